@@ -43,7 +43,7 @@ static void put_picture(Page *page, const char *dot, FshMode mode, GError **refu
     }
     g_autofree char *file = g_strndup(g_bytes_get_data(bytes, NULL), g_bytes_get_size(bytes));
     /* The page holds many pictures, so ids become data; and the titles are only nodes' names. */
-    g_autoptr(GRegex) titles = g_regex_new("<title>[^<]*</title>|<!--.*?-->", 0, 0, NULL);
+    g_autoptr(GRegex) titles = g_regex_new("<title>[^<]*</title>|<!--.*?-->", G_REGEX_RAW, 0, NULL);
     g_autofree char *bare =
         g_regex_replace_literal(titles, strstr(file, "<svg"), -1, 0, "", 0, NULL);
     g_autoptr(GString) svg = g_string_new(bare);
