@@ -158,10 +158,11 @@ static void join(FshValGraph *graph, const FshAxis *a, const FshAxis *b)
 
 static bool has_definition_like(const FshValGraph *graph, const FshTransform *transform)
 {
+    FshOutline outline = fsh_outline_of(transform);
     FSH_EACH_SLOT (slot, graph, fsh_group_of(graph, transform->outputs[0]), FSH_DEFINITIONS) {
-        const FshTransform *other = graph->transforms[slot / FSH_SLOTS].transform;
-        if (fsh_signatures_match(graph, transform, other, FSH_USES) &&
-            fsh_signatures_match(graph, transform, other, FSH_DEFINITIONS))
+        const FshOutline *other = &graph->outlines[slot / FSH_SLOTS];
+        if (fsh_signatures_match(graph, &outline, other, FSH_USES) &&
+            fsh_signatures_match(graph, &outline, other, FSH_DEFINITIONS))
             return true;
     }
     return false;

@@ -94,7 +94,7 @@ static FshDomainMap *build(FshArena *arena, FshOpList ops, FshTensorList outputs
     map->covered = fsh_marks_new(arena, map->axes->axis_count);
 
     FSH_EACH (op, ops)
-        if (op->kind == FSH_GATHER || op->kind == FSH_INDEX_SELECT)
+        if (fsh_is_lookup(op))
             add_lookup(map, op);
     FSH_EACH (input, map->axes->inputs)
         add_input_needs(map, input);

@@ -91,13 +91,3 @@ void fsh_number_dimensions(FshPlaces *places, FshPlaceList order);
 FshDigit fsh_digit_of(FshPlaces *places, FshPlace *place);
 /* The digit of outer * size(inner) + inner. */
 FshDigit fsh_join_digits(FshDigit outer, FshDigit inner);
-
-static inline int64_t fsh_common_divisor(int64_t a, int64_t b)
-{
-    while (b) {
-        int64_t rest = a % b;
-        a = b;
-        b = rest;
-    }
-    return a < 0 ? -a : a;
-}

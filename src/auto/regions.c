@@ -56,7 +56,7 @@ bool fsh_has_role(const FshRegion *region, FshRole role)
 FshTransfer fsh_read_by(FshAutoPlan *plan, FshTensor *tensor, FshOp *consumer)
 {
     int rank = tensor->logical.count;
-    bool is_lookup = consumer->kind == FSH_GATHER || consumer->kind == FSH_INDEX_SELECT;
+    bool is_lookup = fsh_is_lookup(consumer);
     FshTransfer read = {.tensor = tensor,
                         .memory = tensor,
                         .places = {FSH_NEW_ARRAY(plan->arena, FshPlace *, rank), rank, rank},

@@ -1,6 +1,7 @@
 /* What each region moves through memory, in which order, and what it must keep on the chip. */
 #include "auto/plan.h"
 
+#include "base/saturating.h"
 #include "schedule/state.h"
 
 int64_t fsh_element_count(const FshTensor *tensor)

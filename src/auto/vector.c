@@ -1,5 +1,6 @@
 /* Chooses the width of the loads and stores, and applies it. */
 #include "auto/recipe.h"
+#include "base/saturating.h"
 
 /* A transfer of at least this fraction of the largest counts in the choice. */
 enum { LARGE_FRACTION = 8 };

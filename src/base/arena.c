@@ -6,7 +6,7 @@
 #include "base/allocate.h"
 
 /* Chunks start small because most arenas are one function's scratch space. */
-enum { FIRST_CHUNK_BYTES = 1024, LARGEST_CHUNK_BYTES = 32 << 20, FIRST_LIST_CAPACITY = 4 };
+enum { FIRST_CHUNK_BYTES = 1024, LARGEST_CHUNK_BYTES = 32 << 20, FIRST_LIST_BYTES = 32 };
 
 typedef struct Cleanup {
     struct Cleanup *next;
@@ -104,7 +104,7 @@ void *fsh_list_reserve(FshArena *arena, void *items, int count, int *capacity, s
 {
     if (count < *capacity)
         return items;
-    *capacity = MAX(FIRST_LIST_CAPACITY, 2 * count);
+    *capacity = MAX((int)(FIRST_LIST_BYTES / item_size), MAX(2 * count, 1));
     void *larger = fsh_arena_alloc(arena, (size_t)*capacity * item_size);
     return count ? memcpy(larger, items, (size_t)count * item_size) : larger;
 }

@@ -18,3 +18,13 @@ static inline int64_t fsh_saturating_mul(int64_t a, int64_t b)
         return (a < 0) != (b < 0) ? -INT64_MAX : INT64_MAX;
     return product;
 }
+
+static inline int64_t fsh_common_divisor(int64_t a, int64_t b)
+{
+    while (b) {
+        int64_t rest = a % b;
+        a = b;
+        b = rest;
+    }
+    return a < 0 ? -a : a;
+}

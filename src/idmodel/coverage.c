@@ -122,11 +122,13 @@ FshCoverage *fsh_coverage_new(FshArena *scratch, const FshIdModel *model)
         if (!holds_broadcast(coverage->exact, group))
             add_own_token(coverage, group, FSH_NONE, 0);
 
-    FshTransformList order = fsh_graph_order(scratch, coverage->exact, sources);
-    FSH_EACH (transform, order)
+    FshIntList order = fsh_graph_order(scratch, coverage->exact, sources);
+    FSH_EACH (id, order) {
+        const FshTransform *transform = coverage->exact->transforms[id].transform;
         for (int to = 0; to < transform->output_count; to++)
             for (int from = 0; from < transform->input_count; from++)
                 pass_on(coverage, transform, from, to);
+    }
     return coverage;
 }
 

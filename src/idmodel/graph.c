@@ -1,15 +1,11 @@
-/* A ValGraph's storage: its nodes, its lists of uses and definitions, and its signature tables. */
+/* A ValGraph's storage: its nodes, and its lists of uses and definitions. */
 #include "idmodel/graph.h"
+
+#include <string.h>
 
 static void free_graph(void *data)
 {
     FshValGraph *graph = data;
-    g_free(graph->axes);
-    g_free(graph->axis_sets);
-    g_free(graph->transforms);
-    g_free(graph->transform_sets);
-    g_free(graph->buckets[FSH_USES]);
-    g_free(graph->buckets[FSH_DEFINITIONS]);
     g_array_unref(graph->links);
     g_array_unref(graph->refusals);
     g_array_unref(graph->tasks);
@@ -17,13 +13,14 @@ static void free_graph(void *data)
     g_hash_table_unref(graph->extent_sets);
 }
 
-static FshValGraph *empty_graph(FshArena *arena)
+/* `fields`, with empty records. */
+static FshValGraph *adopt_graph(FshArena *arena, FshValGraph fields)
 {
-    FshValGraph *graph = FSH_NEW(arena, FshValGraph);
-    graph->propagates = true;
+    FshValGraph *graph = fsh_arena_copy(arena, &fields, sizeof fields);
+    graph->arena = arena;
     graph->links = g_array_new(false, false, sizeof(FshLink));
     graph->refusals = g_array_new(false, false, sizeof(FshRefusal));
-    graph->tasks = g_array_new(false, false, sizeof(FshLink));
+    graph->tasks = g_array_new(false, false, sizeof(FshGraphTask));
     graph->pairs = g_array_new(false, false, sizeof(FshSlotPair));
     graph->extent_sets =
         g_hash_table_new_full(NULL, NULL, NULL, (GDestroyNotify)g_hash_table_unref);
@@ -35,18 +32,54 @@ static FshMember singleton(int id)
     return (FshMember){id, FSH_NONE, {id, id}, 1};
 }
 
+/* A copy of `count` items, with room for `capacity`. */
+static void *enlarged(FshArena *arena, const void *items, int count, int capacity, size_t bytes)
+{
+    void *larger = fsh_arena_alloc(arena, (size_t)capacity * bytes);
+    return count ? memcpy(larger, items, (size_t)count * bytes) : larger;
+}
+
+#define ENLARGE(graph, field, count, capacity)                                                     \
+    ((graph)->field =                                                                              \
+         enlarged((graph)->arena, (graph)->field, count, capacity, sizeof *(graph)->field))
+
+/* Both give the graph arrays of its own. */
+static void move_axes(FshValGraph *graph, int capacity)
+{
+    ENLARGE(graph, axes, graph->axis_capacity, capacity);
+    ENLARGE(graph, axis_sets, graph->axis_capacity, capacity);
+    graph->axis_capacity = capacity;
+}
+
+static void move_transforms(FshValGraph *graph, int capacity)
+{
+    int count = graph->transform_capacity;
+    ENLARGE(graph, transforms, count, capacity);
+    ENLARGE(graph, transform_sets, count, capacity);
+    ENLARGE(graph, outlines, count, capacity);
+    for (int table = 0; table < fsh_table_count(graph); table++) {
+        ENLARGE(graph, signatures[table], count, capacity);
+        ENLARGE(graph, buckets[table], count, capacity);
+    }
+    graph->transform_capacity = capacity;
+}
+
+/* The spare sixteenth is for what promotion adds. */
+static int larger_capacity(int capacity, int count)
+{
+    return MAX(count + count / 16, 2 * capacity);
+}
+
 static void reserve_axes(FshValGraph *graph, int count)
 {
-    if (count <= graph->axis_capacity)
+    int old_capacity = graph->axis_capacity;
+    if (count <= old_capacity)
         return;
-    int capacity = count + count / 4;
-    graph->axes = g_renew(FshAxisNode, graph->axes, capacity);
-    graph->axis_sets = g_renew(FshMember, graph->axis_sets, capacity);
-    for (int id = graph->axis_capacity; id < capacity; id++) {
+    move_axes(graph, larger_capacity(old_capacity, count));
+    for (int id = old_capacity; id < graph->axis_capacity; id++) {
         graph->axes[id] = (FshAxisNode){NULL, {{FSH_NONE, FSH_NONE}, {FSH_NONE, FSH_NONE}}};
         graph->axis_sets[id] = singleton(id);
     }
-    graph->axis_capacity = capacity;
 }
 
 static void reserve_transforms(FshValGraph *graph, int count)
@@ -54,54 +87,65 @@ static void reserve_transforms(FshValGraph *graph, int count)
     int old_capacity = graph->transform_capacity;
     if (count <= old_capacity)
         return;
-    int capacity = count + count / 4;
-    graph->transforms = g_renew(FshTransformNode, graph->transforms, capacity);
-    graph->transform_sets = g_renew(FshMember, graph->transform_sets, capacity);
-    for (int id = old_capacity; id < capacity; id++) {
-        graph->transforms[id].transform = NULL;
+    move_transforms(graph, larger_capacity(old_capacity, count));
+    for (int id = old_capacity; id < graph->transform_capacity; id++)
         graph->transform_sets[id] = singleton(id);
-    }
-    graph->transform_capacity = capacity;
 
-    for (int side = 0; side < FSH_SIDE_COUNT; side++) {
-        graph->buckets[side] = g_renew(int, graph->buckets[side], capacity);
-        for (int bucket = 0; bucket < capacity; bucket++)
-            graph->buckets[side][bucket] = FSH_NONE;
+    for (int table = 0; table < fsh_table_count(graph); table++) {
+        for (int bucket = 0; bucket < graph->transform_capacity; bucket++)
+            graph->buckets[table][bucket] = FSH_NONE;
+        for (int id = 0; id < old_capacity; id++)
+            if (graph->transforms[id].transform && graph->transform_sets[id].group == id)
+                fsh_signature_insert(graph, id, table);
     }
-    for (int id = 0; id < old_capacity; id++)
-        if (graph->transforms[id].transform && graph->transform_sets[id].group == id)
-            for (int side = 0; side < fsh_table_count(graph); side++)
-                fsh_signature_insert(graph, id, side);
 }
 
-FshValGraph *fsh_graph_new(FshArena *arena, int axis_count, int transform_count)
+static FshValGraph *sized_graph(FshArena *arena, bool propagates, int axis_count,
+                                int transform_count)
 {
-    FshValGraph *graph = empty_graph(arena);
+    FshValGraph *graph = adopt_graph(arena, (FshValGraph){.propagates = propagates});
     reserve_axes(graph, MAX(axis_count, 1));
     reserve_transforms(graph, MAX(transform_count, 1));
     return graph;
 }
 
+FshValGraph *fsh_graph_new(FshArena *arena, int axis_count, int transform_count)
+{
+    return sized_graph(arena, true, axis_count, transform_count);
+}
+
 FshValGraph *fsh_graph_copy(FshArena *arena, const FshValGraph *graph)
 {
-    FshValGraph *copy = empty_graph(arena);
-    size_t axes = (size_t)graph->axis_capacity;
-    size_t transforms = (size_t)graph->transform_capacity;
-
-    copy->propagates = graph->propagates;
-    copy->axis_capacity = graph->axis_capacity;
-    copy->axes = g_memdup2(graph->axes, axes * sizeof(FshAxisNode));
-    copy->axis_sets = g_memdup2(graph->axis_sets, axes * sizeof(FshMember));
-    copy->transform_capacity = graph->transform_capacity;
-    copy->transforms = g_memdup2(graph->transforms, transforms * sizeof(FshTransformNode));
-    copy->transform_sets = g_memdup2(graph->transform_sets, transforms * sizeof(FshMember));
-    for (int side = 0; side < FSH_SIDE_COUNT; side++)
-        copy->buckets[side] = g_memdup2(graph->buckets[side], transforms * sizeof(int));
-    copy->clock = graph->clock;
+    FshValGraph *copy = adopt_graph(arena, *graph);
+    move_axes(copy, graph->axis_capacity);
+    move_transforms(copy, graph->transform_capacity);
+    copy->vetoes = false;
     copy->base = graph;
     copy->inherited_links = graph->inherited_links + (int)graph->links->len;
     g_array_append_vals(copy->refusals, graph->refusals->data, graph->refusals->len);
     return copy;
+}
+
+static void add_outlined(FshValGraph *graph, int id, FshTransform *transform, FshOutline outline)
+{
+    graph->outlines[id] = outline;
+    FshTransformNode *node = &graph->transforms[id];
+    node->transform = transform;
+    node->first_entry = FSH_NONE;
+    node->age = graph->clock++;
+
+    for (int k = 0; k < FSH_SLOTS; k++) {
+        if (outline.axes[k] == FSH_NONE)
+            continue;
+        FshGroup owner = fsh_group_at(graph, outline.axes[k]);
+        if (fsh_find_entry(graph, id, owner, fsh_slot_side(k)) != FSH_NONE)
+            continue;
+        fsh_slot_append(graph, FSH_SLOTS * id + k, owner);
+        node->slots[k].next_entry = node->first_entry;
+        node->first_entry = FSH_SLOTS * id + k;
+    }
+    for (int table = 0; table < fsh_table_count(graph); table++)
+        fsh_signature_insert(graph, id, table);
 }
 
 FshValGraph *fsh_graph_singletons(FshArena *arena, const FshValGraph *graph, bool propagates)
@@ -113,13 +157,12 @@ FshValGraph *fsh_graph_singletons(FshArena *arena, const FshValGraph *graph, boo
     while (transform_count > 0 && !graph->transforms[transform_count - 1].transform)
         transform_count--;
 
-    FshValGraph *result = fsh_graph_new(arena, axis_count, transform_count);
-    result->propagates = propagates;
+    FshValGraph *result = sized_graph(arena, propagates, axis_count, transform_count);
     for (int id = 0; id < axis_count; id++)
         result->axes[id].axis = graph->axes[id].axis;
     for (int id = 0; id < transform_count; id++)
         if (graph->transforms[id].transform)
-            fsh_graph_add_transform(result, graph->transforms[id].transform);
+            add_outlined(result, id, graph->transforms[id].transform, graph->outlines[id]);
     return result;
 }
 
@@ -132,25 +175,7 @@ void fsh_graph_add_axis(FshValGraph *graph, FshAxis *axis)
 void fsh_graph_add_transform(FshValGraph *graph, FshTransform *transform)
 {
     reserve_transforms(graph, transform->id + 1);
-    FshTransformNode *node = &graph->transforms[transform->id];
-    node->transform = transform;
-    node->first_entry = FSH_NONE;
-    node->age = graph->clock++;
-
-    for (int side = 0; side < FSH_SIDE_COUNT; side++) {
-        FshAxisList end = fsh_transform_end(transform, side);
-        for (int i = 0; i < end.count; i++) {
-            FshGroup owner = graph->axis_sets[end.items[i]->id].group;
-            if (i > 0 && fsh_find_entry(graph, transform->id, owner, side) != FSH_NONE)
-                continue;
-            int slot = FSH_SLOTS * transform->id + FSH_SLOTS / 2 * side + i;
-            fsh_slot_append(graph, slot, owner);
-            fsh_slot(graph, slot)->next_entry = node->first_entry;
-            node->first_entry = slot;
-        }
-    }
-    for (int side = 0; side < fsh_table_count(graph); side++)
-        fsh_signature_insert(graph, transform->id, side);
+    add_outlined(graph, transform->id, transform, fsh_outline_of(transform));
 }
 
 void fsh_slot_append(FshValGraph *graph, int slot, FshGroup owner)
@@ -207,57 +232,4 @@ int fsh_find_entry(const FshValGraph *graph, FshTransformGroup group, FshGroup o
            (fsh_slot(graph, slot)->owner != owner || fsh_slot_side(slot) != side))
         slot = fsh_slot(graph, slot)->next_entry;
     return slot;
-}
-
-static uint64_t mix(uint64_t hash, int value)
-{
-    return (hash + (uint32_t)value + 1) * UINT64_C(0x9e3779b97f4a7c15);
-}
-
-static bool keys_table(const FshValGraph *graph, FshSide end, FshSide table)
-{
-    return end == table || !graph->propagates;
-}
-
-void fsh_signature_insert(FshValGraph *graph, FshTransformGroup group, FshSide side)
-{
-    const FshTransform *transform = fsh_first_transform(graph, group);
-    uint64_t hash = transform->kind;
-    if (transform->kind == FSH_SPLIT)
-        hash = mix(transform->factor_is_inner, transform->factor->id);
-    else if (transform->kind == FSH_RESIZE)
-        hash = mix(mix(hash, transform->left->id), transform->right->id);
-    for (int end = 0; end < FSH_SIDE_COUNT; end++) {
-        FshAxisList axes = fsh_transform_end(transform, end);
-        for (int i = 0; keys_table(graph, end, side) && i < axes.count; i++)
-            hash = mix(hash, graph->axis_sets[axes.items[i]->id].group);
-    }
-
-    FshTransformNode *node = &graph->transforms[group];
-    node->bucket[side] = (int)((hash >> 32) * (uint64_t)graph->transform_capacity >> 32);
-    node->next_in_bucket[side] = graph->buckets[side][node->bucket[side]];
-    graph->buckets[side][node->bucket[side]] = group;
-}
-
-void fsh_signature_remove(FshValGraph *graph, FshTransformGroup group, FshSide side)
-{
-    int *place = &graph->buckets[side][graph->transforms[group].bucket[side]];
-    while (*place != group)
-        place = &graph->transforms[*place].next_in_bucket[side];
-    *place = graph->transforms[group].next_in_bucket[side];
-}
-
-bool fsh_signatures_match(const FshValGraph *graph, const FshTransform *a, const FshTransform *b,
-                          FshSide side)
-{
-    if (!fsh_transforms_alike(a, b))
-        return false;
-    for (int end = 0; end < FSH_SIDE_COUNT; end++) {
-        FshAxisList ours = fsh_transform_end(a, end);
-        FshAxisList theirs = fsh_transform_end(b, end);
-        for (int i = 0; keys_table(graph, end, side) && i < ours.count; i++)
-            if (!fsh_mapped(graph, ours.items[i], theirs.items[i]))
-                return false;
-    }
-    return true;
 }

@@ -11,7 +11,7 @@
 enum { FSH_NONE = -1 };
 
 typedef enum { FSH_USES, FSH_DEFINITIONS } FshSide;
-enum { FSH_SIDE_COUNT = 2, FSH_SLOTS = 4 };
+enum { FSH_SIDE_COUNT = 2, FSH_END_SLOTS = 2, FSH_SLOTS = FSH_SIDE_COUNT * FSH_END_SLOTS };
 
 typedef struct {
     int first;
@@ -48,18 +48,37 @@ typedef struct {
     FshListSlot slots[FSH_SLOTS];
     int first_entry;
     int age; /* orders the groups: a united one is the youngest */
-    int bucket[FSH_SIDE_COUNT];
-    int next_in_bucket[FSH_SIDE_COUNT];
 } FshTransformNode;
+
+/* A transform in numbers. Outlines lie together, so a walk over them stays in the cache where one
+ * over the transforms and axes of a large fusion would not. */
+typedef struct {
+    int axes[FSH_SLOTS]; /* the id at each slot, or FSH_NONE */
+    FshTransformKind kind;
+    int parameters[2]; /* with the kind, they are equal just for alike transforms */
+} FshOutline;
+
+/* A transform group's place in a signature table. */
+typedef struct {
+    uint32_t hash;
+    FshTransformGroup next; /* in its bucket */
+} FshSignature;
+
+/* Two transforms to compare at `side` or, with a `position`, a link to make at their other end. */
+typedef struct {
+    int transforms[2];
+    FshSide side;
+    int position; /* or FSH_NONE */
+} FshGraphTask;
 
 /* Two transform groups that a union brought together, with their places in its two lists. */
 typedef struct {
-    const FshTransform *transforms[2];
+    FshGraphTask comparison;
     int orders[2];
-    FshSide side;
 } FshSlotPair;
 
 struct FshValGraph {
+    FshArena *arena;
     bool propagates;
     bool vetoes; /* two axes of one root, logical or loop domain never join */
 
@@ -69,7 +88,9 @@ struct FshValGraph {
     int transform_capacity; /* also the length of each signature table */
     FshTransformNode *transforms;
     FshMember *transform_sets;
-    int *buckets[FSH_SIDE_COUNT];
+    FshOutline *outlines;
+    FshSignature *signatures[FSH_SIDE_COUNT];
+    FshTransformGroup *buckets[FSH_SIDE_COUNT];
     int clock;
 
     /* The links that united two groups are a proof forest. The rest are requests that found their
@@ -102,10 +123,15 @@ void fsh_graph_map(FshValGraph *graph, FshLink link);
 void fsh_graph_join(FshValGraph *graph, int a, int b);
 
 /* Signature tables. A graph that does not propagate has one, keyed by both ends of a transform. */
-void fsh_signature_insert(FshValGraph *graph, FshTransformGroup group, FshSide side);
-void fsh_signature_remove(FshValGraph *graph, FshTransformGroup group, FshSide side);
+FshOutline fsh_outline_of(const FshTransform *transform);
+void fsh_signature_insert(FshValGraph *graph, FshTransformGroup group, FshSide table);
+void fsh_signature_remove(FshValGraph *graph, FshTransformGroup group, FshSide table);
+/* The other groups with the hash of `group`, one by one. It starts from FSH_NONE and ends with it.
+ */
+FshTransformGroup fsh_next_lookalike(const FshValGraph *graph, FshTransformGroup group,
+                                     FshTransformGroup previous, FshSide table);
 /* Alike, and mapped position by position at the end, or the ends, that key this table. */
-bool fsh_signatures_match(const FshValGraph *graph, const FshTransform *a, const FshTransform *b,
+bool fsh_signatures_match(const FshValGraph *graph, const FshOutline *a, const FshOutline *b,
                           FshSide side);
 
 /* Lists of uses and definitions. */
@@ -125,6 +151,11 @@ static inline FshSide fsh_table_of(const FshValGraph *graph, FshSide side)
     return graph->propagates ? side : FSH_USES;
 }
 
+static inline FshGroup fsh_group_at(const FshValGraph *graph, int id)
+{
+    return graph->axis_sets[id].group;
+}
+
 static inline FshListSlot *fsh_slot(const FshValGraph *graph, int slot)
 {
     return &graph->transforms[slot / FSH_SLOTS].slots[slot % FSH_SLOTS];
@@ -132,7 +163,7 @@ static inline FshListSlot *fsh_slot(const FshValGraph *graph, int slot)
 
 static inline FshSide fsh_slot_side(int slot)
 {
-    return slot % FSH_SLOTS < FSH_SLOTS / 2 ? FSH_USES : FSH_DEFINITIONS;
+    return slot % FSH_SLOTS < FSH_END_SLOTS ? FSH_USES : FSH_DEFINITIONS;
 }
 
 static inline FshTransformGroup fsh_slot_group(const FshValGraph *graph, int slot)
@@ -143,6 +174,17 @@ static inline FshTransformGroup fsh_slot_group(const FshValGraph *graph, int slo
 static inline FshTransform *fsh_first_transform(const FshValGraph *graph, FshTransformGroup group)
 {
     return graph->transforms[graph->transform_sets[group].members.first].transform;
+}
+
+static inline const FshOutline *fsh_first_outline(const FshValGraph *graph, FshTransformGroup group)
+{
+    return &graph->outlines[graph->transform_sets[group].members.first];
+}
+
+/* The ids of the axes at one end. The second is FSH_NONE if there is one axis. */
+static inline const int *fsh_outline_end(const FshOutline *outline, FshSide side)
+{
+    return &outline->axes[side == FSH_USES ? 0 : FSH_END_SLOTS];
 }
 
 /* The end of `transform` at which it is a use, or a definition. */
@@ -160,6 +202,12 @@ static inline bool fsh_is_broadcast(const FshAxis *axis)
 
 #define FSH_EACH_MEMBER(id, sets, group)                                                           \
     for (int id = (sets)[group].members.first; (id) != FSH_NONE; (id) = (sets)[id].next)
+
+/* Declares `id` as each axis at one end of an outline. */
+#define FSH_EACH_AT_END(id, outline, side)                                                         \
+    for (int id##_at = 0, id;                                                                      \
+         id##_at < FSH_END_SLOTS && ((id) = fsh_outline_end(outline, side)[id##_at]) != FSH_NONE;  \
+         id##_at++)
 
 #define FSH_EACH_SLOT(slot, graph, group, side)                                                    \
     for (int slot = (graph)->axes[group].lists[side].first; (slot) != FSH_NONE;                    \

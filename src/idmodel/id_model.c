@@ -72,7 +72,7 @@ static FshIdModel *new_model(const FshFusion *fusion, const int *compute_at, boo
     model->factory = fusion->factory;
     model->factory.arena = arena;
     model->ops = fsh_live_ops(arena, fusion);
-    model->tensors = fsh_live_tensors(arena, fusion);
+    model->tensors = fsh_tensors_of(arena, fusion, model->ops);
     model->tensor_axes = FSH_NEW_ARRAY(arena, FshAxisList, fusion->tensors.count);
 
     int *positions = FSH_NEW_ARRAY(arena, int, fusion->tensors.count);
@@ -147,6 +147,11 @@ FshTransform *fsh_model_replay(FshIdModel *model, const FshTransform *transform,
 const FshValGraph *fsh_id_model_graph(const FshIdModel *model, FshMode mode)
 {
     return model->graphs[mode];
+}
+
+FshOpList fsh_id_model_ops(const FshIdModel *model)
+{
+    return model->ops;
 }
 
 FshTensorList fsh_id_model_tensors(const FshIdModel *model)

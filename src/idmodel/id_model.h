@@ -28,7 +28,8 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(FshIdModel, fsh_id_model_free)
 
 const FshValGraph *fsh_id_model_graph(const FshIdModel *model, FshMode mode);
 
-/* The live tensors, as fsh_live_tensors lists them. */
+/* As fsh_live_ops and fsh_live_tensors list them. */
+FshOpList fsh_id_model_ops(const FshIdModel *model);
 FshTensorList fsh_id_model_tensors(const FshIdModel *model);
 
 /* Above every axis id in the model, those that promotion made included. */

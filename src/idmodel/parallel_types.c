@@ -35,10 +35,14 @@ void fsh_spread_parallel_types(FshIdModel *model)
 
     /* Forwarding puts the operands of a merge in the group of its output. They are not loops. */
     for (int id = 0; id < loop->transform_capacity; id++) {
-        const FshTransform *merge = loop->transforms[id].transform;
-        for (int i = 0; merge && merge->kind == FSH_MERGE && i < merge->input_count; i++)
-            if (fsh_mapped(loop, merge->inputs[i], merge->outputs[0]) && merge->outputs[0]->tensor)
-                model->parallel_types[merge->inputs[i]->id] = merge->inputs[i]->parallel;
+        const FshOutline *merge = &loop->outlines[id];
+        if (!loop->transforms[id].transform || merge->kind != FSH_MERGE)
+            continue;
+        int output = fsh_outline_end(merge, FSH_DEFINITIONS)[0];
+        FSH_EACH_AT_END (input, merge, FSH_USES)
+            if (fsh_group_at(loop, input) == fsh_group_at(loop, output) &&
+                loop->axes[output].axis->tensor)
+                model->parallel_types[input] = loop->axes[input].axis->parallel;
     }
 }
 

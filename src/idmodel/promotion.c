@@ -26,7 +26,7 @@ static FshAxis *axis_at(const FshPromoter *promoter, int id)
 static bool is_all_like(const FshPromoter *promoter, FshGroup group, const FshAxis *axis)
 {
     FSH_EACH_ORIGINAL (id, promoter, group)
-        if (!fsh_mapped(promoter->exact, axis_at(promoter, id), axis))
+        if (fsh_group_at(promoter->exact, id) != fsh_group_of(promoter->exact, axis))
             return false;
     return true;
 }
@@ -134,12 +134,12 @@ static void choose_all(const FshPromoter *promoter, int round)
         .needed = fsh_marks_new(scratch, count),
     };
     for (int id = 0; id < loop->transform_capacity; id++) {
-        const FshTransform *use = loop->transforms[id].transform;
-        for (int i = 0; use && i < use->input_count; i++) {
-            chooser.has_use[use->inputs[i]->id] = true;
-            for (int k = 0; k < use->output_count; k++)
-                chooser.leads_out[use->inputs[i]->id] |=
-                    !fsh_mapped(loop, use->inputs[i], use->outputs[k]);
+        if (!loop->transforms[id].transform)
+            continue;
+        FSH_EACH_AT_END (input, &loop->outlines[id], FSH_USES) {
+            chooser.has_use[input] = true;
+            FSH_EACH_AT_END (output, &loop->outlines[id], FSH_DEFINITIONS)
+                chooser.leads_out[input] |= fsh_group_at(loop, input) != fsh_group_at(loop, output);
         }
     }
     FSH_EACH (group, promoter->groups)
@@ -151,15 +151,13 @@ static void choose_all(const FshPromoter *promoter, int round)
 static bool is_partly_inlined(const FshValGraph *loop, FshGroup group, FshMarks *outputs)
 {
     int first = loop->axes[group].lists[FSH_USES].first;
-    if (first == FSH_NONE || loop->transforms[first / FSH_SLOTS].transform->kind != FSH_SPLIT)
+    if (first == FSH_NONE || loop->outlines[first / FSH_SLOTS].kind != FSH_SPLIT)
         return false;
     int count = 0;
     fsh_marks_clear(outputs);
-    FSH_EACH_SLOT (slot, loop, group, FSH_USES) {
-        const FshTransform *use = loop->transforms[slot / FSH_SLOTS].transform;
-        for (int i = 0; i < use->output_count; i++)
-            count += fsh_mark(outputs, fsh_group_of(loop, use->outputs[i]));
-    }
+    FSH_EACH_SLOT (slot, loop, group, FSH_USES)
+        FSH_EACH_AT_END (output, &loop->outlines[slot / FSH_SLOTS], FSH_DEFINITIONS)
+            count += fsh_mark(outputs, fsh_group_at(loop, output));
     return count > 2;
 }
 

@@ -74,22 +74,23 @@ void fsh_resolve_broadcasts(FshPromoter *promoter)
 
 /* A transform can stand in for another only in the same loops, or a private loop would be promoted
  * into another tensor's. */
-static Key reuse_key(const FshPromoter *promoter, const FshTransform *transform,
-                     FshAxis *const *inputs)
+static Key reuse_key(const FshPromoter *promoter, int transform, const int *inputs)
 {
-    Key key = {{fsh_transform_group_of(promoter->loop, transform)}};
-    for (int i = 0; i < transform->input_count; i++)
-        key.groups[1 + i] = fsh_group_of(promoter->both, inputs[i]);
+    Key key = {{promoter->loop->transform_sets[transform].group}};
+    for (int i = 0; i < FSH_END_SLOTS && inputs[i] != FSH_NONE; i++)
+        key.groups[1 + i] = inputs[i] < promoter->original_count
+                                ? fsh_group_at(promoter->both, inputs[i])
+                                : inputs[i];
     return key;
 }
 
 /* Without this test, a merge of x and y within one loop would become (x y)(x y). */
-static bool leaves_a_loop_group(const FshValGraph *loop, const FshTransform *transform)
+static bool leaves_a_loop_group(const FshValGraph *loop, const FshOutline *transform)
 {
-    for (int i = 0; i < transform->input_count; i++) {
+    FSH_EACH_AT_END (input, transform, FSH_USES) {
         bool stays = false;
-        for (int k = 0; k < transform->output_count; k++)
-            stays |= fsh_mapped(loop, transform->inputs[i], transform->outputs[k]);
+        FSH_EACH_AT_END (output, transform, FSH_DEFINITIONS)
+            stays |= fsh_group_at(loop, input) == fsh_group_at(loop, output);
         if (!stays)
             return true;
     }
@@ -97,29 +98,30 @@ static bool leaves_a_loop_group(const FshValGraph *loop, const FshTransform *tra
 }
 
 /* False if no input is promoted. */
-static bool promote_inputs(const FshPromoter *promoter, const FshTransform *transform,
+static bool promote_inputs(const FshPromoter *promoter, const FshOutline *transform,
                            FshAxis **inputs)
 {
     bool any = false;
-    for (int i = 0; i < transform->input_count; i++) {
-        FshGroup group = fsh_group_of(promoter->both, transform->inputs[i]);
-        const FshPromotionRecord *record = fsh_record_of(promoter, transform->inputs[i]);
+    FSH_EACH_AT_END (input, transform, FSH_USES) {
+        FshGroup group = fsh_group_at(promoter->both, input);
+        const FshPromotionRecord *record =
+            promoter->model->records[fsh_group_at(promoter->loop, input)];
         FshAxis *stand_in = promoter->stand_ins[group];
         if (!stand_in && record->starts_step_4 && leaves_a_loop_group(promoter->loop, transform))
             stand_in = record->choices[0].chosen;
-        inputs[i] = stand_in ? stand_in : fsh_group_first(promoter->both, group);
+        *inputs++ = stand_in ? stand_in : fsh_group_first(promoter->both, group);
         any |= stand_in != NULL;
     }
     return any;
 }
 
-static void push_through(FshPromoter *promoter, GHashTable *reusable, const FshTransform *transform,
-                         int step)
+static void push_through(FshPromoter *promoter, GHashTable *reusable, int id, int step)
 {
-    FshAxis *inputs[2];
-    if (!promote_inputs(promoter, transform, inputs))
+    FshAxis *inputs[FSH_END_SLOTS] = {0};
+    if (!promote_inputs(promoter, &promoter->both->outlines[id], inputs))
         return;
-    Key key = reuse_key(promoter, transform, inputs);
+    const FshTransform *transform = promoter->both->transforms[id].transform;
+    Key key = reuse_key(promoter, id, (int[]){inputs[0]->id, inputs[1] ? inputs[1]->id : FSH_NONE});
     const FshTransform *promoted = g_hash_table_lookup(reusable, &key);
     bool is_replayed = !promoted;
     if (is_replayed)
@@ -139,7 +141,7 @@ static void push_through(FshPromoter *promoter, GHashTable *reusable, const FshT
     }
 }
 
-static FshTransformList in_order(const FshPromoter *promoter)
+static FshIntList in_order(const FshPromoter *promoter)
 {
     FshIntList exact_sources = fsh_source_groups(promoter->scratch, promoter->model);
     FshIntList sources = {0};
@@ -152,11 +154,13 @@ static FshTransformList in_order(const FshPromoter *promoter)
 
 void fsh_push_stand_ins(FshPromoter *promoter, int step)
 {
-    FshTransformList order = in_order(promoter);
+    const FshValGraph *both = promoter->both;
+    FshIntList order = in_order(promoter);
     g_autoptr(GHashTable) reusable = g_hash_table_new(hash_key, equal_keys);
-    FSH_EACH (transform, order)
-        insert_first(promoter->scratch, reusable, reuse_key(promoter, transform, transform->inputs),
-                     transform);
-    FSH_EACH (transform, order)
-        push_through(promoter, reusable, transform, step);
+    FSH_EACH (id, order)
+        insert_first(promoter->scratch, reusable,
+                     reuse_key(promoter, id, fsh_outline_end(&both->outlines[id], FSH_USES)),
+                     both->transforms[id].transform);
+    FSH_EACH (id, order)
+        push_through(promoter, reusable, id, step);
 }

@@ -44,9 +44,10 @@ static void follow_next_use(Tarjan *search)
 {
     const FshValGraph *graph = search->graph;
     Frame *frame = &FSH_LAST(search->frames);
-    const FshTransform *use = graph->transforms[frame->slot / FSH_SLOTS].transform;
-    FshGroup next = fsh_group_of(graph, use->outputs[frame->output]);
-    if (++frame->output == use->output_count)
+    const int *outputs =
+        fsh_outline_end(&graph->outlines[frame->slot / FSH_SLOTS], FSH_DEFINITIONS);
+    FshGroup next = fsh_group_at(graph, outputs[frame->output]);
+    if (++frame->output == FSH_END_SLOTS || outputs[frame->output] == FSH_NONE)
         *frame = (Frame){frame->group, fsh_slot(graph, frame->slot)->next, 0};
 
     if (!search->index[next])
@@ -100,34 +101,34 @@ static void enqueue(Ordering *ordering, FshGroup group)
     }
 }
 
-static bool closes_cycle(const Ordering *ordering, const FshTransform *definition, FshGroup group)
+static bool closes_cycle(const Ordering *ordering, const FshOutline *definition, FshGroup group)
 {
-    for (int i = 0; i < definition->input_count; i++)
-        if (ordering->components[fsh_group_of(ordering->graph, definition->inputs[i])] ==
+    FSH_EACH_AT_END (input, definition, FSH_USES)
+        if (ordering->components[fsh_group_at(ordering->graph, input)] ==
             ordering->components[group])
             return true;
     return false;
 }
 
-static bool is_ready(const Ordering *ordering, const FshTransform *transform)
+static bool is_ready(const Ordering *ordering, const FshOutline *transform)
 {
-    for (int i = 0; i < transform->input_count; i++)
-        if (!ordering->is_visited[fsh_group_of(ordering->graph, transform->inputs[i])])
+    FSH_EACH_AT_END (input, transform, FSH_USES)
+        if (!ordering->is_visited[fsh_group_at(ordering->graph, input)])
             return false;
     return true;
 }
 
-static void release_outputs(Ordering *ordering, const FshTransform *transform)
+static void release_outputs(Ordering *ordering, const FshOutline *transform)
 {
-    for (int i = 0; i < transform->output_count; i++) {
-        FshGroup output = fsh_group_of(ordering->graph, transform->outputs[i]);
+    FSH_EACH_AT_END (id, transform, FSH_DEFINITIONS) {
+        FshGroup output = fsh_group_at(ordering->graph, id);
         ordering->awaited[output] -= !closes_cycle(ordering, transform, output);
         if (ordering->awaited[output] <= 0)
             enqueue(ordering, output);
     }
 }
 
-static void drain(Ordering *ordering, FshArena *arena, FshTransformList *order)
+static void drain(Ordering *ordering, FshArena *arena, FshIntList *order)
 {
     const FshValGraph *graph = ordering->graph;
     while (ordering->next < ordering->queue.count) {
@@ -135,17 +136,17 @@ static void drain(Ordering *ordering, FshArena *arena, FshTransformList *order)
         ordering->is_visited[group] = true;
         FSH_EACH_SLOT (slot, graph, group, FSH_USES) {
             FshTransformGroup use = fsh_slot_group(graph, slot);
-            FshTransform *transform = fsh_first_transform(graph, use);
+            const FshOutline *transform = fsh_first_outline(graph, use);
             if (ordering->is_ordered[use] || !is_ready(ordering, transform))
                 continue;
             ordering->is_ordered[use] = true;
-            FSH_PUSH(arena, *order, transform);
+            FSH_PUSH(arena, *order, graph->transform_sets[use].members.first);
             release_outputs(ordering, transform);
         }
     }
 }
 
-FshTransformList fsh_graph_order(FshArena *arena, const FshValGraph *graph, FshIntList sources)
+FshIntList fsh_graph_order(FshArena *arena, const FshValGraph *graph, FshIntList sources)
 {
     g_autoptr(FshArena) scratch = fsh_arena_new();
     Ordering ordering = {
@@ -163,12 +164,12 @@ FshTransformList fsh_graph_order(FshArena *arena, const FshValGraph *graph, FshI
     FSH_EACH (group, groups) {
         FSH_EACH_SLOT (slot, graph, group, FSH_DEFINITIONS)
             ordering.awaited[group] +=
-                !closes_cycle(&ordering, graph->transforms[slot / FSH_SLOTS].transform, group);
+                !closes_cycle(&ordering, &graph->outlines[slot / FSH_SLOTS], group);
         if (graph->axes[group].lists[FSH_DEFINITIONS].first == FSH_NONE)
             enqueue(&ordering, group);
     }
 
-    FshTransformList order = {0};
+    FshIntList order = {0};
     drain(&ordering, arena, &order);
     /* A cycle that nothing enters starts at its oldest axis. */
     FSH_EACH (group, groups) {

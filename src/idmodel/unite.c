@@ -1,8 +1,7 @@
 /* Mapping two axes in a ValGraph: the union, and all that propagates from it.
  *
  * nvFuser recurses. A stack of tasks visits the same pairs in the same order, which matters
- * wherever a veto or the backward test of a merge depends on what was mapped first. A task is a
- * link to make or, without axes, two transforms to compare. */
+ * wherever a veto or the backward test of a merge depends on what was mapped first. */
 #include "idmodel/graph.h"
 
 /* A union: `sides[0]` is listed first, and `small` takes the name of `large`. */
@@ -31,10 +30,10 @@ static void join_members(FshMember *sets, const Union *plan)
     sets[plan->large].size += sets[plan->small].size;
 }
 
-static void unite_transforms(FshValGraph *graph, const FshTransform *a, const FshTransform *b)
+static void unite_transforms(FshValGraph *graph, int a, int b)
 {
-    Union plan = plan_union(graph->transform_sets, graph->transform_sets[a->id].group,
-                            graph->transform_sets[b->id].group);
+    Union plan = plan_union(graph->transform_sets, graph->transform_sets[a].group,
+                            graph->transform_sets[b].group);
     if (plan.small == plan.large)
         return;
     for (int side = 0; side < fsh_table_count(graph); side++) {
@@ -78,9 +77,9 @@ static void add_extents(const FshValGraph *graph, GHashTable *extents, FshGroup 
         g_hash_table_add(extents, extent_key(graph->axes[id].axis->extent));
 }
 
-static GHashTable *extents_of(FshValGraph *graph, const FshAxis *axis)
+static GHashTable *extents_of(FshValGraph *graph, int id)
 {
-    FshGroup group = fsh_group_of(graph, axis);
+    FshGroup group = fsh_group_at(graph, id);
     GHashTable *extents = g_hash_table_lookup(graph->extent_sets, GINT_TO_POINTER(group));
     if (!extents) {
         extents = g_hash_table_new(NULL, NULL);
@@ -100,9 +99,10 @@ static void join_extents(FshValGraph *graph, const Union *plan)
     g_hash_table_remove(graph->extent_sets, GINT_TO_POINTER(plan->small));
 }
 
-static bool share_an_extent(FshValGraph *graph, const FshAxis *a, const FshAxis *b)
+static bool share_an_extent(FshValGraph *graph, int a, int b)
 {
-    if (fsh_mapped(graph, a, b) || extent_key(a->extent) == extent_key(b->extent))
+    if (fsh_group_at(graph, a) == fsh_group_at(graph, b) ||
+        extent_key(graph->axes[a].axis->extent) == extent_key(graph->axes[b].axis->extent))
         return true;
     GHashTable *sets[2] = {extents_of(graph, a), extents_of(graph, b)};
     int fewer = g_hash_table_size(sets[1]) < g_hash_table_size(sets[0]);
@@ -115,38 +115,45 @@ static bool share_an_extent(FshValGraph *graph, const FshAxis *a, const FshAxis 
     return false;
 }
 
-static FshLink link_through(const FshLink *comparison, int position)
+/* The id of the axis that a task links, on the side of one of its transforms. */
+static int linked_axis(const FshValGraph *graph, FshGraphTask task, int which)
 {
-    FshSide far_end = comparison->kind == FSH_LINK_FORWARD ? FSH_DEFINITIONS : FSH_USES;
-    FshLink link = *comparison;
-    link.from = fsh_transform_end(link.transforms[0], far_end).items[position];
-    link.to = fsh_transform_end(link.transforms[1], far_end).items[position];
-    return link;
+    return fsh_outline_end(&graph->outlines[task.transforms[which]], !task.side)[task.position];
+}
+
+static FshLink link_of(const FshValGraph *graph, FshGraphTask task)
+{
+    return (FshLink){graph->axes[linked_axis(graph, task, 0)].axis,
+                     graph->axes[linked_axis(graph, task, 1)].axis,
+                     task.side == FSH_USES ? FSH_LINK_FORWARD : FSH_LINK_BACKWARD,
+                     .transforms = {graph->transforms[task.transforms[0]].transform,
+                                    graph->transforms[task.transforms[1]].transform}};
 }
 
 /* The two transforms are alike, and mapped at the end that the comparison starts from. */
-static void compare(FshValGraph *graph, const FshLink *comparison)
+static void compare(FshValGraph *graph, FshGraphTask task)
 {
-    const FshTransform *a = comparison->transforms[0];
-    const FshTransform *b = comparison->transforms[1];
-    bool forward = comparison->kind == FSH_LINK_FORWARD;
+    const FshOutline *a = &graph->outlines[task.transforms[0]];
+    const FshOutline *b = &graph->outlines[task.transforms[1]];
 
     /* Equal products say nothing of the factors: 2 x 6 is 3 x 4. */
-    if (!forward && a->kind == FSH_MERGE && !share_an_extent(graph, a->inputs[0], b->inputs[0]) &&
-        !share_an_extent(graph, a->inputs[1], b->inputs[1])) {
-        for (int i = 0; i < a->input_count; i++) {
-            FshRefusal refusal = {.link = link_through(comparison, i)};
+    if (task.side == FSH_DEFINITIONS && a->kind == FSH_MERGE &&
+        !share_an_extent(graph, a->axes[0], b->axes[0]) &&
+        !share_an_extent(graph, a->axes[1], b->axes[1])) {
+        for (task.position = 0; task.position < FSH_END_SLOTS; task.position++) {
+            FshRefusal refusal = {.link = link_of(graph, task)};
             g_array_append_val(graph->refusals, refusal);
         }
         return;
     }
-    unite_transforms(graph, a, b);
+    unite_transforms(graph, task.transforms[0], task.transforms[1]);
     if (!graph->propagates)
         return;
-    for (int i = (forward ? a->output_count : a->input_count) - 1; i >= 0; i--) {
-        FshLink link = link_through(comparison, i);
-        if (!fsh_mapped(graph, link.from, link.to))
-            g_array_append_val(graph->tasks, link);
+    for (task.position = FSH_END_SLOTS - 1; task.position >= 0; task.position--) {
+        int from = linked_axis(graph, task, 0);
+        if (from != FSH_NONE &&
+            fsh_group_at(graph, from) != fsh_group_at(graph, linked_axis(graph, task, 1)))
+            g_array_append_val(graph->tasks, task);
     }
 }
 
@@ -156,18 +163,16 @@ static void find_pairs(FshValGraph *graph, int slot, FshGroup other, bool comes_
     FshSide side = fsh_slot_side(slot);
     FshSide table = fsh_table_of(graph, side);
     FshTransformGroup group = fsh_slot_group(graph, slot);
-    const FshTransform *ours = fsh_first_transform(graph, group);
-
-    for (int match = graph->buckets[table][graph->transforms[group].bucket[table]];
-         match != FSH_NONE; match = graph->transforms[match].next_in_bucket[table]) {
-        int entry = match == group ? FSH_NONE : fsh_find_entry(graph, match, other, side);
-        if (entry == FSH_NONE ||
-            !fsh_signatures_match(graph, ours, fsh_first_transform(graph, match), side))
+    for (int match = fsh_next_lookalike(graph, group, FSH_NONE, table); match != FSH_NONE;
+         match = fsh_next_lookalike(graph, group, match, table)) {
+        int entry = fsh_find_entry(graph, match, other, side);
+        if (entry == FSH_NONE || !fsh_signatures_match(graph, fsh_first_outline(graph, group),
+                                                       fsh_first_outline(graph, match), side))
             continue;
-        FshSlotPair pair = {.side = side};
-        pair.transforms[!comes_first] = ours;
+        FshSlotPair pair = {.comparison = {.side = side, .position = FSH_NONE}};
+        pair.comparison.transforms[!comes_first] = graph->transform_sets[group].members.first;
         pair.orders[!comes_first] = fsh_slot(graph, slot)->order;
-        pair.transforms[comes_first] = fsh_first_transform(graph, match);
+        pair.comparison.transforms[comes_first] = graph->transform_sets[match].members.first;
         pair.orders[comes_first] = fsh_slot(graph, entry)->order;
         g_array_append_val(graph->pairs, pair);
     }
@@ -177,8 +182,8 @@ static int latest_pair_first(const void *left, const void *right)
 {
     const FshSlotPair *a = left;
     const FshSlotPair *b = right;
-    if (a->side != b->side)
-        return (int)b->side - (int)a->side;
+    if (a->comparison.side != b->comparison.side)
+        return (int)b->comparison.side - (int)a->comparison.side;
     return a->orders[1] != b->orders[1] ? b->orders[1] - a->orders[1] : b->orders[0] - a->orders[0];
 }
 
@@ -188,14 +193,8 @@ static void queue_pairs(FshValGraph *graph)
         return;
     if (graph->pairs->len > 1)
         g_array_sort(graph->pairs, latest_pair_first);
-    for (guint i = 0; i < graph->pairs->len; i++) {
-        const FshSlotPair *pair = &g_array_index(graph->pairs, FshSlotPair, i);
-        FshLink comparison = {
-            .kind = pair->side == FSH_USES ? FSH_LINK_FORWARD : FSH_LINK_BACKWARD,
-            .transforms = {pair->transforms[0], pair->transforms[1]},
-        };
-        g_array_append_val(graph->tasks, comparison);
-    }
+    for (guint i = 0; i < graph->pairs->len; i++)
+        g_array_append_val(graph->tasks, g_array_index(graph->pairs, FshSlotPair, i).comparison);
     g_array_set_size(graph->pairs, 0);
 }
 
@@ -290,25 +289,25 @@ static void record(FshValGraph *graph, FshLink link)
     g_array_append_val(graph->links, link);
 }
 
-static void make_link(FshValGraph *graph, const FshLink *link)
+static void make_link(FshValGraph *graph, FshLink link, int from, int to)
 {
-    Union plan = plan_union(graph->axis_sets, fsh_group_of(graph, link->from),
-                            fsh_group_of(graph, link->to));
-    if (plan.small == plan.large || (graph->vetoes && is_vetoed(graph, &plan, link)))
+    Union plan = plan_union(graph->axis_sets, fsh_group_at(graph, from), fsh_group_at(graph, to));
+    if (plan.small == plan.large || (graph->vetoes && is_vetoed(graph, &plan, &link)))
         return;
-    record(graph, *link);
+    record(graph, link);
     unite_axes(graph, &plan);
 }
 
 static void run_tasks(FshValGraph *graph)
 {
     while (graph->tasks->len > 0) {
-        FshLink task = g_array_index(graph->tasks, FshLink, graph->tasks->len - 1);
+        FshGraphTask task = g_array_index(graph->tasks, FshGraphTask, graph->tasks->len - 1);
         g_array_set_size(graph->tasks, graph->tasks->len - 1);
-        if (task.from)
-            make_link(graph, &task);
+        if (task.position == FSH_NONE)
+            compare(graph, task);
         else
-            compare(graph, &task);
+            make_link(graph, link_of(graph, task), linked_axis(graph, task, 0),
+                      linked_axis(graph, task, 1));
     }
 }
 
@@ -318,13 +317,13 @@ void fsh_graph_map(FshValGraph *graph, FshLink link)
         record(graph, link);
         return;
     }
-    make_link(graph, &link);
+    make_link(graph, link, link.from->id, link.to->id);
     run_tasks(graph);
 }
 
 void fsh_graph_join(FshValGraph *graph, int a, int b)
 {
-    Union plan = plan_union(graph->axis_sets, graph->axis_sets[a].group, graph->axis_sets[b].group);
+    Union plan = plan_union(graph->axis_sets, fsh_group_at(graph, a), fsh_group_at(graph, b));
     unite_axes(graph, &plan);
     run_tasks(graph);
 }

@@ -34,9 +34,11 @@ static FshAxis *take_axis(Reading *reading, const FshAxisMention *mention)
                            .kind = mention->kind,
                            .is_rfactor = mention->is_rfactor,
                            .is_warp_padded = mention->is_warp_padded};
-    if (!fsh_read_parallel_type(mention->parallel, &axis->axis.parallel))
+    FshParallelType parallel = axis->axis.parallel;
+    if (!fsh_read_parallel_type(mention->parallel, &parallel))
         fsh_draft_note(reading->dump->draft, "fsh has no parallel type %s, so such axes are serial",
                        mention->parallel);
+    axis->axis.parallel = parallel;
     FshTreeParser parser = fsh_tree_parser(reading->arena, FSH_PASTE_DUMP, mention->extent);
     axis->extent = fsh_tree_expression(&parser);
     if (axis->extent && fsh_tree_takes(&parser, "ex"))

@@ -27,18 +27,19 @@ typedef enum {
 } FshParallelType;
 enum { FSH_PARALLEL_TYPE_COUNT = FSH_BULK + 1, FSH_WARP_SIZE = 32 };
 
+/* It fits a cache line. */
 struct FshAxis {
     int id;     /* dense, for tables */
     int number; /* as printed: the id, unless an imported dump numbered it */
-    FshAxisKind kind;
-    FshParallelType parallel; /* as the script left it, before it spreads through loop groups */
-    const FshScalar *extent;
-    const FshScalar *expanded; /* or NULL */
+    FshAxisKind kind : 8;
+    FshParallelType parallel : 8; /* as the script left it, before it spreads through loop groups */
     bool is_rfactor;
     bool is_warp_padded;
-    int64_t warp_padded_size; /* or 0 for the next multiple of the warp */
-    FshTransform *definition; /* or NULL */
-    FshTensor *tensor;        /* NULL for an axis that loop promotion made */
+    const FshScalar *extent;
+    const FshScalar *expanded; /* or NULL */
+    int64_t warp_padded_size;  /* or 0 for the next multiple of the warp */
+    FshTransform *definition;  /* or NULL */
+    FshTensor *tensor;         /* NULL for an axis that loop promotion made */
     const FshOrigin *parallelized_by;
 };
 
@@ -47,12 +48,12 @@ typedef enum { FSH_SPLIT, FSH_MERGE, FSH_RESIZE } FshTransformKind;
 struct FshTransform {
     int id;
     FshTransformKind kind;
-    int input_count;
-    int output_count;
+    uint8_t input_count;
+    uint8_t output_count;
+    bool factor_is_inner;
     FshAxis *inputs[2];  /* a merge's are outer, inner */
     FshAxis *outputs[2]; /* a split's are outer, inner */
     const FshScalar *factor;
-    bool factor_is_inner;
     const FshScalar *left; /* a resize's output index is its input index plus `left` */
     const FshScalar *right;
     const FshOrigin *origin;

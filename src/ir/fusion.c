@@ -152,16 +152,20 @@ FshOpList fsh_live_ops(FshArena *arena, const FshFusion *fusion)
     return sorted;
 }
 
-FshTensorList fsh_live_tensors(FshArena *arena, const FshFusion *fusion)
+FshTensorList fsh_tensors_of(FshArena *arena, const FshFusion *fusion, FshOpList ops)
 {
     int most = fusion->tensors.count;
     FshTensorList tensors = {FSH_NEW_ARRAY(arena, FshTensor *, most), 0, most};
     FSH_EACH (input, fusion->inputs)
         if (input.tensor)
             tensors.items[tensors.count++] = input.tensor;
-    FshOpList ops = fsh_live_ops(arena, fusion);
     FSH_EACH (op, ops)
         FSH_EACH (output, op->outputs)
             tensors.items[tensors.count++] = output;
     return tensors;
+}
+
+FshTensorList fsh_live_tensors(FshArena *arena, const FshFusion *fusion)
+{
+    return fsh_tensors_of(arena, fusion, fsh_live_ops(arena, fusion));
 }

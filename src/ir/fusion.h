@@ -42,5 +42,7 @@ FshOperand fsh_fusion_find(const FshFusion *fusion, const char *name);
 
 /* The ops that reach an output, in nvFuser's topological order. Does not recurse. */
 FshOpList fsh_live_ops(FshArena *arena, const FshFusion *fusion);
-/* The input tensors, then the outputs of the live ops. */
+/* The input tensors, then the outputs of `ops`. */
+FshTensorList fsh_tensors_of(FshArena *arena, const FshFusion *fusion, FshOpList ops);
+/* The same for the live ops. */
 FshTensorList fsh_live_tensors(FshArena *arena, const FshFusion *fusion);

@@ -82,6 +82,12 @@ struct FshOp {
     const FshOrigin *origin;
 };
 
+/* Whether it reads its first operand at the positions that its second gives. */
+static inline bool fsh_is_lookup(const FshOp *op)
+{
+    return op->kind == FSH_GATHER || op->kind == FSH_INDEX_SELECT;
+}
+
 /* The logical axes without the reductions: what a consumer sees. */
 FshAxisList fsh_visible_axes(FshArena *arena, const FshTensor *tensor);
 

@@ -72,7 +72,7 @@ const FshInputNeeds *fsh_input_needs(FshArena *arena, const FshFusion *fusion)
             if (!operand)
                 continue;
             int64_t limit = limit_before(op, k, result.index_limit);
-            if (k == 1 && (op->kind == FSH_GATHER || op->kind == FSH_INDEX_SELECT)) {
+            if (k == 1 && fsh_is_lookup(op)) {
                 int64_t shape[FSH_MAX_RANK];
                 fsh_tensor_shape(op->operands.items[0].tensor, shape);
                 limit = shape[op->dim];

@@ -30,7 +30,7 @@ static FshDataflow build_dataflow(const FshFusion *fusion)
 {
     FshArena *arena = fsh_arena_new();
     FshDataflow flow = {.arena = arena, .ops = fsh_live_ops(arena, fusion)};
-    flow.tensors = fsh_live_tensors(arena, fusion);
+    flow.tensors = fsh_tensors_of(arena, fusion, flow.ops);
     flow.consumers = FSH_NEW_ARRAY(arena, FshTensorList, fusion->tensors.count);
     FSH_EACH (op, flow.ops) {
         FSH_EACH (operand, op->operands) {

@@ -95,7 +95,7 @@ static bool fill_inputs(FshSession *session, Inputs *inputs, GError **error)
     FshOpList ops = fsh_live_ops(inputs->arena, fusion);
     FshTensorList lookups = {0};
     FSH_EACH (op, ops)
-        if (op->kind == FSH_GATHER || op->kind == FSH_INDEX_SELECT)
+        if (fsh_is_lookup(op))
             FSH_PUSH(inputs->arena, lookups, op->outputs.items[0]);
     if (lookups.count == 0)
         return true;
