@@ -29,7 +29,11 @@ const FshLayout *fsh_layout_new(FshArena *arena, const FshTensor *tensor)
     layout->tensor = tensor;
     layout->axes = fsh_allocation_descends(arena, tensor) ? tensor->allocation : tensor->logical;
     layout->visible = fsh_visible_axes(arena, tensor);
-    layout->transforms = fsh_transforms_between(arena, tensor->logical, layout->axes);
+    FshAxisList stored = {0};
+    FSH_EACH (axis, layout->axes)
+        if (takes_memory(axis))
+            FSH_PUSH(arena, stored, axis);
+    layout->route = fsh_route_between(arena, layout->visible, stored);
     layout->allocation_strides = FSH_NEW_ARRAY(arena, int64_t, layout->axes.count);
 
     int64_t span = 1;
@@ -45,7 +49,7 @@ const FshLayout *fsh_layout_new(FshArena *arena, const FshTensor *tensor)
     }
     layout->size = span;
 
-    if (layout->transforms.count == 0) {
+    if (layout->route.steps.count == 0) {
         layout->strides = FSH_NEW_ARRAY(arena, int64_t, layout->visible.count);
         for (int i = 0; i < layout->visible.count; i++) {
             int position = fsh_axis_position(layout->axes, layout->visible.items[i]);
@@ -55,29 +59,26 @@ const FshLayout *fsh_layout_new(FshArena *arena, const FshTensor *tensor)
     return layout;
 }
 
-static int64_t index_along(const FshLayout *layout, const FshAxis *axis, const int64_t *coordinates)
-{
-    if (!takes_memory(axis))
-        return 0;
-    int position = fsh_axis_position(layout->visible, axis);
-    if (position >= 0)
-        return coordinates[position];
-
-    const FshTransform *transform = axis->definition;
-    int64_t first = index_along(layout, transform->inputs[0], coordinates);
-    if (transform->kind == FSH_MERGE)
-        return first * fsh_size(transform->inputs[1]->extent) +
-               index_along(layout, transform->inputs[1], coordinates);
-    int64_t inner_size = fsh_size(transform->outputs[1]->extent);
-    return axis == transform->outputs[0] ? first / inner_size : first % inner_size;
-}
-
 int64_t fsh_layout_offset(const FshLayout *layout, const int64_t *coordinates)
 {
-    FshAxisList allocation = layout->axes;
+    int64_t *indices = g_newa0(int64_t, layout->route.axis_count + 1);
+    for (int i = 0; i < layout->visible.count; i++)
+        if (takes_memory(layout->visible.items[i]))
+            indices[i] = coordinates[i];
+    FSH_EACH (step, layout->route.steps) {
+        int64_t first = indices[step.inputs[0]];
+        if (step.transform->kind == FSH_MERGE) {
+            indices[step.outputs[0]] =
+                first * fsh_size(step.transform->inputs[1]->extent) + indices[step.inputs[1]];
+        } else {
+            int64_t inner_size = fsh_size(step.transform->outputs[1]->extent);
+            indices[step.outputs[0]] = first / inner_size;
+            indices[step.outputs[1]] = first % inner_size;
+        }
+    }
     int64_t offset = 0;
-    for (int i = 0; i < allocation.count; i++)
-        offset +=
-            layout->allocation_strides[i] * index_along(layout, allocation.items[i], coordinates);
+    for (int i = 0, stored = 0; i < layout->axes.count; i++)
+        if (takes_memory(layout->axes.items[i]))
+            offset += layout->allocation_strides[i] * indices[layout->route.ends[stored++]];
     return offset;
 }

@@ -1,19 +1,21 @@
 /* Where a global tensor's elements lie in its buffer, under the present bindings. */
 #pragma once
 
+#include "ir/route.h"
 #include "ir/tensor.h"
 
 typedef struct {
     const FshTensor *tensor;
     int64_t size; /* elements, gaps included */
-                  /* The allocation domain, or the logical one if that does not lead to it. */
+
+    /* The allocation domain, or the logical one if that does not lead to it. */
     FshAxisList axes;
     /* For each of those; 0 for a broadcast or a reduction. */
     int64_t *allocation_strides;
     /* For each visible axis, or NULL if the allocation domain splits or merges them. */
     int64_t *strides;
     FshAxisList visible;
-    FshTransformList transforms; /* from logical to allocation */
+    FshRoute route; /* from the visible axes to those of `axes` that take memory */
 } FshLayout;
 
 /* False if it lies before a reshape, resize or rfactor, where propagation can leave the loops. */

@@ -185,15 +185,18 @@ static const FshExpr *finish_operation(FshBuilder *builder, BuiltExpr built, Fsh
     FshValue values[3];
     g_assert(count <= (int)G_N_ELEMENTS(values));
     bool is_constant = true;
+    int operation_count = 1;
     built.expr.op = op;
     for (int i = 0; i < count; i++) {
         g_assert(operands[i]);
         built.expr.operands[i] = operands[i];
         built.expr.is_stable &= operands[i]->is_stable;
         built.rank = MAX(built.rank, fsh_expr_rank(operands[i]));
+        operation_count += operands[i]->operation_count;
         is_constant &= operands[i]->kind == FSH_EXPR_CONSTANT;
         values[i] = operands[i]->value;
     }
+    built.expr.operation_count = (uint16_t)MIN(operation_count, UINT16_MAX);
     if (is_constant)
         return fsh_constant(builder, fsh_operator_apply(op, values, built.expr.dtype));
     return intern(builder, built);

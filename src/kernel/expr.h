@@ -89,7 +89,8 @@ struct FshExpr {
     int id; /* dense in the program */
     FshExprKind kind;
     FshDType dtype;
-    bool is_stable; /* no load and no mutable variable in it */
+    bool is_stable;           /* no load and no mutable variable in it */
+    uint16_t operation_count; /* as a tree, loads' indices apart; stops at UINT16_MAX */
     /* For stable integers, bounds that hold in every thread at any size. */
     int64_t least;
     int64_t most;
@@ -100,6 +101,13 @@ struct FshExpr {
     FshOperator op;
     const FshExpr *operands[3];
 };
+
+/* Each reshape doubles an index's tree, so a long one must be walked once and written once. A short
+ * one is quicker to walk again than to look up. */
+static inline bool fsh_is_long_expr(const FshExpr *expr)
+{
+    return expr->operation_count >= 32;
+}
 
 /* Evaluates the leaves that are not constants or arguments. */
 typedef FshValue (*FshLeafReader)(const FshExpr *leaf, void *data);

@@ -47,6 +47,8 @@ typedef enum {
     FSH_STMT_TASK,
 } FshStmtKind;
 
+typedef enum { FSH_COMPILER_MAY_UNROLL, FSH_UNROLLED, FSH_STAYS_ROLLED } FshUnrolling;
+
 struct FshStmt {
     int id; /* dense in the program */
     FshStmtKind kind;
@@ -61,8 +63,7 @@ struct FshStmt {
 
     const FshExpr *start;
     const FshExpr *step;
-    bool is_unrolled;
-    bool stays_rolled; /* whatever the compiler would choose */
+    FshUnrolling unrolling;
     FshBlock body;
     FshBlock otherwise;
 
@@ -121,6 +122,7 @@ typedef struct {
     FshBufferList buffers;             /* by id */
     FshVariableList variables;         /* by id */
     FshDType index_dtype;
+    bool has_named_indices; /* until then, one written out can be exponentially long */
     int expr_count;
     int stmt_count;
 } FshProgram;

@@ -242,6 +242,7 @@ const FshListing *fsh_print_program(FshArena *arena, const FshProgram *program)
     g_autoptr(GString) line = g_string_new(NULL);
     FshPrinter printer = {.arena = arena,
                           .line = line,
+                          .abridges = !program->has_named_indices,
                           .uses = FSH_NEW_ARRAY(arena, FshBufferUse, program->buffers.count)};
     FSH_EACH (function, program->functions)
         put_function(&printer, function);

@@ -7,6 +7,8 @@
 
 #include "kernel/printer.h"
 
+enum { MOST_OPERATIONS_SHOWN = 1000 };
+
 typedef enum {
     ANY,
     CHOICE,
@@ -304,7 +306,10 @@ static void put_expr(FshPrinter *printer, const FshExpr *expr, Precedence least,
         put_load(printer, expr);
         break;
     case FSH_EXPR_OPERATION:
-        put_operation(printer, expr, least, is_loose);
+        if (printer->abridges && expr->operation_count > MOST_OPERATIONS_SHOWN)
+            fsh_put(printer, "(too long to write out)");
+        else
+            put_operation(printer, expr, least, is_loose);
         break;
     }
 }
@@ -341,7 +346,7 @@ void fsh_note_use(FshPrinter *printer, const FshBuffer *buffer, FshBufferUse use
 const char *fsh_expr_text(FshArena *arena, const FshExpr *expr)
 {
     g_autoptr(GString) line = g_string_new(NULL);
-    FshPrinter printer = {.arena = arena, .line = line, .is_prose = true};
+    FshPrinter printer = {.arena = arena, .line = line, .is_prose = true, .abridges = true};
     fsh_put_value(&printer, expr);
     return fsh_arena_strdup(arena, line->str);
 }

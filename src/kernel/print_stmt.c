@@ -272,10 +272,9 @@ static void put_for(FshPrinter *printer, const FshStmt *stmt)
                     .dtype = FSH_BOOL,
                     .op = FSH_OP_LT,
                     .operands = {&index, stmt->value}};
-    if (stmt->is_unrolled)
-        fsh_put_lines(printer, "#pragma unroll\n");
-    if (stmt->stays_rolled)
-        fsh_put_lines(printer, "#pragma unroll 1\n");
+    if (stmt->unrolling != FSH_COMPILER_MAY_UNROLL)
+        fsh_put_lines(printer,
+                      stmt->unrolling == FSH_UNROLLED ? "#pragma unroll\n" : "#pragma unroll 1\n");
     fsh_put_format(printer, "for (%s %s = ", fsh_type_text(printer, index.dtype), name);
     fsh_put_value(printer, stmt->start);
     fsh_put(printer, "; ");

@@ -48,6 +48,7 @@ typedef struct {
     FshPrintedLines lines;
     int depth;
     bool is_prose;      /* for a message, which needs none of C's casts on indices */
+    bool abridges;      /* leaves out the expressions that are too long to read */
     FshBufferUse *uses; /* by buffer id, or NULL */
     bool needs_helper[FSH_HELPER_COUNT];
     bool needs_operator[FSH_OPERATOR_COUNT][FSH_DTYPE_COUNT];

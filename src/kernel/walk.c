@@ -34,35 +34,49 @@ int fsh_expr_parts(const FshExpr *expr, const FshExpr **parts)
     return count;
 }
 
-static void visit_loads(const FshExpr *expr, FshAccessVisitor visit, void *data)
+typedef struct {
+    FshAccessVisitor visit;
+    void *data;
+    GHashTable *seen; /* the long expressions; made when first needed */
+} AccessWalk;
+
+static void visit_loads(AccessWalk *walk, const FshExpr *expr)
 {
     if (!expr || expr->is_stable)
         return;
+    if (fsh_is_long_expr(expr)) {
+        if (!walk->seen)
+            walk->seen = g_hash_table_new(NULL, NULL);
+        if (!g_hash_table_add(walk->seen, (void *)expr))
+            return;
+    }
     const FshExpr *parts[3];
     for (int i = fsh_expr_parts(expr, parts) - 1; i >= 0; i--)
-        visit_loads(parts[i], visit, data);
+        visit_loads(walk, parts[i]);
     if (expr->kind == FSH_EXPR_LOAD)
-        visit(expr->access, false, data);
+        walk->visit(expr->access, false, walk->data);
 }
 
-static void visit_access(FshAccess access, bool is_write, FshAccessVisitor visit, void *data)
+static void visit_access(AccessWalk *walk, FshAccess access, bool is_write)
 {
     if (!access.index)
         return;
-    visit_loads(access.index, visit, data);
-    visit(access, is_write, data);
+    visit_loads(walk, access.index);
+    walk->visit(access, is_write, walk->data);
 }
 
 void fsh_visit_accesses(const FshStmt *stmt, FshAccessVisitor visit, void *data)
 {
-    visit_loads(stmt->value, visit, data);
+    AccessWalk walk = {visit, data, NULL};
+    visit_loads(&walk, stmt->value);
     FSH_EACH (argument, stmt->arguments)
-        visit_loads(argument, visit, data);
-    visit_access(stmt->source, false, visit, data);
-    visit_access(stmt->second_source, false, visit, data);
-    visit_access(stmt->target, true, visit, data);
+        visit_loads(&walk, argument);
+    visit_access(&walk, stmt->source, false);
+    visit_access(&walk, stmt->second_source, false);
+    visit_access(&walk, stmt->target, true);
     FSH_EACH (buffer, stmt->buffers)
         visit((FshAccess){.buffer = buffer}, true, data);
+    g_clear_pointer(&walk.seen, g_hash_table_unref);
 }
 
 static FshExprList map_list(FshBuilder *builder, FshExprList list, FshExprMap map, void *data)

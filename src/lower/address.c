@@ -3,27 +3,39 @@
 #include "lower/frame.h"
 #include "lower/values.h"
 
-/* Follows the tensor's own transforms from its coordinates to an allocation axis. */
-static const FshTerm *index_along(FshLowering *lowering, FshAxisList visible,
-                                  FshTermList coordinates, const FshAxis *axis)
+/* Follows the tensor's own transforms from its coordinates to the dimensions that no loop indexes.
+ */
+static FshTermList preset_indices(FshLowering *lowering, const FshStorage *storage,
+                                  FshTermList coordinates)
 {
+    FshArena *arena = lowering->arena;
     FshTerms *terms = lowering->kernel->terms;
-    if (axis->kind != FSH_AXIS_ITERATION)
-        return fsh_term_zero(terms);
-    int position = fsh_axis_position(visible, axis);
-    if (position >= 0)
-        return coordinates.items[position];
-
-    const FshTransform *transform = axis->definition;
-    const FshTerm *first = index_along(lowering, visible, coordinates, transform->inputs[0]);
-    if (transform->kind == FSH_MERGE)
-        return fsh_term_join(terms, first,
-                             index_along(lowering, visible, coordinates, transform->inputs[1]),
-                             fsh_extent(lowering, transform->inputs[1]));
-    const FshTerm *halves[2];
-    fsh_term_divide(terms, first, fsh_extent(lowering, transform->outputs[0]),
-                    fsh_extent(lowering, transform->outputs[1]), &halves[0], &halves[1]);
-    return halves[axis == transform->outputs[1]];
+    FshAxisList visible = fsh_visible_axes(arena, storage->plan->tensor);
+    FshAxisList wanted = {0};
+    FSH_EACH (dim, storage->dims)
+        if (dim.loop_position < 0)
+            FSH_PUSH(arena, wanted, (FshAxis *)dim.axis);
+    FshRoute route = fsh_route_between(arena, visible, wanted);
+    const FshTerm **indices = FSH_NEW_ARRAY(arena, const FshTerm *, route.axis_count);
+    for (int i = 0; i < route.axis_count; i++)
+        indices[i] = i < visible.count && visible.items[i]->kind == FSH_AXIS_ITERATION
+                         ? coordinates.items[i]
+                         : fsh_term_zero(terms);
+    FSH_EACH (step, route.steps) {
+        const FshTransform *transform = step.transform;
+        const FshTerm *first = indices[step.inputs[0]];
+        if (transform->kind == FSH_MERGE)
+            indices[step.outputs[0]] = fsh_term_join(terms, first, indices[step.inputs[1]],
+                                                     fsh_extent(lowering, transform->inputs[1]));
+        else
+            fsh_term_divide(terms, first, fsh_extent(lowering, transform->outputs[0]),
+                            fsh_extent(lowering, transform->outputs[1]), &indices[step.outputs[0]],
+                            &indices[step.outputs[1]]);
+    }
+    FshTermList found = {0};
+    for (int i = 0; i < wanted.count; i++)
+        FSH_PUSH(arena, found, indices[route.ends[i]]);
+    return found;
 }
 
 static const FshTerm *slot_along(FshLowering *lowering, const FshStorage *storage,
@@ -78,13 +90,14 @@ static FshAddress address_of(FshLowering *lowering, const FshStorage *storage,
                         &laps, &stage.index);
         append_part(lowering, &address, stage);
     }
-    FshAxisList visible = {0};
+    FshTermList presets = {0};
     if (storage->follows_preset)
-        visible = fsh_visible_axes(lowering->arena, plan->tensor);
+        presets = preset_indices(lowering, storage, coordinates);
+    int next = 0;
     FSH_EACH (dim, storage->dims) {
-        const FshTerm *index = dim.loop_position < 0
-                                   ? index_along(lowering, visible, coordinates, dim.axis)
-                                   : slot_along(lowering, storage, slots, dim);
+        g_assert(dim.loop_position >= 0 || next < presets.count);
+        const FshTerm *index = dim.loop_position < 0 ? presets.items[next++]
+                                                     : slot_along(lowering, storage, slots, dim);
         append_part(lowering, &address,
                     (FshAddressPart){index, dim.extent, dim.stride, dim.has_gap});
     }

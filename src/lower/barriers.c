@@ -213,7 +213,8 @@ static void place_in_kernel(FshLowering *lowering)
         if (has_crossing)
             place_in_block(&placer, &lowering->kernel->kernel->body, false);
     }
-    protect_scratch(lowering, &lowering->kernel->kernel->body, false);
+    if (lowering->builder->program->functions.count > 0)
+        protect_scratch(lowering, &lowering->kernel->kernel->body, false);
 }
 
 bool fsh_insert_barriers(FshLowering *lowering, GError **error G_GNUC_UNUSED)

@@ -48,8 +48,9 @@ static void write_children(FshLowering *lowering, FshBlock *block, const FshLoop
             fsh_work_on(
                 lowering,
                 fsh_task_new(lowering, reduces ? FSH_TASK_ACCUMULATE : FSH_TASK_COMPUTE, plan));
-            fsh_append_task(lowering, block,
-                            fsh_op_text(lowering->arena, plan->tensor->definition));
+            if (!plan->text)
+                plan->text = fsh_op_text(lowering->arena, plan->tensor->definition);
+            fsh_append_task(lowering, block, plan->text);
         }
         fsh_append_all(lowering->builder, block, child->after);
     }

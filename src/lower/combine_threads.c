@@ -111,7 +111,8 @@ static void write_by_warps(Writer *writer)
     FshVariable *other = fsh_variable_new(builder, "warp", builder->program->index_dtype);
     FshStmt *loop = fsh_append_for(builder, body, other, warps);
     loop->start = fsh_index(builder, 1);
-    loop->is_unrolled = warps->kind == FSH_EXPR_CONSTANT;
+    if (warps->kind == FSH_EXPR_CONSTANT)
+        loop->unrolling = FSH_UNROLLED;
     const FshExpr *at = fsh_add(builder, first, fsh_read_index(builder, other, INT64_MAX));
     fsh_append_combine(lowering, &loop->body, writer->op, writer->values, scratch_at(writer, at));
 }

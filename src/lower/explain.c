@@ -26,8 +26,8 @@ FshTransformList fsh_index_transforms(FshArena *arena, const FshLowering *loweri
         FSH_PUSH(arena, transforms, to_root.items[i]);
 
     if (access->buffer->layout) {
-        FSH_EACH (transform, access->buffer->layout->transforms)
-            FSH_PUSH(arena, transforms, transform);
+        FSH_EACH (step, access->buffer->layout->route.steps)
+            FSH_PUSH(arena, transforms, (FshTransform *)step.transform);
     } else if (tensor != worker->tensor) {
         add_steps(arena, &transforms, &fsh_plan_of(lowering, tensor)->frame, false);
     }

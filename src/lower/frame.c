@@ -1,17 +1,13 @@
 #include "lower/frame.h"
 
+#include "base/saturating.h"
 #include "lower/nest.h"
-
-static int64_t common_divisor(int64_t a, int64_t b)
-{
-    return b == 0 ? a : common_divisor(b, a % b);
-}
 
 /* What is left of `factor` after cancelling against `scalar`. */
 static int64_t uncancelled(int64_t factor, const FshScalar *scalar)
 {
     if (scalar->is_constant)
-        return factor / common_divisor(factor, ABS(fsh_size(scalar)));
+        return factor / fsh_common_divisor(factor, ABS(fsh_size(scalar)));
     if (scalar->kind == FSH_SCALAR_OPERATION && scalar->op == FSH_OP_MUL)
         return uncancelled(uncancelled(factor, scalar->operands[0]), scalar->operands[1]);
     return factor;

@@ -85,7 +85,7 @@ static void explore_backwards(Search *search)
     FshTransformList reshape = {0};
     if (tensor->definition->kind == FSH_RESHAPE)
         reshape = fsh_transforms_between(search->lowering->arena, tensor->root, tensor->logical);
-    for (int i = 0; i < MIN(search->nodes.count, MOST_NODES); i++) {
+    for (int i = 0; i < search->nodes.count && (i < MOST_NODES || !search->graph); i++) {
         const FshFrameNode *node = search->nodes.items[i];
         if (node->logical_position >= 0 || fsh_axis_position(tensor->logical, node->axis) >= 0)
             continue;

@@ -15,7 +15,8 @@ typedef struct {
     int depth_known; /* the visit in which `depth` was worked out */
     int depth;
     const FshExpr *name;
-    const Scope *scope; /* in which `name` is declared */
+    const Scope *scope;  /* in which `name` is declared */
+    const FshStmt *user; /* the one statement that `name` serves, if it cannot be moved */
 } Index;
 
 typedef struct {
@@ -23,6 +24,8 @@ typedef struct {
     Index *indices; /* by expression id */
     int *depths;    /* by variable id: of the scope that declares it */
     FSH_LIST(Scope *) scopes;
+    const FshStmt *stmt; /* the one being rewritten */
+    FshBlock *before;    /* the statements of its block that come before it */
     int body;
     int visit;
     int names;
@@ -131,12 +134,30 @@ static const FshExpr *hoist_parts(Hoister *hoister, const FshExpr *expr, int dep
     return fsh_operation(hoister->builder, expr->op, parts, expr->dtype);
 }
 
+/* A looked-up index reads memory, so it is named right before its statement, under its guard. */
+static const FshExpr *name_in_place(Hoister *hoister, const FshExpr *expr, int user_depth)
+{
+    Index *index = &hoister->indices[expr->id];
+    if (index->user != hoister->stmt) {
+        const FshExpr *value = hoist_parts(hoister, expr, user_depth);
+        index->user = hoister->stmt;
+        /* A fault in the read, and `origin`, then know whose it is. */
+        hoister->builder->tensor = hoister->stmt->tensor;
+        index->name = declare_index(hoister, hoister->before, value);
+        hoister->builder->tensor = NULL;
+    }
+    return index->name;
+}
+
 static const FshExpr *hoist(Hoister *hoister, const FshExpr *expr, int user_depth)
 {
     if (is_leaf(expr))
         return expr;
     int depth = fsh_is_index_operation(expr) ? depth_of(hoister, expr) : NOT_MOVABLE;
     Index *index = &hoister->indices[expr->id];
+    if (!expr->is_stable && fsh_is_index_operation(expr) && index->uses > 1 &&
+        fsh_is_long_expr(expr))
+        return name_in_place(hoister, expr, user_depth);
     if (depth != NOT_MOVABLE && index->name && index->scope->is_open)
         return index->name;
     if (depth == NOT_MOVABLE || (depth == user_depth && index->uses == 1) || !deserves_name(expr) ||
@@ -155,6 +176,7 @@ static const FshExpr *hoist_from_stmt(const FshExpr *expr, void *data)
     return hoist(hoister, expr, hoister->scopes.count - 1);
 }
 
+static void hoist_block(Hoister *hoister, FshBlock *block);
 static void hoist_scope(Hoister *hoister, FshBlock *body, bool is_unrolled);
 
 static void hoist_stmt(Hoister *hoister, FshStmt *stmt)
@@ -164,28 +186,33 @@ static void hoist_stmt(Hoister *hoister, FshStmt *stmt)
         /* A loop's variable serves every copy of the loop, at whatever depth. */
         hoister->depths[stmt->variable->id] = hoister->scopes.count;
         hoister->visit++;
-        hoist_scope(hoister, &stmt->body, stmt->is_unrolled);
+        hoist_scope(hoister, &stmt->body, stmt->unrolling == FSH_UNROLLED);
         return;
     }
     if (stmt->variable)
         hoister->depths[stmt->variable->id] = NOT_MOVABLE;
-    FSH_EACH (inner, stmt->body)
-        hoist_stmt(hoister, inner);
-    FSH_EACH (inner, stmt->otherwise)
-        hoist_stmt(hoister, inner);
+    hoist_block(hoister, &stmt->body);
+    hoist_block(hoister, &stmt->otherwise);
+}
+
+static void hoist_block(Hoister *hoister, FshBlock *block)
+{
+    FshBlock stmts = *block;
+    *block = (FshBlock){0};
+    FSH_EACH (stmt, stmts) {
+        hoister->stmt = stmt;
+        hoister->before = block;
+        hoist_stmt(hoister, stmt);
+        FSH_PUSH(hoister->builder->arena, *block, stmt);
+    }
 }
 
 static void hoist_scope(Hoister *hoister, FshBlock *body, bool is_unrolled)
 {
     FshArena *arena = hoister->builder->arena;
-    FshBlock stmts = *body;
-    *body = (FshBlock){0};
     Scope *scope = fsh_arena_copy(arena, &(Scope){body, true, is_unrolled}, sizeof(Scope));
     FSH_PUSH(arena, hoister->scopes, scope);
-    FSH_EACH (stmt, stmts) {
-        hoist_stmt(hoister, stmt);
-        FSH_PUSH(arena, *body, stmt);
-    }
+    hoist_block(hoister, body);
     scope->is_open = false;
     hoister->scopes.count--;
 }
@@ -202,10 +229,12 @@ bool fsh_hoist_indices(FshLowering *lowering, GError **error G_GNUC_UNUSED)
     FshProgram *program = lowering->builder->program;
     g_autofree Index *indices = g_new0(Index, program->expr_count);
     g_autofree int *depths = g_new0(int, program->variables.count);
-    Hoister hoister = {lowering->builder, indices, depths, {0}, 0, 1, 0};
+    Hoister hoister = {
+        .builder = lowering->builder, .indices = indices, .depths = depths, .visit = 1};
     FSH_EACH (function, program->functions)
         hoist_body(&hoister, &function->body);
     FSH_EACH (kernel, program->kernels)
         hoist_body(&hoister, &kernel->body);
+    program->has_named_indices = true;
     return true;
 }

@@ -23,18 +23,17 @@ bool fsh_prove_multiple(FshLaneProof *proof, const FshScalar *size)
     return true;
 }
 
-static Variation variation(FshLaneProof *proof, const FshTerm *term)
+static Variation variation_of(FshLaneProof *proof, const FshTerm *term, GHashTable *known);
+
+static Variation derive_variation(FshLaneProof *proof, const FshTerm *term, GHashTable *known)
 {
-    if (term == proof->lane)
-        return COUNTING;
-    if (term->kind < FSH_TERM_OPAQUE)
-        return UNIFORM;
     if (term->kind == FSH_TERM_OPAQUE) {
-        bool is_uniform = term->a ? variation(proof, term->a) == UNIFORM : term->expr->is_stable;
+        bool is_uniform =
+            term->a ? variation_of(proof, term->a, known) == UNIFORM : term->expr->is_stable;
         return is_uniform ? UNIFORM : MIXED;
     }
-    Variation a = variation(proof, term->a);
-    Variation b = term->b ? variation(proof, term->b) : UNIFORM;
+    Variation a = variation_of(proof, term->a, known);
+    Variation b = term->b ? variation_of(proof, term->b, known) : UNIFORM;
     if (a == UNIFORM && b == UNIFORM)
         return UNIFORM;
     bool counts = term->kind == FSH_TERM_COMPOSE ? a == UNIFORM && b == COUNTING
@@ -42,6 +41,24 @@ static Variation variation(FshLaneProof *proof, const FshTerm *term)
     if (!counts || !fsh_prove_multiple(proof, term->size))
         return MIXED;
     return term->kind == FSH_TERM_QUOTIENT ? UNIFORM : COUNTING;
+}
+
+static Variation variation_of(FshLaneProof *proof, const FshTerm *term, GHashTable *known)
+{
+    if (term == proof->lane)
+        return COUNTING;
+    if (term->kind < FSH_TERM_OPAQUE)
+        return UNIFORM;
+    if (!g_hash_table_contains(known, term))
+        g_hash_table_insert(known, (void *)term,
+                            GINT_TO_POINTER(derive_variation(proof, term, known)));
+    return GPOINTER_TO_INT(g_hash_table_lookup(known, term));
+}
+
+static Variation variation(FshLaneProof *proof, const FshTerm *term)
+{
+    g_autoptr(GHashTable) known = g_hash_table_new(NULL, NULL);
+    return variation_of(proof, term, known);
 }
 
 bool fsh_prove_contiguous(FshLaneProof *proof, FshAddress address)

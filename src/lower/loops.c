@@ -136,13 +136,19 @@ static bool plan_until_sound(FshLowering *lowering, GError **error)
     return false;
 }
 
-/* A bit for each loop that `node` comes from. Through a reshape it may come from one twice. */
-static uint64_t source_loops(const FshFrameNode *node)
+/* For each node, a bit for each loop that it comes from. Through a reshape it may come from one
+ * twice. */
+static uint64_t *source_loops(const FshFrame *frame)
 {
-    if (!node->use)
-        return node->loop_position < 0 ? 0 : fsh_bit(node->loop_position);
-    return source_loops(node->use->outputs[0]) |
-           (node->use->splits ? source_loops(node->use->outputs[1]) : 0);
+    uint64_t *loops = g_new0(uint64_t, frame->nodes.count);
+    for (int id = frame->nodes.count - 1; id >= 0; id--) {
+        const FshFrameNode *node = frame->nodes.items[id];
+        if (node->loop_position >= 0)
+            loops[id] = fsh_bit(node->loop_position);
+        for (int i = 0; node->use && i < 2 && node->use->outputs[i]; i++)
+            loops[id] |= loops[node->use->outputs[i]->id];
+    }
+    return loops;
 }
 
 /* How far these loops of the tensor count together. */
@@ -170,8 +176,9 @@ static int64_t index_span(const FshTensorPlan *plan)
     if (is_flattened)
         return reach(plan, UINT64_MAX);
     int64_t span = 1;
+    g_autofree uint64_t *loops = source_loops(&plan->frame);
     FSH_EACH (node, plan->frame.nodes)
-        span = MAX(span, reach(plan, source_loops(node)));
+        span = MAX(span, reach(plan, loops[node->id]));
     return span;
 }
 

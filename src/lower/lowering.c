@@ -64,8 +64,8 @@ FshLowering *fsh_lowering_new(const FshFusion *fusion, const FshIdModel *model,
                               .model = model,
                               .options = *options,
                               .progress = progress,
-                              .ops = fsh_live_ops(arena, fusion),
-                              .tensors = fsh_live_tensors(arena, fusion),
+                              .ops = fsh_id_model_ops(model),
+                              .tensors = fsh_id_model_tensors(model),
                               .builder = fsh_builder_new(arena),
                               .arguments = fsh_arena_table(arena, NULL, NULL),
                               .extents = fsh_arena_table(arena, NULL, NULL),
@@ -87,16 +87,26 @@ void fsh_lowering_free(FshLowering *lowering)
     fsh_arena_free(lowering->arena);
 }
 
+static int node_count(const FshProgram *program)
+{
+    return program->stmt_count + program->expr_count;
+}
+
+/* A pass that built nothing is verified with the next that does, or where lowering stops. */
 bool fsh_lower_until(FshLowering *lowering, int count, GError **error)
 {
-    while (lowering->passes_run < MIN(count, fsh_pass_count())) {
+    const FshProgram *program = lowering->builder->program;
+    count = MIN(count, fsh_pass_count());
+    while (lowering->passes_run < count) {
         const FshPass *pass = &passes[lowering->passes_run];
+        int nodes_before = node_count(program);
         fsh_work_on(lowering, NULL);
         if (!fsh_keep_going(lowering->progress, error) || !pass->run(lowering, error))
             return false;
         if (lowering->refusal)
             return fsh_fail(error, FSH_ERROR_LOWERING, "%s", lowering->refusal);
-        if (!fsh_verify_program(lowering->builder->program, error)) {
+        bool is_due = node_count(program) > nodes_before || lowering->passes_run == count - 1;
+        if (is_due && !fsh_verify_program(program, error)) {
             g_prefix_error(error, "this is a bug in fsh: after the pass %s, ", pass->name);
             return false;
         }

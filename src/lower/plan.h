@@ -173,6 +173,7 @@ typedef struct {
 struct FshTensorPlan {
     const FshTensor *tensor;
     FshKernelPlan *kernel; /* NULL for an input */
+    const char *text;      /* of its op, once the body has been written */
     FshNest *nest;
     FshLoop **loops; /* by loop position */
     FshFrame frame;

@@ -166,7 +166,7 @@ void fsh_trace_reads(FshLowering *lowering, FshTensorPlan *consumer)
             continue;
         read->producer = fsh_plan(lowering, operand.tensor);
         read->coordinates = coordinates_read(lowering, read);
-        if ((op->kind == FSH_GATHER || op->kind == FSH_INDEX_SELECT) && consumer->reads.count == 1)
+        if (fsh_is_lookup(op) && consumer->reads.count == 1)
             look_up(lowering, read);
         if (read->producer->kernel == consumer->kernel)
             trace_within_kernel(lowering, read);

@@ -190,7 +190,9 @@ static void place_in_kernel(FshLowering *lowering)
     Liveness liveness = {.lowering = lowering};
     liveness.lives = FSH_NEW_ARRAY(arena, Life *, lowering->builder->program->buffers.count);
     LifeList used = {0};
-    LifeList unfenced = trace_block(&liveness, plan->kernel->body, &used);
+    LifeList unfenced = {0};
+    if (plan->kernel->shared.count > 0)
+        unfenced = trace_block(&liveness, plan->kernel->body, &used);
     FSH_EACH (life, unfenced)
         life->last = liveness.time + 1;
 

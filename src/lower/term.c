@@ -1,11 +1,10 @@
 #include "lower/term.h"
 
-#include "base/saturating.h"
-
 struct FshTerms {
     FshArena *arena;
     FshScalarPool *scalars;
-    GHashTable *interned;
+    GHashTable *interned; /* each term that was asked for, to the one that stands for it */
+    FshNumerals *numerals;
     FshTerm zero;
 };
 
@@ -33,17 +32,53 @@ FshTerms *fsh_terms_new(FshArena *arena, FshScalarPool *scalars)
     terms->arena = arena;
     terms->scalars = scalars;
     terms->interned = fsh_arena_table(arena, hash_term, equal_terms);
+    terms->numerals = fsh_numerals_new(arena);
+    terms->zero.numeral = fsh_numeral_unknown(terms->numerals, &terms->zero);
     return terms;
 }
 
-static const FshTerm *intern(FshTerms *terms, FshTerm wanted)
+static FshTerm *new_term(FshTerms *terms, FshTerm model)
 {
-    FshTerm *term = g_hash_table_lookup(terms->interned, &wanted);
-    if (!term) {
-        term = fsh_arena_copy(terms->arena, &wanted, sizeof wanted);
-        g_hash_table_add(terms->interned, term);
+    FshTerm *term = fsh_arena_copy(terms->arena, &model, sizeof model);
+    int64_t size = term->size && term->size->is_constant ? fsh_size(term->size) : 0;
+    if (size <= 0 || term->kind == FSH_TERM_SHIFT) {
+        term->numeral = fsh_numeral_unknown(terms->numerals, term);
+    } else if (term->kind == FSH_TERM_COMPOSE) {
+        term->numeral = fsh_numeral_join(terms->numerals, term->a->numeral, term->b->numeral, size);
+        term->divides = term->a->divides || term->b->divides;
+    } else {
+        term->numeral = (term->kind == FSH_TERM_QUOTIENT
+                             ? fsh_numeral_quotient
+                             : fsh_numeral_remainder)(terms->numerals, term->a->numeral, size);
+        term->divides = true;
     }
     return term;
+}
+
+/* For a numeral that does not divide. */
+static const FshTerm *spell(FshTerms *terms, const FshNumeral *numeral)
+{
+    if (numeral->unknown)
+        return numeral->unknown;
+    const FshTerm *sum = &terms->zero;
+    for (int i = numeral->digits.count - 1; i >= 0; i--) {
+        FshNumeralDigit digit = numeral->digits.items[i];
+        sum = fsh_term_join(terms, sum, spell(terms, digit.whole),
+                            fsh_integer(terms->scalars, digit.span));
+    }
+    return sum;
+}
+
+/* A term stays as the transforms made it, unless all its divisions cancel. */
+static const FshTerm *intern(FshTerms *terms, FshTerm wanted)
+{
+    const FshTerm *found = g_hash_table_lookup(terms->interned, &wanted);
+    if (!found) {
+        FshTerm *term = new_term(terms, wanted);
+        found = term->divides && !term->numeral->divides ? spell(terms, term->numeral) : term;
+        g_hash_table_insert(terms->interned, term, (void *)found);
+    }
+    return found;
 }
 
 const FshTerm *fsh_term_zero(FshTerms *terms)
@@ -63,8 +98,7 @@ const FshTerm *fsh_term_hardware(FshTerms *terms, FshParallelType type)
 
 FshTerm *fsh_term_opaque(FshTerms *terms, const FshExpr *expr)
 {
-    return fsh_arena_copy(terms->arena, &(FshTerm){.kind = FSH_TERM_OPAQUE, .expr = expr},
-                          sizeof(FshTerm));
+    return new_term(terms, (FshTerm){.kind = FSH_TERM_OPAQUE, .expr = expr});
 }
 
 const FshTerm *fsh_term_shift(FshTerms *terms, const FshTerm *term, const FshScalar *amount)
@@ -79,58 +113,6 @@ const FshTerm *fsh_term_swizzle(FshTerms *terms, const FshTerm *term, const FshT
     return intern(terms, (FshTerm){.kind = FSH_TERM_SWIZZLE, .a = term, .b = by});
 }
 
-/* (whole / stride) % span, by constants. A span of 0 has no limit. */
-typedef struct {
-    const FshTerm *whole;
-    int64_t stride;
-    int64_t span;
-} Digit;
-
-static Digit as_digit(const FshTerm *term)
-{
-    bool divides = term->kind == FSH_TERM_QUOTIENT || term->kind == FSH_TERM_REMAINDER;
-    int64_t by = divides && term->size->is_constant ? fsh_size(term->size) : 0;
-    Digit digit = by > 0 ? as_digit(term->a) : (Digit){0};
-    if (by <= 0)
-        return (Digit){term, 1, 0};
-    if (digit.span % by != 0)
-        digit = (Digit){term->a, 1, 0};
-    if (term->kind == FSH_TERM_REMAINDER)
-        return (Digit){digit.whole, digit.stride, by};
-    return (Digit){digit.whole, fsh_saturating_mul(digit.stride, by), digit.span / by};
-}
-
-/* A digit of the inner half of `whole` is a digit of `whole` too. */
-static Digit as_digit_of(Digit digit, const FshTerm *whole)
-{
-    if (whole->kind != FSH_TERM_COMPOSE || digit.whole != whole->b || !whole->size->is_constant ||
-        fsh_size(whole->size) % fsh_saturating_mul(digit.stride, MAX(digit.span, 1)) != 0)
-        return digit;
-    return (Digit){whole, digit.stride,
-                   digit.span ? digit.span : fsh_size(whole->size) / digit.stride};
-}
-
-/* Reshapes cut one index into digits in several ways, and adjacent digits are one digit. */
-static const FshTerm *join_digits(FshTerms *terms, const FshTerm *outer, const FshTerm *inner,
-                                  const FshScalar *inner_size)
-{
-    Digit high = as_digit(outer);
-    Digit low = as_digit_of(as_digit(inner), high.whole);
-    if (high.whole != low.whole || low.span == 0 || !fsh_is_literal(inner_size, low.span) ||
-        high.stride != fsh_saturating_mul(low.stride, low.span))
-        return NULL;
-    const FshTerm *above;
-    const FshTerm *digit;
-    fsh_term_divide(terms, low.whole, NULL, fsh_integer(terms->scalars, low.stride), &above,
-                    &digit);
-    if (high.span == 0)
-        return above;
-    fsh_term_divide(terms, above, NULL,
-                    fsh_integer(terms->scalars, fsh_saturating_mul(high.span, low.span)), &above,
-                    &digit);
-    return digit;
-}
-
 const FshTerm *fsh_term_join(FshTerms *terms, const FshTerm *outer, const FshTerm *inner,
                              const FshScalar *inner_size)
 {
@@ -141,9 +123,6 @@ const FshTerm *fsh_term_join(FshTerms *terms, const FshTerm *outer, const FshTer
     if (outer->kind == FSH_TERM_QUOTIENT && inner->kind == FSH_TERM_REMAINDER &&
         outer->a == inner->a && outer->size == inner_size && inner->size == inner_size)
         return outer->a;
-    const FshTerm *digit = join_digits(terms, outer, inner, inner_size);
-    if (digit)
-        return digit;
     return intern(terms,
                   (FshTerm){.kind = FSH_TERM_COMPOSE, .a = outer, .b = inner, .size = inner_size});
 }
@@ -169,28 +148,48 @@ void fsh_term_divide(FshTerms *terms, const FshTerm *whole, const FshScalar *out
     }
 }
 
-const FshTerm *fsh_term_replace(FshTerms *terms, const FshTerm *term, int count,
-                                const FshTerm *const *from, const FshTerm *const *to)
+static const FshTerm *rebuild(FshTerms *terms, const FshTerm *term, const FshTerm *a,
+                              const FshTerm *b)
 {
-    for (int i = 0; i < count; i++)
-        if (term == from[i])
-            return to[i];
-    if (term->kind <= FSH_TERM_OPAQUE)
-        return term;
-    const FshTerm *a = fsh_term_replace(terms, term->a, count, from, to);
     if (term->kind == FSH_TERM_SHIFT)
         return fsh_term_shift(terms, a, term->size);
-    if (term->b) {
-        const FshTerm *b = fsh_term_replace(terms, term->b, count, from, to);
-        return term->kind == FSH_TERM_COMPOSE ? fsh_term_join(terms, a, b, term->size)
-                                              : fsh_term_swizzle(terms, a, b);
-    }
+    if (term->kind == FSH_TERM_COMPOSE)
+        return fsh_term_join(terms, a, b, term->size);
+    if (term->kind == FSH_TERM_SWIZZLE)
+        return fsh_term_swizzle(terms, a, b);
     const FshTerm *halves[2];
     fsh_term_divide(terms, a, NULL, term->size, &halves[0], &halves[1]);
     return halves[term->kind == FSH_TERM_REMAINDER];
 }
 
+static const FshTerm *replace(FshTerms *terms, const FshTerm *term, GHashTable *results)
+{
+    const FshTerm *result = g_hash_table_lookup(results, term);
+    if (result || !term || term->kind <= FSH_TERM_OPAQUE)
+        return result ? result : term;
+    const FshTerm *a = replace(terms, term->a, results);
+    result = rebuild(terms, term, a, replace(terms, term->b, results));
+    g_hash_table_insert(results, (void *)term, (void *)result);
+    return result;
+}
+
+const FshTerm *fsh_term_replace(FshTerms *terms, const FshTerm *term, int count,
+                                const FshTerm *const *from, const FshTerm *const *to)
+{
+    g_autoptr(GHashTable) results = g_hash_table_new(NULL, NULL);
+    for (int i = count - 1; i >= 0; i--)
+        g_hash_table_insert(results, (void *)from[i], (void *)to[i]);
+    return replace(terms, term, results);
+}
+
+static bool uses(const FshTerm *term, const FshTerm *part, GHashTable *seen)
+{
+    return term && g_hash_table_add(seen, (void *)term) &&
+           (term == part || uses(term->a, part, seen) || uses(term->b, part, seen));
+}
+
 bool fsh_term_uses(const FshTerm *term, const FshTerm *part)
 {
-    return term && (term == part || fsh_term_uses(term->a, part) || fsh_term_uses(term->b, part));
+    g_autoptr(GHashTable) seen = g_hash_table_new(NULL, NULL);
+    return uses(term, part, seen);
 }

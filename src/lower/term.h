@@ -5,6 +5,7 @@
 #pragma once
 
 #include "kernel/kernel.h"
+#include "lower/numeral.h"
 
 typedef enum {
     FSH_TERM_ZERO,
@@ -18,7 +19,6 @@ typedef enum {
     FSH_TERM_SWIZZLE,   /* a ^ b */
 } FshTermKind;
 
-typedef struct FshTerm FshTerm;
 typedef FSH_LIST(const FshTerm *) FshTermList;
 
 struct FshTerm {
@@ -28,6 +28,8 @@ struct FshTerm {
     const FshTerm *a;
     const FshTerm *b;
     const FshScalar *size;
+    const FshNumeral *numeral;
+    bool divides;        /* by a constant, in a part that its numeral takes apart */
     const FshExpr *expr; /* remembered by fsh_term_expr */
 };
 

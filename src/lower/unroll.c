@@ -58,12 +58,15 @@ static int64_t unroll_block(Unroller *unroller, FshBlock block)
             bool is_in_memory = g_hash_table_contains(unroller->large.variables, stmt->variable);
             bool keeps_registers =
                 !is_in_memory && g_hash_table_contains(unroller->small.variables, stmt->variable);
-            stmt->is_unrolled = unrolled <= MOST_UNROLLED_STATEMENTS &&
-                                (type == FSH_UNROLL || type == FSH_VECTORIZE ||
-                                 is_short_matrix_loop(stmt) || keeps_registers);
-            /* Given constant indices into a large array, NVRTC takes minutes to split it up. */
-            stmt->stays_rolled = is_in_memory && !stmt->is_unrolled;
-            size = stmt->is_unrolled ? unrolled : size;
+            if (unrolled <= MOST_UNROLLED_STATEMENTS &&
+                (type == FSH_UNROLL || type == FSH_VECTORIZE || is_short_matrix_loop(stmt) ||
+                 keeps_registers)) {
+                stmt->unrolling = FSH_UNROLLED;
+                size = unrolled;
+            } else {
+                /* Given constant indices into a large array, NVRTC takes minutes to split it up. */
+                stmt->unrolling = is_in_memory ? FSH_STAYS_ROLLED : FSH_COMPILER_MAY_UNROLL;
+            }
         }
         total += MAX(size, 1);
     }

@@ -7,6 +7,7 @@ typedef struct {
     GHashTable *loops;   /* the `for` of each variable inside the nest */
     GHashTable *covered; /* the tests that `condition` implies */
     GHashTable *tried;
+    GHashTable *extremes[2]; /* of the present test's operations: the least, then the greatest */
     FshExprList conditions;
     bool saves_work;
 } Nest;
@@ -43,8 +44,15 @@ static const FshExpr *extreme(Nest *nest, const FshExpr *expr, bool is_greatest)
         return NULL;
     if (fsh_expr_rank(expr) == 0)
         return expr;
+    if (fsh_is_index_operation(expr)) {
+        GHashTable *known = nest->extremes[is_greatest];
+        if (!g_hash_table_contains(known, expr))
+            g_hash_table_insert(known, (void *)expr,
+                                (void *)extreme_of_operation(nest, expr, is_greatest));
+        return g_hash_table_lookup(known, expr);
+    }
     if (expr->kind != FSH_EXPR_VARIABLE)
-        return fsh_is_index_operation(expr) ? extreme_of_operation(nest, expr, is_greatest) : NULL;
+        return NULL;
     const FshStmt *loop = g_hash_table_lookup(nest->loops, expr->variable);
     if (!loop)
         return expr;
@@ -60,6 +68,9 @@ static void cover_test(Nest *nest, const FshExpr *test)
     }
     if (!fsh_is_index_operation(test) || test->op == FSH_OP_EQ)
         return;
+    /* A loop's copies share a variable and differ in their bounds. */
+    g_hash_table_remove_all(nest->extremes[false]);
+    g_hash_table_remove_all(nest->extremes[true]);
     const FshExpr *worst = extreme(nest, test->operands[0], test->op == FSH_OP_LT);
     if (!worst)
         return;
@@ -119,7 +130,9 @@ static bool append_unswitched(FshLowering *lowering, FshBlock *block, FshBlock s
     g_autoptr(GHashTable) loops = g_hash_table_new(NULL, NULL);
     g_autoptr(GHashTable) covered = g_hash_table_new(NULL, NULL);
     g_autoptr(GHashTable) tried = g_hash_table_new(NULL, NULL);
-    Nest nest = {lowering->builder, loops, covered, tried, {0}, false};
+    g_autoptr(GHashTable) least = g_hash_table_new(NULL, NULL);
+    g_autoptr(GHashTable) greatest = g_hash_table_new(NULL, NULL);
+    Nest nest = {lowering->builder, loops, covered, tried, {least, greatest}, {0}, false};
     fsh_visit_stmts(stmts, survey, &nest);
     if (!nest.saves_work)
         return false;
@@ -137,14 +150,18 @@ static bool append_unswitched(FshLowering *lowering, FshBlock *block, FshBlock s
     return true;
 }
 
+static bool asks_for_it(const FshLoop *loop)
+{
+    return loop->type == FSH_UNSWITCH || loop->type == FSH_UNROLL;
+}
+
 /* Only the outermost such loop is unswitched: each one doubles the code. */
 static FshBlock unswitch_block(FshLowering *lowering, FshBlock stmts, bool is_inside)
 {
     FshBlock block = {0};
     FSH_EACH (stmt, stmts) {
         const FshLoop *loop = stmt->loop;
-        bool is_wanted = !is_inside && loop && !stmt->task &&
-                         (loop->type == FSH_UNSWITCH || loop->type == FSH_UNROLL) &&
+        bool is_wanted = !is_inside && loop && !stmt->task && asks_for_it(loop) &&
                          !fsh_stmt_contains(stmt, needs_other_threads);
         stmt->body = unswitch_block(lowering, stmt->body, is_inside || is_wanted);
         FshBlock nest = stmt->body;
@@ -159,7 +176,11 @@ static FshBlock unswitch_block(FshLowering *lowering, FshBlock stmts, bool is_in
 static void unswitch_kernel(FshLowering *lowering)
 {
     FshKernel *kernel = lowering->kernel->kernel;
-    kernel->body = unswitch_block(lowering, kernel->body, false);
+    bool is_asked = false;
+    FSH_EACH (loop, lowering->kernel->loops)
+        is_asked |= asks_for_it(loop);
+    if (is_asked)
+        kernel->body = unswitch_block(lowering, kernel->body, false);
 }
 
 bool fsh_unswitch_loops(FshLowering *lowering, GError **error G_GNUC_UNUSED)

@@ -1,4 +1,5 @@
 /* The pass that refuses what no loop nest could mean. */
+#include "base/limits.h"
 #include "idmodel/anomalies.h"
 #include "ir/notation.h"
 #include "lower/lowering.h"
@@ -76,6 +77,20 @@ static bool check_bulk_copy(FshLowering *lowering, const FshTensor *tensor, GErr
     return true;
 }
 
+static bool check_history(const FshTensor *tensor, GError **error)
+{
+    g_autoptr(FshArena) arena = fsh_arena_new();
+    int count = fsh_transforms_between(arena, tensor->root, tensor->allocation).count;
+    if (!tensor->is_input)
+        count = MAX(count, fsh_transforms_between(arena, tensor->root, tensor->loop).count);
+    return count <= FSH_MAX_HISTORY ||
+           fsh_fail(error, FSH_ERROR_LIMIT,
+                    "%s has %d splits and merges, and lowering indexes through at most %d; "
+                    "`propagate` adds those of every reshape that it passes, so cut a long chain "
+                    "of them with `segment` first, or use `auto`",
+                    tensor->name, count, FSH_MAX_HISTORY);
+}
+
 static bool check_kernel_order(const FshOp *op, GError **error)
 {
     const FshTensor *consumer = op->outputs.items[0];
@@ -119,6 +134,9 @@ bool fsh_validate_schedule(FshLowering *lowering, GError **error)
         return fsh_fail(error, FSH_ERROR_LOWERING,
                         "the fusion has no output, so there is nothing to compute; name one with "
                         "`output T`");
+    FSH_EACH (tensor, lowering->tensors)
+        if (!check_history(tensor, error))
+            return false;
     if (maps_too_much(lowering)) {
         lowering->kernel_model = fsh_id_model_within_kernels(lowering->fusion, NULL);
         lowering->model = lowering->scheduled_model = lowering->kernel_model;

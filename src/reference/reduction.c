@@ -2,6 +2,7 @@
  * so that it does not depend on how rfactor divided the work. */
 #include <math.h>
 
+#include "ir/route.h"
 #include "reference/accumulator.h"
 #include "reference/evaluate.h"
 
@@ -80,7 +81,7 @@ typedef struct {
     const GPtrArray *operands;
     FshTerm **results;
     const FshTensor *stage;
-    FshTransformList transforms; /* of an rfactor stage, from root to logical */
+    FshRoute route; /* of an rfactor stage, from root to logical */
     int64_t reduced_shape[FSH_MAX_RANK];
     int64_t reduced_count;
     FshRuns runs; /* over the reduced axes */
@@ -116,45 +117,53 @@ static int64_t extent_of(const FshAxis *axis)
     return fsh_size(fsh_axis_full_extent(axis));
 }
 
-/* The index along an axis of an rfactor stage, from the `logical` coordinates; -1 past its end. */
-static int64_t index_along(const Work *work, const FshAxis *axis, const int64_t *logical)
+/* From an rfactor stage's logical axes back to its root. False past the end of a split axis. */
+static bool undo_transforms(const FshRoute *route, int64_t *indices)
 {
-    int position = fsh_axis_position(work->stage->logical, axis);
-    if (position >= 0)
-        return logical[position];
-    FSH_EACH (transform, work->transforms) {
-        if (transform->inputs[0] != axis && transform->inputs[transform->input_count - 1] != axis)
-            continue;
-        int64_t first = index_along(work, transform->outputs[0], logical);
-        if (first < 0)
-            return -1;
+    for (int i = route->steps.count - 1; i >= 0; i--) {
+        const FshRouteStep *step = &route->steps.items[i];
+        const FshTransform *transform = step->transform;
+        int64_t first = indices[step->outputs[0]];
         if (transform->kind == FSH_MERGE) {
-            int64_t inner = extent_of(transform->inputs[1]);
-            return axis == transform->inputs[0] ? first / inner : first % inner;
+            indices[step->inputs[0]] = first / extent_of(transform->inputs[1]);
+            indices[step->inputs[1]] = first % extent_of(transform->inputs[1]);
+            continue;
         }
-        int64_t second = index_along(work, transform->outputs[1], logical);
-        int64_t index = first * extent_of(transform->outputs[1]) + second;
-        return second >= 0 && index < extent_of(axis) ? index : -1;
+        indices[step->inputs[0]] =
+            first * extent_of(transform->outputs[1]) + indices[step->outputs[1]];
+        if (indices[step->inputs[0]] >= extent_of(transform->inputs[0]))
+            return false;
     }
-    g_assert_not_reached();
+    return true;
 }
 
 static void add_through_transforms(const Work *work, const int64_t *visible, Totals *totals)
 {
     FshAxisList axes = work->stage->logical;
     int64_t logical[FSH_MAX_RANK];
+    g_autofree int64_t *indices = g_new0(int64_t, work->route.axis_count);
     for (int64_t index = 0; index < work->reduced_count; index++) {
         fsh_shape_unravel(axes.count, work->reduced_shape, index, logical);
         for (int i = 0, next = 0; i < axes.count; i++)
-            if (axes.items[i]->kind != FSH_AXIS_REDUCTION)
-                logical[i] = visible[next++];
+            indices[work->route.ends[i]] =
+                axes.items[i]->kind == FSH_AXIS_REDUCTION ? logical[i] : visible[next++];
+        if (!undo_transforms(&work->route, indices))
+            continue;
         FshRun run = {.count = 1};
-        for (int i = 0; i < work->stage->root.count && run.count; i++) {
-            run.at[i] = index_along(work, work->stage->root.items[i], logical);
-            run.count = run.at[i] >= 0;
-        }
-        if (run.count)
-            add_run(work, &run, totals);
+        for (int i = 0; i < work->stage->root.count; i++)
+            run.at[i] = indices[i];
+        add_run(work, &run, totals);
+    }
+}
+
+static void add_runs(const Work *work, const int64_t *visible, Totals *totals)
+{
+    for (int64_t i = 0; i < work->runs.count && fsh_keep_going(work->progress, NULL); i++) {
+        FshRun run;
+        fsh_runs_get(&work->runs, i, &run);
+        for (int axis = 0; axis < work->results[0]->rank; axis++)
+            run.at[work->reduction->kept[axis]] = visible[axis];
+        add_run(work, &run, totals);
     }
 }
 
@@ -171,15 +180,10 @@ static void reduce_element(const void *data, int64_t index)
     int64_t depth = MIN(reduction->depth, work->reduced_count);
     Totals totals = {.accumulator = {.op = reduction->op->op, .dtype = dtype, .depth = depth}};
 
-    if (!reduction->kept)
+    if (reduction->kept)
+        add_runs(work, visible, &totals);
+    else
         add_through_transforms(work, visible, &totals);
-    for (int64_t i = 0; i < work->runs.count && fsh_keep_going(work->progress, NULL); i++) {
-        FshRun run;
-        fsh_runs_get(&work->runs, i, &run);
-        for (int axis = 0; axis < result->rank; axis++)
-            run.at[reduction->kept[axis]] = visible[axis];
-        add_run(work, &run, &totals);
-    }
 
     FshEstimate values[3];
     if (reduction->op->kind == FSH_REDUCTION)
@@ -203,7 +207,7 @@ static void find_reduced_axes(FshArena *arena, Work *work)
     if (kept)
         fsh_runs_init(&work->runs, axes.count, work->reduced_shape, -1);
     else
-        work->transforms = fsh_transforms_between(arena, work->stage->root, axes);
+        work->route = fsh_route_between(arena, work->stage->root, axes);
 }
 
 /* Fills in all but `result` if the reduction is a matmul. */

@@ -246,7 +246,7 @@ FshRegister fsh_compile_expr(FshCompiler *compiler, const FshExpr *expr)
         return *known;
     FshRegister value = fsh_emit_cast(compiler, compile_afresh(compiler, expr), expr->dtype);
     bool is_costly = expr->kind == FSH_EXPR_OPERATION || expr->kind == FSH_EXPR_LOAD;
-    if (is_costly && compiler->lazy_depth == 0)
+    if (is_costly && (compiler->lazy_depth == 0 || compiler->in_coordinates))
         g_hash_table_insert(compiler->computed, (void *)expr,
                             fsh_arena_copy(compiler->arena, &value, sizeof value));
     return value;

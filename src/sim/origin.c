@@ -114,6 +114,15 @@ static bool is_carried(const FshSite *site, const FshTouch *write)
            fsh_are_siblings(fsh_outermost_point(site->point)->stmt->tensor, tensor);
 }
 
+/* Whether it reads a gather's position into an index that is named before the write. */
+static bool is_named_lookup(const FshSite *site, const FshTouch *write)
+{
+    const FshStmt *stmt = site->point->stmt;
+    return stmt->kind == FSH_STMT_LET && stmt->tensor &&
+           !is_staging(write->moment.stmt->source.buffer) &&
+           stmt->tensor == write->moment.stmt->tensor && fsh_is_lookup(stmt->tensor->definition);
+}
+
 static void see_operands(Trace *trace, FshWriteLink *link, const FshBlockState *block,
                          const FshSite *site)
 {
@@ -125,6 +134,9 @@ static void see_operands(Trace *trace, FshWriteLink *link, const FshBlockState *
         /* What was read so far went into another element. */
         if (!is_now && site->point->stmt == write->moment.stmt)
             link->sources.count = 0;
+    } else if (is_named_lookup(site, write)) {
+        link->sources.count = 0;
+        add_read(trace, link, block, site, (FshLaneElement){write->moment.thread, 0});
     } else if (site->buffer == write->buffer ||
                (fsh_are_siblings(tensor, write->buffer->tensor) && !is_own_copy)) {
         link->accumulates |= is_now;
