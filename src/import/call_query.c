@@ -140,17 +140,19 @@ static FshTerm *all_tensors(FshPasteCall *call)
 {
     FshReader *reader = call->reader;
     FshTermList items = {0};
-    FshTensorList tensors = fsh_live_tensors(reader->arena, fsh_draft_fusion(reader->draft));
+    reader->walk_count++;
+    g_autoptr(FshArena) scratch = fsh_arena_new();
+    FshTensorList tensors = fsh_live_tensors(scratch, fsh_draft_fusion(reader->draft));
     if (!strcmp(call->name, "outputs"))
         tensors = fsh_draft_fusion(reader->draft)->outputs;
     FshTerm *excepted = fsh_call_argument(call, 1, "");
     FSH_EACH (tensor, tensors) {
-        FshTerm *term = tensor_term(reader, tensor);
         bool reduces =
             fsh_tensor_has_reduction(tensor) && tensor->definition->outputs.items[0] == tensor;
         if ((!strcmp(call->name, "inputs") && !tensor->is_input) ||
             (!strcmp(call->name, "getReductionTvs") && !reduces))
             continue;
+        FshTerm *term = tensor_term(reader, tensor);
         if (!excepted || !fsh_term_is_true(fsh_fold(reader, "in", term, excepted)))
             FSH_PUSH(reader->arena, items, term);
     }

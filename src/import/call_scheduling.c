@@ -51,13 +51,11 @@ static FshPasteStep step_of(FshPasteCall *call)
     return step;
 }
 
-static const FshStepRow *find_step(const char *name)
+static const FshStepRow *find_step(const FshStepRow *rows, const char *name)
 {
-    const FshStepRow *const tables[] = {fsh_tensor_steps, fsh_propagating_steps};
-    for (size_t i = 0; i < G_N_ELEMENTS(tables); i++)
-        for (const FshStepRow *row = tables[i]; row->names; row++)
-            if (fsh_is_among(name, row->names))
-                return row;
+    for (const FshStepRow *row = rows; row->names; row++)
+        if (fsh_is_among(name, row->names))
+            return row;
     return NULL;
 }
 
@@ -70,7 +68,8 @@ FshTerm *fsh_call_scheduling(FshPasteCall *call)
         object->arguments = call->arguments;
         return object;
     }
-    const FshStepRow *row = find_step(call->name);
+    const FshStepRow *local = find_step(fsh_tensor_steps, call->name);
+    const FshStepRow *row = local ? local : find_step(fsh_propagating_steps, call->name);
     bool is_operation = !call->self && !strcmp(call->name, "flatten");
     if (!row || is_operation || !strcmp(call->qualifier, "ops"))
         return NULL;
@@ -87,6 +86,7 @@ FshTerm *fsh_call_scheduling(FshPasteCall *call)
     if (!reader->survey->has_output)
         fsh_draft_assume_outputs(reader->draft);
     reader->effect_count++;
+    reader->walk_count += !local;
     FshTerm *result = row->read(&step);
     if (result)
         return result;

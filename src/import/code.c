@@ -43,6 +43,7 @@ static FshReader read_once(FshDraft *draft, const FshTree *program, FshReader re
                            const char *choice)
 {
     reader.draft = draft;
+    reader.fuel = reader.full_fuel;
     reader.stem = "t";
     reader.axes = fsh_arena_table(reader.arena, NULL, NULL);
     reader.lines = fsh_arena_table(reader.arena, NULL, NULL);
@@ -114,17 +115,19 @@ void fsh_read_code(FshDraft *draft, const FshPaste *paste, const char *choice)
     const FshTree *program =
         paste->kind == FSH_PASTE_PYTHON ? fsh_tree_python(&parser) : fsh_tree_cpp(&parser);
 
-    FshSurvey survey = {0};
+    FshSurvey survey = {.ending_loops = fsh_arena_table(draft->arena, NULL, NULL)};
     FshReader blank = {.arena = draft->arena,
                        .dialect = paste->kind,
                        .survey = &survey,
                        .is_surveying = true,
-                       .fuel = LEAST_FUEL + (int64_t)FUEL_FOR_EACH_LEXEME * lexemes.count};
+                       .full_fuel = LEAST_FUEL + (int64_t)FUEL_FOR_EACH_LEXEME * lexemes.count};
     FshReader reader =
         read_once(fsh_draft_new(draft->arena, draft->workbench), program, blank, choice);
     choose_arguments(&reader);
     blank.is_surveying = false;
     reader = read_once(draft, program, blank, choice);
+    if (reader.endless_loop)
+        draft->position = reader.endless_loop->lexeme->position;
     if (reader.fuel < 0 || parser.fuel < 0)
         fsh_draft_problem(draft, "stopped reading: the paste loops or nests without end");
 

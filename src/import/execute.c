@@ -3,7 +3,7 @@
 
 #include "import/reader.h"
 
-enum { SCOPE_FUEL = 8, SHORT_LOOP = 64 };
+enum { SCOPE_FUEL = 8, FREE_TARGETS = 8 };
 
 /* `export` keeps in comments what a format cannot say. They may schedule, and do nothing else. */
 static const char directive_words[] =
@@ -55,6 +55,7 @@ void fsh_reader_assign(FshReader *reader, const FshTree *target, FshTerm *value)
             at >= -list->items.count && at < list->items.count)
             list->items.items[at < 0 ? at + list->items.count : at] = value;
     } else if (target->kind == FSH_TREE_LIST) {
+        fsh_reader_spends(reader, MAX(target->children.count - FREE_TARGETS, 0));
         for (int i = 0; i < target->children.count; i++) {
             FshTerm *part = fsh_term(reader, FSH_TERM_UNKNOWN, "");
             part->cause = value;
@@ -113,7 +114,7 @@ static void mark_lines(FshReader *reader, const FshTree *tree, bool did_somethin
                                 GINT_TO_POINTER(did_something));
 }
 
-static void pass_over(FshReader *reader, const FshTree *tree, const char *reason)
+void fsh_reader_pass_over(FshReader *reader, const FshTree *tree, const char *reason)
 {
     reader->draft->position = tree->lexeme->position;
     mark_lines(reader, tree, false);
@@ -160,9 +161,10 @@ static void execute_simple(FshReader *reader, const FshTree *tree)
     bool is_kept = tree->kind == FSH_TREE_ASSIGN && value->kind > FSH_TERM_UNKNOWN;
     if (tree->kind != FSH_TREE_NAME)
         mark_lines(reader, tree, is_kept || reader->effect_count > effects);
-    for (FshTerm *link = value; link && !is_kept && fsh_reader_spends(reader, 1);
-         link = link->cause)
-        if (link->is_unsupported && !link->is_reported && tree->kind != FSH_TREE_ASSIGN) {
+    if (tree->kind == FSH_TREE_ASSIGN || reader->is_surveying)
+        return;
+    for (FshTerm *link = value; link && fsh_reader_spends(reader, 1); link = link->cause)
+        if (link->is_unsupported && !link->is_reported) {
             reader->draft->position = link->position;
             fsh_draft_note(reader->draft, "skipped `%s`, which is not supported", link->text);
         }
@@ -172,41 +174,8 @@ static FshFlow execute_choice(FshReader *reader, const FshTree *tree)
 {
     FshTerm *condition = fsh_reader_evaluate(reader, fsh_child(tree, 0));
     if (condition->kind <= FSH_TERM_WORD)
-        pass_over(reader, fsh_child(tree, 1), "its condition is not a constant");
+        fsh_reader_pass_over(reader, fsh_child(tree, 1), "its condition is not a constant");
     return fsh_reader_execute(reader, fsh_child(tree, fsh_term_is_true(condition) ? 1 : 2));
-}
-
-static FshFlow execute_loop(FshReader *reader, const FshTree *tree)
-{
-    bool is_counted = tree->kind == FSH_TREE_FOR_EACH;
-    FshTerm *list = is_counted ? fsh_reader_evaluate(reader, fsh_child(tree, 1)) : NULL;
-    int statements = reader->draft->import.statements.count + reader->declaration_count;
-    FshFlow flow = FSH_FLOW_ON;
-    for (int trip = 0; flow != FSH_FLOW_BREAK && flow != FSH_FLOW_RETURN; trip++) {
-        FshTerm *control = list ? list : fsh_reader_evaluate(reader, fsh_child(tree, 0));
-        if (list && list->kind <= FSH_TERM_WORD && tree->touches_fusion && !reader->has_begun) {
-            fsh_draft_note(reader->draft, "what this loops over is not in the paste; read it once");
-            fsh_reader_assign(reader, fsh_child(tree, 0), fsh_term(reader, FSH_TERM_UNKNOWN, ""));
-            flow = fsh_reader_execute(reader, fsh_child(tree, 2));
-            break;
-        }
-        if (control->kind != (list ? FSH_TERM_LIST : FSH_TERM_NUMBER)) {
-            pass_over(reader, tree, "what it loops over is not a constant");
-            break;
-        }
-        if (list ? trip >= list->items.count : !fsh_term_is_true(control))
-            break;
-        /* A long loop that leaves the fusion alone checks results or times runs. */
-        if (trip == SHORT_LOOP && !tree->touches_fusion &&
-            statements == reader->draft->import.statements.count + reader->declaration_count)
-            break;
-        if (list)
-            fsh_reader_assign(reader, fsh_child(tree, 0), list->items.items[trip]);
-        flow = fsh_reader_execute(reader, fsh_child(tree, list ? 2 : 1));
-        if (!list)
-            fsh_reader_execute(reader, fsh_child(tree, 2));
-    }
-    return flow == FSH_FLOW_RETURN ? flow : FSH_FLOW_ON;
 }
 
 static void execute_class(FshReader *reader, const FshTree *tree)
@@ -250,7 +219,7 @@ static FshFlow execute(FshReader *reader, const FshTree *tree)
         return execute_choice(reader, tree);
     case FSH_TREE_FOR_EACH:
     case FSH_TREE_WHILE:
-        return execute_loop(reader, tree);
+        return fsh_reader_loop(reader, tree);
     case FSH_TREE_RETURN:
         reader->returned = fsh_reader_evaluate(reader, fsh_child(tree, 0));
         return FSH_FLOW_RETURN;
@@ -269,7 +238,7 @@ static FshFlow execute(FshReader *reader, const FshTree *tree)
         if (tree->touches_fusion && reader->dialect == FSH_PASTE_PYTHON && !reader->has_finished &&
             reader->survey->has_output)
             fsh_draft_problem(reader->draft, "this line cannot be read; is part of it missing?");
-        pass_over(reader, tree, "it cannot be read");
+        fsh_reader_pass_over(reader, tree, "it cannot be read");
         return flow;
     default:
         execute_simple(reader, tree);

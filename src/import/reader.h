@@ -74,11 +74,12 @@ struct FshScope {
 };
 
 typedef struct {
-    FshIntList inputs;  /* declarations, in the order in which they became inputs */
-    FshTermList runs;   /* lists that were passed to something that runs a fusion */
-    FshTermList lists;  /* other lists that hold an array */
-    FshTermList arrays; /* those that were given a name */
-    FshTermList chosen; /* the arguments, by declaration; NULL where there is none */
+    FshIntList inputs;        /* declarations, in the order in which they became inputs */
+    FshTermList runs;         /* lists that were passed to something that runs a fusion */
+    FshTermList lists;        /* other lists that hold an array */
+    FshTermList arrays;       /* those that were given a name */
+    FshTermList chosen;       /* the arguments, by declaration; NULL where there is none */
+    GHashTable *ending_loops; /* those that came to their end when they last ran */
     bool has_output;
 } FshSurvey;
 
@@ -105,10 +106,13 @@ typedef struct {
     int declaration_count;
     int symbol_count;
     int effect_count;
+    int walk_count; /* of calls that went over the whole fusion */
     int depth;
     int64_t fuel;
-    bool has_begun;    /* the fusion has a tensor */
-    bool has_finished; /* a second fusion has begun */
+    int64_t full_fuel;
+    const FshTree *endless_loop; /* the innermost that took most of the fuel, once it is gone */
+    bool has_begun;              /* the fusion has a tensor */
+    bool has_finished;           /* a second fusion has begun */
 } FshReader;
 
 typedef struct {
@@ -160,9 +164,11 @@ void fsh_add_argument(FshReader *reader, FshArguments *arguments, const char *ke
                       FshTerm *value);
 bool fsh_reader_spends(FshReader *reader, int64_t fuel);
 
-/* evaluate.c, execute.c and fold.c */
+/* evaluate.c, execute.c, loop.c and fold.c */
 FshTerm *fsh_reader_evaluate(FshReader *reader, const FshTree *tree);
 FshFlow fsh_reader_execute(FshReader *reader, const FshTree *tree);
+FshFlow fsh_reader_loop(FshReader *reader, const FshTree *tree);
+void fsh_reader_pass_over(FshReader *reader, const FshTree *tree, const char *reason);
 void fsh_reader_assign(FshReader *reader, const FshTree *target, FshTerm *value);
 FshTerm *fsh_reader_invoke(FshReader *reader, const FshTerm *function, FshArguments arguments);
 FshTerm *fsh_scope_find(const FshScope *scope, const char *name); /* or NULL */

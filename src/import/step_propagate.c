@@ -107,7 +107,8 @@ static FshTerm *transform_backward(FshPasteStep *step)
         if (fsh_term_tensor(reader, bound))
             FSH_EACH (use, fsh_term_tensor(reader, bound)->uses)
                 is_after[use->outputs.items[0]->id] = true;
-    FshOpList ops = fsh_live_ops(reader->arena, fusion);
+    g_autoptr(FshArena) scratch = fsh_arena_new();
+    FshOpList ops = fsh_live_ops(scratch, fusion);
     FSH_EACH (op, ops)
         FSH_EACH (operand, op->operands)
             is_after[op->outputs.items[0]->id] |= operand.tensor && is_after[operand.tensor->id];
