@@ -207,6 +207,14 @@ static void execute_directive(FshReader *reader, const FshTree *tree)
         fsh_draft_note(reader->draft, "skipped an `fsh:` comment that is not a scheduling step");
 }
 
+/* After an assignment that cannot be read, the old value would be a wrong one. */
+static void forget_assigned_number(FshReader *reader, const FshLexeme *first)
+{
+    if (first->kind == FSH_LEXEME_NAME && fsh_lexeme_assigns(first + 1) &&
+        fsh_term_is(fsh_scope_find(reader->scope, first->text), FSH_TERM_NUMBER))
+        fsh_scope_bind(reader->scope, first->text, fsh_term(reader, FSH_TERM_UNKNOWN, ""));
+}
+
 static FshFlow execute(FshReader *reader, const FshTree *tree)
 {
     FshFlow flow = FSH_FLOW_ON;
@@ -239,6 +247,7 @@ static FshFlow execute(FshReader *reader, const FshTree *tree)
             reader->survey->has_output)
             fsh_draft_problem(reader->draft, "this line cannot be read; is part of it missing?");
         fsh_reader_pass_over(reader, tree, "it cannot be read");
+        forget_assigned_number(reader, tree->lexeme);
         return flow;
     default:
         execute_simple(reader, tree);

@@ -112,15 +112,15 @@ static void read_name(Lexer *lexer)
 static void read_sign(Lexer *lexer)
 {
     static const char *const pairs[] = {
-        [FSH_PASTE_PYTHON] = "** // := -> == != <= >= << >> += -= *= /= ",
+        [FSH_PASTE_PYTHON] = "** // := -> == != <= >= << >> += -= *= /= %= &= |= ^= ",
         [FSH_PASTE_DUMP] = "-> == != <= >= << >> && || :: ",
-        [FSH_PASTE_CPP] = ":: -> == != <= >= << >> && || ++ -- += -= *= /= ",
+        [FSH_PASTE_CPP] = ":: -> == != <= >= << >> && || ++ -- += -= *= /= %= &= |= ^= ",
     };
     const char *end = g_utf8_next_char(lexer->at);
     for (const char *pair = pairs[lexer->paste->kind]; *pair; pair += 3)
         if (pair[0] == lexer->at[0] && pair[1] == lexer->at[1])
             end = lexer->at + 2;
-    if (end == lexer->at + 2 && *end == '=' && end[-1] == end[-2] && strchr("<>/", end[-1]))
+    if (end == lexer->at + 2 && *end == '=' && end[-1] == end[-2] && strchr("<>/*", end[-1]))
         end++;
     add(lexer, FSH_LEXEME_SIGN, lexer->at, end, end);
 }
@@ -199,6 +199,12 @@ bool fsh_lexeme_is(const FshLexeme *lexeme, const char *text)
 {
     return (lexeme->kind == FSH_LEXEME_NAME || lexeme->kind == FSH_LEXEME_SIGN) &&
            strcmp(lexeme->text, text) == 0;
+}
+
+bool fsh_lexeme_assigns(const FshLexeme *lexeme)
+{
+    return lexeme->kind == FSH_LEXEME_SIGN &&
+           fsh_is_among(lexeme->text, "= += -= *= /= //= %= **= &= |= ^= <<= >>=");
 }
 
 bool fsh_is_among(const char *word, const char *words)

@@ -27,6 +27,8 @@ FshLexemeList fsh_read_lexemes(FshArena *arena, const FshPaste *paste);
 
 /* A name or a sign with this text. */
 bool fsh_lexeme_is(const FshLexeme *lexeme, const char *text);
+/* `=`, `+=` or the like. */
+bool fsh_lexeme_assigns(const FshLexeme *lexeme);
 
 /* Whether `word` is one of the space-separated `words`. */
 bool fsh_is_among(const char *word, const char *words);

@@ -171,23 +171,13 @@ static FshTree *declaration(FshTreeParser *parser)
     return all;
 }
 
-/* `x++` reads as `x = x + True`, since a tree cannot make up a number. */
+/* On its own, `x++` is only its assignment. */
 static FshTree *expression_statement(FshTreeParser *parser)
 {
-    const FshLexeme *sign = parser->at;
-    bool steps = fsh_tree_takes(parser, "++") || fsh_tree_takes(parser, "--");
-    FshTree *target = fsh_tree_expression(parser);
-    if (!steps) {
-        sign = parser->at;
-        steps = fsh_tree_takes(parser, "++") || fsh_tree_takes(parser, "--");
-    }
-    if (!steps)
-        return fsh_tree_assignment(parser, target);
-    FshTree *sum = fsh_tree_new(parser, FSH_TREE_OPERATOR, sign, 2, target,
-                                fsh_tree_name(parser, sign, "True"));
-    if (sum)
-        sum->name = sign->text + 1;
-    return fsh_tree_new(parser, FSH_TREE_ASSIGN, sign, 2, target, sum);
+    FshTree *tree = fsh_tree_expression(parser);
+    if (tree && tree->kind == FSH_TREE_OPERATOR && fsh_is_among(tree->lexeme->text, "++ --"))
+        return (FshTree *)fsh_child(tree, 0);
+    return fsh_tree_assignment(parser, tree);
 }
 
 static FshTree *simple_statement(FshTreeParser *parser, const char *closer)

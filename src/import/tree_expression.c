@@ -157,6 +157,31 @@ static FshTree *member(FshTreeParser *parser, FshTree *object)
     return fsh_tree_new(parser, FSH_TREE_MEMBER, name, 1, object);
 }
 
+static bool takes_step(FshTreeParser *parser)
+{
+    return parser->dialect == FSH_PASTE_CPP &&
+           (fsh_tree_takes(parser, "++") || fsh_tree_takes(parser, "--"));
+}
+
+/* It adds or takes away True, since a tree cannot make up a number. */
+static FshTree *one_off(FshTreeParser *parser, const FshLexeme *sign, FshTree *value, bool adds)
+{
+    FshTree *sum = fsh_tree_new(parser, FSH_TREE_OPERATOR, sign, 2, value,
+                                fsh_tree_name(parser, sign, "True"));
+    if (sum)
+        sum->name = adds ? "+" : "-";
+    return sum;
+}
+
+/* `++x` reads as `x = x + 1`, and `x++` as that less 1. */
+static FshTree *step(FshTreeParser *parser, const FshLexeme *sign, FshTree *target, bool is_postfix)
+{
+    bool adds = fsh_lexeme_is(sign, "++");
+    FshTree *after =
+        fsh_tree_new(parser, FSH_TREE_ASSIGN, sign, 2, target, one_off(parser, sign, target, adds));
+    return is_postfix ? one_off(parser, sign, after, !adds) : after;
+}
+
 static FshTree *postfix(FshTreeParser *parser)
 {
     FshTree *tree = primary(parser);
@@ -173,6 +198,8 @@ static FshTree *postfix(FshTreeParser *parser)
                 fsh_tree_items(parser, fsh_tree_new(parser, FSH_TREE_INDEX, start, 1, tree), "]");
         else if (is_type && fsh_tree_sees(parser, "{"))
             tree = fsh_tree_new(parser, FSH_TREE_CALL, start, 2, tree, bracketed(parser, "}"));
+        else if (takes_step(parser))
+            tree = step(parser, parser->at - 1, tree, true);
         else
             break;
     }
@@ -190,6 +217,8 @@ static FshTree *unary(FshTreeParser *parser)
                             fsh_tree_new(parser, FSH_TREE_NAME, first + 1, 0),
                             binary(parser, UNARY_LEVEL));
     }
+    if (takes_step(parser))
+        return step(parser, first, binary(parser, UNARY_LEVEL), false);
     const char *signs = is_python(parser) ? "- + ~ not" : "- + ~ ! & * new";
     if (first->kind == FSH_LEXEME_STRING || !fsh_is_among(first->text, signs))
         return postfix(parser);
@@ -278,8 +307,7 @@ FshTree *fsh_tree_targets(FshTreeParser *parser)
 FshTree *fsh_tree_assignment(FshTreeParser *parser, FshTree *target)
 {
     const FshLexeme *sign = parser->at;
-    if (!target || !fsh_is_among(sign->text, "= += -= *= /= //= <<= >>=") ||
-        !fsh_tree_takes(parser, sign->text))
+    if (!target || !fsh_lexeme_assigns(sign) || !fsh_tree_takes(parser, sign->text))
         return target;
     if (!fsh_tree_enter(parser))
         return NULL;

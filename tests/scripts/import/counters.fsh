@@ -1,0 +1,12 @@
+# A number is followed through `++` inside an expression, and through compound assignments.
+import counters.cpp
+history
+# expect: split tv1 1 2
+# expect: split tv1 0 3
+# expect: split tv1 1 4
+# expect: split tv1 0 5
+# expect: split tv1 0 6
+# expect: split tv1 0 7
+
+# After an assignment that cannot be read, the number before it is not used.
+expect_error "a value from line 21 that is not a constant" import counters.cpp Lost
