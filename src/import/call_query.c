@@ -140,7 +140,7 @@ static FshTerm *all_tensors(FshPasteCall *call)
 {
     FshReader *reader = call->reader;
     FshTermList items = {0};
-    reader->walk_count++;
+    reader->draft->walk_count++;
     g_autoptr(FshArena) scratch = fsh_arena_new();
     FshTensorList tensors = fsh_live_tensors(scratch, fsh_draft_fusion(reader->draft));
     if (!strcmp(call->name, "outputs"))

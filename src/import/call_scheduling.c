@@ -86,7 +86,7 @@ FshTerm *fsh_call_scheduling(FshPasteCall *call)
     if (!reader->survey->has_output)
         fsh_draft_assume_outputs(reader->draft);
     reader->effect_count++;
-    reader->walk_count += !local;
+    reader->draft->walk_count += !local;
     FshTerm *result = row->read(&step);
     if (result)
         return result;

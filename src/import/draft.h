@@ -14,6 +14,7 @@ typedef struct {
     FshPosition position; /* of what is being read */
     const char *refusal;  /* why the last statement that failed did */
     int refusal_count;
+    int walk_count;      /* of statements and queries that went over the whole fusion */
     GHashTable *remarks; /* to say each once */
     GHashTable *names;   /* a wanted name -> how many versions it has */
     GHashTable *guesses; /* a symbol of assumed size -> the next in its ring of equals */

@@ -34,6 +34,7 @@ static bool rebind(FshDraft *draft, const char *name, int64_t size)
         g_hash_table_insert(draft->wishes, (char *)member, GINT_TO_POINTER((int)size));
     } while ((member = g_hash_table_lookup(draft->guesses, member)) != name);
     draft->has_wished = true;
+    draft->walk_count++;
     return fsh_draft_try(draft, "bind%s", bindings->str);
 }
 

@@ -31,7 +31,7 @@ static bool follow(FshReader *reader, const FshTree *tree, FshFlow *flow)
     int progress = progress_of(reader);
     int trusted = trusted_trips(reader, tree);
     for (int trip = 0; *flow != FSH_FLOW_BREAK && *flow != FSH_FLOW_RETURN; trip++) {
-        int walks = reader->walk_count;
+        int walks = reader->draft->walk_count;
         FshTerm *control = list ? list : fsh_reader_evaluate(reader, fsh_child(tree, 0));
         if (list && list->kind <= FSH_TERM_WORD && tree->touches_fusion && !reader->has_begun) {
             fsh_draft_note(reader->draft, "what this loops over is not in the paste; read it once");
@@ -54,7 +54,7 @@ static bool follow(FshReader *reader, const FshTree *tree, FshFlow *flow)
         if (!list)
             fsh_reader_execute(reader, fsh_child(tree, 2));
         if (trip >= trusted)
-            charge_walks(reader, reader->walk_count - walks);
+            charge_walks(reader, reader->draft->walk_count - walks);
     }
     return reader->fuel >= 0;
 }

@@ -106,7 +106,6 @@ typedef struct {
     int declaration_count;
     int symbol_count;
     int effect_count;
-    int walk_count; /* of calls that went over the whole fusion */
     int depth;
     int64_t fuel;
     int64_t full_fuel;

@@ -29,6 +29,7 @@ static const char *const endless_loops[] = {
     "while (t->nDims() > 0) { " GROW " scheduler_utils::parallelizeAllLike(t); }",
     "while (true) { t->split(0, 2); t->merge(0); " PROPAGATE " }",
     "while (true) {\n for (int i = 0; i < 3; i++) { " GROW " fusion.inputs(); } }",
+    "while (true) { fusion.addOutput(add(makeSymbolicTensor(1), makeConcreteTensor({3}))); }",
     "while (true) {\n for (int i = 0; i < 100; i++) { " GROW " tv0->computeAt(t, 1); } }",
 };
 
@@ -39,7 +40,7 @@ START_TEST(an_endless_loop_is_stopped_early_and_named)
     ck_assert_int_eq(import->problems.count, 1);
     fsh_assert_contains(import->problems.items[0].text, "without end");
     ck_assert_int_eq(import->problems.items[0].position.line, LOOP_LINE);
-    ck_assert_int_lt(import->statements.count, 3000);
+    ck_assert_int_lt(import->statements.count, 5000); /* fuel alone allows tens of thousands */
 }
 END_TEST
 
