@@ -163,23 +163,53 @@ static bool takes_step(FshTreeParser *parser)
            (fsh_tree_takes(parser, "++") || fsh_tree_takes(parser, "--"));
 }
 
-/* It adds or takes away True, since a tree cannot make up a number. */
-static FshTree *one_off(FshTreeParser *parser, const FshLexeme *sign, FshTree *value, bool adds)
+static FshTree *operation(FshTreeParser *parser, const FshLexeme *sign, const char *name,
+                          const FshTree *left, const FshTree *right)
 {
-    FshTree *sum = fsh_tree_new(parser, FSH_TREE_OPERATOR, sign, 2, value,
-                                fsh_tree_name(parser, sign, "True"));
-    if (sum)
-        sum->name = adds ? "+" : "-";
-    return sum;
+    FshTree *tree = fsh_tree_new(parser, FSH_TREE_OPERATOR, sign, 2, left, right);
+    if (tree)
+        tree->name = name;
+    return tree;
 }
 
-/* `++x` reads as `x = x + 1`, and `x++` as that less 1. */
+typedef struct {
+    const FshTree *read;
+    const FshTree *written;
+} Place;
+
+/* `a[i++] += 1` steps once: the read keeps each subscript under a name, and the write uses that. */
+static Place place_of(FshTreeParser *parser, const FshTree *target)
+{
+    if (is_python(parser) || target->kind != FSH_TREE_INDEX || target->children.count != 2)
+        return (Place){target, target};
+    Place list = place_of(parser, fsh_child(target, 0));
+    const FshLexeme *at = fsh_child(target, 1)->lexeme;
+    FshTree *kept = fsh_tree_name(
+        parser, at,
+        fsh_arena_printf(parser->arena, "%d:%d", at->position.line, at->position.column));
+    FshTree *keeping = fsh_tree_new(parser, FSH_TREE_ASSIGN, at, 2, kept, fsh_child(target, 1));
+    return (Place){fsh_tree_new(parser, FSH_TREE_INDEX, target->lexeme, 2, list.read, keeping),
+                   fsh_tree_new(parser, FSH_TREE_INDEX, target->lexeme, 2, list.written, kept)};
+}
+
+/* `target = target NAME value` */
+static FshTree *update(FshTreeParser *parser, const FshLexeme *sign, const char *name,
+                       const FshTree *target, const FshTree *value)
+{
+    if (!target)
+        return NULL;
+    Place place = place_of(parser, target);
+    return fsh_tree_new(parser, FSH_TREE_ASSIGN, target->lexeme, 2, place.written,
+                        operation(parser, sign, name, place.read, value));
+}
+
+/* `++x` reads as `x += True`, since a tree cannot make up a number, and `x++` as that less True. */
 static FshTree *step(FshTreeParser *parser, const FshLexeme *sign, FshTree *target, bool is_postfix)
 {
     bool adds = fsh_lexeme_is(sign, "++");
-    FshTree *after =
-        fsh_tree_new(parser, FSH_TREE_ASSIGN, sign, 2, target, one_off(parser, sign, target, adds));
-    return is_postfix ? one_off(parser, sign, after, !adds) : after;
+    FshTree *one = fsh_tree_name(parser, sign, "True");
+    FshTree *after = update(parser, sign, adds ? "+" : "-", target, one);
+    return is_postfix ? operation(parser, sign, adds ? "-" : "+", after, one) : after;
 }
 
 static FshTree *postfix(FshTreeParser *parser)
@@ -314,10 +344,8 @@ FshTree *fsh_tree_assignment(FshTreeParser *parser, FshTree *target)
     FshTree *value = is_python(parser) ? fsh_tree_tuple(parser) : fsh_tree_expression(parser);
     value = fsh_tree_leave(parser, fsh_tree_assignment(parser, value));
     if (sign->text[1]) {
-        value = fsh_tree_new(parser, FSH_TREE_OPERATOR, sign, 2, target, value);
-        if (value)
-            value->name =
-                fsh_arena_printf(parser->arena, "%.*s", (int)strlen(sign->text) - 1, sign->text);
+        const char *name = fsh_arena_span(parser->arena, sign->text, strrchr(sign->text, '='));
+        return update(parser, sign, name, target, value);
     }
     return fsh_tree_new(parser, FSH_TREE_ASSIGN, target->lexeme, 2, target, value);
 }

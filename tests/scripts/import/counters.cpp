@@ -21,3 +21,12 @@ TEST_F(CounterTest, Lost) {
   rows = 2 +* ;
   fusion.addOutput(neg(makeConcreteTensor({rows})));
 }
+
+TEST_F(CounterTest, Subscripted) {
+  std::vector<std::vector<int64_t>> shapes{{2, 3, 4}, {5, 6, 7}};
+  int row = 0, i = 0;
+  shapes[row++][i++] += 5;
+  shapes[--row][i++]++;
+  shapes[row][i] *= 3;
+  fusion.addOutput(neg(makeConcreteTensor(shapes[0])));
+}

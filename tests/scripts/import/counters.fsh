@@ -10,3 +10,8 @@ history
 
 # After an assignment that cannot be read, the number before it is not used.
 expect_error "a value from line 21 that is not a constant" import counters.cpp Lost
+
+# A subscript that steps does so once, though its element is both read and written.
+import counters.cpp Subscripted
+history
+# expect: f32[7, 4, 12]
