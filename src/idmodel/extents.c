@@ -49,7 +49,7 @@ void fsh_unify_extents(FshIdModel *model)
         if (!exact->axes[id].axis)
             continue;
         const FshScalar *a = exact->axes[id].axis->extent;
-        const FshScalar *b = exact->axes[exact->axis_sets[id].group].axis->extent;
+        const FshScalar *b = exact->axes[fsh_group_at(exact, id)].axis->extent;
         if (a == b || fsh_size(a) != fsh_size(b))
             continue;
         a = representative(model, a);

@@ -171,14 +171,19 @@ static inline FshTransformGroup fsh_slot_group(const FshValGraph *graph, int slo
     return graph->transform_sets[slot / FSH_SLOTS].group;
 }
 
+static inline int fsh_first_transform_id(const FshValGraph *graph, FshTransformGroup group)
+{
+    return graph->transform_sets[group].members.first;
+}
+
 static inline FshTransform *fsh_first_transform(const FshValGraph *graph, FshTransformGroup group)
 {
-    return graph->transforms[graph->transform_sets[group].members.first].transform;
+    return graph->transforms[fsh_first_transform_id(graph, group)].transform;
 }
 
 static inline const FshOutline *fsh_first_outline(const FshValGraph *graph, FshTransformGroup group)
 {
-    return &graph->outlines[graph->transform_sets[group].members.first];
+    return &graph->outlines[fsh_first_transform_id(graph, group)];
 }
 
 /* The ids of the axes at one end. The second is FSH_NONE if there is one axis. */

@@ -26,7 +26,7 @@ void fsh_spread_parallel_types(FshIdModel *model)
     int count = model->factory.axis_count;
     model->parallel_types = FSH_NEW_ARRAY(model->arena, FshParallelType, count);
     for (FshGroup group = 0; group < MIN(count, loop->axis_capacity); group++) {
-        if (!loop->axes[group].axis || loop->axis_sets[group].group != group)
+        if (!loop->axes[group].axis || fsh_group_at(loop, group) != group)
             continue;
         FshParallelType type = common_type(model, group);
         FSH_EACH_MEMBER (id, loop->axis_sets, group)

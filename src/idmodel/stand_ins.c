@@ -147,7 +147,7 @@ static FshIntList in_order(const FshPromoter *promoter)
     FshIntList sources = {0};
     FSH_EACH (source, exact_sources)
         FSH_EACH_MEMBER (id, promoter->exact->axis_sets, source)
-            if (id < promoter->original_count && promoter->both->axis_sets[id].group == id)
+            if (id < promoter->original_count && fsh_group_at(promoter->both, id) == id)
                 FSH_PUSH(promoter->scratch, sources, id);
     return fsh_graph_order(promoter->scratch, promoter->both, sources);
 }

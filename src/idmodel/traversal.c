@@ -140,7 +140,7 @@ static void drain(Ordering *ordering, FshArena *arena, FshIntList *order)
             if (ordering->is_ordered[use] || !is_ready(ordering, transform))
                 continue;
             ordering->is_ordered[use] = true;
-            FSH_PUSH(arena, *order, graph->transform_sets[use].members.first);
+            FSH_PUSH(arena, *order, fsh_first_transform_id(graph, use));
             release_outputs(ordering, transform);
         }
     }

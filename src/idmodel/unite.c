@@ -170,9 +170,9 @@ static void find_pairs(FshValGraph *graph, int slot, FshGroup other, bool comes_
                                                        fsh_first_outline(graph, match), side))
             continue;
         FshSlotPair pair = {.comparison = {.side = side, .position = FSH_NONE}};
-        pair.comparison.transforms[!comes_first] = graph->transform_sets[group].members.first;
+        pair.comparison.transforms[!comes_first] = fsh_first_transform_id(graph, group);
         pair.orders[!comes_first] = fsh_slot(graph, slot)->order;
-        pair.comparison.transforms[comes_first] = graph->transform_sets[match].members.first;
+        pair.comparison.transforms[comes_first] = fsh_first_transform_id(graph, match);
         pair.orders[comes_first] = fsh_slot(graph, entry)->order;
         g_array_append_val(graph->pairs, pair);
     }

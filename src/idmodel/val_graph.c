@@ -3,7 +3,7 @@
 
 FshGroup fsh_group_of(const FshValGraph *graph, const FshAxis *axis)
 {
-    return axis->id < graph->axis_capacity ? graph->axis_sets[axis->id].group : axis->id;
+    return axis->id < graph->axis_capacity ? fsh_group_at(graph, axis->id) : axis->id;
 }
 
 static bool holds(const FshValGraph *graph, int id)
@@ -62,7 +62,7 @@ FshIntList fsh_graph_groups(FshArena *arena, const FshValGraph *graph)
     g_autofree bool *is_listed = g_new0(bool, graph->axis_capacity);
     FshIntList groups = {0};
     for (int id = 0; id < graph->axis_capacity; id++) {
-        FshGroup group = graph->axis_sets[id].group;
+        FshGroup group = fsh_group_at(graph, id);
         if (graph->axes[id].axis && !is_listed[group]) {
             is_listed[group] = true;
             FSH_PUSH(arena, groups, group);
@@ -109,11 +109,11 @@ const FshValGraph *fsh_graph_intersection(FshArena *arena, const FshValGraph *a,
      * are read, since the members of a group lie all over memory. */
     g_autofree int *leaders = g_new0(int, b->axis_capacity);
     for (FshGroup group = 0; group < a->axis_capacity; group++) {
-        if (!holds(a, group) || a->axis_sets[group].group != group)
+        if (!holds(a, group) || fsh_group_at(a, group) != group)
             continue;
         FSH_EACH_MEMBER (id, a->axis_sets, group) {
-            int *leader = &leaders[b->axis_sets[id].group];
-            if (*leader && a->axis_sets[*leader - 1].group == group)
+            int *leader = &leaders[fsh_group_at(b, id)];
+            if (*leader && fsh_group_at(a, *leader - 1) == group)
                 fsh_graph_join(both, *leader - 1, id);
             else
                 *leader = id + 1;

@@ -142,9 +142,9 @@ static FshTerm *all_tensors(FshPasteCall *call)
     FshTermList items = {0};
     reader->draft->walk_count++;
     g_autoptr(FshArena) scratch = fsh_arena_new();
-    FshTensorList tensors = fsh_live_tensors(scratch, fsh_draft_fusion(reader->draft));
-    if (!strcmp(call->name, "outputs"))
-        tensors = fsh_draft_fusion(reader->draft)->outputs;
+    const FshFusion *fusion = fsh_draft_fusion(reader->draft);
+    FshTensorList tensors =
+        !strcmp(call->name, "outputs") ? fusion->outputs : fsh_live_tensors(scratch, fusion);
     FshTerm *excepted = fsh_call_argument(call, 1, "");
     FSH_EACH (tensor, tensors) {
         bool reduces =

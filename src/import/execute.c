@@ -55,6 +55,7 @@ void fsh_reader_assign(FshReader *reader, const FshTree *target, FshTerm *value)
             at >= -list->items.count && at < list->items.count)
             list->items.items[at < 0 ? at + list->items.count : at] = value;
     } else if (target->kind == FSH_TREE_LIST) {
+        /* Each target takes memory, and the statement's own fuel covers only a few. */
         fsh_reader_spends(reader, MAX(target->children.count - FREE_TARGETS, 0));
         for (int i = 0; i < target->children.count; i++) {
             FshTerm *part = fsh_term(reader, FSH_TERM_UNKNOWN, "");
