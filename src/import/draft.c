@@ -40,7 +40,7 @@ void fsh_draft_note(FshDraft *draft, const char *format, ...)
     remark(draft, &draft->import.notes, text);
 }
 
-bool fsh_draft_problem(FshDraft *draft, const char *format, ...)
+bool fsh_draft_stop(FshDraft *draft, const char *format, ...)
 {
     FORMATTED(text, format);
     remark(draft, &draft->import.problems, text);

@@ -32,7 +32,9 @@ bool fsh_draft_define(FshDraft *draft, const char *format, ...) G_GNUC_PRINTF(2,
 bool fsh_draft_schedule(FshDraft *draft, const char *format, ...) G_GNUC_PRINTF(2, 3);
 
 void fsh_draft_note(FshDraft *draft, const char *format, ...) G_GNUC_PRINTF(2, 3);
-bool fsh_draft_problem(FshDraft *draft, const char *format, ...) G_GNUC_PRINTF(2, 3); /* false */
+/* Ends the import with an error at `draft->position`. Yields false. */
+bool fsh_draft_stop(FshDraft *draft, const char *format, ...) G_GNUC_PRINTF(2, 3);
+#define fsh_draft_problem fsh_draft_stop
 
 const FshFusion *fsh_draft_fusion(const FshDraft *draft);
 const FshTensor *fsh_draft_tensor(const FshDraft *draft, const char *name); /* or NULL */

@@ -66,6 +66,7 @@ struct FshTerm {
     bool is_derived; /* by supported calls, from an unsupported one */
     FshPosition position;
     FshTerm *cause;
+    const char *reason; /* why it became unknown at `position`, or NULL */
 };
 
 struct FshScope {
@@ -147,6 +148,13 @@ FshTerm *fsh_term_dtype(FshReader *reader, FshDType dtype);
 FshTerm *fsh_term_list(FshReader *reader, FshTermList items);
 FshTerm *fsh_term_integers(FshReader *reader, const int64_t *values, int count);
 FshTerm *fsh_term_none(FshReader *reader);
+/* A value that the reader cannot follow from here on. The reason is a clause, such as "`flip` is
+ * not followed", and is shown if the fusion comes to need the value. */
+FshTerm *fsh_term_unknown(FshReader *reader, const char *format, ...) G_GNUC_PRINTF(2, 3);
+/* The term if it is unknown, or else the first unknown that it holds at any depth; or NULL. */
+FshTerm *fsh_term_find_unknown(FshReader *reader, FshTerm *term);
+/* For a value that reaches the fusion. If it holds an unknown, stops the import and is false. */
+bool fsh_reader_needs(FshReader *reader, FshTerm *term);
 /* An unknown whose cause has been reported. */
 FshTerm *fsh_term_failure(FshReader *reader);
 /* These take NULL too. A scalar of the fusion counts by its value. */
@@ -159,6 +167,8 @@ const FshTensor *fsh_term_tensor(FshReader *reader, const FshTerm *term); /* or 
 /* The argument at `position`, or with one of the space-separated `keywords`; or NULL. */
 FshTerm *fsh_argument(const FshArguments *arguments, int position, const char *keywords);
 FshTerm *fsh_call_argument(const FshPasteCall *call, int position, const char *keywords);
+/* Whether there are at most `count` positional arguments, and no keyword but these. */
+bool fsh_arguments_fit(const FshArguments *arguments, int count, const char *keywords);
 void fsh_add_argument(FshReader *reader, FshArguments *arguments, const char *keyword,
                       FshTerm *value);
 bool fsh_reader_spends(FshReader *reader, int64_t fuel);

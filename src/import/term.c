@@ -62,6 +62,34 @@ FshTerm *fsh_term_failure(FshReader *reader)
     return term;
 }
 
+FshTerm *fsh_term_unknown(FshReader *reader, const char *format, ...)
+{
+    va_list arguments;
+    va_start(arguments, format);
+    g_autofree char *reason = g_strdup_vprintf(format, arguments);
+    va_end(arguments);
+    FshTerm *term = fsh_term(reader, FSH_TERM_UNKNOWN, "");
+    term->reason = fsh_arena_strdup(reader->arena, reason);
+    return term;
+}
+
+static FshTerm *find_unknown(FshReader *reader, FshTerm *term, int depth)
+{
+    if (!term || term->kind == FSH_TERM_UNKNOWN)
+        return term;
+    if (depth > FSH_MAX_NESTING || !fsh_reader_spends(reader, term->items.count / 8))
+        return fsh_term_unknown(reader, "a list holds itself");
+    FshTerm *found = NULL;
+    for (int i = 0; i < term->items.count && !found; i++)
+        found = find_unknown(reader, term->items.items[i], depth + 1);
+    return found;
+}
+
+FshTerm *fsh_term_find_unknown(FshReader *reader, FshTerm *term)
+{
+    return find_unknown(reader, term, 0);
+}
+
 bool fsh_term_as_integer(const FshTerm *term, int64_t *value)
 {
     if ((!fsh_term_is(term, FSH_TERM_NUMBER) && !fsh_term_is(term, FSH_TERM_SCALAR)) ||
@@ -94,6 +122,12 @@ static void report_unknown(FshReader *reader, FshTerm *term)
 {
     FshDraft *draft = reader->draft;
     FshPosition here = draft->position;
+    for (FshTerm *link = term; link; link = link->cause)
+        if (link->reason) {
+            fsh_draft_stop(draft, "this needs a value that is unknown since line %d: %s",
+                           link->position.line, link->reason);
+            return;
+        }
     bool is_explained = false;
     for (FshTerm *link = term; link && !is_explained; link = link->cause)
         is_explained = link->is_reported || link->is_unsupported;
@@ -111,6 +145,14 @@ static void report_unknown(FshReader *reader, FshTerm *term)
     else
         fsh_draft_problem(draft, "this needs a value from line %d that is not a constant",
                           term->position.line);
+}
+
+bool fsh_reader_needs(FshReader *reader, FshTerm *term)
+{
+    FshTerm *unknown = fsh_term_find_unknown(reader, term);
+    if (unknown && !fsh_reader_is_idle(reader))
+        report_unknown(reader, unknown);
+    return !unknown;
 }
 
 static const char *item_text(FshReader *reader, FshTerm *term)
@@ -168,6 +210,16 @@ FshTerm *fsh_argument(const FshArguments *arguments, int position, const char *k
 FshTerm *fsh_call_argument(const FshPasteCall *call, int position, const char *keywords)
 {
     return fsh_argument(&call->arguments, position, keywords);
+}
+
+bool fsh_arguments_fit(const FshArguments *arguments, int count, const char *keywords)
+{
+    for (int i = 0; i < arguments->values.count; i++) {
+        const char *keyword = arguments->keywords.items[i];
+        if (*keyword ? !fsh_is_among(keyword, keywords) : i >= count)
+            return false;
+    }
+    return true;
 }
 
 void fsh_add_argument(FshReader *reader, FshArguments *arguments, const char *keyword,
