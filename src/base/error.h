@@ -16,6 +16,7 @@ typedef enum {
     FSH_ERROR_LAUNCH, /* the bound sizes break what the kernel or the device needs */
     FSH_ERROR_FAULT,  /* a checker fired, or the kernel faulted */
     FSH_ERROR_MISMATCH,
+    FSH_ERROR_INCONCLUSIVE, /* the run could not be judged */
     FSH_ERROR_CUDA,
     FSH_ERROR_FILE,
     FSH_ERROR_LIMIT,

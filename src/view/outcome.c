@@ -15,6 +15,7 @@ static const char *const error_kinds[] = {
     [FSH_ERROR_LAUNCH] = "launch",
     [FSH_ERROR_FAULT] = "fault",
     [FSH_ERROR_MISMATCH] = "mismatch",
+    [FSH_ERROR_INCONCLUSIVE] = "inconclusive",
     [FSH_ERROR_CUDA] = "cuda",
     [FSH_ERROR_FILE] = "file",
     [FSH_ERROR_LIMIT] = "limit",
