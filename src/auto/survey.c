@@ -2,6 +2,7 @@
 #include "auto/plan.h"
 
 #include "base/saturating.h"
+#include "ir/layout.h"
 #include "schedule/state.h"
 
 int64_t fsh_element_count(const FshTensor *tensor)
@@ -83,10 +84,18 @@ FshTransferList *fsh_index_loads(FshAutoPlan *plan)
     return loads;
 }
 
+/* NULL for a tensor that the fusion makes, which has neither gaps nor an offset. */
+static const FshLayout *input_layout(FshAutoPlan *plan, const FshTensor *tensor)
+{
+    return tensor && tensor->is_input ? fsh_layout_new(plan->arena, tensor) : NULL;
+}
+
 FshPlaceList fsh_laid_out_places(FshAutoPlan *plan, const FshTransfer *transfer)
 {
     FshPlaceList laid_out = {0};
-    FSH_EACH (axis, transfer->tensor->allocation) {
+    const FshLayout *layout = input_layout(plan, transfer->tensor);
+    FshAxisList axes = layout ? layout->axes : transfer->tensor->allocation;
+    FSH_EACH (axis, axes) {
         int at = fsh_axis_position(transfer->tensor->logical, axis);
         if (axis->kind == FSH_AXIS_ITERATION)
             FSH_PUSH(plan->arena, laid_out,
@@ -128,20 +137,24 @@ FshDigit fsh_address_digit(FshAutoPlan *plan, const FshTransfer *transfer)
 {
     const FshTensor *tensor = transfer->tensor;
     FshDigit address = {1, 1, true};
-    int64_t alignment = 0;
-    for (int i = tensor->allocation.count - 1; i >= 0; i--) {
-        const FshAxis *axis = tensor->allocation.items[i];
+    const FshLayout *layout = input_layout(plan, tensor);
+    const FshLayout *storage = layout ? layout : input_layout(plan, tensor->aliased_input);
+    FshAxisList axes = layout ? layout->axes : tensor->allocation;
+    int64_t alignment = storage ? storage->offset : 0;
+    for (int i = axes.count - 1; i >= 0; i--) {
+        const FshAxis *axis = axes.items[i];
         if (axis->kind == FSH_AXIS_REDUCTION)
             continue;
         int at = fsh_axis_position(tensor->logical, axis);
         const FshTransform *resize = at < 0 ? NULL : resize_of(plan, transfer, axis);
         if (axis->kind == FSH_AXIS_BROADCAST && !resize)
             continue;
-        int64_t gap = tensor->gap_strides ? tensor->gap_strides[i] : 0;
-        alignment = fsh_common_divisor(alignment, gap);
+        bool has_gap = layout && layout->has_gap[i];
+        if (has_gap)
+            alignment = fsh_common_divisor(alignment, layout->allocation_strides[i]);
         /* A vector that straddles rows would need lowering to see through the resize of an outer
          * axis. */
-        if (at < 0 || gap || !transfer->places.items[at] || axis->kind == FSH_AXIS_BROADCAST ||
+        if (at < 0 || has_gap || !transfer->places.items[at] || axis->kind == FSH_AXIS_BROADCAST ||
             (resize && address.span > 1))
             address.is_whole = false;
         if (!address.is_whole)

@@ -1,6 +1,7 @@
 /* Inputs, outputs, and the file around the fusion: its imports, its arguments and its run. */
 #include "base/limits.h"
 #include "export/writer.h"
+#include "ir/input_options.h"
 #include "ir/layout.h"
 
 static int64_t final_size(const FshWriter *writer, const FshTensor *tensor, int dim)
@@ -48,6 +49,7 @@ static void write_tensor_input(FshWriter *writer, const FshTensor *tensor)
     g_autoptr(GString) symbols = g_string_new(NULL);
     bool is_expanded = false;
     int rank = tensor->logical.count;
+    const FshLayout *layout = fsh_layout_new(arena, tensor);
     for (int i = 0; i < rank; i++) {
         const FshAxis *axis = tensor->logical.items[i];
         const FshScalar *extent = fsh_axis_full_extent(axis);
@@ -58,7 +60,7 @@ static void write_tensor_input(FshWriter *writer, const FshTensor *tensor)
         FSH_PUSH(arena, contiguity,
                  tensor->allocation.items[i]->kind == FSH_AXIS_BROADCAST
                      ? fsh_by_format(writer, "None", "std::nullopt")
-                     : fsh_write_flag(writer, !tensor->gap_strides || !tensor->gap_strides[i]));
+                     : fsh_write_flag(writer, fsh_counts_as_contiguous(layout, i)));
         FSH_PUSH(arena, order,
                  fsh_write_integer(writer, rank - 1 - fsh_axis_position(tensor->allocation, axis)));
         FSH_PUSH(arena, expanded, fsh_write_flag(writer, axis->expanded));
@@ -124,7 +126,7 @@ static const char *argument_text(FshWriter *writer, FshOperand input)
     int64_t sizes[FSH_MAX_RANK];
     int rank = fsh_tensor_shape(tensor, sizes);
     const FshLayout *layout = fsh_layout_new(writer->arena, tensor);
-    bool is_strided = tensor->has_allocation || tensor->gap_strides;
+    bool is_strided = tensor->has_allocation || tensor->options->strides.count;
     FSH_EACH (axis, tensor->logical)
         is_strided |= axis->expanded != NULL;
     is_strided &= layout->strides != NULL;
@@ -141,8 +143,8 @@ static const char *argument_text(FshWriter *writer, FshOperand input)
 }
 
 static const char python_file[] = "import torch\n"
-                                  "from nvfuser_direct import DataType, FusionDefinition, "
-                                  "MemoryType, ParallelType\n\n\n"
+                                  "from nvfuser_direct import CacheOp, DataType, FusionDefinition, "
+                                  "LoadStoreOpType, MemoryType, ParallelType\n\n\n"
                                   "def nvfuser_fusion(fd: FusionDefinition) -> None:\n%s\n\n"
                                   "with FusionDefinition() as fd:\n    nvfuser_fusion(fd)\n\n"
                                   "inputs = [\n%s]\n%s\n";

@@ -1,6 +1,8 @@
 /* Records constraints on sizes and holds new bindings to them. */
 #include "ir/constraint.h"
 
+#include "base/saturating.h"
+#include "ir/input_options.h"
 #include "ir/notation.h"
 
 static bool holds(const FshConstraint *constraint)
@@ -29,14 +31,12 @@ bool fsh_require(FshFusion *fusion, const FshScalar *left, FshRelation relation,
 }
 
 /* An empty axis counts as one element, since the other axes may still be merged. */
-static bool domain_fits(FshAxisList axes, const int64_t *gap_strides, FshDType dtype)
+static bool domain_fits(FshAxisList axes, FshDType dtype)
 {
     int64_t count = 1;
     for (int i = axes.count - 1; i >= 0; i--) {
         const FshAxis *axis = axes.items[i];
         const FshScalar *extent = fsh_axis_full_extent(axis);
-        if (gap_strides)
-            count = MAX(count, gap_strides[i]);
         if (extent->overflows || axis->extent->overflows ||
             __builtin_mul_overflow(count, MAX(fsh_size(extent), 1), &count))
             return false;
@@ -44,11 +44,22 @@ static bool domain_fits(FshAxisList axes, const int64_t *gap_strides, FshDType d
     return count <= INT64_MAX / fsh_dtype_bytes(dtype);
 }
 
+static bool storage_fits(const FshTensor *input)
+{
+    FshScalarList strides = input->options->strides;
+    int64_t span = input->options->offset;
+    for (int dim = 0; dim < strides.count; dim++) {
+        int64_t size = MAX(fsh_size(input->logical.items[dim]->extent), 1);
+        span = fsh_saturating_add(span, fsh_saturating_mul(fsh_size(strides.items[dim]), size));
+    }
+    return span < INT64_MAX / fsh_dtype_bytes(input->dtype);
+}
+
 bool fsh_tensor_fits(const FshTensor *tensor)
 {
-    return domain_fits(tensor->root, NULL, tensor->dtype) &&
-           domain_fits(tensor->loop, NULL, tensor->dtype) &&
-           domain_fits(tensor->allocation, tensor->gap_strides, tensor->dtype);
+    return domain_fits(tensor->root, tensor->dtype) && domain_fits(tensor->loop, tensor->dtype) &&
+           domain_fits(tensor->allocation, tensor->dtype) &&
+           (!tensor->options || storage_fits(tensor));
 }
 
 static bool refuse_constraint(const FshConstraint *constraint, GError **error)

@@ -1,6 +1,7 @@
 #include "ir/layout.h"
 
 #include "base/saturating.h"
+#include "ir/input_options.h"
 
 static bool takes_memory(const FshAxis *axis)
 {
@@ -23,31 +24,67 @@ bool fsh_allocation_descends(FshArena *arena, const FshTensor *tensor)
     return true;
 }
 
-const FshLayout *fsh_layout_new(FshArena *arena, const FshTensor *tensor)
+static bool has_strides(const FshTensor *tensor)
 {
-    FshLayout *layout = FSH_NEW(arena, FshLayout);
-    layout->tensor = tensor;
-    layout->axes = fsh_allocation_descends(arena, tensor) ? tensor->allocation : tensor->logical;
-    layout->visible = fsh_visible_axes(arena, tensor);
-    FshAxisList stored = {0};
-    FSH_EACH (axis, layout->axes)
-        if (takes_memory(axis))
-            FSH_PUSH(arena, stored, axis);
-    layout->route = fsh_route_between(arena, layout->visible, stored);
-    layout->allocation_strides = FSH_NEW_ARRAY(arena, int64_t, layout->axes.count);
+    return tensor->options && tensor->options->strides.count > 0;
+}
 
+static FshAxisList laid_out_axes(FshArena *arena, const FshTensor *tensor)
+{
+    if (has_strides(tensor))
+        FSH_EACH (axis, tensor->allocation)
+            if (fsh_axis_position(tensor->logical, axis) < 0)
+                return tensor->options->axes;
+    return fsh_allocation_descends(arena, tensor) ? tensor->allocation : tensor->logical;
+}
+
+static void set_strides(FshLayout *layout, bool is_empty)
+{
+    const FshTensor *tensor = layout->tensor;
     int64_t span = 1;
+    layout->size = 1;
     for (int i = layout->axes.count - 1; i >= 0; i--) {
         const FshAxis *axis = layout->axes.items[i];
         if (!takes_memory(axis))
             continue;
-        int64_t stride = MAX(span, tensor->gap_strides ? tensor->gap_strides[i] : 0);
+        int64_t size = fsh_size(axis->extent);
+        FshContiguity declared = fsh_declared_contiguity(tensor, axis);
+        /* A stride that is never used cannot contradict the declaration. */
+        bool is_moot = declared == FSH_CONTIGUITY_TRUE && (size == 1 || is_empty);
+        int64_t stride = span;
+        if (has_strides(tensor) && !is_moot)
+            stride =
+                fsh_size(tensor->options->strides.items[fsh_axis_position(tensor->logical, axis)]);
+        stride = MAX(stride, span);
         layout->allocation_strides[i] = stride;
-        span = fsh_saturating_mul(stride, fsh_size(axis->extent));
-        if (span == 0)
-            break;
+        layout->has_gap[i] = stride != span || declared == FSH_CONTIGUITY_FALSE;
+        if (stride != span && declared == FSH_CONTIGUITY_TRUE)
+            layout->misdeclared = axis;
+        span = fsh_saturating_mul(stride, size);
+        layout->size = fsh_saturating_add(layout->size, fsh_saturating_mul(stride, size - 1));
     }
-    layout->size = span;
+    if (is_empty)
+        layout->size = 0;
+}
+
+const FshLayout *fsh_layout_new(FshArena *arena, const FshTensor *tensor)
+{
+    FshLayout *layout = FSH_NEW(arena, FshLayout);
+    layout->tensor = tensor;
+    layout->offset = tensor->options ? tensor->options->offset : 0;
+    layout->axes = laid_out_axes(arena, tensor);
+    layout->visible = fsh_visible_axes(arena, tensor);
+    FshAxisList stored = {0};
+    bool is_empty = false;
+    FSH_EACH (axis, layout->axes)
+        if (takes_memory(axis)) {
+            FSH_PUSH(arena, stored, axis);
+            is_empty |= fsh_size(axis->extent) == 0;
+        }
+    layout->route = fsh_route_between(arena, layout->visible, stored);
+    layout->allocation_strides = FSH_NEW_ARRAY(arena, int64_t, layout->axes.count);
+    layout->has_gap = FSH_NEW_ARRAY(arena, bool, layout->axes.count);
+    set_strides(layout, is_empty);
 
     if (layout->route.steps.count == 0) {
         layout->strides = FSH_NEW_ARRAY(arena, int64_t, layout->visible.count);
@@ -57,6 +94,33 @@ const FshLayout *fsh_layout_new(FshArena *arena, const FshTensor *tensor)
         }
     }
     return layout;
+}
+
+bool fsh_counts_as_contiguous(const FshLayout *layout, int position)
+{
+    return !layout->has_gap[position] ||
+           fsh_declared_contiguity(layout->tensor, layout->axes.items[position]) ==
+               FSH_CONTIGUITY_TRUE;
+}
+
+static int64_t last_index(const FshAxis *axis)
+{
+    return takes_memory(axis) ? fsh_size(axis->extent) - 1 : 0;
+}
+
+bool fsh_layout_may_overlap(const FshLayout *layout)
+{
+    const int64_t *strides = layout->allocation_strides;
+    for (int i = 0; i < layout->axes.count && layout->size > 0; i++) {
+        int64_t reach = 0;
+        for (int j = 0; j < layout->axes.count; j++)
+            if (j != i && strides[j] <= strides[i])
+                reach = fsh_saturating_add(
+                    reach, fsh_saturating_mul(strides[j], last_index(layout->axes.items[j])));
+        if (last_index(layout->axes.items[i]) > 0 && strides[i] <= reach)
+            return true;
+    }
+    return false;
 }
 
 int64_t fsh_layout_offset(const FshLayout *layout, const int64_t *coordinates)

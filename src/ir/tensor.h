@@ -4,6 +4,7 @@
 #include "ir/axis.h"
 
 typedef struct FshOp FshOp;
+typedef struct FshInputOptions FshInputOptions;
 typedef FSH_LIST(FshTensor *) FshTensorList;
 typedef FSH_LIST(FshOp *) FshOpList;
 
@@ -24,9 +25,8 @@ struct FshTensor {
     FshAxisList loop;
     bool has_root;
     bool has_allocation;
-    /* For an input given with `strides=`: one entry for each allocation axis, 0 where that axis is
-     * contiguous with the next inner one, else its stride. NULL if there are no gaps. */
-    const int64_t *gap_strides;
+    const FshInputOptions *options; /* of an input; else NULL */
+    const int64_t *gap_strides;     /* unused */
 
     int compute_at;
     int produce_position;
@@ -70,6 +70,26 @@ typedef struct {
     const FshScalar *scalar;
 } FshOperand;
 
+/* nvFuser's LoadStoreOpType and CacheOp. Their names are in copy_kind.c. */
+typedef enum {
+    FSH_COPY_PLAIN,
+    FSH_COPY_SEGMENT_SET,
+    FSH_COPY_CP_ASYNC,
+    FSH_COPY_CP_ASYNC_BULK,
+    FSH_COPY_TENSOR_TILE,
+    FSH_COPY_LD_MATRIX,
+    FSH_COPY_ST_MATRIX,
+    FSH_COPY_LD_TMEM,
+    FSH_COPY_ST_TMEM,
+} FshCopyKind;
+typedef enum {
+    FSH_CACHE_DEFAULT,
+    FSH_CACHE_ALL_LEVELS,
+    FSH_CACHE_STREAMING,
+    FSH_CACHE_GLOBAL
+} FshCacheOp;
+typedef struct FshComposite FshComposite;
+
 struct FshOp {
     int id;
     FshOpKind kind;
@@ -79,6 +99,9 @@ struct FshOp {
     const bool *flags;
     int dim;
     FshScalarList starts;
+    FshCopyKind copy_kind; /* of a set, as is the next */
+    FshCacheOp cache_op;
+    const FshComposite *composite; /* the call that it is a part of, or NULL */
     const FshOrigin *origin;
 };
 

@@ -5,6 +5,8 @@
 
 #include "base/allocate.h"
 
+enum { DEVICE_ALIGNMENT = 256 };
+
 struct FshGlobalMemory {
     int count;
     void **bytes; /* by buffer id; NULL for one that is not global, or reuses another */
@@ -57,6 +59,12 @@ void fsh_global_memory_free(FshGlobalMemory *memory)
         g_free(memory->bytes[i]);
     g_free((void *)memory->bytes);
     g_free(memory);
+}
+
+int64_t fsh_global_lead(const FshBuffer *buffer)
+{
+    const FshLayout *layout = fsh_root_buffer(buffer)->layout;
+    return layout ? layout->offset * fsh_dtype_bytes(buffer->dtype) % DEVICE_ALIGNMENT : 0;
 }
 
 void *fsh_global_bytes(const FshGlobalMemory *memory, const FshBuffer *buffer)

@@ -81,7 +81,11 @@ static FshAddress address_of(FshLowering *lowering, const FshStorage *storage,
                              FshTermList coordinates, const FshTerm *const *slots)
 {
     const FshTensorPlan *plan = storage->plan;
-    FshAddress address = {.storage = storage, .coordinates = coordinates};
+    const FshLayout *layout = fsh_root_buffer(storage->buffer)->layout;
+    FshAddress address = {.storage = storage,
+                          .offset =
+                              fsh_integer(lowering->fusion->scalars, layout ? layout->offset : 0),
+                          .coordinates = coordinates};
     if (plan->circular_loop && storage != plan->global) {
         FshAddressPart stage = {.stride = storage->stage_size, .has_gap = true};
         const FshTerm *laps;

@@ -13,6 +13,7 @@ typedef struct {
 typedef struct {
     const FshStorage *storage;
     FSH_LIST(FshAddressPart) parts;
+    const FshScalar *offset; /* elements from an aligned address to the buffer; a literal */
     FshTermList coordinates;
     FshAccess *record; /* where `index T` finds it */
 } FshAddress;

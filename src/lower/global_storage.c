@@ -1,5 +1,6 @@
 #include "lower/global_storage.h"
 
+#include "ir/input_options.h"
 #include "lower/frame.h"
 #include "lower/guards.h"
 #include "lower/nest.h"
@@ -12,22 +13,32 @@ static bool has_symbolic_shape(const FshLowering *lowering, const FshTensor *ten
     return false;
 }
 
-/* A gap follows the bound sizes, so the kernel takes the stride as an argument. */
+static bool has_constant_stride(const FshLowering *lowering, const FshTensor *input,
+                                const FshAxis *axis)
+{
+    FSH_EACH (stride, input->options->strides)
+        if (!stride->is_constant)
+            return false;
+    return fsh_declared_contiguity(input, axis) != FSH_CONTIGUITY_FALSE &&
+           !has_symbolic_shape(lowering, input);
+}
+
+/* The kernel takes the stride as an argument, unless no launch can have another. */
 static const FshScalar *gap_stride(FshLowering *lowering, const FshLayout *layout, int position)
 {
     const FshTensor *tensor = layout->tensor;
     FshValue stride = {.dtype = FSH_I64, .integer = layout->allocation_strides[position]};
-    if (!has_symbolic_shape(lowering, tensor))
+    if (has_constant_stride(lowering, tensor, layout->axes.items[position]))
         return fsh_literal(lowering->fusion->scalars, stride);
     int axis = fsh_axis_position(tensor->logical, layout->axes.items[position]);
-    return fsh_symbol(lowering->fusion->scalars,
-                      fsh_arena_printf(lowering->arena, "%s_stride%d", tensor->name, MAX(axis, 0)),
-                      stride);
+    return fsh_symbol(
+        lowering->fusion->scalars,
+        fsh_arena_printf(lowering->arena, "%s_stride%d", tensor->name, axis < 0 ? position : axis),
+        stride);
 }
 
 static FshDimList layout_dims(FshLowering *lowering, const FshLayout *layout)
 {
-    const FshTensor *tensor = layout->tensor;
     FshDimList inner_first = {0};
     const FshScalar *span = fsh_integer(lowering->fusion->scalars, 1);
     for (int i = layout->axes.count - 1; i >= 0; i--) {
@@ -35,7 +46,7 @@ static FshDimList layout_dims(FshLowering *lowering, const FshLayout *layout)
         if (dim.axis->kind != FSH_AXIS_ITERATION)
             continue;
         dim.extent = fsh_extent(lowering, dim.axis);
-        dim.has_gap = tensor->gap_strides && tensor->gap_strides[i];
+        dim.has_gap = layout->has_gap[i];
         dim.stride = dim.has_gap ? gap_stride(lowering, layout, i) : span;
         span = fsh_scalar_binary(lowering->fusion->scalars, FSH_OP_MUL, dim.stride, dim.extent);
         FSH_PUSH(lowering->arena, inner_first, dim);
@@ -59,11 +70,7 @@ FshStorage *fsh_global_storage(FshLowering *lowering, FshTensorPlan *plan)
     const FshTensor *tensor = plan->tensor;
     const FshLayout *layout = fsh_layout_new(lowering->arena, tensor);
     if (!fsh_allocation_descends(lowering->arena, tensor))
-        fsh_depart(lowering,
-                   fsh_arena_printf(lowering->arena,
-                                    "the allocation domain of %s is not made from its logical axes",
-                                    tensor->name),
-                   "stores %s in logical order", tensor->name);
+        fsh_lowering_note(lowering, "fsh stores %s in logical order", tensor->name);
     FshBufferRole role = tensor->is_output ? FSH_BUFFER_OUTPUT : FSH_BUFFER_INTERMEDIATE;
     FshStorage *storage = FSH_NEW(lowering->arena, FshStorage);
     storage->plan = plan;
@@ -107,6 +114,7 @@ static GHashTable *pointwise_ancestors(FshLowering *lowering, const FshTensor *o
     return found;
 }
 
+/* At the bound strides, which an input that is declared not to be contiguous may still have. */
 static bool same_layout(const FshStorage *a, const FshStorage *b)
 {
     const FshTensor *first = a->plan->tensor;
@@ -117,7 +125,7 @@ static bool same_layout(const FshStorage *a, const FshStorage *b)
         FshDim x = a->dims.items[i];
         FshDim y = b->dims.items[i];
         int position = fsh_axis_position(first->logical, x.axis);
-        if (x.stride != y.stride || x.extent != y.extent || position < 0 ||
+        if (fsh_size(x.stride) != fsh_size(y.stride) || x.extent != y.extent || position < 0 ||
             position != fsh_axis_position(second->logical, y.axis))
             return false;
     }
@@ -150,9 +158,10 @@ void fsh_write_in_place(FshLowering *lowering, FshTensorPlan *output)
         return;
     const char *obstacle = obstacle_to_overwriting(lowering, output);
     if (obstacle)
-        fsh_depart(lowering, obstacle,
-                   "writes %s to a buffer of its own, to be copied over %s afterwards",
-                   output->tensor->name, input->name);
+        fsh_lowering_note(lowering,
+                          "fsh writes %s to a buffer of its own, to be copied over %s afterwards, "
+                          "because %s",
+                          output->tensor->name, input->name, obstacle);
     else
         output->global->buffer->storage = fsh_plan(lowering, input)->global->buffer;
 }

@@ -1,4 +1,6 @@
 /* The pass that lists the buffers and scalars that each kernel takes. */
+#include <inttypes.h>
+
 #include "lower/lowering.h"
 
 typedef struct {
@@ -41,6 +43,22 @@ static int compare_buffers(const void *first, const void *second)
     return a->role != b->role ? (int)a->role - (int)b->role : a->id - b->id;
 }
 
+/* nvFuser, too, takes such a definition and refuses the launch. */
+static void require_declared_contiguity(FshLowering *lowering, const FshLayout *layout)
+{
+    const FshTensor *input = layout->tensor;
+    int64_t stride =
+        layout->allocation_strides[fsh_axis_position(layout->axes, layout->misdeclared)];
+    fsh_require_at_launch(
+        lowering, false,
+        fsh_arena_printf(lowering->arena, "axis %d of %s is contiguous",
+                         fsh_axis_position(input->logical, layout->misdeclared), input->name),
+        fsh_arena_printf(lowering->arena,
+                         "it is declared so, but its stride is %" PRId64 "; declare its contiguity "
+                         "false, or give the strides that go with these sizes",
+                         stride));
+}
+
 static void collect_kernel(FshLowering *lowering)
 {
     g_autoptr(GHashTable) seen = g_hash_table_new(NULL, NULL);
@@ -50,6 +68,9 @@ static void collect_kernel(FshLowering *lowering)
     FSH_EACH (buffer, kernel->shared)
         if (buffer->offset_argument)
             collect_variable(buffer->offset_argument, &collector);
+    FSH_EACH (buffer, kernel->globals)
+        if (buffer->layout && buffer->layout->misdeclared)
+            require_declared_contiguity(lowering, buffer->layout);
     if (kernel->globals.count > 1)
         qsort(kernel->globals.items, (size_t)kernel->globals.count, sizeof(FshBuffer *),
               compare_buffers);

@@ -3,6 +3,9 @@
 
 #include <string.h>
 
+#include "base/phrase.h"
+#include "ir/input_options.h"
+#include "ir/layout.h"
 #include "ir/notation.h"
 #include "view/moment.h"
 #include <inttypes.h>
@@ -43,6 +46,23 @@ static json_t *axes_json(FshArena *arena, FshAxisList axes)
     return list;
 }
 
+static void add_input_json(FshArena *arena, json_t *object, const FshTensor *input)
+{
+    const FshLayout *layout = fsh_layout_new(arena, input);
+    json_t *strides = layout->strides ? json_array() : json_null();
+    for (int dim = 0; layout->strides && dim < layout->visible.count; dim++)
+        json_array_append_new(strides, json_integer(layout->strides[dim]));
+    json_t *contiguity = json_array();
+    for (int i = 0; i < layout->axes.count; i++)
+        json_array_append_new(contiguity, layout->axes.items[i]->kind == FSH_AXIS_BROADCAST
+                                              ? json_null()
+                                              : json_boolean(fsh_counts_as_contiguous(layout, i)));
+    json_object_set_new(object, "strides", strides);
+    json_object_set_new(object, "contiguity", contiguity);
+    json_object_set_new(object, "offset", json_integer(layout->offset));
+    json_object_set_new(object, "is_cpu", json_boolean(input->options->is_cpu));
+}
+
 static json_t *tensor_json(FshArena *arena, const FshTensor *tensor)
 {
     json_t *shape = json_array();
@@ -53,7 +73,7 @@ static json_t *tensor_json(FshArena *arena, const FshTensor *tensor)
     FshTransformList transforms = fsh_tensor_transforms(arena, tensor);
     FSH_EACH (transform, transforms)
         json_array_append_new(texts, json_string(fsh_transform_text(arena, transform)));
-    return json_pack(
+    json_t *object = json_pack(
         "{ss ss ss so ss ss? si so so so so so si si si ss?}", "name", tensor->name, "text",
         fsh_tensor_text(arena, tensor), "dtype", fsh_dtype_name(tensor->dtype), "shape", shape,
         "memory", fsh_memory_name(tensor->memory), "definition",
@@ -63,6 +83,9 @@ static json_t *tensor_json(FshArena *arena, const FshTensor *tensor)
         axes_json(arena, tensor->allocation), "loop", axes_json(arena, tensor->loop), "transforms",
         texts, "compute_at", tensor->compute_at, "produce_pos", tensor->produce_position, "segment",
         tensor->segment, "alias", tensor->aliased_input ? tensor->aliased_input->name : NULL);
+    if (tensor->options)
+        add_input_json(arena, object, tensor);
+    return object;
 }
 
 static const char *operand_name(FshOperand operand)
@@ -185,13 +208,33 @@ static void say_domain(FshReply *reply, const char *name, FshAxisList axes)
     fsh_say(reply, "  %s domain: (%s)", name, fsh_axes_text(reply->arena, axes));
 }
 
+static void say_layout(FshReply *reply, const FshTensor *input)
+{
+    const FshLayout *layout = fsh_layout_new(reply->arena, input);
+    for (int i = 0; i < layout->axes.count; i++) {
+        const FshAxis *axis = layout->axes.items[i];
+        FshContiguity declared = fsh_declared_contiguity(input, axis);
+        if (layout->has_gap[i])
+            fsh_say(reply, "  %s: %s has stride %" PRId64,
+                    declared == FSH_CONTIGUITY_FALSE  ? "declared not contiguous"
+                    : declared == FSH_CONTIGUITY_TRUE ? "declared contiguous, but it is not"
+                                                      : "not contiguous",
+                    fsh_axis_text(reply->arena, axis), layout->allocation_strides[i]);
+    }
+    if (fsh_layout_may_overlap(layout))
+        fsh_say(reply, "  at these strides, elements may overlap");
+    if (layout->offset)
+        fsh_say(reply, "  storage offset: %s",
+                fsh_count_text(reply->arena, layout->offset, "element"));
+    if (input->options->is_cpu)
+        fsh_say(reply, "  on the CPU");
+}
+
 static void say_storage(FshReply *reply, const FshTensor *tensor)
 {
     FshArena *arena = reply->arena;
-    for (int i = 0; tensor->gap_strides && i < tensor->allocation.count; i++)
-        if (tensor->gap_strides[i])
-            fsh_say(reply, "  not contiguous: %s has stride %" PRId64,
-                    fsh_axis_text(arena, tensor->allocation.items[i]), tensor->gap_strides[i]);
+    if (tensor->options)
+        say_layout(reply, tensor);
     if (tensor->aliased_input)
         fsh_say(reply, "  written in place of %s", tensor->aliased_input->name);
     if (tensor->stages)

@@ -1,4 +1,5 @@
 /* The tensors that each definition makes, and their axes. */
+#include "ir/layout.h"
 #include "ir/notation.h"
 #include "support.h"
 
@@ -163,8 +164,10 @@ START_TEST(strides_give_the_allocation_order_and_its_gaps)
     g_autoptr(GString) text = g_string_new("");
     describe_axes(text, fsh_session_fusion(session)->arena, input->allocation);
     ck_assert_str_eq(text->str, layouts[_i].allocation);
+    const FshLayout *layout = fsh_layout_new(fsh_session_fusion(session)->arena, input);
     for (int i = 0; i < 3; i++)
-        ck_assert_int_eq(input->gap_strides ? input->gap_strides[i] : 0, layouts[_i].gaps[i]);
+        ck_assert_int_eq(layout->has_gap[i] ? layout->allocation_strides[i] : 0,
+                         layouts[_i].gaps[i]);
 }
 END_TEST
 

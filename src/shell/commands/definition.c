@@ -1,7 +1,8 @@
-/* The commands that frame a fusion's definition: input, output, bind and show. */
+/* The commands that frame a fusion's definition: input, output, bind, assume and show. */
 #include <string.h>
 
 #include "shell/arguments.h"
+#include "shell/assumptions.h"
 #include "shell/commands/clauses.h"
 #include "shell/define.h"
 #include "shell/evaluator.h"
@@ -112,11 +113,39 @@ static bool run_bind(FshCall *call, GError **error)
             return false;
         FSH_PUSH(call->arena, symbols, symbol);
     }
-    for (int i = 0; i < symbols.count; i++)
+    for (int i = 0; i < symbols.count; i++) {
         fsh_rebind(fusion->scalars, symbols.items[i], values[i]);
+        fsh_end_assumption(call->session, fsh_scalar_operand(symbols.items[i]));
+    }
     if (!fsh_check_bindings(fusion, error))
         return false;
     fsh_check_auto_assumptions(call->session, call->reply);
+    return true;
+}
+
+static bool run_assume(FshCall *call, GError **error)
+{
+    FshOperand *operands = FSH_NEW_ARRAY(call->arena, FshOperand, call->count);
+    for (int i = 0; i < call->count; i++) {
+        const FshWord *word = &call->words[i];
+        if (word->was_quoted)
+            continue;
+        operands[i] = fsh_fusion_find(call->fusion, word->text);
+        if (operands[i].tensor
+                ? !operands[i].tensor->is_input
+                : !operands[i].scalar || operands[i].scalar->kind != FSH_SCALAR_SYMBOL)
+            return fsh_fail_at(error, word->position, FSH_ERROR_USAGE,
+                               "%s is no symbol and no input; put any other assumption in quotes",
+                               word->text);
+    }
+    for (int i = 0; i < call->count; i++) {
+        FshValue given;
+        if (call->words[i].was_quoted)
+            fsh_assume_phrase(call->session, call->words[i].text);
+        else if (operands[i].tensor ||
+                 !fsh_session_override(call->session, operands[i].scalar->name, &given))
+            fsh_assume_value(call->session, operands[i]);
+    }
     return true;
 }
 
@@ -147,18 +176,22 @@ static bool run_show(FshCall *call, GError **error)
 
 static const FshCommand commands[] = {
     {.name = "input",
-     .usage = "NAME DTYPE[SIZES] [strides=[STRIDES]]",
+     .usage = "NAME DTYPE[SIZES] [strides=[STRIDES]] [OPTION...]",
      .least_words = 2,
      .most_words = FSH_ANY_COUNT,
      .run = fsh_run_input,
      .is_journaled = true,
      .summary = "add an input tensor, or with DTYPE=VALUE a run-time scalar",
      .details = "A size is a number, a symbol, or SYMBOL=NUMBER where a symbol first appears. A "
-                "literal 1 is a broadcast axis. Strides give the order in memory and any gaps; a "
-                "stride of 0 is an expanded broadcast. The dtypes are f32, f64, f16, bf16, i32, "
-                "i64 and bool.",
-     .example = "input X f32[M=128, 1, 64]\ninput W bf16[M, 8] strides=[1, 128]\n"
-                "input eps f32=1e-5\nshow"},
+                "literal 1 is a broadcast axis. The dtypes are f32, f64, f16, bf16, i32, i64 and "
+                "bool. Strides may leave gaps or overlap, and `bind` changes only those that name "
+                "a symbol; a stride of 0 is an expanded broadcast. The other options are "
+                "contiguity=FLAGS and stride_order=ORDER, as nvFuser declares them; offset=N, the "
+                "storage offset in elements; cpu, for a tensor with no axes; and values= with a "
+                "number, a list, uniform(LOW, HIGH), iota(START, STEP) or eye.",
+     .example = "input X f32[M=128, 1, 64]\ninput W bf16[M, 8] strides=[1, M]\n"
+                "input V f32[M, 8] contiguity=[false, true] offset=1 values=uniform(0, 1)\n"
+                "input eps f32=1e-5\nshow\nshow V"},
     {.name = "output",
      .usage = "T... [alias=INPUT]",
      .least_words = 1,
@@ -180,6 +213,17 @@ static const FshCommand commands[] = {
                 "the statement that needs otherwise; symbols that must agree are bound in one "
                 "statement. In a script, -D NAME=VALUE on the command line wins.",
      .example = "input X f32[M=4, N=8]\nY = sum(X, [1])\noutput Y\nbind M=100 N=7\nshow Y"},
+    {.name = "assume",
+     .usage = "NAME...",
+     .least_words = 1,
+     .most_words = FSH_ANY_COUNT,
+     .run = run_assume,
+     .is_journaled = true,
+     .summary = "mark what was chosen and not given, for `run` to list with its verdict",
+     .details = "`import` writes these. A name stands for a symbol's value or an input's random "
+                "values, until `bind` or `load` gives it others. A phrase in quotes stands for "
+                "anything else.",
+     .example = "input X f32[M=7]\nY = -X\noutput Y\nassume M \"f32 for the dtype of X\"\nrun sim"},
     {.name = "show",
      .usage = "[T...|all]",
      .most_words = FSH_ANY_COUNT,

@@ -1,7 +1,8 @@
-/* The `input` command: a type, its sizes and symbols, and its strides. */
-#include "base/word.h"
+/* The `input` command: a type, its sizes and symbols, and its options. */
+#include "ir/input.h"
 #include "shell/arguments.h"
 #include "shell/commands/clauses.h"
+#include "shell/commands/input_options.h"
 #include "shell/define.h"
 #include "shell/evaluator.h"
 #include "view/definition.h"
@@ -63,36 +64,6 @@ static const FshScalar *read_size(FshCall *call, const FshNode *node, GError **e
     return NULL;
 }
 
-static const int64_t *read_strides(FshCall *call, const FshWord *clause, int rank, GError **error)
-{
-    FshWord key;
-    FshWord list;
-    if (!fsh_split_clause(call->arena, clause, &key, &list) ||
-        !fsh_same_word(key.text, "strides")) {
-        fsh_refuse_word(call, clause, error);
-        return NULL;
-    }
-    const FshNode *node = fsh_parse_expression(call->arena, list.text, list.position, error);
-    if (!node)
-        return NULL;
-    FshEvaluator evaluator = {{.fusion = call->fusion, .scratch = call->arena}, true};
-    FshArgument given = {0};
-    if (fsh_evaluate_argument(&evaluator, node, FSH_TAKES_SIZES, "strides", &given) &&
-        given.sizes.count != rank)
-        (void)fsh_reject(&evaluator, node,
-                         "the strides need one entry for each axis, so %d, not %d", rank,
-                         given.sizes.count);
-    int64_t *strides = FSH_NEW_ARRAY(call->arena, int64_t, given.sizes.count);
-    for (int i = 0; i < given.sizes.count; i++) {
-        strides[i] = fsh_size(given.sizes.items[i]);
-        if (given.sizes.items[i]->overflows)
-            (void)fsh_reject(&evaluator, node, "a stride overflows 64 bits");
-    }
-    return !evaluator.builder.error || fsh_pass_on_error(&evaluator.builder, node->position, error)
-               ? strides
-               : NULL;
-}
-
 static bool read_dtype(const FshWord *word, FshDType *dtype, GError **error)
 {
     return fsh_dtype_parse(word->text, dtype) ||
@@ -121,15 +92,13 @@ static bool add_tensor_input(FshCall *call, FshWordList clauses, GError **error)
         if (!FSH_LAST(shape))
             return false;
     }
-    const int64_t *strides =
-        clauses.count > 1 ? read_strides(call, &clauses.items[1], shape.count, error) : NULL;
-    if (clauses.count > 1 && !strides)
+    FshInputOptions options = {0};
+    FshWordList rest = {clauses.items + 1, clauses.count - 1, 0};
+    if (!fsh_read_input_options(call, rest, dtype, shape.count, &options, error))
         return false;
-    if (clauses.count > 2)
-        return fsh_refuse_word(call, &clauses.items[2], error);
 
     FshBuilder builder = {.fusion = call->fusion, .scratch = call->arena};
-    FshTensor *input = fsh_build_input(&builder, dtype, shape, strides);
+    FshTensor *input = fsh_add_input(&builder, dtype, shape, &options);
     if (!input)
         return fsh_pass_on_error(&builder, type->position, error);
     return fsh_fusion_name(call->fusion, call->words[0].text, fsh_tensor_operand(input), error);

@@ -1,0 +1,182 @@
+#include "ir/input_values.h"
+
+#include <inttypes.h>
+#include <math.h>
+
+#include "base/allocate.h"
+#include "ir/arithmetic.h"
+#include "ir/input_options.h"
+#include "ir/layout.h"
+
+static void advance(const FshArray *array, int64_t *at)
+{
+    for (int i = array->rank - 1; i >= 0 && ++at[i] == array->shape[i]; i--)
+        at[i] = 0;
+}
+
+/* The array as it lies in the input's memory. Of elements with one address, the last stays. */
+static char *lay_out(const FshLayout *layout, const FshArray *array, GError **error)
+{
+    int width = fsh_dtype_bytes(array->dtype);
+    char *memory = fsh_allocate(layout->size, width, layout->tensor->name, error);
+    int64_t at[FSH_MAX_RANK] = {0};
+    for (int64_t i = 0; memory && i < array->count; i++, advance(array, at))
+        memcpy(memory + fsh_layout_offset(layout, at) * width,
+               (const char *)array->data + i * width, (size_t)width);
+    return memory;
+}
+
+static bool may_share_addresses(const FshLayout *layout)
+{
+    FSH_EACH (axis, layout->visible)
+        if (axis->expanded)
+            return layout->size > 0;
+    return fsh_layout_may_overlap(layout);
+}
+
+static bool share_values(const FshLayout *layout, FshArray *array, GError **error)
+{
+    g_autofree char *memory = lay_out(layout, array, error);
+    int width = fsh_dtype_bytes(array->dtype);
+    int64_t at[FSH_MAX_RANK] = {0};
+    for (int64_t i = 0; memory && i < array->count; i++, advance(array, at))
+        memcpy((char *)array->data + i * width, memory + fsh_layout_offset(layout, at) * width,
+               (size_t)width);
+    return memory != NULL;
+}
+
+static bool are_identical(FshValue a, FshValue b)
+{
+    return a.integer == b.integer || (fsh_dtype_is_real(a.dtype) && isnan(a.real) && isnan(b.real));
+}
+
+static bool refuse_difference(const FshLayout *layout, const FshArray *array, const int64_t *first,
+                              GError **error)
+{
+    int64_t at[FSH_MAX_RANK] = {0};
+    int64_t last[FSH_MAX_RANK] = {0};
+    for (int64_t i = 0; i < array->count; i++, advance(array, at))
+        if (fsh_layout_offset(layout, at) == fsh_layout_offset(layout, first))
+            memcpy(last, at, sizeof at);
+    g_autofree char *one = fsh_shape_text(array->rank, first);
+    g_autofree char *other = fsh_shape_text(array->rank, last);
+    const char *name = layout->tensor->name;
+    return fsh_fail(error, FSH_ERROR_USAGE,
+                    "the strides of %s give %s%s and %s%s one address, so they need one value, "
+                    "and they are given two",
+                    name, name, one, name, other);
+}
+
+bool fsh_check_shared_elements(const FshTensor *input, const FshArray *array, GError **error)
+{
+    g_autoptr(FshArena) arena = fsh_arena_new();
+    const FshLayout *layout = fsh_layout_new(arena, input);
+    if (!may_share_addresses(layout))
+        return true;
+    g_autofree char *memory = lay_out(layout, array, error);
+    int width = fsh_dtype_bytes(array->dtype);
+    int64_t at[FSH_MAX_RANK] = {0};
+    for (int64_t i = 0; memory && i < array->count; i++, advance(array, at)) {
+        const char *kept = memory + fsh_layout_offset(layout, at) * width;
+        if (!are_identical(fsh_value_load(array->dtype, kept), fsh_array_get(array, i)))
+            return refuse_difference(layout, array, at, error);
+    }
+    return memory != NULL;
+}
+
+static double real_of(const FshScalar *scalar)
+{
+    return fsh_value_cast(scalar->value, FSH_F64).real;
+}
+
+/* `fraction` is between 0 and 1. Rounding to the dtype must not leave the range. */
+static FshValue value_between(FshDType dtype, const FshScalar *low, const FshScalar *high,
+                              double fraction)
+{
+    double least = real_of(low);
+    double limit = real_of(high);
+    if (!fsh_dtype_is_real(dtype)) {
+        uint64_t first = (uint64_t)fsh_value_cast(low->value, FSH_I64).integer;
+        uint64_t count = (uint64_t)fsh_value_cast(high->value, FSH_I64).integer - first;
+        return (FshValue){FSH_I64, {(int64_t)(first + (uint64_t)(fraction * (double)count))}};
+    }
+    double value = fsh_round_real(least * (1 - fraction) + limit * fraction, dtype);
+    return (FshValue){FSH_F64,
+                      .real = value >= least && value < limit ? value : least / 2 + limit / 2};
+}
+
+static FshValue iota_value(FshScalarList scalars, const FshArray *array, int64_t element,
+                           const int64_t *at)
+{
+    bool is_real = false;
+    double real = 0;
+    uint64_t integer = 0;
+    for (int i = 0; i < scalars.count; i++) {
+        int64_t times = i == 0 ? 1 : scalars.count - 1 == array->rank ? at[i - 1] : element;
+        is_real |= fsh_dtype_is_real(scalars.items[i]->value.dtype);
+        real += real_of(scalars.items[i]) * (double)times;
+        integer += (uint64_t)scalars.items[i]->value.integer * (uint64_t)times;
+    }
+    return is_real ? (FshValue){FSH_F64, .real = real} : (FshValue){FSH_I64, {(int64_t)integer}};
+}
+
+static FshValue given_value(FshGivenValues values, const FshArray *array, int64_t element,
+                            const int64_t *at, int64_t stream)
+{
+    const FshScalar *const *scalars = values.scalars.items;
+    switch (values.kind) {
+    case FSH_VALUES_UNIFORM:
+        return value_between(array->dtype, scalars[0], scalars[1],
+                             fsh_random_draw(stream, element));
+    case FSH_VALUES_CONSTANT:
+        return scalars[0]->value;
+    case FSH_VALUES_IOTA:
+        return iota_value(values.scalars, array, element, at);
+    case FSH_VALUES_EYE:
+        return (FshValue){FSH_I64, {at[array->rank - 1] == at[array->rank - 2]}};
+    case FSH_VALUES_LIST:
+        if (scalars[element])
+            return scalars[element]->value;
+        break;
+    case FSH_VALUES_RANDOM:
+        break;
+    }
+    return fsh_array_get(array, element);
+}
+
+static bool check_present_bindings(const FshTensor *input, const FshArray *array, GError **error)
+{
+    FshGivenValues values = input->options->values;
+    if (values.kind == FSH_VALUES_LIST && values.scalars.count != array->count)
+        return fsh_fail(error, FSH_ERROR_USAGE,
+                        "%s is given a list of %d values, and has %" PRId64 " elements since "
+                        "`bind`; bind its old sizes, or `load` other values",
+                        input->name, values.scalars.count, array->count);
+    if (values.kind == FSH_VALUES_UNIFORM && array->count > 0 &&
+        !(real_of(values.scalars.items[0]) <= real_of(values.scalars.items[1])))
+        return fsh_fail(error, FSH_ERROR_USAGE,
+                        "since `bind`, the range of the values of %s ends before it begins",
+                        input->name);
+    return true;
+}
+
+bool fsh_impose_input_values(const FshTensor *input, FshArray *array, uint64_t seed, GError **error)
+{
+    g_autoptr(FshArena) arena = fsh_arena_new();
+    const FshLayout *layout = fsh_layout_new(arena, input);
+    FshGivenValues values = input->options->values;
+    bool keeps_draws = values.kind == FSH_VALUES_RANDOM || values.kind == FSH_VALUES_LIST;
+    if (!check_present_bindings(input, array, error) ||
+        (keeps_draws && fsh_layout_may_overlap(layout) && !share_values(layout, array, error)))
+        return false;
+    if (values.kind == FSH_VALUES_RANDOM)
+        return true;
+
+    int64_t stream = (int64_t)(seed << 32 ^ seed >> 32 ^ g_str_hash(input->name));
+    int64_t at[FSH_MAX_RANK] = {0};
+    for (int64_t i = 0; i < array->count; i++, advance(array, at))
+        fsh_array_set(array, i, given_value(values, array, i, at, stream));
+    if (values.kind == FSH_VALUES_UNIFORM)
+        return !may_share_addresses(layout) || share_values(layout, array, error);
+    return fsh_check_shared_elements(input, array, error);
+}
