@@ -6,6 +6,7 @@
 FshSession *fsh_session_new(void)
 {
     FshSession *session = g_new0(FshSession, 1);
+    session->root = session;
     fsh_journal_init(&session->journal);
     session->checkpoints = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
     session->overrides = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, g_free);
@@ -257,6 +258,7 @@ static FshSession *fork_at(const FshSession *session, const FshEntry *head, GErr
     g_hash_table_unref(fork->overrides);
     fork->overrides = g_hash_table_ref(session->overrides);
     fork->progress = session->progress;
+    fork->root = session->root;
     fsh_journal_move(&fork->journal, (FshHistory){.head = head});
     return fork;
 }

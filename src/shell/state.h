@@ -31,6 +31,7 @@ typedef struct {
 } FshOverride;
 
 struct FshSession {
+    FshSession *root; /* itself, or the session that this one tries something out for */
     FshConsole console;
     FshJournal journal;
     const FshEntry *start;   /* where `reset` goes: after the start-up file */
