@@ -1,9 +1,14 @@
-/* Every file that fsh writes, and all the text that it reads, goes through here. */
+/* Writing whole files and reading text. Commands go through shell/user_files.h. */
 #pragma once
 
 #include "base/error.h"
 
-/* Replaces the file in one step, so that a failure leaves the old one whole. */
+/* Writes a draft beside a regular file and renames it, so that a failure leaves the old file whole.
+ * Links and permissions stay. Unless `backup` is NULL, the old file moves to NAME.orig, NAME.2.orig
+ * or the next such name that is free, and `*backup` gets that real path for the caller to free. */
+bool fsh_replace_file(const char *path, const void *bytes, size_t size, char **backup,
+                      GError **error);
+/* Replaces a file with no backup, or writes to a device or a pipe. */
 bool fsh_write_file(const char *path, const void *bytes, size_t size, GError **error);
 
 /* Valid UTF-8 with "\n" ending its lines and no byte-order mark. The caller frees it. `name` is for

@@ -8,7 +8,6 @@
 #include <string.h>
 
 #include "base/allocate.h"
-#include "base/file.h"
 
 static const char magic[] = "\x93NUMPY";
 enum { MAGIC_BYTES = sizeof magic - 1, HEADER_ALIGNMENT = 64 };
@@ -25,6 +24,7 @@ static const ElementType element_types[] = {
     {"b1", FSH_BOOL, 1}, {"i4", FSH_I32, 4}, {"i8", FSH_I64, 8}, {"f2", FSH_F16, 2},
     {"f4", FSH_F32, 4},  {"f8", FSH_F64, 8}, {"i1", FSH_I32, 1}, {"i2", FSH_I32, 2},
     {"u1", FSH_I32, 1},  {"u2", FSH_I32, 2}, {"u4", FSH_I64, 4}, {"u8", FSH_I64, 8},
+    {"V2", FSH_I32, 2},
 };
 
 typedef struct {
@@ -199,8 +199,12 @@ static bool copy_elements(const Header *header, FshArray *array, GError **error)
     }
     int64_t at[FSH_MAX_RANK] = {0};
     for (int64_t i = 0, offset = 0; i < array->count; i++) {
-        if (!copy_element(header, (const uint8_t *)header->end + offset, array, i))
-            return fsh_fail(error, FSH_ERROR_FILE, "it holds a uint64 too large for i64");
+        if (!copy_element(header, (const uint8_t *)header->end + offset, array, i)) {
+            g_autofree char *place = fsh_shape_text(array->rank, at);
+            return fsh_fail(error, FSH_ERROR_FILE,
+                            "it holds %" PRIu64 " at %s, a uint64 too large for i64",
+                            (uint64_t)fsh_array_get(array, i).integer, place);
+        }
         for (int axis = array->rank - 1; axis >= 0; axis--) {
             offset += strides[axis];
             if (++at[axis] < array->shape[axis])
@@ -212,7 +216,7 @@ static bool copy_elements(const Header *header, FshArray *array, GError **error)
     return true;
 }
 
-FshArray *fsh_npy_parse(const void *bytes, size_t size, GError **error)
+static FshArray *parse(const void *bytes, size_t size, const char **code, GError **error)
 {
     Header header = {0};
     if (!read_header(bytes, size, &header, error))
@@ -228,10 +232,17 @@ FshArray *fsh_npy_parse(const void *bytes, size_t size, GError **error)
     g_autoptr(FshArray) array = fsh_array_new(header.type->dtype, header.rank, header.shape, error);
     if (!array || (count > 0 && !copy_elements(&header, array, error)))
         return NULL;
+    *code = header.type->code;
     return g_steal_pointer(&array);
 }
 
-FshArray *fsh_npy_read(const char *path, GError **error)
+FshArray *fsh_npy_parse(const void *bytes, size_t size, GError **error)
+{
+    const char *code;
+    return parse(bytes, size, &code, error);
+}
+
+FshArray *fsh_npy_read(const char *path, const char **code, GError **error)
 {
     if (g_access(path, R_OK) != 0)
         return fsh_fail_null(error, FSH_ERROR_FILE, "cannot read %s: %s", path, g_strerror(errno));
@@ -243,7 +254,7 @@ FshArray *fsh_npy_read(const char *path, GError **error)
     if (!file)
         return fsh_fail_null(error, FSH_ERROR_FILE, "cannot read %s: %s", path, cause->message);
     FshArray *array =
-        fsh_npy_parse(g_mapped_file_get_contents(file), g_mapped_file_get_length(file), error);
+        parse(g_mapped_file_get_contents(file), g_mapped_file_get_length(file), code, error);
     if (!array)
         g_prefix_error(error, "cannot read %s: ", path);
     return array;
@@ -268,17 +279,17 @@ static GString *header_of(const FshArray *array)
     return header;
 }
 
-bool fsh_npy_write(const char *path, const FshArray *array, GError **error)
+GBytes *fsh_npy_bytes(const FshArray *array, GError **error)
 {
     g_autoptr(FshArray) widened = NULL;
     if (array->dtype == FSH_BF16 && !(array = widened = fsh_array_convert(array, FSH_F32, error)))
-        return false;
+        return NULL;
     g_autoptr(GString) header = header_of(array);
     size_t data_bytes = (size_t)array->count * (size_t)fsh_dtype_bytes(array->dtype);
-    g_autofree char *bytes = fsh_allocate((int64_t)(header->len + data_bytes), 1, path, error);
+    char *bytes = fsh_allocate((int64_t)(header->len + data_bytes), 1, "a .npy file", error);
     if (!bytes)
-        return false;
+        return NULL;
     memcpy(bytes, header->str, header->len);
     memcpy(bytes + header->len, array->data, data_bytes);
-    return fsh_write_file(path, bytes, header->len + data_bytes, error);
+    return g_bytes_new_take(bytes, header->len + data_bytes);
 }

@@ -8,17 +8,15 @@
 #include <string.h>
 #include <unistd.h>
 
-#include <readline/history.h>
 #include <readline/readline.h>
 
 #include "shell/completion.h"
 
-enum { HISTORY_LINES = 10000, PAUSE_MILLISECONDS = 100 };
+enum { PAUSE_MILLISECONDS = 100 };
 
 static struct {
     FshSession *session;
     FshProgress *progress;
-    const char *history_path;
     volatile sig_atomic_t was_resized;
     volatile sig_atomic_t was_resumed;
     bool has_line;
@@ -80,10 +78,9 @@ void fsh_editor_catch_signals(FshSession *session)
     sigaction(SIGCONT, &action, NULL);
 }
 
-void fsh_editor_start(FshSession *session, const char *history_path)
+void fsh_editor_start(FshSession *session)
 {
     editor.session = session;
-    editor.history_path = history_path;
     rl_readline_name = "fsh"; /* for `$if fsh` in ~/.inputrc */
     rl_outstream = isatty(STDOUT_FILENO) ? stdout : stderr;
     rl_catch_sigwinch = false;
@@ -92,11 +89,6 @@ void fsh_editor_start(FshSession *session, const char *history_path)
     rl_attempted_completion_function = complete;
     rl_completer_quote_characters = "\"'";
     rl_filename_quote_characters = " #;()[]";
-
-    stifle_history(HISTORY_LINES);
-    read_history(history_path);
-    if (history_length >= HISTORY_LINES)
-        history_truncate_file(history_path, HISTORY_LINES);
 }
 
 void fsh_editor_stop(void)
@@ -105,17 +97,6 @@ void fsh_editor_stop(void)
     signal(SIGWINCH, SIG_DFL);
     signal(SIGCONT, SIG_DFL);
     g_clear_pointer(&editor.arena, fsh_arena_free);
-}
-
-void fsh_editor_remember(const char *line)
-{
-    const HIST_ENTRY *last = history_get(history_base + history_length - 1);
-    if (!*line || (last && g_str_equal(last->line, line)))
-        return;
-    add_history(line);
-    /* Line by line, so that neither a crash nor a second fsh loses any. */
-    if (append_history(1, editor.history_path) == ENOENT)
-        write_history(editor.history_path);
 }
 
 static bool has_input_within(int milliseconds)

@@ -1,4 +1,4 @@
-/* Line editing through Readline: reading a line, completion and history. */
+/* Line editing through Readline: reading a line, and completion. */
 #pragma once
 
 #include "shell/session.h"
@@ -6,9 +6,8 @@
 /* From here on Ctrl-C interrupts the session's statement instead of ending fsh. */
 void fsh_editor_catch_signals(FshSession *session);
 
-/* Readline keeps its state in globals, so there is one editor. It needs the signals caught.
- * `history_path` is where lines are kept between starts. */
-void fsh_editor_start(FshSession *session, const char *history_path);
+/* Readline keeps its state in globals, so there is one editor. It needs the signals caught. */
+void fsh_editor_start(FshSession *session);
 void fsh_editor_stop(void);
 
 typedef enum { FSH_READ_LINE, FSH_READ_CANCELLED, FSH_READ_ENDED } FshReadResult;
@@ -19,5 +18,3 @@ FshReadResult fsh_editor_read(const char *prompt, GString *text);
  * bracket. */
 void fsh_editor_read_burst(GString *text);
 bool fsh_editor_has_input(void);
-
-void fsh_editor_remember(const char *line);

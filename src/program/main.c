@@ -13,6 +13,7 @@
 #include "shell/paste.h"
 #include "shell/script.h"
 #include "shell/state.h"
+#include "shell/user_files.h"
 
 enum { ALL_HELD, STATEMENT_FAILED, BAD_USAGE };
 
@@ -86,7 +87,7 @@ static int run_file(FshSession *session, const char *path)
     if (g_str_equal(path, "-"))
         return run_standard_input(session);
     g_autoptr(GError) error = NULL;
-    g_autofree char *text = fsh_read_text(path, &error);
+    g_autofree char *text = fsh_read_user_text(session, path, &error);
     if (!text)
         return complain(STATEMENT_FAILED, "%s", error->message);
     return status_of(is_for_import(path, text) ? fsh_run_paste(session, path, text)
@@ -118,18 +119,24 @@ static int check_overrides(const FshSession *session)
     return status;
 }
 
-static int check_scripts(const FshOptions *options)
+/* A statement may write over a script before its turn comes, so all count as read from the start. */
+static int check_scripts(FshSession *session, const FshOptions *options)
 {
-    FSH_EACH (path, options->scripts)
-        if (!g_str_equal(path, "-") && access(path, R_OK) != 0)
+    fsh_remember_read(session, "/dev/stdin", NULL);
+    FSH_EACH (path, options->scripts) {
+        if (g_str_equal(path, "-"))
+            continue;
+        if (access(path, R_OK) != 0)
             return complain(BAD_USAGE, "cannot read %s: %s", path, g_strerror(errno));
+        fsh_remember_read(session, path, NULL);
+    }
     return ALL_HELD;
 }
 
 static int run(FshTerminal *terminal, const FshOptions *options)
 {
     FshSession *session = terminal->session;
-    int status = check_scripts(options);
+    int status = check_scripts(session, options);
     if (status != ALL_HELD)
         return status;
     bool has_work = options->scripts.count > 0 || options->statements.count > 0;

@@ -8,16 +8,19 @@
 #include "lang/reader.h"
 #include "lang/text.h"
 #include "program/editor.h"
+#include "program/history.h"
 #include "program/recovery.h"
 #include "shell/dispatch.h"
 #include "shell/paste.h"
 #include "shell/script.h"
 #include "shell/state.h"
+#include "shell/user_files.h"
 
 typedef struct {
     FshTerminal *terminal;
     FshSession *session;
     FshScript *script;
+    FshTypedLines *typed_lines;
     char *repeated; /* what an empty line runs, or NULL */
 } Prompt;
 
@@ -27,7 +30,7 @@ static void read_start_up_file(FshSession *session)
     if (!g_file_test(path, G_FILE_TEST_EXISTS))
         return;
     g_autoptr(GError) error = NULL;
-    g_autofree char *text = fsh_read_text(path, &error);
+    g_autofree char *text = fsh_read_user_text(session, path, &error);
     if (text)
         fsh_session_run_script(session, path, text, NULL);
     else
@@ -36,7 +39,7 @@ static void read_start_up_file(FshSession *session)
     fsh_session_move(session, (FshHistory){.head = session->start});
 }
 
-static void offer_lost_work(const char *folder)
+static void offer_lost_work(const char *folder, FshTypedLines *typed_lines)
 {
     g_auto(GStrv) paths = fsh_claim_lost_work(folder);
     for (char **path = paths; *path; path++) {
@@ -46,7 +49,7 @@ static void offer_lost_work(const char *folder)
             stderr,
             "An earlier fsh ended without `quit`. To bring its work back (or press Up):\n  %s\n",
             statement);
-        fsh_editor_remember(statement);
+        fsh_typed_lines_add(typed_lines, statement);
     }
 }
 
@@ -86,7 +89,7 @@ static void remember(Prompt *prompt, const char *text)
     g_auto(GStrv) lines = g_strsplit(text, "\n", 0);
     g_clear_pointer(&prompt->repeated, g_free);
     for (char **line = lines; *line && line[1]; line++) {
-        fsh_editor_remember(*line);
+        fsh_typed_lines_add(prompt->typed_lines, *line);
         g_autoptr(FshArena) arena = fsh_arena_new();
         const FshStatement *statement = line[2] ? NULL : last_statement(arena, *line);
         if (command_of(statement) && command_of(statement)->repeats)
@@ -147,16 +150,17 @@ void fsh_run_prompt(FshTerminal *terminal, bool is_first)
     g_autofree char *folder = g_build_filename(g_get_user_state_dir(), "fsh", NULL);
     g_autofree char *history = g_build_filename(folder, "history", NULL);
     g_mkdir_with_parents(folder, 0700);
-    fsh_editor_start(session, history);
+    fsh_editor_start(session);
+    g_autoptr(FshTypedLines) typed_lines = fsh_typed_lines_open(history);
     if (is_first) {
         fputs(PACKAGE_STRING ". `help` lists the commands, Tab completes, Ctrl-D leaves.\n",
               stderr);
         read_start_up_file(session);
     }
-    offer_lost_work(folder);
+    offer_lost_work(folder, typed_lines);
 
     g_autoptr(FshScript) script = fsh_script_new(session, "<prompt>");
-    Prompt prompt = {terminal, session, script, NULL};
+    Prompt prompt = {terminal, session, script, typed_lines, NULL};
     FshRecovery *recovery = fsh_recovery_new(session, folder);
     session->console.is_interactive = true;
     while (!session->has_quit) {

@@ -14,11 +14,11 @@
  * id would not do: it comes round again, and means nothing on another machine with the same home.
  */
 struct FshRecovery {
-    const FshSession *session;
+    FshSession *session;
     char *lock_path;
     int lock;
     char *path;
-    const FshEntry *written;
+    char *written; /* the script that the file holds */
     bool has_failed;
 };
 
@@ -27,7 +27,7 @@ static char *script_beside(const char *lock_path)
     return g_strdup_printf("%.*s.fsh", (int)(strlen(lock_path) - strlen(".lock")), lock_path);
 }
 
-FshRecovery *fsh_recovery_new(const FshSession *session, const char *folder)
+FshRecovery *fsh_recovery_new(FshSession *session, const char *folder)
 {
     FshRecovery *recovery = g_new0(FshRecovery, 1);
     recovery->session = session;
@@ -36,7 +36,7 @@ FshRecovery *fsh_recovery_new(const FshSession *session, const char *folder)
     flock(recovery->lock, LOCK_EX);
     recovery->path = script_beside(recovery->lock_path);
     /* What the command line did, it can do again. */
-    recovery->written = session->journal.history.head;
+    recovery->written = fsh_recovery_script(session);
     return recovery;
 }
 
@@ -51,24 +51,23 @@ void fsh_recovery_free(FshRecovery *recovery, bool is_orderly)
     close(recovery->lock);
     g_free(recovery->lock_path);
     g_free(recovery->path);
+    g_free(recovery->written);
     g_free(recovery);
 }
 
 bool fsh_recovery_update(FshRecovery *recovery, GError **error)
 {
-    const FshSession *session = recovery->session;
-    if (recovery->written == session->journal.history.head)
+    g_autofree char *script = fsh_recovery_script(recovery->session);
+    if (g_str_equal(script, recovery->written))
         return true;
-    recovery->written = session->journal.history.head;
-    /* The start-up file will have run again by the time this is sourced. */
-    g_autofree char *script =
-        fsh_saved_script(session, session->start ? session->start->length : 0);
-    if (fsh_write_file(recovery->path, script, strlen(script),
-                       recovery->has_failed ? NULL : error) ||
-        recovery->has_failed)
-        return true;
-    recovery->has_failed = true;
-    return false;
+    bool is_news = !recovery->has_failed;
+    recovery->has_failed =
+        !fsh_write_file(recovery->path, script, strlen(script), is_news ? error : NULL);
+    if (recovery->has_failed)
+        return !is_news;
+    g_free(recovery->written);
+    recovery->written = g_steal_pointer(&script);
+    return true;
 }
 
 /* The new name of the script, or NULL if its prompt still runs or had none. */

@@ -1,6 +1,4 @@
 /* .npy files as NumPy writes them, and as accidents leave them. */
-#include <glib/gstdio.h>
-
 #include "base/npy.h"
 #include "support.h"
 
@@ -56,11 +54,9 @@ START_TEST(every_form_is_read_and_written_back)
     g_autofree char *text = array_text(array);
     ck_assert_str_eq(text, good_files[_i].expected);
 
-    g_autofree char *path = NULL;
-    g_close(g_file_open_tmp("fsh-XXXXXX.npy", &path, NULL), NULL);
-    ck_assert(fsh_npy_write(path, array, NULL));
-    g_autoptr(FshArray) again = fsh_npy_read(path, NULL);
-    g_unlink(path);
+    g_autoptr(GBytes) bytes = fsh_npy_bytes(array, NULL);
+    g_autoptr(FshArray) again =
+        fsh_npy_parse(g_bytes_get_data(bytes, NULL), g_bytes_get_size(bytes), NULL);
     g_autofree char *text_again = array_text(again);
     ck_assert_str_eq(text_again, text);
 }

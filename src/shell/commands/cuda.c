@@ -9,11 +9,11 @@
 enum { MOST_TIMED_RUNS = 200 };
 
 /* To the file if one was named, else to the screen. */
-static bool deliver(FshCall *call, const char *key, const char *text, GError **error)
+static bool deliver(FshCall *call, FshFileFormat format, const char *text, GError **error)
 {
     if (call->count == 0) {
         g_string_append(call->reply->text, text);
-        fsh_reply_set(call->reply, key, json_string(text));
+        fsh_reply_set(call->reply, call->command->name, json_string(text));
         return true;
     }
     const FshWord *path = &call->words[0];
@@ -22,13 +22,13 @@ static bool deliver(FshCall *call, const char *key, const char *text, GError **e
                            "%s is a tensor, and this word names a file; `%s` alone shows the whole "
                            "kernel, and `index %s` one tensor's part",
                            path->text, call->command->name, path->text);
-    return fsh_answer_with_file(call, 0, text, strlen(text), error);
+    return fsh_check_file_word(call, 0, format, error) && fsh_answer_with_file(call, 0, text, strlen(text), error);
 }
 
 static bool code(FshCall *call, GError **error)
 {
     const FshProgram *program = fsh_session_program(call->session, call->reply, error);
-    if (!program || !deliver(call, "code", fsh_code_text(call->arena, program), error))
+    if (!program || !deliver(call, FSH_FILE_CUDA, fsh_code_text(call->arena, program), error))
         return false;
     fsh_set_launches(call->reply, program);
     return true;
@@ -42,7 +42,7 @@ static bool ptx(FshCall *call, GError **error)
     const FshArch *arch = fsh_session_settings(call->session)->lowering.arch;
     const char *text =
         fsh_gpu_ptx(fsh_session_gpu(call->session), program, arch->capability, error);
-    return text && deliver(call, "ptx", text, error);
+    return text && deliver(call, FSH_FILE_PTX, text, error);
 }
 
 static bool check_real_gpu(FshGpu *gpu, GError **error)

@@ -1,10 +1,12 @@
 /* The commands that move through the journal, write it out and read scripts into it. */
 #include <string.h>
 
-#include "base/file.h"
+#include "base/stream.h"
 #include "shell/arguments.h"
+#include "shell/commands/output_file.h"
 #include "shell/saved.h"
 #include "shell/state.h"
+#include "shell/user_files.h"
 
 static void report_length(FshCall *call)
 {
@@ -73,14 +75,16 @@ static bool run_history(FshCall *call, GError **error)
 
 static bool run_save(FshCall *call, GError **error)
 {
-    const FshWord *path = &call->words[0];
-    g_autofree char *script = fsh_saved_script(call->session, 0);
-    if (!fsh_write_file(path->text, script, strlen(script), error))
-        return fsh_locate_error(error, path->position);
-    fsh_say(call->reply, "wrote %s to %s",
-            fsh_count_text(call->arena, fsh_journal_length(call->session), "statement"),
-            path->text);
-    fsh_reply_set(call->reply, "file", json_string(path->text));
+    const char *path = call->words[0].text;
+    if (!fsh_check_file_word(call, 0, FSH_FILE_SCRIPT, error))
+        return false;
+    g_autofree char *script = fsh_saved_script(call->session, path, call->reply);
+    if (!fsh_write_file_word(call, 0, script, strlen(script), error))
+        return false;
+    const char *count = fsh_count_text(call->arena, fsh_journal_length(call->session), "statement");
+    if (!fsh_is_standard_output(path))
+        fsh_say(call->reply, "wrote %s to %s", count, path);
+    fsh_reply_set(call->reply, "file", json_string(path));
     report_length(call);
     return true;
 }
@@ -93,7 +97,7 @@ static bool run_source(FshCall *call, GError **error)
         return fsh_fail(error, FSH_ERROR_LIMIT,
                         "`source` nests past the limit of %d files; does %s source itself?",
                         FSH_MAX_SOURCE_DEPTH, path->text);
-    g_autofree char *text = fsh_read_text(path->text, error);
+    g_autofree char *text = fsh_read_user_text(session, path->text, error);
     if (!text)
         return fsh_locate_error(error, path->position);
     session->source_depth++;
@@ -208,7 +212,8 @@ static const FshCommand commands[] = {
      .summary = "write a script that makes the present state",
      .details =
          "It holds the statements that `history` lists. `auto`, `import` and `source` appear "
-         "as the statements that they ran. A `load` names its file, which has to stay.",
+         "as the statements that they ran. A `load` names its file, which has to stay. "
+"If FILE is one that the session has read, the original is kept as FILE.orig.",
      .example = DEFINITION "save work.fsh\n"},
     {.name = "source",
      .usage = "FILE.fsh",

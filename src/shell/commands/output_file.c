@@ -1,13 +1,34 @@
 #include "shell/commands/output_file.h"
 
-#include "base/file.h"
+#include "base/stream.h"
+#include "shell/user_files.h"
+
+bool fsh_check_file_word(const FshCall *call, int index, FshFileFormat format, GError **error)
+{
+    const FshWord *path = &call->words[index];
+    return fsh_check_file_name(path->text, format, error) ||
+           fsh_locate_error(error, path->position);
+}
+
+bool fsh_write_file_word(FshCall *call, int index, const void *bytes, size_t size, GError **error)
+{
+    const FshWord *path = &call->words[index];
+    return fsh_write_user_file(call->session, path->text, bytes, size, call->reply, error) ||
+           fsh_locate_error(error, path->position);
+}
+
+void fsh_say_written(FshCall *call, int index)
+{
+    const char *path = call->words[index].text;
+    if (!fsh_is_standard_output(path))
+        fsh_say(call->reply, "wrote %s", path);
+    fsh_reply_set(call->reply, "file", json_string(path));
+}
 
 bool fsh_answer_with_file(FshCall *call, int index, const void *bytes, size_t size, GError **error)
 {
-    const FshWord *path = &call->words[index];
-    if (!fsh_write_file(path->text, bytes, size, error))
-        return fsh_locate_error(error, path->position);
-    fsh_say(call->reply, "wrote %s", path->text);
-    fsh_reply_set(call->reply, "file", json_string(path->text));
+    if (!fsh_write_file_word(call, index, bytes, size, error))
+        return false;
+    fsh_say_written(call, index);
     return true;
 }

@@ -112,8 +112,8 @@ static bool render(FshCall *call, GError **error)
     int kind = kind_argument(call, error);
     if (kind < 0)
         return false;
-    FshPictureFormat format;
-    if (!fsh_picture_format(file->text, &format, error))
+    FshPictureFormat format = FSH_DOT;
+    if (!fsh_is_unnamed_stream(file->text) && !fsh_picture_format(file->text, &format, error))
         return fsh_locate_error(error, file->position);
     FshSubject subject;
     if (!fsh_begin_subject(call, &subject, error))

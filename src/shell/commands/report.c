@@ -57,7 +57,7 @@ static bool gather_lowering(FshCall *call, FshReport *page, GError **error)
 static bool report(FshCall *call, GError **error)
 {
     const FshWord *file = &call->words[0];
-    if (!g_regex_match_simple("\\.html?$", file->text, G_REGEX_CASELESS | G_REGEX_RAW, 0))
+    if (!fsh_name_gives_format(file->text, FSH_FILE_PAGE))
         return fsh_fail_at(error, file->position, FSH_ERROR_USAGE,
                            "a report is a web page; end its name in .html");
     FshReport page = {.name = file->text};

@@ -3,37 +3,28 @@
 #include "view/run.h"
 
 #include <inttypes.h>
-#include <math.h>
 
 #include "base/npy.h"
 #include "ir/constraint.h"
-#include "ir/notation.h"
 #include "reference/random_inputs.h"
 #include "shell/arguments.h"
+#include "shell/array_file.h"
+#include "shell/commands/output_file.h"
 #include "shell/inputs.h"
-
-static bool holds_value(FshDType dtype, FshValue value)
-{
-    if (dtype != FSH_I32 && dtype != FSH_I64)
-        return true;
-    if (!fsh_dtype_is_real(value.dtype))
-        return fsh_value_cast(value, dtype).integer == value.integer;
-    double limit = dtype == FSH_I32 ? 0x1p31 : 0x1p63;
-    return trunc(value.real) >= -limit && value.real < limit;
-}
+#include "shell/user_files.h"
 
 static FshArray *read_as(FshCall *call, FshDType dtype, GError **error)
 {
-    g_autoptr(FshArray) array = fsh_npy_read(call->words[1].text, error);
-    if (!array || array->dtype == dtype)
-        return g_steal_pointer(&array);
-    for (int64_t i = 0; i < array->count; i++)
-        if (!holds_value(dtype, fsh_array_get(array, i)))
-            return fsh_fail_null(error, FSH_ERROR_FILE, "%s holds %s, which does not fit %s's %s",
-                                 call->words[1].text,
-                                 fsh_value_text(call->arena, fsh_array_get(array, i)),
-                                 call->words[0].text, fsh_dtype_name(dtype));
-    return fsh_array_convert(array, dtype, error);
+    static const char *const meanings[] = {[FSH_AS_BITS] = "bits", [FSH_AS_NUMBERS] = "numbers", NULL};
+    int meaning = call->count > 2 ? fsh_choice_argument(call, 2, meanings, error) : FSH_UNSAID;
+    if (meaning < 0)
+        return NULL;
+    const char *path = fsh_find_array_file(call->session, call->words[1].text, call->reply);
+    FshArray *array =
+        fsh_read_array_file(path, call->words[0].text, dtype, (FshArrayMeaning)meaning, error);
+    if (array)
+        fsh_remember_read(call->session, path, array);
+    return array;
 }
 
 /* The journal keeps it, so that `undo` does not depend on the file. */
@@ -130,15 +121,15 @@ static bool load(FshCall *call, GError **error)
 static bool store(FshCall *call, GError **error)
 {
     const FshTensor *tensor = fsh_live_tensor_argument(call, 0, error);
-    if (!tensor)
+    if (!tensor || !fsh_check_file_word(call, 1, FSH_FILE_ARRAY, error))
         return false;
     bool is_from_reference = false;
     g_autoptr(FshArray) array =
         fsh_last_run_values(call->session, tensor, &is_from_reference, error);
-    if (!array)
+    g_autoptr(GBytes) bytes = array ? fsh_npy_bytes(array, error) : NULL;
+    if (!bytes ||
+        !fsh_write_file_word(call, 1, g_bytes_get_data(bytes, NULL), g_bytes_get_size(bytes), error))
         return false;
-    if (!fsh_npy_write(call->words[1].text, array, error))
-        return fsh_locate_error(error, call->words[1].position);
     fsh_view_source_of_values(call->reply, tensor, is_from_reference);
     return true;
 }
@@ -162,13 +153,15 @@ static const FshCommand commands[] = {
                 "no more. The simulator also fails on a race or a bad access.",
      .example = "input X f32[8, 100]\nY = sum(exp(X), [1])\noutput Y\nrun sim"},
     {.name = "load",
-     .usage = "T FILE",
+     .usage = "T FILE [bits|numbers]",
      .least_words = 2,
-     .most_words = 2,
+     .most_words = 3,
      .run = load,
      .is_journaled = true,
      .summary = "give an input its values from a .npy file",
-     .details = "The file holds the logical shape, and its dtype is converted. A scalar takes a "
+     .details = "The file holds the logical shape. Its values are rounded to the input's dtype, and "
+                "one that the input cannot hold is refused. For 16-bit integers that go into f16 "
+                "or bf16, say whether they are its `bits` or plain `numbers`. A scalar takes a "
                 "0-d array. Inputs that are not loaded are random; `set seed` changes them.",
      .example =
          "input X f32[4]\nY = X * 2\noutput Y\nrun sim\nstore Y y.npy\nload X y.npy\nrun sim"},

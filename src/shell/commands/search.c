@@ -1,10 +1,13 @@
 /* sweep and shrink. */
 #include <string.h>
 
-#include "base/file.h"
+#include "base/path.h"
+#include "base/stream.h"
 #include "ir/notation.h"
 #include "shell/arguments.h"
+#include "shell/commands/output_file.h"
 #include "shell/export.h"
+#include "shell/saved.h"
 #include "shell/shrink.h"
 #include "shell/state.h"
 #include "shell/sweep.h"
@@ -59,6 +62,7 @@ static bool still_fails(FshTextList lines, bool *was_refused, void *data)
     Goal *goal = data;
     /* Not a fork, which would take -D's values instead of the script's. */
     g_autoptr(FshSession) trial = fsh_session_new();
+    trial->root = goal->session->root;
     trial->progress = fsh_session_progress(goal->session);
 
     fsh_try_lines(trial, lines.items, lines.count, was_refused);
@@ -91,9 +95,13 @@ static void write_override(FshCall *call, FshTextList *lines, const FshScalar *s
 
 static FshTextList journal_lines(FshCall *call)
 {
+    /* The trials look for arrays in the working folder, so only there can paths stay relative. */
+    g_autofree char *folder = fsh_script_folder(call->words[0].text);
+    const char *base = fsh_is_same_file(folder, ".") ? folder : NULL;
     FshTextList lines = {0};
     for (int i = 0; i < fsh_journal_length(call->session); i++)
-        FSH_PUSH(call->arena, lines, fsh_journal_entry(call->session, i)->text);
+        FSH_PUSH(call->arena, lines,
+                 fsh_relocated_statement(call->arena, call->session, fsh_journal_entry(call->session, i), base));
     FshValue override;
     FSH_EACH (symbol, call->fusion->symbols)
         if (fsh_session_override(call->session, symbol->name, &override))
@@ -101,22 +109,23 @@ static FshTextList journal_lines(FshCall *call)
     return lines;
 }
 
-static bool write_script(const char *path, FshTextList lines, const char *kind, GError **error)
+static bool write_script(FshCall *call, FshTextList lines, const char *kind, GError **error)
 {
     g_autoptr(GString) script = g_string_new(NULL);
     g_string_append_printf(script, "# The last statement fails: %s\n", kind);
     FSH_EACH (line, lines)
         g_string_append_printf(script, "%s\n", line);
-    return fsh_write_file(path, script->str, script->len, error);
+    return fsh_write_file_word(call, 0, script->str, script->len, error);
 }
 
-static bool write_export(const char *path, FshTextList lines, FshReply *reply, GError **error)
+static bool write_export(FshCall *call, FshTextList lines, GError **error)
 {
     g_autoptr(FshSession) small = fsh_session_new();
+    small->root = call->session->root;
     FSH_EACH (line, lines)
         if (!fsh_session_run(small, line, NULL, NULL, error))
             return false;
-    return fsh_export_session(small, path, reply, error);
+    return fsh_export_session(small, call->words[0].text, call->reply, error);
 }
 
 static bool shrink_towards(FshCall *call, Goal *goal, GError **error)
@@ -138,19 +147,20 @@ static bool shrink_towards(FshCall *call, Goal *goal, GError **error)
     FshTextList setup = small;
     FSH_PUSH(call->arena, small, goal->statement);
     const char *path = call->words[0].text;
-    if (!(fsh_is_export_path(path) ? write_export(path, setup, call->reply, error)
-                                   : write_script(path, small, goal->kind, error)))
+    if (!(fsh_name_gives_format(path, FSH_FILE_SCRIPT) ? write_script(call, small, goal->kind, error) : write_export(call, setup, error)))
         return fsh_locate_error(error, call->words[0].position);
     fsh_view_shrink(call->reply, &(FshShrinkOutcome){path, small.items, small.count,
                                                      fsh_journal_length(call->session) + 1,
                                                      shrinker.trials, goal->failure->message});
+    if (fsh_is_standard_output(path))
+        g_string_truncate(call->reply->text, 0);
     return true;
 }
 
 static bool shrink(FshCall *call, GError **error)
 {
     const char *path = call->words[0].text;
-    if (!g_str_has_suffix(path, ".fsh") && !fsh_is_export_path(path))
+    if (!fsh_name_gives_format(path, FSH_FILE_SCRIPT) && !fsh_is_export_path(path))
         return fsh_fail_at(error, call->words[0].position, FSH_ERROR_USAGE,
                            "name the script to write first, as in `shrink small.fsh run sim`");
     Goal goal = {.session = call->session,
