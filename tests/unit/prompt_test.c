@@ -4,6 +4,8 @@
 #include <signal.h>
 #include <stdlib.h>
 #include <sys/ioctl.h>
+#include <sys/resource.h>
+#include <sys/stat.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
@@ -15,10 +17,13 @@
 #define UP "\033[A"
 #define PASTE(text) "\033[200~" text "\033[201~\r"
 #define PROMPT "fsh> "
+#define STATE ".local/state/fsh/"
+#define STORED SOURCE_FOLDER "/tests/scripts/stored/"
 
 enum { PATIENCE_MILLISECONDS = 120000 };
 
 static char *home;
+static rlim_t room; /* for any file of the next fsh, in bytes; or 0 for no limit */
 static pid_t child;
 static int terminal;
 static GString *screen; /* what has been printed since the text last awaited */
@@ -34,6 +39,8 @@ static void make_home(void)
     g_setenv("HOME", home, true);
     g_setenv("TERM", "xterm", true);
     g_setenv("FSH_PAGER", "", true);
+    g_setenv("CUDA_VISIBLE_DEVICES", "", true);
+    room = 0;
     screen = g_string_new(NULL);
 }
 
@@ -51,6 +58,23 @@ static void put_file(const char *path, const char *text)
     g_autofree char *folder = g_path_get_dirname(path);
     g_mkdir_with_parents(folder, 0700);
     ck_assert(g_file_set_contents(path, text, -1, NULL));
+}
+
+static void copy_file(const char *from, const char *to)
+{
+    g_autofree char *bytes = NULL;
+    size_t size;
+    ck_assert(g_file_get_contents(from, &bytes, &size, NULL));
+    put_file(to, "");
+    ck_assert(g_file_set_contents(to, bytes, (gssize)size, NULL));
+}
+
+static void expect_file(const char *path, const char *text)
+{
+    g_autofree char *found = NULL;
+    ck_assert(g_file_get_contents(path, &found, NULL, NULL));
+    ck_assert_msg(g_str_equal(found, text), "%s has %zu bytes, not %zu", path, strlen(found),
+                  strlen(text));
 }
 
 static bool read_more(void)
@@ -94,6 +118,8 @@ static void start(const char *script)
     ck_assert_int_ge(child, 0);
     if (child == 0) {
         signal(SIGHUP, SIG_DFL);
+        if (room)
+            setrlimit(RLIMIT_FSIZE, &(struct rlimit){room, RLIM_INFINITY});
         execl(BUILD_FOLDER "/fsh", "fsh", "-i", script, NULL);
         _exit(EXIT_FAILURE);
     }
@@ -252,6 +278,84 @@ START_TEST(work_comes_back_after_a_crash_or_a_closed_terminal)
 }
 END_TEST
 
+START_TEST(recovery_has_the_checkpoints_and_arrays_in_any_folder)
+{
+    put_file(".config/fsh/init.fsh", "checkpoint bare\nset seed 3\n");
+    copy_file(STORED "scalar.npy", "my data/s.npy");
+    ck_assert(chdir("my data") == 0);
+    start(NULL);
+    exchange("input s f32=0; load s s.npy; input X f32[24]; checkpoint plain\r", "iS0{24}");
+    exchange("split X 0 2; checkpoint 'by two'; undo; split X 0 3; checkpoint three\r", "{3}");
+    exchange("reset; input Apart f32[5]; checkpoint apart; restore plain; split X 0 4\r", "{4}");
+    exchange("checkpoint last; history 1\r", "5  split X 0 4");
+    kill(child, SIGKILL);
+    waitpid(child, NULL, 0);
+    close(terminal);
+
+    ck_assert(chdir(home) == 0);
+    start(NULL);
+    exchange(UP "; assert s == 4.5; history 1\r", "5  split X 0 4");
+    exchange("restore 'by two'; history 1\r", "5  split X 0 2");
+    exchange("restore three; history 1\r", "5  split X 0 3");
+    exchange("restore apart; history 1\r", "2  input Apart");
+    exchange("restore plain; history 1\r", "4  input X");
+    exchange("restore bare; history\r", "nothing has been defined");
+    exchange("restore last; history 1\r", "5  split X 0 4");
+    leave();
+}
+END_TEST
+
+START_TEST(what_the_first_release_left_behind_opens)
+{
+    copy_file(STORED "history", STATE "history");
+    copy_file(STORED "recovered.fsh", STATE "live-XC5Z03.fsh");
+    put_file(STATE "live-XC5Z03.lock", "");
+    copy_file(STORED "f32.npy", "f32.npy");
+    start(NULL);
+    exchange(UP "; history 1\r", "5  split Twice 1 2");
+    /* Ctrl-R finds the oldest line. */
+    exchange("reset\r", "reset");
+    exchange("\022input Pr\r", "iS1{N}");
+    leave();
+}
+END_TEST
+
+START_TEST(a_full_disk_never_shortens_the_history)
+{
+    g_autoptr(GString) lines = g_string_new(NULL);
+    for (int i = 0; i < 10002; i++)
+        g_string_append_printf(lines, "# line %05d\n", i);
+    put_file(STATE "history", lines->str);
+    room = lines->len / 2;
+    start(NULL);
+    exchange("history\r", "cannot add to");
+    leave();
+    expect_file(STATE "history", lines->str);
+
+    /* There is room to drop the oldest lines, and then for only a part of the new one. */
+    g_string_erase(lines, 0, 2 * strlen("# line 00000\n"));
+    room = lines->len + 3;
+    start(NULL);
+    exchange("history\r", "cannot add to");
+    expect_file(STATE "history", lines->str);
+    ck_assert(prlimit(child, RLIMIT_FSIZE, &(struct rlimit){RLIM_INFINITY, RLIM_INFINITY}, NULL) == 0);
+    exchange("checkpoint\r", "no checkpoints");
+    expect_file(STATE "history", g_string_append(lines, "history\ncheckpoint\n")->str);
+    leave();
+}
+END_TEST
+
+START_TEST(ctrl_c_ends_the_wait_for_the_reader_of_a_pipe)
+{
+    ck_assert(mkfifo("pipe", 0600) == 0);
+    start(NULL);
+    type("history; save pipe\r");
+    await("nothing has been defined");
+    exchange(CTRL_C, "interrupted");
+    leave();
+}
+END_TEST
+
 START_TEST(the_work_of_a_running_prompt_is_left_alone)
 {
     start(NULL);
@@ -318,6 +422,10 @@ void fsh_add_prompt_tests(TCase *tests)
     tcase_add_test(tests, ctrl_c_stops_the_line_or_the_statement_and_never_the_shell);
     tcase_add_test(tests, the_debugger_has_a_prompt_and_an_empty_line_steps_again);
     tcase_add_loop_test(tests, a_paste_runs_or_is_imported, 0, 2);
+    tcase_add_test(tests, recovery_has_the_checkpoints_and_arrays_in_any_folder);
+    tcase_add_test(tests, what_the_first_release_left_behind_opens);
+    tcase_add_test(tests, a_full_disk_never_shortens_the_history);
+    tcase_add_test(tests, ctrl_c_ends_the_wait_for_the_reader_of_a_pipe);
     tcase_add_test(tests, the_work_of_a_running_prompt_is_left_alone);
     tcase_add_test(tests, the_line_comes_back_after_a_suspension);
     tcase_add_test(tests, axes_have_the_colours_of_their_groups);
