@@ -140,13 +140,17 @@ static bool allocate_buffers(FshJob *job, GError **error)
     FSH_EACH (buffer, buffers)
         bytes[fsh_root_buffer(buffer)->id] =
             MAX(bytes[fsh_root_buffer(buffer)->id], (uint64_t)fsh_buffer_bytes(buffer));
-    FSH_EACH (buffer, buffers)
-        if (is_global(buffer) && !buffer->storage &&
-            !fsh_job_allocate(job, bytes[buffer->id], &job->addresses[buffer->id], error)) {
+    FSH_EACH (buffer, buffers) {
+        if (!is_global(buffer) || buffer->storage)
+            continue;
+        uint64_t lead = fsh_global_lead(buffer);
+        if (!fsh_job_allocate(job, lead + bytes[buffer->id], &job->addresses[buffer->id], error)) {
             g_prefix_error(error, "allocating %" PRIu64 " bytes for %s: ", bytes[buffer->id],
                            buffer->name);
             return false;
         }
+        job->addresses[buffer->id] += lead;
+    }
     FSH_EACH (buffer, buffers)
         job->addresses[buffer->id] = job->addresses[fsh_root_buffer(buffer)->id];
     return true;

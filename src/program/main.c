@@ -119,7 +119,8 @@ static int check_overrides(const FshSession *session)
     return status;
 }
 
-/* A statement may write over a script before its turn comes, so all count as read from the start. */
+/* A statement may write over a script before its turn comes, so all count as read from the start.
+ */
 static int check_scripts(FshSession *session, const FshOptions *options)
 {
     fsh_remember_read(session, "/dev/stdin", NULL);

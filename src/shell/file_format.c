@@ -8,8 +8,10 @@ static const struct {
     const char *name;
     const char *ending;
 } formats[] = {
-    [FSH_FILE_SCRIPT] = {"an fsh script", ".fsh"}, [FSH_FILE_CUDA] = {"CUDA source", ".cu"},
-    [FSH_FILE_PTX] = {"PTX", ".ptx"},              [FSH_FILE_ARRAY] = {"a NumPy array", ".npy"},
+    [FSH_FILE_SCRIPT] = {"an fsh script", ".fsh"},
+    [FSH_FILE_CUDA] = {"CUDA source", ".cu"},
+    [FSH_FILE_PTX] = {"PTX", ".ptx"},
+    [FSH_FILE_ARRAY] = {"a NumPy array", ".npy"},
     [FSH_FILE_PAGE] = {"a web page", ".html"},
 };
 

@@ -16,7 +16,8 @@ static const struct {
     const char *refusal;
     double second; /* what the second element becomes */
 } loads[] = {
-    {PAIR("f4", float, 1, 1.5F), "i32", "", .refusal = "holds 1.5 at [1], which does not fit X's i32"},
+    {PAIR("f4", float, 1, 1.5F), "i32", "",
+     .refusal = "holds 1.5 at [1], which does not fit X's i32"},
     {PAIR("f4", float, 1, -0.5F), "i64", "", .refusal = "holds -0.5 at [1]"},
     {PAIR("f4", float, 1, NAN), "i32", "", .refusal = "at [1], which does not fit"},
     {PAIR("f4", float, 1, INFINITY), "i64", "", .refusal = "at [1], which does not fit"},
@@ -26,7 +27,8 @@ static const struct {
     {PAIR("f8", double, 1, -0x1p63), "i64", "", .second = -0x1p63},
     {PAIR("i8", int64_t, 1, INT64_C(1) << 32), "i32", "", .refusal = "holds 4294967296 at [1]"},
     {PAIR("u8", uint64_t, 1, UINT64_MAX), "i64", "", .refusal = "18446744073709551615 at [1]"},
-    {PAIR("i4", int32_t, 1, 2), "bool", "", .refusal = "holds 2 at [1], which does not fit X's bool"},
+    {PAIR("i4", int32_t, 1, 2), "bool", "",
+     .refusal = "holds 2 at [1], which does not fit X's bool"},
     {PAIR("f4", float, 1, 0.5F), "bool", "", .refusal = "holds 0.5 at [1]"},
     {PAIR("f4", float, 1, NAN), "bool", "", .refusal = "at [1], which does not fit"},
     {PAIR("f4", float, 0, 1), "bool", "", .second = 1},
@@ -38,7 +40,8 @@ static const struct {
     {PAIR("f8", double, NAN, -INFINITY), "f16", "", .second = -INFINITY},
     {PAIR("f8", double, 1, 1e-30), "f16", "", .second = 0},
     {PAIR("f8", double, 1, 0.1), "f32", "", .second = 0.1F},
-    {PAIR("u2", uint16_t, 0, 0x3fc0), "bf16", "", .refusal = "uint16, which may be the bits of bf16"},
+    {PAIR("u2", uint16_t, 0, 0x3fc0), "bf16", "",
+     .refusal = "uint16, which may be the bits of bf16"},
     {PAIR("i2", int16_t, 0, 0x3e00), "f16", "", .refusal = "add `bits` or `numbers`"},
     {PAIR("u2", uint16_t, 0, 0x3fc0), "bf16", "bits", .second = 1.5},
     {PAIR("u2", uint16_t, 0, 0x3fc0), "bf16", "numbers", .second = 0x3fc0},

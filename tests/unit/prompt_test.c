@@ -338,7 +338,8 @@ START_TEST(a_full_disk_never_shortens_the_history)
     start(NULL);
     exchange("history\r", "cannot add to");
     expect_file(STATE "history", lines->str);
-    ck_assert(prlimit(child, RLIMIT_FSIZE, &(struct rlimit){RLIM_INFINITY, RLIM_INFINITY}, NULL) == 0);
+    ck_assert(prlimit(child, RLIMIT_FSIZE, &(struct rlimit){RLIM_INFINITY, RLIM_INFINITY}, NULL) ==
+              0);
     exchange("checkpoint\r", "no checkpoints");
     expect_file(STATE "history", g_string_append(lines, "history\ncheckpoint\n")->str);
     leave();

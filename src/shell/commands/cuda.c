@@ -22,7 +22,8 @@ static bool deliver(FshCall *call, FshFileFormat format, const char *text, GErro
                            "%s is a tensor, and this word names a file; `%s` alone shows the whole "
                            "kernel, and `index %s` one tensor's part",
                            path->text, call->command->name, path->text);
-    return fsh_check_file_word(call, 0, format, error) && fsh_answer_with_file(call, 0, text, strlen(text), error);
+    return fsh_check_file_word(call, 0, format, error) &&
+           fsh_answer_with_file(call, 0, text, strlen(text), error);
 }
 
 static bool code(FshCall *call, GError **error)

@@ -213,7 +213,7 @@ static const FshCommand commands[] = {
      .details =
          "It holds the statements that `history` lists. `auto`, `import` and `source` appear "
          "as the statements that they ran. A `load` names its file, which has to stay. "
-"If FILE is one that the session has read, the original is kept as FILE.orig.",
+         "If FILE is one that the session has read, the original is kept as FILE.orig.",
      .example = DEFINITION "save work.fsh\n"},
     {.name = "source",
      .usage = "FILE.fsh",

@@ -60,7 +60,7 @@ static bool report(FshCall *call, GError **error)
     if (!fsh_name_gives_format(file->text, FSH_FILE_PAGE))
         return fsh_fail_at(error, file->position, FSH_ERROR_USAGE,
                            "a report is a web page; end its name in .html");
-    FshReport page = {.name = file->text};
+    FshReport page = {.name = fsh_is_unnamed_stream(file->text) ? "report.html" : file->text};
     if (!fsh_begin_subject(call, &page.subject, error) || !gather_lowering(call, &page, error))
         return false;
     for (int i = 0; i < fsh_journal_length(call->session); i++)

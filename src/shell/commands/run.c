@@ -6,16 +6,19 @@
 
 #include "base/npy.h"
 #include "ir/constraint.h"
+#include "ir/input_values.h"
 #include "reference/random_inputs.h"
 #include "shell/arguments.h"
 #include "shell/array_file.h"
+#include "shell/assumptions.h"
 #include "shell/commands/output_file.h"
 #include "shell/inputs.h"
 #include "shell/user_files.h"
 
 static FshArray *read_as(FshCall *call, FshDType dtype, GError **error)
 {
-    static const char *const meanings[] = {[FSH_AS_BITS] = "bits", [FSH_AS_NUMBERS] = "numbers", NULL};
+    static const char *const meanings[] = {
+        [FSH_AS_BITS] = "bits", [FSH_AS_NUMBERS] = "numbers", NULL};
     int meaning = call->count > 2 ? fsh_choice_argument(call, 2, meanings, error) : FSH_UNSAID;
     if (meaning < 0)
         return NULL;
@@ -93,6 +96,7 @@ static bool load_scalar(FshCall *call, const FshScalar *scalar, GError **error)
                            "%s is a scalar, but %s holds %" PRId64 " values; save a 0-d array",
                            call->words[0].text, call->words[1].text, array->count);
     fsh_rebind(call->fusion->scalars, scalar, fsh_array_get(array, 0));
+    fsh_end_assumption(call->session, (FshOperand){.scalar = scalar});
     return fsh_check_bindings(call->fusion, error);
 }
 
@@ -114,6 +118,8 @@ static bool load(FshCall *call, GError **error)
         return refuse_shape(call, input, array, error);
     if (!check_expansion(call, input, array, error))
         return false;
+    if (!fsh_check_shared_elements(input, array, error))
+        return fsh_locate_error(error, call->words[1].position);
     fsh_session_load(call->session, input, array);
     return true;
 }
@@ -127,8 +133,8 @@ static bool store(FshCall *call, GError **error)
     g_autoptr(FshArray) array =
         fsh_last_run_values(call->session, tensor, &is_from_reference, error);
     g_autoptr(GBytes) bytes = array ? fsh_npy_bytes(array, error) : NULL;
-    if (!bytes ||
-        !fsh_write_file_word(call, 1, g_bytes_get_data(bytes, NULL), g_bytes_get_size(bytes), error))
+    if (!bytes || !fsh_write_file_word(call, 1, g_bytes_get_data(bytes, NULL),
+                                       g_bytes_get_size(bytes), error))
         return false;
     fsh_view_source_of_values(call->reply, tensor, is_from_reference);
     return true;
@@ -159,10 +165,11 @@ static const FshCommand commands[] = {
      .run = load,
      .is_journaled = true,
      .summary = "give an input its values from a .npy file",
-     .details = "The file holds the logical shape. Its values are rounded to the input's dtype, and "
-                "one that the input cannot hold is refused. For 16-bit integers that go into f16 "
-                "or bf16, say whether they are its `bits` or plain `numbers`. A scalar takes a "
-                "0-d array. Inputs that are not loaded are random; `set seed` changes them.",
+     .details =
+         "The file holds the logical shape. Its values are rounded to the input's dtype, and "
+         "one that the input cannot hold is refused. For 16-bit integers that go into f16 "
+         "or bf16, say whether they are its `bits` or plain `numbers`. A scalar takes a "
+         "0-d array. Inputs that are not loaded are random; `set seed` changes them.",
      .example =
          "input X f32[4]\nY = X * 2\noutput Y\nrun sim\nstore Y y.npy\nload X y.npy\nrun sim"},
     {.name = "store",

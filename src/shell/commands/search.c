@@ -101,7 +101,8 @@ static FshTextList journal_lines(FshCall *call)
     FshTextList lines = {0};
     for (int i = 0; i < fsh_journal_length(call->session); i++)
         FSH_PUSH(call->arena, lines,
-                 fsh_relocated_statement(call->arena, call->session, fsh_journal_entry(call->session, i), base));
+                 fsh_relocated_statement(call->arena, call->session,
+                                         fsh_journal_entry(call->session, i), base));
     FshValue override;
     FSH_EACH (symbol, call->fusion->symbols)
         if (fsh_session_override(call->session, symbol->name, &override))
@@ -147,7 +148,9 @@ static bool shrink_towards(FshCall *call, Goal *goal, GError **error)
     FshTextList setup = small;
     FSH_PUSH(call->arena, small, goal->statement);
     const char *path = call->words[0].text;
-    if (!(fsh_name_gives_format(path, FSH_FILE_SCRIPT) ? write_script(call, small, goal->kind, error) : write_export(call, setup, error)))
+    if (!(fsh_name_gives_format(path, FSH_FILE_SCRIPT)
+              ? write_script(call, small, goal->kind, error)
+              : write_export(call, setup, error)))
         return fsh_locate_error(error, call->words[0].position);
     fsh_view_shrink(call->reply, &(FshShrinkOutcome){path, small.items, small.count,
                                                      fsh_journal_length(call->session) + 1,

@@ -6,11 +6,11 @@ run sim
 expect_error "Nope" Z = exp(X) + Nope
 expect_error "" split Y 7 2
 set
-store Y "y's values.npy"
+store Y "y's values"
 
 # What was loaded does not depend on its file.
-load X "y's values.npy"
-save "y's values.npy"
+load X "y's values"
+save "y's values"
 split Y 0 2
 undo
 run sim
