@@ -56,6 +56,7 @@ struct FshTerm {
     FshScope *scope;
     FshAxis *axis; /* a stand-in with the real one's id, or one that the paste derived from such */
     const FshArrayLayout *layout;
+    const struct FshTorchTensor *array; /* of an ARRAY */
     int declaration; /* counts the declared inputs from 1, the same in both readings */
     bool lacks_name; /* one of several results, until it is assigned on its own */
     bool is_typed;   /* a number that was given its dtype */
