@@ -36,6 +36,7 @@ typedef struct {
     const char *file;
     int line;
     const char *text;
+    const bool *needs_file; /* a fusion's flag: a line number alone could be misread. Or NULL */
 } FshOrigin;
 /* The file of each statement that `auto` wrote. Its lines are not the script's. */
 #define FSH_AUTO_FILE "auto"

@@ -23,6 +23,25 @@ void fsh_fusion_free(FshFusion *fusion)
         fsh_arena_free(fusion->arena);
 }
 
+static bool is_another_file(const FshFusion *fusion, const char *file)
+{
+    return fusion->first_file && g_strcmp0(fusion->first_file, file) != 0;
+}
+
+void fsh_fusion_count_file(FshFusion *fusion, const char *file)
+{
+    fusion->has_several_files |= is_another_file(fusion, file);
+    if (!fusion->first_file)
+        fusion->first_file = fsh_arena_strdup(fusion->arena, file);
+}
+
+void fsh_fusion_cite_for(FshFusion *fusion, const char *file)
+{
+    /* Nobody takes "line 3" for a line of <prompt> while none of those is in the history. */
+    fusion->cites_files =
+        fusion->has_several_files || (*file != '<' && is_another_file(fusion, file));
+}
+
 void fsh_fusion_set_origin(FshFusion *fusion, const FshOrigin *origin)
 {
     const FshOrigin *last = fusion->factory.origin;
@@ -33,6 +52,8 @@ void fsh_fusion_set_origin(FshFusion *fusion, const FshOrigin *origin)
         copy->file = last->file;
     else if (origin->file)
         copy->file = fsh_arena_strdup(fusion->arena, origin->file);
+    copy->needs_file = &fusion->cites_files;
+    fusion->cites_files = fusion->has_several_files || is_another_file(fusion, origin->file);
     fusion->factory.origin = copy;
 }
 

@@ -18,6 +18,10 @@ typedef struct {
     GHashTable *names;
     int segment_count;                 /* at least 1 */
     struct FshScheduleState *schedule; /* what scheduling keeps between statements */
+
+    const char *first_file; /* of the statements that made it */
+    bool has_several_files;
+    bool cites_files; /* every origin in it points here */
 } FshFusion;
 
 FshFusion *fsh_fusion_new(void);
@@ -26,6 +30,11 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(FshFusion, fsh_fusion_free)
 
 /* What is made from now on comes from this statement. The origin is copied. */
 void fsh_fusion_set_origin(FshFusion *fusion, const FshOrigin *origin);
+/* A statement of `file` has become part of the fusion's history. */
+void fsh_fusion_count_file(FshFusion *fusion, const char *file);
+/* Until the next statement, lines are cited for a question that stands in `file`. They name their
+ * files if the history has several, or if the question is in another script. */
+void fsh_fusion_cite_for(FshFusion *fusion, const char *file);
 
 /* Whether a fusion may have `count` tensors in all. */
 bool fsh_check_tensor_count(int count, GError **error);

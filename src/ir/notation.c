@@ -217,7 +217,11 @@ bool fsh_is_from_auto(const FshOrigin *origin)
 
 const char *fsh_origin_place(FshArena *arena, const FshOrigin *origin)
 {
-    return fsh_is_from_auto(origin) ? "auto" : fsh_arena_printf(arena, "line %d", origin->line);
+    if (fsh_is_from_auto(origin))
+        return "auto";
+    if (origin->file && origin->needs_file && *origin->needs_file)
+        return fsh_arena_printf(arena, "line %d of %s", origin->line, origin->file);
+    return fsh_arena_printf(arena, "line %d", origin->line);
 }
 
 const char *fsh_origin_text(FshArena *arena, const FshOrigin *origin)

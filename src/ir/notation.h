@@ -16,9 +16,10 @@ const char *fsh_tensor_text(FshArena *arena, const FshTensor *tensor); /* T2_s_f
 const char *fsh_tensor_shape_text(FshArena *arena, const FshTensor *tensor); /* f32[M=128, 1, 64] */
 const char *fsh_op_text(FshArena *arena, const FshOp *op);                   /* T3 = sum(T2, [1]) */
 bool fsh_is_from_auto(const FshOrigin *origin);
-const char *fsh_origin_place(FshArena *arena, const FshOrigin *origin); /* line 9, or auto */
-const char *fsh_origin_text(FshArena *arena, const FshOrigin *origin);  /* line 9: split T4 1 128 */
-const char *fsh_cite(FshArena *arena, const FshOrigin *origin); /* " (line 9: ...)", or "" */
+/* "line 9", "line 9 of a.fsh" where there is more than one file, or "auto". */
+const char *fsh_origin_place(FshArena *arena, const FshOrigin *origin);
+const char *fsh_origin_text(FshArena *arena, const FshOrigin *origin); /* line 9: split T4 1 128 */
+const char *fsh_cite(FshArena *arena, const FshOrigin *origin);        /* " (line 9: ...)", or "" */
 
 /* "+" for an operator written between its operands, when it yields `dtype`; else NULL. */
 const char *fsh_operator_sign(FshOperator op, FshDType dtype);

@@ -135,7 +135,7 @@ static bool set_array(Fsh *fsh, const char *name, const char *dtype_name, const 
     }
     /* A `load` that has kept its array never opens its file. */
     g_autofree char *text = g_strdup_printf("load %s %s.npy", name, name);
-    FshEntry load = {.origin = {"<array>", 1, text}, .kept = array};
+    FshEntry load = {.origin = {.file = "<array>", .line = 1, .text = text}, .kept = array};
     if (!fsh_session_repeat(fsh->session, &load.origin, error))
         return false;
     fsh_arena_adopt(fsh->session->journal.arena, g_steal_pointer(&array),

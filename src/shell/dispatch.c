@@ -88,7 +88,7 @@ static bool run_journaled(FshCall *call, GError **error)
 {
     FshSession *session = call->session;
     FshFrame *frame = session->frame;
-    FshOrigin origin = {frame->file, frame->line, call->statement->text};
+    FshOrigin origin = {.file = frame->file, .line = frame->line, .text = call->statement->text};
     if (!frame->is_part && fsh_holds_results(session) && !rehearse(call, &origin, error))
         return false;
     const FshEntry *head = session->journal.history.head;
@@ -111,6 +111,8 @@ static bool run_journaled(FshCall *call, GError **error)
     if (frame->only_looks)
         return true;
     fsh_drop_analyses(session);
+    if (session->journal.history.head == head)
+        fsh_fusion_count_file(call->fusion, origin.file);
     if (!frame->is_replay && session->journal.history.head == head)
         fsh_journal_append(&session->journal, &origin, frame->kept, frame->overridden);
     frame->is_step = true;
@@ -119,6 +121,7 @@ static bool run_journaled(FshCall *call, GError **error)
 
 static bool run_plainly(FshCall *call, GError **error)
 {
+    fsh_fusion_cite_for(call->fusion, call->session->frame->file);
     if (!call->command->run(call, error))
         return false;
     if (!call->command->shows_axes || !call->reply->wants_colour)

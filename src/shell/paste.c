@@ -36,7 +36,7 @@ bool fsh_import_paste(FshSession *session, const char *file, const char *text, c
         fsh_note(reply, "the fusion that was here has made way; `undo` brings it back");
     }
     FSH_EACH (statement, import->statements) {
-        FshOrigin origin = {file, statement.position.line, statement.text};
+        FshOrigin origin = {.file = file, .line = statement.position.line, .text = statement.text};
         if (!fsh_session_run(session, statement.text, &origin, NULL, error))
             return false;
     }

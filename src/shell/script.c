@@ -107,7 +107,7 @@ static bool run_and_show(FshScript *script, FshStatementText text, GError **erro
 
     GError *cause = NULL;
     g_clear_pointer(&session->blamed_file, g_free);
-    FshOrigin origin = {script->file, text.position.line, text.text};
+    FshOrigin origin = {.file = script->file, .line = text.position.line, .text = text.text};
     const FshStatement *statement =
         fsh_parse_statement(reply->arena, text.text, text.position, &cause);
     if (!statement || !fsh_run_statement(session, statement, &origin, reply, &cause)) {

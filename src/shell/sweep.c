@@ -58,7 +58,8 @@ static bool try_size(FshSession *session, FshArena *arena, const char *bindings,
     g_autofree char *bind = g_strconcat("bind ", bindings, NULL);
     g_autoptr(GError) cause = NULL;
     /* Not from a script, or -D would outrank it. */
-    bool is_bound = fsh_session_run(trial, bind, &(FshOrigin){"<sweep>", 1, bind}, NULL, &cause);
+    bool is_bound =
+        fsh_session_run(trial, bind, &(FshOrigin){.file = "<sweep>", .line = 1}, NULL, &cause);
     if (is_bound) {
         fsh_session_drop_stale_loads(trial);
         if (fsh_try_statement(trial, session, outcome->statement, &cause)) {

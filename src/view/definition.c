@@ -74,10 +74,11 @@ static json_t *tensor_json(FshArena *arena, const FshTensor *tensor)
     FSH_EACH (transform, transforms)
         json_array_append_new(texts, json_string(fsh_transform_text(arena, transform)));
     json_t *object = json_pack(
-        "{ss ss ss so ss ss? si so so so so so si si si ss?}", "name", tensor->name, "text",
+        "{ss ss ss so ss ss? ss? si so so so so so si si si ss?}", "name", tensor->name, "text",
         fsh_tensor_text(arena, tensor), "dtype", fsh_dtype_name(tensor->dtype), "shape", shape,
         "memory", fsh_memory_name(tensor->memory), "definition",
-        tensor->definition ? fsh_op_text(arena, tensor->definition) : NULL, "line",
+        tensor->definition ? fsh_op_text(arena, tensor->definition) : NULL, "file",
+        tensor->origin ? tensor->origin->file : NULL, "line",
         tensor->origin ? tensor->origin->line : 0, "root", axes_json(arena, tensor->root),
         "logical", axes_json(arena, tensor->logical), "allocation",
         axes_json(arena, tensor->allocation), "loop", axes_json(arena, tensor->loop), "transforms",

@@ -56,7 +56,8 @@ json_t *fsh_statement_json(const FshOrigin *origin)
 {
     if (!origin)
         return json_null();
-    return json_pack("{ss si}", "text", origin->text, "line", origin->line);
+    return json_pack("{ss ss? si}", "text", origin->text, "file", origin->file, "line",
+                     origin->line);
 }
 
 json_t *fsh_axis_numbers_json(FshAxisList axes)

@@ -134,6 +134,7 @@ json_t *fsh_moment_json(const FshNarrator *narrator, const FshMoment *moment)
     json_object_set_new(json, "code", json_string(fsh_line_text(narrator, moment->stmt)));
     const FshOrigin *origin = fsh_moment_origin(moment);
     json_object_set_new(json, "script_line", fsh_script_line_json(origin));
+    json_object_set_new(json, "script_file", json_pack("s?", origin ? origin->file : NULL));
     json_object_set_new(json, "statement", origin ? json_string(origin->text) : json_null());
     return json;
 }

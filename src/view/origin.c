@@ -180,8 +180,9 @@ static void tell_schedule(Account *account)
                     : fsh_origin_text(reply->arena, origin);
         if (i + 1 == account->statements.count || compare_lines(origin, blames[i + 1].origin))
             fsh_say(reply, "    %s", g_steal_pointer(&line));
-        json_array_append_new(statements, json_pack("{so ss}", "line", fsh_script_line_json(origin),
-                                                    "text", origin->text));
+        json_array_append_new(statements,
+                              json_pack("{ss? so ss}", "file", origin->file, "line",
+                                        fsh_script_line_json(origin), "text", origin->text));
     }
     fsh_reply_set(reply, "statements", statements);
 }

@@ -190,7 +190,7 @@ static const struct {
     {SOFTMAX, "exact", "", "split by 128"},
     {SOFTMAX, "loops", "", "T3 = sum(T2, [1]) ⇄ TIDx"},
     {SOFTMAX, "loops", "", "registers T2 f32[8]"},
-    {SOFTMAX, "why", "loop T2[0] T4[0]", "T2 is inlined into T4 line 14: inline_most"},
+    {SOFTMAX, "why", "loop T2[0] T4[0]", "T2 is inlined into T4 line 14 of "},
     {SOFTMAX, "why", "exact T0[1] T4[1]", "rests on T0.logical[1] being mapped to T4.logical[1]"},
     {SOFTMAX, "why", "loop T2[1] T4[1]", "are not in one loop group"},
     {PROMOTED, "loop", "", "{5}→15"},

@@ -31,7 +31,8 @@ static bool run_expect_error(FshCall *call, GError **error)
         return fsh_fail_at(error, call->words[0].position, FSH_ERROR_USAGE,
                            "the text to expect comes first, in quotes; \"\" accepts any error");
     FshSession *session = call->session;
-    FshOrigin origin = {session->frame->file, session->frame->line, first->rest};
+    FshOrigin origin = {
+        .file = session->frame->file, .line = session->frame->line, .text = first->rest};
     g_autoptr(GError) cause = NULL;
     const FshStatement *statement = fsh_inner_statement(call->arena, call->statement, 2, &cause);
     if (statement && fsh_run_statement(session, statement, &origin, call->reply, &cause))

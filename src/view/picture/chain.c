@@ -75,9 +75,11 @@ static const char *link_label(FshArena *arena, const FshLink *link)
     const char *reason = fsh_label_paragraph(arena, fsh_link_text(arena, link), REASON_WIDTH);
     if (!origin)
         return reason;
-    return fsh_arena_printf(
-        arena, "%s%s<BR ALIGN=\"LEFT\"/>", reason,
-        fsh_faint(arena, fsh_label_text(arena, fsh_origin_text(arena, origin), MOST_CITATION)));
+    /* Cut apart, so that a long path leaves room for the statement. */
+    const char *citation = fsh_arena_printf(
+        arena, "%s: %s", fsh_label_text(arena, fsh_origin_place(arena, origin), MOST_CITATION),
+        fsh_label_text(arena, origin->text, MOST_CITATION));
+    return fsh_arena_printf(arena, "%s%s<BR ALIGN=\"LEFT\"/>", reason, fsh_faint(arena, citation));
 }
 
 /* The middle of a chain of more than `most` links is left out. */

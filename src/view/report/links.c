@@ -16,7 +16,7 @@ typedef struct {
 /* The fusion holds copies of the journal's origins. */
 static char *key_of(FshArena *arena, const FshOrigin *origin)
 {
-    return fsh_arena_printf(arena, "%d %s", origin->line, origin->text);
+    return fsh_arena_printf(arena, "%s:%d %s", origin->file, origin->line, origin->text);
 }
 
 static void index_kernel_lines(Linker *linker, const FshListing *listing)

@@ -36,5 +36,5 @@ origin Y[3, 5] all
 # expect: in fusion_1
 # expect: from auto:
 # expect: in fusion_0
-# expect: from script line 3: R = sum(X, [1])
+# expect: from script line 3 of kernels.fsh: R = sum(X, [1])
 # expect: an input
