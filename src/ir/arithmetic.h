@@ -1,6 +1,7 @@
 /* The helpers that operators.def names. None traps or has undefined behaviour. */
 #pragma once
 
+#include <math.h>
 #include <stdint.h>
 
 static inline int64_t fsh_wrapping_add(int64_t a, int64_t b)
@@ -18,7 +19,7 @@ static inline int64_t fsh_wrapping_mul(int64_t a, int64_t b)
     return (int64_t)((uint64_t)a * (uint64_t)b);
 }
 
-/* A GPU leaves division by zero undefined. Here it gives 0. */
+/* Division by zero gives 0, and the least integer over -1 wraps. */
 static inline int64_t fsh_truncating_div(int64_t a, int64_t b)
 {
     if (b == 0 || b == -1)
@@ -38,7 +39,28 @@ static inline int64_t fsh_flooring_mod(int64_t a, int64_t b)
     return rest != 0 && (rest < 0) != (b < 0) ? rest + b : rest;
 }
 
-/* What the kernel's (a + b - 1) / b gives, without its overflow for sizes. */
+static inline int64_t fsh_flooring_div(int64_t a, int64_t b)
+{
+    return fsh_truncating_div(a, b) - (fsh_truncating_mod(a, b) != 0 && (a < 0) != (b < 0));
+}
+
+/* Python's a // b. It goes by the remainder, which is exact: floor(1 / 0.1) would be 10, not 9. */
+#define FSH_DEFINE_FLOORING_DIV(name, Real, f)                                                     \
+    static inline Real name(Real a, Real b)                                                        \
+    {                                                                                              \
+        if (b == 0)                                                                                \
+            return a / b;                                                                          \
+        Real rest = fmod##f(a, b);                                                                 \
+        Real exact = (a - rest) / b - (Real)(rest != 0 && (rest < 0) != (b < 0));                  \
+        return exact == 0 ? copysign##f(0, a / b)                                                  \
+                          : floor##f(exact) + (Real)(exact - floor##f(exact) > (Real)0.5);         \
+    }
+FSH_DEFINE_FLOORING_DIV(fsh_float_flooring_div, float, f)
+FSH_DEFINE_FLOORING_DIV(fsh_double_flooring_div, double, )
+#define fsh_real_flooring_div(a, b)                                                                \
+    _Generic((a), float : fsh_float_flooring_div, double : fsh_double_flooring_div)(a, b)
+
+/* nvFuser's (a + b - 1) / b, without its overflow for sizes. */
 static inline int64_t fsh_ceil_div(int64_t a, int64_t b)
 {
     if (a >= 0 && b > 0)

@@ -91,9 +91,9 @@ FshValue fsh_operator_identity(FshOperator op, FshDType dtype)
         identity = 1;
     else if (op == FSH_OP_BIT_AND)
         identity = -1;
-    else if (op == FSH_OP_MINIMUM)
+    else if (op == FSH_OP_MINIMUM || op == FSH_OP_FMIN)
         identity = INFINITY;
-    else if (op == FSH_OP_MAXIMUM && dtype != FSH_BOOL)
+    else if ((op == FSH_OP_MAXIMUM || op == FSH_OP_FMAX) && dtype != FSH_BOOL)
         identity = -INFINITY;
     return fsh_value_cast((FshValue){FSH_F64, .real = identity}, dtype);
 }

@@ -31,7 +31,7 @@ static const char language[] =
 static const char library[] =
     " abs acos acosh asin asinh atan atan2 atanh cbrt ceil copysign cos cosh erf erfc exp exp10 "
     "exp2"
-    " expm1 fabs fdim floor fma fmax fmin fmod frexp hypot isfinite isinf isnan isnormal ldexp"
+    " div expm1 fabs fdim floor fma fmax fmin fmod frexp hypot isfinite isinf isnan isnormal ldexp"
     " lgamma llrint llround log log10 log1p log2 logb lrint lround max min modf nan nearbyint"
     " nextafter pow remainder remquo rint round rsqrt scalbn signbit sin sincos sinh sqrt tan tanh"
     " tgamma trunc ";

@@ -5,6 +5,7 @@
  * "loose" place, where the difference cannot show, and cast elsewhere. */
 #include <string.h>
 
+#include "kernel/build.h"
 #include "kernel/printer.h"
 
 enum { MOST_OPERATIONS_SHOWN = 1000 };
@@ -236,9 +237,26 @@ static void put_choice(FshPrinter *printer, const FshExpr *expr, bool is_loose)
     put_expr(printer, expr->operands[2], CHOICE, are_sides_loose);
 }
 
+/* Indices neither overflow nor divide by zero, so C's own operators serve them. */
+static const char *const index_spellings[FSH_OPERATOR_COUNT] = {
+    [FSH_OP_ADD] = "+", [FSH_OP_SUB] = "-",  [FSH_OP_MUL] = "*",
+    [FSH_OP_DIV] = "/", [FSH_OP_FMOD] = "%", [FSH_OP_CEIL_DIV] = "ceil_div",
+};
+
+const char *fsh_cuda_spelling(const FshExpr *expr)
+{
+    const FshOperatorInfo *info = fsh_operator_info(expr->op);
+    if (fsh_dtype_is_real(expr->operands[0]->dtype))
+        return info->cuda_real;
+    return fsh_is_index_operation(expr) && index_spellings[expr->op] ? index_spellings[expr->op]
+                                                                     : info->cuda_integer;
+}
+
 static void put_call(FshPrinter *printer, const FshExpr *expr, const char *spelling)
 {
     FshDType dtype = expr->operands[0]->dtype;
+    if (spelling && spelling == index_spellings[FSH_OP_CEIL_DIV])
+        fsh_need_helper(printer, FSH_HELPER_CEIL_DIV);
     if (spelling && !strpbrk(spelling, " ("))
         fsh_put_format(printer, "%s%s", spelling, dtype == FSH_F32 ? "f" : "");
     else
@@ -262,7 +280,7 @@ static void put_operation(FshPrinter *printer, const FshExpr *expr, Precedence l
 {
     const FshOperatorInfo *info = fsh_operator_info(expr->op);
     const FshExpr *first = expr->operands[0];
-    const char *spelling = fsh_dtype_is_real(first->dtype) ? info->cuda_real : info->cuda_integer;
+    const char *spelling = fsh_cuda_spelling(expr);
     const Infix *infix = spelling && info->arity == 2 ? find_infix(spelling) : NULL;
 
     if (expr->op == FSH_OP_CAST && first->dtype != expr->dtype) {

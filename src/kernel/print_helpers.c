@@ -75,6 +75,9 @@ static const struct {
         "    const float cut = __double2float_rz(a);\n"
         "    return to_bf16(__uint_as_float(__float_as_uint(cut) | (cut != a)));\n"
         "}\n"},
+    [FSH_HELPER_CEIL_DIV] = {FSH_HELPER_NONE,
+        "template <typename Index>\n"
+        DEVICE "Index ceil_div(Index a, Index b) { return (a + b - 1) / b; }\n"},
     [FSH_HELPER_RANDOM] = {FSH_HELPER_NONE,
         "// Draw number `count` of `stream`, in (0, 1): two rounds of SplitMix64.\n"
         DEVICE "double uniform_draw(long long stream, long long count) {\n"
@@ -137,7 +140,8 @@ void fsh_put_operator_name(FshPrinter *printer, FshOperator op, FshDType dtype)
     const char *name = fsh_operator_info(op)->name;
     printer->needs_operator[op][dtype] = true;
     fsh_put(printer, name);
-    if (fsh_is_library_name(name))
+    /* Where the plain name is the C library's, or that of the operation on indices. */
+    if (fsh_is_library_name(name) || op == FSH_OP_CEIL_DIV)
         fsh_put_format(printer, "_%s", fsh_dtype_name(dtype));
 }
 
@@ -156,6 +160,7 @@ static void put_operator(FshPrinter *printer, FshOperator op, FshDType dtype)
         g_string_new(fsh_dtype_is_real(dtype) ? info->cuda_real : info->cuda_integer);
     g_string_replace(body, "$f", dtype == FSH_F32 ? "f" : "", 0);
     g_string_replace(body, "$T", type, 0);
+    g_string_replace(body, "$U", dtype == FSH_I64 ? "unsigned long long" : "unsigned", 0);
 
     fsh_put_format(printer, DEVICE "%s ", info->typing == FSH_TYPING_TEST ? "bool" : type);
     fsh_put_operator_name(printer, op, dtype);

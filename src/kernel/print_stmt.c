@@ -59,7 +59,7 @@ static void put_assignment(FshPrinter *printer, const FshStmt *stmt)
     bool is_compound = value->kind == FSH_EXPR_OPERATION && value->dtype != FSH_BOOL &&
                        (value->op == FSH_OP_ADD || value->op == FSH_OP_SUB ||
                         value->op == FSH_OP_MUL || value->op == FSH_OP_DIV) &&
-                       reads_target(value->operands[0], stmt);
+                       !fsh_cuda_spelling(value)[1] && reads_target(value->operands[0], stmt);
     if (!is_compound) {
         fsh_put(printer, " = ");
         fsh_put_value(printer, value);

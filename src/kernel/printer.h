@@ -16,6 +16,7 @@ typedef enum {
     FSH_HELPER_BF16_TO_FLOAT,
     FSH_HELPER_FLOAT_TO_BF16,
     FSH_HELPER_DOUBLE_TO_BF16,
+    FSH_HELPER_CEIL_DIV,
     FSH_HELPER_RANDOM,
     FSH_HELPER_SHARED_ADDRESS,
     FSH_HELPER_COPY_ASYNC,
@@ -72,6 +73,8 @@ void fsh_put_literal(FshPrinter *printer, FshValue value, bool is_exact);
 /* print_expr.c. A value goes where C converts it to its dtype; an argument has that very type. */
 void fsh_put_value(FshPrinter *printer, const FshExpr *expr);
 void fsh_put_argument(FshPrinter *printer, const FshExpr *expr);
+/* How an operation is written, in the forms of operators.def; NULL if it has a helper. */
+const char *fsh_cuda_spelling(const FshExpr *expr);
 void fsh_put_element(FshPrinter *printer, const FshAccess *access);
 void fsh_note_use(FshPrinter *printer, const FshBuffer *buffer, FshBufferUse use);
 

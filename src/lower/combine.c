@@ -52,7 +52,9 @@ static void combine_welford(FshBuilder *builder, FshBlock *block, FshPartial tot
     const FshExpr *average = total.parts[0];
     const FshExpr *count = total.parts[2];
     FshDType real = average->dtype;
-    const FshExpr *both = fsh_binary(builder, FSH_OP_ADD, count, more.parts[2]);
+    const FshExpr *counted =
+        fsh_index_operation(builder, FSH_OP_ADD, count, more.parts[2], -INT64_MAX, INT64_MAX);
+    const FshExpr *both = counted;
     if (more.parts[2]->kind != FSH_EXPR_CONSTANT)
         both = fsh_binary(builder, FSH_OP_MAXIMUM, both, fsh_number(builder, 1, both->dtype));
 
@@ -69,10 +71,10 @@ static void combine_welford(FshBuilder *builder, FshBlock *block, FshPartial tot
                    fsh_binary(builder, FSH_OP_MUL, step, fsh_cast(builder, count, real)), delta);
     if (more.parts[1]->kind != FSH_EXPR_CONSTANT)
         spread = fsh_binary(builder, FSH_OP_ADD, more.parts[1], spread);
-    const FshExpr *gains[] = {step, spread, more.parts[2]};
-    for (int i = 0; i < 3; i++)
-        fsh_append_assign(builder, block, total.parts[i],
-                          fsh_binary(builder, FSH_OP_ADD, total.parts[i], gains[i]));
+    fsh_append_assign(builder, block, average, fsh_binary(builder, FSH_OP_ADD, average, step));
+    fsh_append_assign(builder, block, total.parts[1],
+                      fsh_binary(builder, FSH_OP_ADD, total.parts[1], spread));
+    fsh_append_assign(builder, block, count, counted);
 }
 
 void fsh_append_combine(FshLowering *lowering, FshBlock *block, const FshOp *op, FshPartial total,

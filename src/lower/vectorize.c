@@ -8,6 +8,7 @@
 #include "lower/guards.h"
 #include "lower/lanes.h"
 #include "lower/values.h"
+#include "schedule/rfactor.h"
 
 enum { WIDEST_ACCESS_BYTES = 16, MOST_STAGED_ELEMENTS = 64 };
 
@@ -208,6 +209,10 @@ static void note_shortfall(const Vector *vector)
     const char *axis = fsh_axis_reference(arena, vector->loop->members.items[0]);
     if (vector->is_vectorized ? vector->narrowest_bytes == INT_MAX || vector->loop->type == FSH_BULK
                               : !touches_memory(vector->plan))
+        return;
+    /* The loop counts halves, and the accumulator's width is not the schedule's choice. */
+    if (vector->narrowest_bytes == WIDEST_ACCESS_BYTES &&
+        fsh_holds_widened_partials(vector->plan->tensor))
         return;
     const char *cause = "one access moves 2, 4, 8 or 16 bytes of adjacent elements";
     if (vector->misfit)

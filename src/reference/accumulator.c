@@ -59,8 +59,8 @@ static bool cannot_matter(const FshAccumulator *accumulator, FshEstimate element
     if (!fsh_dtype_is_real(accumulator->dtype))
         return false;
     double lead = accumulator->total.real - element.real;
-    return (accumulator->op == FSH_OP_MAXIMUM ? lead : -lead) >
-           accumulator->total.radius + element.radius;
+    bool is_greatest = accumulator->op == FSH_OP_MAXIMUM || accumulator->op == FSH_OP_FMAX;
+    return (is_greatest ? lead : -lead) > accumulator->total.radius + element.radius;
 }
 
 void fsh_accumulate(FshAccumulator *accumulator, const FshEstimate *elements, int count)

@@ -24,14 +24,14 @@ static bool is_copy(const FshTensor *tensor)
            op->operands.items[0].tensor;
 }
 
-/* The rfactor stage that feeds `op`, or NULL. A half stage rounds, so it is not passed over. */
+/* The rfactor stage that feeds `op`, or NULL. */
 static const FshOp *earlier_stage(const FshOp *op)
 {
     const FshTensor *operand = op->operands.items[0].tensor;
     while (is_copy(operand))
         operand = operand->definition->operands.items[0].tensor;
     const FshOp *stage = operand->definition;
-    if (!stage || !operand->has_root || fsh_dtype_is_half(operand->dtype))
+    if (!stage || !operand->has_root)
         return NULL;
     if (stage->kind != op->kind || stage->outputs.count != op->operands.count)
         return NULL;

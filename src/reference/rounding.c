@@ -145,6 +145,7 @@ static bool is_at_a_jump(FshOperator op, FshEstimate a, FshEstimate b)
     case FSH_OP_RSQRT:
         return may_be_zero(a);
     case FSH_OP_DIV:
+    case FSH_OP_FLOOR_DIV:
         return may_be_zero(b) && !isnan(a.real) && (a.real != 0 || a.radius + b.radius > 0);
     case FSH_OP_POW:
         return may_be_zero(a) && b.real < 0;
@@ -180,6 +181,11 @@ static double rounding(FshOperator op, FshDType dtype, const FshEstimate *operan
     case FSH_OP_SQRT:
     case FSH_OP_REMAINDER:
         return basic_rounding(op, dtype, operands[0], operands[1], result);
+    case FSH_OP_FLOOR_DIV: {
+        /* Three roundings, which the last step undoes while they stay below a half. */
+        double doubt = 4 * fsh_precision(dtype)->unit * (fabs(result.real) + result.radius);
+        return doubt < 0.5 ? 0 : doubt + 1;
+    }
     default:
         break;
     }
@@ -226,17 +232,13 @@ static FshEstimate apply_to_integers(FshOperator op, FshDType dtype, const FshEs
     FshValue value = fsh_operator_apply(op, values, dtype);
     double moved = operands[0].radius + operands[1].radius + operands[2].radius;
 
-    bool divides = op == FSH_OP_DIV || op == FSH_OP_FLOOR_DIV || op == FSH_OP_FMOD ||
-                   op == FSH_OP_REMAINDER || op == FSH_OP_CEIL_DIV;
-    bool is_undefined = divides && values[1].integer == 0;
     bool keeps_radius = value.dtype != FSH_BOOL &&
                         (op == FSH_OP_ADD || op == FSH_OP_SUB || op == FSH_OP_NEG ||
                          op == FSH_OP_ABS || op == FSH_OP_MINIMUM || op == FSH_OP_MAXIMUM);
     for (int i = 0; i < 2 && (op == FSH_OP_AND || op == FSH_OP_OR); i++)
         if (operands[i].radius == 0 && operands[i].integer == (op == FSH_OP_OR))
             moved = 0;
-    return (FshEstimate){.integer = value.integer,
-                         is_undefined || (moved > 0 && !keeps_radius) ? INFINITY : moved};
+    return (FshEstimate){.integer = value.integer, moved > 0 && !keeps_radius ? INFINITY : moved};
 }
 
 static FshEstimate choose(FshDType dtype, const FshEstimate *operands)
@@ -259,10 +261,6 @@ FshEstimate fsh_estimate_apply(FshOperator op, FshDType dtype, const FshEstimate
         all[i] = operands[i];
     if (!fsh_dtype_is_real(dtype))
         return apply_to_integers(op, dtype, all);
-    /* The quotient is rounded before the floor. */
-    if (op == FSH_OP_FLOOR_DIV)
-        return apply_to_reals(FSH_OP_FLOOR, dtype,
-                              (FshEstimate[3]){apply_to_reals(FSH_OP_DIV, dtype, all)});
     return apply_to_reals(op, dtype, all);
 }
 

@@ -189,11 +189,34 @@ static bool check_plan(const Plan *plan, GError **error)
     return true;
 }
 
+/* A half is accumulated in f32 and rounded once, however the work is divided. */
+static FshDType partial_dtype(const FshTensor *tensor)
+{
+    FshOperator op = tensor->definition->op;
+    bool rounds = op == FSH_OP_ADD || op == FSH_OP_MUL;
+    return rounds && fsh_dtype_is_half(tensor->dtype) ? FSH_F32 : tensor->dtype;
+}
+
+bool fsh_holds_widened_partials(const FshTensor *tensor)
+{
+    for (const FshOp *op = tensor->definition; op && tensor->dtype == FSH_F32;
+         op = tensor->definition) {
+        bool is_stage = op->kind == FSH_REDUCTION && tensor->has_root;
+        bool is_copy = op->kind == FSH_POINTWISE && op->op == FSH_OP_SET;
+        tensor = is_stage || is_copy ? op->operands.items[0].tensor : NULL;
+        if (!tensor)
+            return false;
+        if (is_stage && fsh_dtype_is_half(tensor->dtype))
+            return true;
+    }
+    return false;
+}
+
 static FshTensor *factor_tensor(FshArena *arena, FshFusion *fusion, FshTensor *tensor,
                                 uint64_t chosen)
 {
     Plan plan = make_plan(arena, fusion, tensor, chosen);
-    FshTensor *stage = fsh_tensor_new(fusion, tensor->dtype);
+    FshTensor *stage = fsh_tensor_new(fusion, partial_dtype(tensor));
     build_first_stage(&plan, stage);
     rebuild_second_stage(&plan);
     fsh_hand_over_definition(tensor, stage);

@@ -8,3 +8,6 @@
  * On failure the fusion is unchanged. */
 bool fsh_rfactor(FshFusion *fusion, FshTensorList tensors, FshIntList axes, FshTensorList *stages,
                  GError **error);
+
+/* Whether it is a first stage that rfactor made f32 because it adds up halves, or a copy of one. */
+bool fsh_holds_widened_partials(const FshTensor *tensor);

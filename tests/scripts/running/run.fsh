@@ -27,7 +27,7 @@ set checks off
 set alias B=A
 expect_error "mismatch: Y[0] is 0" run sim
 
-# An integer division by zero has no right answer.
+# An integer division by zero gives 0.
 reset
 input I i32[4]
 Y = trunc_div(I, I - I)
