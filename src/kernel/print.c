@@ -95,6 +95,9 @@ static const char *buffer_meaning(FshArena *arena, const FshBuffer *buffer)
     const char *text = roles[buffer->role];
     if (buffer->layout)
         text = fsh_arena_printf(arena, "%s %s", text, shape_text(arena, buffer->layout->tensor));
+    if (buffer->layout && buffer->layout->offset)
+        text = fsh_arena_printf(arena, "%s, at a storage offset of %" PRId64, text,
+                                buffer->layout->offset);
     if (buffer->storage)
         text = fsh_arena_printf(arena, "%s, the same memory as %s", text, buffer->storage->name);
     return text;

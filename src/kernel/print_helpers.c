@@ -76,8 +76,9 @@ static const struct {
         "    return to_bf16(__uint_as_float(__float_as_uint(cut) | (cut != a)));\n"
         "}\n"},
     [FSH_HELPER_CEIL_DIV] = {FSH_HELPER_NONE,
-        "template <typename Index>\n"
-        DEVICE "Index ceil_div(Index a, Index b) { return (a + b - 1) / b; }\n"},
+        "template <typename Index> " DEVICE "Index ceil_div(Index a, Index b) {\n"
+        "    return (a + b - 1) / b;\n"
+        "}\n"},
     [FSH_HELPER_RANDOM] = {FSH_HELPER_NONE,
         "// Draw number `count` of `stream`, in (0, 1): two rounds of SplitMix64.\n"
         DEVICE "double uniform_draw(long long stream, long long count) {\n"

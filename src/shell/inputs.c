@@ -2,7 +2,9 @@
 #include "shell/inputs.h"
 
 #include "base/allocate.h"
+#include "ir/input_values.h"
 #include "reference/random_inputs.h"
+#include "shell/assumptions.h"
 
 typedef struct {
     FshArena *arena;
@@ -27,6 +29,7 @@ void fsh_session_load(FshSession *session, const FshTensor *input, const FshArra
     if (!fsh_session_get(session, &loaded_slot))
         fsh_session_put(session, &loaded_slot, g_hash_table_new(NULL, NULL));
     g_hash_table_insert(fsh_session_get(session, &loaded_slot), (void *)input, (void *)array);
+    fsh_end_assumption(session, (FshOperand){.tensor = (FshTensor *)input});
 }
 
 bool fsh_array_fits(const FshArray *array, const FshTensor *tensor)
@@ -56,12 +59,13 @@ static const FshArray *input_array(FshSession *session, FshArena *arena, const F
     GHashTable *loaded = fsh_session_get(session, &loaded_slot);
     const FshArray *array = loaded ? g_hash_table_lookup(loaded, input) : NULL;
     if (!array) {
-        FshArray *drawn =
-            fsh_random_input(input, needs, fsh_session_settings(session)->seed, error);
-        return fsh_arena_adopt(arena, drawn, (GDestroyNotify)fsh_array_free);
+        uint64_t seed = fsh_session_settings(session)->seed;
+        FshArray *drawn = fsh_arena_adopt(arena, fsh_random_input(input, needs, seed, error),
+                                          (GDestroyNotify)fsh_array_free);
+        return drawn && fsh_impose_input_values(input, drawn, seed, error) ? drawn : NULL;
     }
     if (fsh_array_fits(array, input))
-        return array;
+        return fsh_check_shared_elements(input, array, error) ? array : NULL;
     g_autofree char *shape = fsh_shape_text(array->rank, array->shape);
     return fsh_fail_null(error, FSH_ERROR_USAGE,
                          "%s was loaded with shape %s, which `bind` has changed since; load it "

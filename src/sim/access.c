@@ -18,7 +18,7 @@ static uint64_t start_offset(const FshSite *site)
     if (site->buffer->memory == FSH_SHARED)
         return (uint64_t)site->buffer->offset;
     return site->buffer->memory == FSH_LOCAL ? MAX(site->home->root->alignment, site->element_bytes)
-                                             : 0;
+                                             : fsh_global_lead(site->buffer);
 }
 
 static inline FshFaultKind judge_index(const FshSite *site, int64_t index)
