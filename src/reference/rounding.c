@@ -119,6 +119,13 @@ static double spread(FshOperator op, const FshEstimate *operands, double centre)
     case FSH_OP_EQ:
     case FSH_OP_NE:
         return fabs(a.real - b.real) <= a.radius + b.radius ? INFINITY : 0;
+    case FSH_OP_ASIN:
+    case FSH_OP_ACOS:
+    case FSH_OP_ATANH:
+        /* The whole domain may lie between the centre and a corner. */
+        if (isnan(centre) && fabs(a.real) - a.radius <= 1)
+            return INFINITY;
+        break;
     case FSH_OP_TAN:
         if (a.radius > 1 || cos(a.real - a.radius) * cos(a.real + a.radius) <= 0)
             return INFINITY;
