@@ -1,4 +1,4 @@
-/* Starts the child, passes requests to it and sees to its end. */
+/* Passes requests to the child, and sees to its end. */
 #include "cuda/channel.h"
 
 #include <errno.h>
@@ -9,33 +9,10 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
-#include "cuda/child.h"
 #include "cuda/socket.h"
+#include "cuda/spawn.h"
 
 enum { MILLISECONDS_BETWEEN_LOOKS = 50, MOST_LOG_BYTES = 1500 };
-
-static bool start_child(FshChannel *channel, GError **error)
-{
-    int sockets[2];
-    if (socketpair(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0, sockets) != 0)
-        return fsh_fail(error, FSH_ERROR_CUDA, "cannot open a socket for CUDA's process: %s",
-                        g_strerror(errno));
-    pid_t child = fork();
-    if (child == 0) {
-        close(sockets[0]);
-        fsh_child_main(sockets[1]);
-    }
-    int cause = errno;
-    close(sockets[1]);
-    if (child < 0) {
-        close(sockets[0]);
-        return fsh_fail(error, FSH_ERROR_CUDA, "cannot start a process for CUDA: %s",
-                        g_strerror(cause));
-    }
-    channel->child = child;
-    channel->socket = sockets[0];
-    return true;
-}
 
 /* Returns the child's status, as from waitpid. */
 static int await_end(FshChannel *channel)
@@ -86,7 +63,7 @@ GBytes *fsh_channel_ask(FshChannel *channel, FshRequest request, const void *pay
                         uint64_t *number, GError **error)
 {
     channel->outcome = FSH_ANSWER_FAILED;
-    if (!channel->child && !start_child(channel, error))
+    if (!channel->child && !fsh_spawn_child(&channel->child, &channel->socket, error))
         return NULL;
     if (!fsh_socket_send(channel->socket, &request, sizeof request) ||
         !fsh_socket_send(channel->socket, payload, request.payload_bytes))

@@ -2,22 +2,24 @@
 #include "cuda/child.h"
 
 #include <dlfcn.h>
+#include <pthread.h>
 #include <signal.h>
 #include <stdarg.h>
 #include <stdio.h>
-#include <stdio_ext.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/prctl.h>
 #include <unistd.h>
 
 #include "cuda/socket.h"
 
-enum { SOCKET = STDERR_FILENO + 1 };
+enum { SOCKET = FSH_CHILD_SOCKET, NANOSECONDS_BETWEEN_LOOKS = 100000000 };
 
 static bool (*const handlers[FSH_ASK_COUNT])(FshChild *child) = {
     [FSH_ASK_COMPILER] = fsh_child_open_compiler,
     [FSH_ASK_COMPILE] = fsh_child_compile,
     [FSH_ASK_COMPILE_PLAINLY] = fsh_child_compile,
+    [FSH_ASK_IDENTITY] = fsh_child_identify_device,
     [FSH_ASK_DEVICE] = fsh_child_open_device,
     [FSH_ASK_LOAD] = fsh_child_load,
     [FSH_ASK_ALLOCATE] = fsh_child_allocate_on_device,
@@ -67,15 +69,24 @@ bool fsh_child_look_up(FshChild *child, void *library, const FshSymbol *symbols,
     return true;
 }
 
-/* Drops what belongs to the parent: its signal handlers, its files and its unwritten output. */
-static void part_from_parent(int socket)
+/* Ctrl-C reaches both processes, and the parent decides what it ends. */
+static void part_from_parent(void)
 {
-    for (int number = 1; number < NSIG; number++)
-        signal(number, number == SIGINT ? SIG_IGN : SIG_DFL);
-    __fpurge(stdout);
-    __fpurge(stderr);
-    dup2(socket, SOCKET);
+    signal(SIGINT, SIG_IGN);
+    sigset_t none;
+    sigemptyset(&none);
+    sigprocmask(SIG_SETMASK, &none, NULL);
     closefrom(SOCKET + 1);
+    prctl(PR_SET_NAME, FSH_CHILD_NAME);
+}
+
+/* While a kernel runs, nothing reads the socket, and a fork of the host may hold it open anyway.
+ * PR_SET_PDEATHSIG will not do: it fires when the thread that started the child ends. */
+static void *end_with_parent(void *parent)
+{
+    while (getppid() == (pid_t)(intptr_t)parent)
+        nanosleep(&(struct timespec){.tv_nsec = NANOSECONDS_BETWEEN_LOOKS}, NULL);
+    _exit(EXIT_FAILURE);
 }
 
 static bool serve(FshChild *child)
@@ -96,13 +107,19 @@ static bool serve(FshChild *child)
     return was_sent;
 }
 
-void fsh_child_main(int socket)
+int main(int argc, char **argv)
 {
-    part_from_parent(socket);
+    if (argc != 2)
+        return EXIT_FAILURE;
+    part_from_parent();
+    pthread_t watcher;
+    intptr_t parent = strtol(argv[1], NULL, 10);
+    if (pthread_create(&watcher, NULL, end_with_parent, (void *)parent) != 0)
+        return EXIT_FAILURE;
     FshChild child = {0};
     while (serve(&child)) {
     }
     fsh_child_close_device(&child);
-    /* Not exit, which would run the parent's handlers. */
+    /* The parent is waiting, and the libraries' exit handlers would only take time. */
     _exit(EXIT_SUCCESS);
 }

@@ -1,8 +1,5 @@
-/* The child process, in which NVRTC and the driver run.
- *
- * It is forked from a process that may have other threads, and so may inherit a lock that one of
- * them held. The C library resets its own locks at a fork and GLib does not, so this code uses the
- * C library alone. */
+/* The child process, in which NVRTC and the driver run. It uses the C library alone, which keeps it
+ * small and quick to start. */
 #pragma once
 
 #include "cuda/protocol.h"
@@ -20,9 +17,6 @@ typedef struct {
     char *answer_payload;
 } FshChild;
 
-/* Answers requests until the socket closes, then ends the process. */
-_Noreturn void fsh_child_main(int socket);
-
 /* Records the first failure of this request. Yields false. */
 bool fsh_child_fail(FshChild *child, const char *format, ...) __attribute__((format(printf, 2, 3)));
 /* Zeroed. A child that is out of memory ends, which its parent reports. */
@@ -39,6 +33,7 @@ bool fsh_child_look_up(FshChild *child, void *library, const FshSymbol *symbols,
 /* One for each kind of request. */
 bool fsh_child_open_compiler(FshChild *child);
 bool fsh_child_compile(FshChild *child);
+bool fsh_child_identify_device(FshChild *child);
 bool fsh_child_open_device(FshChild *child);
 bool fsh_child_load(FshChild *child);
 bool fsh_child_allocate_on_device(FshChild *child);

@@ -8,7 +8,6 @@
 
 enum {
     OUT_OF_MEMORY = 2,
-    NOT_INITIALIZED = 3,
     STUB_LIBRARY = 34,
     NO_DEVICE = 100,
     INVALID_IMAGE = 200,
@@ -20,12 +19,21 @@ enum {
     LAST_KERNEL_FAULT = 719,
 };
 
+/* Of CUdevice_attribute. */
+enum {
+    MULTIPROCESSOR_COUNT = 16,
+    L2_CACHE_SIZE = 38,
+    MAX_THREADS_PER_MULTIPROCESSOR = 39,
+    COMPUTE_CAPABILITY_MAJOR = 75,
+    COMPUTE_CAPABILITY_MINOR = 76,
+    COOPERATIVE_LAUNCH = 95,
+    MAX_SHARED_MEMORY_PER_BLOCK_OPTIN = 97,
+};
+
 static const struct {
     int result;
     const char *advice;
 } advice[] = {
-    {NOT_INITIALIZED, "; a program that embeds fsh must run a first kernel through it before it "
-                      "starts CUDA itself"},
     {STUB_LIBRARY, "; take the toolkit's `stubs` folder off LD_LIBRARY_PATH"},
     {NO_DEVICE, "; `run sim` needs no GPU"},
     {UNSUPPORTED_PTX_VERSION, "; the driver is older than NVRTC, so update it, or set FSH_NVRTC to "
@@ -97,16 +105,16 @@ static bool describe_device(FshChild *child, FshDevice *device)
 {
     int minor = 0;
     const struct {
-        int attribute; /* its number in CUdevice_attribute */
+        int attribute;
         int *value;
     } questions[] = {
-        {16, &device->sm_count},
-        {38, &device->l2_bytes},
-        {39, &device->threads_per_sm},
-        {75, &device->capability},
-        {76, &minor},
-        {95, &device->can_cooperate},
-        {97, &device->shared_bytes_per_block},
+        {MULTIPROCESSOR_COUNT, &device->sm_count},
+        {L2_CACHE_SIZE, &device->l2_bytes},
+        {MAX_THREADS_PER_MULTIPROCESSOR, &device->threads_per_sm},
+        {COMPUTE_CAPABILITY_MAJOR, &device->capability},
+        {COMPUTE_CAPABILITY_MINOR, &minor},
+        {COOPERATIVE_LAUNCH, &device->can_cooperate},
+        {MAX_SHARED_MEMORY_PER_BLOCK_OPTIN, &device->shared_bytes_per_block},
     };
     FshDriver *driver = child->driver;
     for (size_t i = 0; i < sizeof questions / sizeof *questions; i++)
@@ -114,7 +122,8 @@ static bool describe_device(FshChild *child, FshDevice *device)
                         driver->device))
             return false;
     device->capability = device->capability * 10 + minor;
-    if (!FSH_DRIVER(child, cuDeviceGetName, device->name, sizeof device->name, driver->device))
+    if (!FSH_DRIVER(child, cuDriverGetVersion, &device->driver_version) ||
+        !FSH_DRIVER(child, cuDeviceGetName, device->name, sizeof device->name, driver->device))
         return false;
     device->is_stand_in = driver->is_stand_in;
     if (driver->is_stand_in)
@@ -136,14 +145,18 @@ static bool open_context(FshChild *child)
     return true;
 }
 
-bool fsh_child_open_device(FshChild *child)
+bool fsh_child_identify_device(FshChild *child)
 {
     if (!child->driver && !load_library(child))
         return false;
     return FSH_DRIVER(child, cuInit, 0) &&
            FSH_DRIVER(child, cuDeviceGet, &child->driver->device, 0) &&
-           describe_device(child, fsh_child_answer_payload(child, sizeof(FshDevice))) &&
-           open_context(child);
+           describe_device(child, fsh_child_answer_payload(child, sizeof(FshDevice)));
+}
+
+bool fsh_child_open_device(FshChild *child)
+{
+    return fsh_child_identify_device(child) && open_context(child);
 }
 
 static bool unload_module(FshChild *child)

@@ -4,9 +4,10 @@
 #include <stdbool.h>
 
 typedef struct {
-    char name[128];   /* the stand-in's is "softcuda", whatever it claims to be */
-    bool is_stand_in; /* softcuda, which runs PTX on the CPU: its times mean nothing */
-    int capability;   /* 90 for sm_90 */
+    char name[128];     /* the stand-in's is "softcuda", whatever it claims to be */
+    bool is_stand_in;   /* softcuda, which runs PTX on the CPU: its times mean nothing */
+    int capability;     /* 90 for sm_90 */
+    int driver_version; /* 12080 for CUDA 12.8 */
     int sm_count;
     int threads_per_sm;
     int shared_bytes_per_block; /* with the opt-in */

@@ -9,6 +9,7 @@
     F(cuGetErrorName, "", int result, const char **name)                                           \
     F(cuGetErrorString, "", int result, const char **text)                                         \
     F(cuInit, "", unsigned flags)                                                                  \
+    F(cuDriverGetVersion, "", int *version)                                                        \
     F(cuDeviceGet, "", int *device, int ordinal)                                                   \
     F(cuDeviceGetName, "", char *name, int size, int device)                                       \
     F(cuDeviceGetAttribute, "", int *value, int attribute, int device)                             \

@@ -14,7 +14,7 @@ typedef struct {
 
 struct FshGpu {
     FshChannel channel;
-    GHashTable *binaries; /* by capability and source */
+    GHashTable *binaries; /* by capability, driver and source */
     bool was_found_unusable;
 
     /* What the child of `generation` holds. */
@@ -60,30 +60,49 @@ const FshDevice *fsh_gpu_device(FshGpu *gpu, GError **error)
     return &gpu->device;
 }
 
+bool fsh_gpu_identify(FshGpu *gpu, FshDevice *device, GError **error)
+{
+    bool had_child = gpu->channel.child;
+    g_autoptr(GBytes) answer =
+        fsh_channel_ask(&gpu->channel, (FshRequest){.kind = FSH_ASK_IDENTITY}, NULL, NULL, error);
+    if (answer)
+        *device = *(const FshDevice *)g_bytes_get_data(answer, NULL);
+    else if (!had_child)
+        fsh_channel_close(&gpu->channel);
+    return answer;
+}
+
+static FshRequest request_for(FshRequestKind kind, const FshDevice *device)
+{
+    return (FshRequest){kind, .number = device->capability,
+                        .driver_version = device->driver_version};
+}
+
 bool fsh_gpu_is_usable(FshGpu *gpu)
 {
     if (gpu->was_found_unusable)
         return false;
     g_autoptr(GError) error = NULL;
-    if (fsh_gpu_device(gpu, &error) &&
-        fsh_channel_tell(&gpu->channel, (FshRequest){.kind = FSH_ASK_COMPILER}, NULL, NULL, &error))
+    const FshDevice *device = fsh_gpu_device(gpu, &error);
+    if (device &&
+        fsh_channel_tell(&gpu->channel, request_for(FSH_ASK_COMPILER, device), NULL, NULL, &error))
         return true;
     gpu->was_found_unusable = error->code != FSH_ERROR_INTERRUPTED;
     fsh_channel_close(&gpu->channel);
     return false;
 }
 
-static Binary *compile(FshGpu *gpu, FshRequestKind kind, const FshProgram *program, int capability,
-                       GError **error)
+static Binary *compile(FshGpu *gpu, FshRequest request, const FshProgram *program, GError **error)
 {
     g_autoptr(FshArena) arena = fsh_arena_new();
     const char *source = fsh_print_program(arena, program)->text;
-    const char *key = fsh_arena_printf(arena, "%d %d %s", kind, capability, source);
+    const char *key = fsh_arena_printf(arena, "%d %d %d %s", (int)request.kind, (int)request.number,
+                                       (int)request.driver_version, source);
     Binary *binary = g_hash_table_lookup(gpu->binaries, key);
     if (binary)
         return binary;
 
-    FshRequest request = {.kind = kind, .number = capability, .payload_bytes = strlen(source)};
+    request.payload_bytes = strlen(source);
     uint64_t ptx_bytes = 0;
     GBytes *code = fsh_channel_ask(&gpu->channel, request, source, &ptx_bytes, error);
     if (!code)
@@ -100,7 +119,8 @@ static Binary *compile(FshGpu *gpu, FshRequestKind kind, const FshProgram *progr
 
 const char *fsh_gpu_ptx(FshGpu *gpu, const FshProgram *program, int capability, GError **error)
 {
-    const Binary *binary = compile(gpu, FSH_ASK_COMPILE, program, capability, error);
+    const Binary *binary =
+        compile(gpu, (FshRequest){FSH_ASK_COMPILE, .number = capability}, program, error);
     return binary ? g_bytes_get_data(binary->code, NULL) : NULL;
 }
 
@@ -120,7 +140,7 @@ FshChannel *fsh_gpu_load(FshGpu *gpu, const FshProgram *program, GError **error)
 {
     const FshDevice *device = fsh_gpu_device(gpu, error);
     Binary *binary =
-        device ? compile(gpu, FSH_ASK_COMPILE, program, device->capability, error) : NULL;
+        device ? compile(gpu, request_for(FSH_ASK_COMPILE, device), program, error) : NULL;
     if (!binary)
         return NULL;
     g_autoptr(GError) cause = NULL;
@@ -133,6 +153,6 @@ FshChannel *fsh_gpu_load(FshGpu *gpu, const FshProgram *program, GError **error)
         g_propagate_error(error, g_steal_pointer(&cause));
         return NULL;
     }
-    binary = compile(gpu, FSH_ASK_COMPILE_PLAINLY, program, device->capability, error);
+    binary = compile(gpu, request_for(FSH_ASK_COMPILE_PLAINLY, device), program, error);
     return binary && load(gpu, binary, error) ? &gpu->channel : NULL;
 }

@@ -15,6 +15,8 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(FshGpu, fsh_gpu_free)
 
 /* The driver's first device. The error says what is missing and how to get it. */
 const FshDevice *fsh_gpu_device(FshGpu *gpu, GError **error);
+/* The same facts, without the time and the device's memory that a context takes. */
+bool fsh_gpu_identify(FshGpu *gpu, FshDevice *device, GError **error);
 /* Whether there are a device and NVRTC. Only the first call costs anything. */
 bool fsh_gpu_is_usable(FshGpu *gpu);
 

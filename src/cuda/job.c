@@ -164,7 +164,7 @@ static bool transfer(FshJob *job, FshRequestKind kind, const FshGlobalMemory *me
     for (uint64_t done = 0; done < total; done += TRANSFER_BYTES) {
         uint64_t bytes = MIN(total - done, TRANSFER_BYTES);
         FshRequest request = {kind, bytes, job->addresses[buffer->id] + done,
-                              kind == FSH_ASK_UPLOAD ? bytes : 0};
+                              .payload_bytes = kind == FSH_ASK_UPLOAD ? bytes : 0};
         g_autoptr(GBytes) answer = fsh_channel_ask(job->channel, request, host + done, NULL, error);
         if (!answer) {
             g_prefix_error(error, "copying %s: ", buffer->name);

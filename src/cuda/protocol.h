@@ -6,13 +6,18 @@
 #include <stddef.h>
 #include <stdint.h>
 
+#define FSH_CHILD_NAME "fsh-cuda"
+/* The child has its end of the line under this number. Its argument is its parent's process id. */
+enum { FSH_CHILD_SOCKET = 3 };
+
 typedef enum {
-    FSH_ASK_COMPILER, /* loads NVRTC */
+    FSH_ASK_COMPILER, /* loads the NVRTC that best suits capability `number` and the driver */
     /* Source for capability `number`. The answer is `number` bytes of PTX, its NUL included, then
      * the cubin if there is one; on failure, NVRTC's log. */
     FSH_ASK_COMPILE,
     FSH_ASK_COMPILE_PLAINLY, /* the same, with few optimisations */
-    FSH_ASK_DEVICE,          /* loads the driver; answers with an FshDevice */
+    FSH_ASK_IDENTITY,        /* loads the driver; answers with an FshDevice */
+    FSH_ASK_DEVICE,          /* the same, and makes a context on the device */
     FSH_ASK_LOAD,            /* what COMPILE answered, in place of the last module */
     FSH_ASK_ALLOCATE,        /* `number` bytes; answers with the address as its `number` */
     FSH_ASK_FREE,
@@ -32,6 +37,7 @@ typedef struct {
     uint64_t number;
     uint64_t address;
     uint64_t payload_bytes;
+    uint64_t driver_version; /* that must load what is compiled, or 0 if none must */
 } FshRequest;
 
 typedef enum {

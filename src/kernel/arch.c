@@ -15,12 +15,14 @@ static const FshArch archs[] = {
     {"sm_80", 80, 163 * KIB, 164 * KIB, 2048, 32, 108, true, true},   /* A100 */
     {"sm_86", 86, 99 * KIB, 100 * KIB, 1536, 16, 84, true, true},     /* A40 */
     {"sm_87", 87, 163 * KIB, 164 * KIB, 1536, 16, 16, true, true},    /* Jetson AGX Orin */
+    {"sm_88", 88, 99 * KIB, 100 * KIB, 1536, 16, 12, true, true},     /* no part is published */
     {"sm_89", 89, 99 * KIB, 100 * KIB, 1536, 24, 142, true, true},    /* L40S */
     {"sm_90", 90, 227 * KIB, 228 * KIB, 2048, 32, 132, true, true},   /* H100 SXM */
     {"sm_100", 100, 227 * KIB, 228 * KIB, 2048, 32, 148, true, true}, /* B200 */
     {"sm_103", 103, 227 * KIB, 228 * KIB, 2048, 32, 148, true, true}, /* B300 */
     {"sm_110", 110, 227 * KIB, 228 * KIB, 1536, 24, 20, true, true},  /* Jetson Thor */
     {"sm_120", 120, 99 * KIB, 100 * KIB, 1536, 24, 188, true, true},  /* RTX PRO 6000 */
+    {"sm_121", 121, 99 * KIB, 100 * KIB, 1536, 24, 48, true, true},   /* GB10 */
 };
 
 static const int64_t largest_dims[FSH_PARALLEL_TYPE_COUNT] = {
@@ -34,6 +36,17 @@ const FshArch *fsh_default_arch(void)
     while (arch->capability != DEFAULT_CAPABILITY)
         arch++;
     return arch;
+}
+
+const FshArch *fsh_nearest_arch(int capability, int64_t shared_bytes_per_block)
+{
+    const FshArch *nearest = archs;
+    for (size_t i = 0; i < G_N_ELEMENTS(archs); i++)
+        if (archs[i].capability == capability ||
+            (archs[i].capability < capability &&
+             archs[i].shared_bytes_per_block <= shared_bytes_per_block))
+            nearest = &archs[i];
+    return nearest;
 }
 
 const FshArch *fsh_find_arch(const char *name, GError **error)
@@ -74,9 +87,12 @@ static bool check_storage(const FshKernel *kernel, const FshArch *arch, GError *
     if (kernel->shared_bytes > arch->shared_bytes_per_block)
         return fsh_fail(error, FSH_ERROR_LAUNCH,
                         "a block needs %" PRId64 " bytes of shared memory, but %s has %" PRId64
-                        ": %s; inline those axes, make them smaller or give them to blocks",
+                        ": %s; inline those axes, make them smaller or give them to blocks%s",
                         kernel->shared_bytes, arch->name, arch->shared_bytes_per_block,
-                        kernel->largest_shared);
+                        kernel->largest_shared,
+                        kernel->shared_bytes <= fsh_default_arch()->shared_bytes_per_block
+                            ? ", or simulate a larger GPU with `set arch sm_90`"
+                            : "");
     if (kernel->local_bytes > MOST_LOCAL_BYTES)
         return fsh_fail(
             error, FSH_ERROR_LAUNCH,

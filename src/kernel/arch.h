@@ -15,7 +15,11 @@ typedef struct {
     bool has_tensor_cores; /* mma.sync m16n8k16 on f16 and bf16 */
 } FshArch;
 
+/* For a machine without a GPU. */
 const FshArch *fsh_default_arch(void);
+/* A device's own row. If it has none, the newest older one whose kernels fit, or else the oldest.
+ */
+const FshArch *fsh_nearest_arch(int capability, int64_t shared_bytes_per_block);
 const FshArch *fsh_find_arch(const char *name, GError **error);
 
 /* Checks each kernel's requirements, launch shape, shared and local memory and, if it is

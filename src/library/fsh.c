@@ -5,6 +5,7 @@
 #include <string.h>
 
 #include "shell/arguments.h"
+#include "shell/default_arch.h"
 #include "shell/run.h"
 #include "shell/state.h"
 
@@ -31,6 +32,7 @@ Fsh *fsh_open(void)
     Fsh *fsh = g_new0(Fsh, 1);
     *fsh = (Fsh){fsh_session_new(), g_string_new(NULL), g_string_new(NULL)};
     fsh->session->console = (FshConsole){.write = collect, .data = fsh};
+    fsh_follow_gpu(fsh->session);
     return fsh;
 }
 

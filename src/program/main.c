@@ -10,6 +10,7 @@
 #include "program/editor.h"
 #include "program/options.h"
 #include "program/prompt.h"
+#include "shell/default_arch.h"
 #include "shell/paste.h"
 #include "shell/script.h"
 #include "shell/state.h"
@@ -167,6 +168,7 @@ int main(int argc, char **argv)
     signal(SIGXFSZ, SIG_IGN);
     g_autoptr(FshArena) arena = fsh_arena_new();
     g_autoptr(FshSession) session = fsh_session_new();
+    fsh_follow_gpu(session);
     g_autoptr(GError) error = NULL;
     FshOptions options = {0};
     if (!fsh_parse_options(arena, argc, argv, session, &options, &error)) {

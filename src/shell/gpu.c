@@ -1,11 +1,14 @@
 /* Keeps one FshGpu for each session. */
 #include "shell/gpu.h"
 
+#include "shell/state.h"
+
 static const FshSlot gpu_slot = {FSH_UNTIL_SESSION_ENDS, (GDestroyNotify)fsh_gpu_free};
 
 FshGpu *fsh_session_gpu(FshSession *session)
 {
-    if (!fsh_session_get(session, &gpu_slot))
-        fsh_session_put(session, &gpu_slot, fsh_gpu_new(fsh_session_progress(session)));
-    return fsh_session_get(session, &gpu_slot);
+    FshSession *root = session->root;
+    if (!fsh_session_get(root, &gpu_slot))
+        fsh_session_put(root, &gpu_slot, fsh_gpu_new(&root->own_progress));
+    return fsh_session_get(root, &gpu_slot);
 }

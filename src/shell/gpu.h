@@ -4,6 +4,5 @@
 #include "cuda/gpu.h"
 #include "shell/session.h"
 
-/* Made on first use and kept, with its compiled kernels, until the session ends. A command that
- * runs many forked sessions should use its own session's for all of them. */
+/* Made on first use and kept, with its compiled kernels, until the session ends. Forks share it. */
 FshGpu *fsh_session_gpu(FshSession *session);

@@ -7,6 +7,7 @@
 #include "ir/notation.h"
 #include "lang/syntax.h"
 #include "lang/text.h"
+#include "shell/default_arch.h"
 #include "shell/state.h"
 #include "shell/user_files.h"
 
@@ -103,6 +104,11 @@ char *fsh_saved_script(FshSession *session, const char *path, FshReply *reply)
 {
     g_autofree char *folder = fsh_script_folder(path);
     Script script = {session, reply->arena, folder, g_string_new(NULL)};
+    const char *arch = fsh_arch_statement(reply->arena, session);
+    if (arch) {
+        g_string_append_printf(script.text, "%s\n", arch);
+        fsh_note(reply, "the script begins with `%s`, which this session took from the GPU", arch);
+    }
     for (int i = 0; i < fsh_journal_length(session); i++) {
         const FshEntry *entry = (const FshEntry *)fsh_journal_entry(session, i);
         add_entry(&script, entry);

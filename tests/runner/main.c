@@ -38,12 +38,19 @@ static void prepare_child(void *data G_GNUC_UNUSED)
 }
 
 /* `output` gets standard output and standard error together, and may be NULL. */
-static bool spawn(const char *folder, const char *const *argv, char **output, GError **error)
+static bool spawn(const char *folder, const char *const *argv, char **environment, char **output,
+                  GError **error)
 {
     int status;
-    return g_spawn_sync(folder, (char **)argv, NULL, G_SPAWN_SEARCH_PATH, prepare_child, NULL,
-                        output, NULL, &status, error) &&
+    return g_spawn_sync(folder, (char **)argv, environment, G_SPAWN_SEARCH_PATH, prepare_child,
+                        NULL, output, NULL, &status, error) &&
            g_spawn_check_wait_status(status, error);
+}
+
+static bool needs(const ScriptCase *script, int need)
+{
+    g_auto(GStrv) needed = find_directives(script->text ? script->text : "", "needs");
+    return g_strv_contains((const char *const *)needed, need_names[need]);
 }
 
 static bool run_in(const Runner *runner, const ScriptCase *script, const char *scratch,
@@ -54,7 +61,7 @@ static bool run_in(const Runner *runner, const ScriptCase *script, const char *s
     g_autofree char *path = g_build_filename(scratch, name, NULL);
     g_autofree char *files = g_strconcat(script->folder ? script->folder : "", "/.", NULL);
     const char *copy[] = {"cp", "-R", "--no-preserve=mode", files, scratch, NULL};
-    if (script->folder ? !spawn(NULL, copy, NULL, error)
+    if (script->folder ? !spawn(NULL, copy, NULL, NULL, error)
                        : !g_file_set_contents_full(path, script->text, -1, 0, 0666, error))
         return false;
     g_auto(GStrv) options = find_directives(script->text, "options");
@@ -64,7 +71,11 @@ static bool run_in(const Runner *runner, const ScriptCase *script, const char *s
         return false;
     g_free(argv[0]);
     argv[0] = g_strdup(runner->fsh);
-    return spawn(scratch, (const char *const *)argv, output, error);
+    /* What a script expects must not depend on the machine's GPU, unless it asks for one. */
+    g_auto(GStrv) environment = g_get_environ();
+    if (!needs(script, CUDA) && !needs(script, GPU))
+        environment = g_environ_setenv(environment, "CUDA_VISIBLE_DEVICES", "", true);
+    return spawn(scratch, (const char *const *)argv, environment, output, error);
 }
 
 /* What is wrong with the output, or NULL. */
@@ -84,12 +95,6 @@ static char *check_output(const char *text, const char *output)
         if (strstr(output, *part))
             return g_strdup_printf("present: %s", *part);
     return NULL;
-}
-
-static bool needs(const ScriptCase *script, int need)
-{
-    g_auto(GStrv) needed = find_directives(script->text ? script->text : "", "needs");
-    return g_strv_contains((const char *const *)needed, need_names[need]);
 }
 
 static void run_case(void *item, void *data)
@@ -113,7 +118,7 @@ static void run_case(void *item, void *data)
     else
         problem = g_strdup(error->message);
     if (scratch)
-        spawn(NULL, (const char *[]){"rm", "-rf", scratch, NULL}, NULL, NULL);
+        spawn(NULL, (const char *[]){"rm", "-rf", scratch, NULL}, NULL, NULL, NULL);
     const char *shown = output ? output : "";
     shown += strlen(shown) - MIN(strlen(shown), SHOWN_OUTPUT_BYTES);
     if (problem)
@@ -126,7 +131,7 @@ static bool find_nvrtc(const Runner *runner)
 {
     const char *argv[] = {runner->fsh, "-c", "input A f32[1]; B = -A; output B; ptx", NULL};
     g_autofree char *output = NULL;
-    return spawn(NULL, argv, &output, NULL) || !output || !strstr(output, "is missing");
+    return spawn(NULL, argv, NULL, &output, NULL) || !output || !strstr(output, "is missing");
 }
 
 static void look_around(Runner *runner)

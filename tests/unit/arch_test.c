@@ -17,6 +17,10 @@ static const struct {
     {"sm_90", {1, 1, 1, 1, 1, 1}, 232449, 0, false, "sm_90 has 232448"},
     {"SM75", {1, 1, 1, 1, 1, 1}, 65537, 0, false, "sm_75 has 65536"},
     {"120", {1, 1, 1, 1, 1, 1}, 0, 524289, false, "local memory"},
+    {"sm_88", {1, 1, 1, 1, 1, 1}, 101376, 0, false, NULL},
+    {"sm_88", {1, 1, 1, 1, 1, 1}, 101377, 0, false, "sm_88 has 101376"},
+    {"sm_121", {1, 1, 1, 1, 1, 1}, 101377, 0, false, "sm_121 has 101376"},
+    {"sm_121", {1153, 1, 1, 32, 1, 1}, 0, 0, true, "only 1152 such blocks"},
     {"sm_80", {216, 1, 1, 1024, 1, 1}, 0, 0, true, NULL},
     {"sm_80", {217, 1, 1, 1024, 1, 1}, 0, 0, true, "only 216 such blocks"},
     {"sm_80", {109, 1, 1, 32, 1, 1}, 83000, 0, true, "only 108 such blocks"},
@@ -45,8 +49,32 @@ START_TEST(an_unknown_architecture_lists_the_known_ones)
 }
 END_TEST
 
+static const char *const small_archs[] = {"sm_75", "sm_86", "sm_88", "sm_89", "sm_120", "sm_121"};
+
+START_TEST(the_products_of_auto_fit_a_small_shared_memory)
+{
+    static const char *const dtypes[] = {"f16", "bf16", "f32", "f64"};
+    static const int sizes[][3] = {
+        {4096, 4096, 4096}, {1024, 1024, 1024}, {128, 128, 65536}, {8191, 777, 333}};
+    for (size_t d = 0; d < G_N_ELEMENTS(dtypes); d++) {
+        for (size_t s = 0; s < G_N_ELEMENTS(sizes); s++) {
+            const int *size = sizes[s];
+            g_autofree char *script = g_strdup_printf(
+                "set arch %s; input A %s[%d, %d]; input B %s[%d, %d]; C = matmul(A, B); output C",
+                small_archs[_i], dtypes[d], size[0], size[2], dtypes[d], size[2], size[1]);
+            g_autoptr(FshSession) session = fsh_test_session(script);
+            ck_assert_msg(!strstr(fsh_test_text(session, "auto"), "fell back"), "%s", script);
+            const FshProgram *program = fsh_launchable_program(session, NULL, NULL);
+            ck_assert_msg(program && program->kernels.items[0]->shared_bytes > 0, "%s", script);
+        }
+    }
+}
+END_TEST
+
 void fsh_add_arch_tests(TCase *tests)
 {
     tcase_add_loop_test(tests, a_launch_is_held_to_the_limits, 0, G_N_ELEMENTS(launches));
+    tcase_add_loop_test(tests, the_products_of_auto_fit_a_small_shared_memory, 0,
+                        G_N_ELEMENTS(small_archs));
     tcase_add_test(tests, an_unknown_architecture_lists_the_known_ones);
 }

@@ -6,6 +6,7 @@
 #include "ir/notation.h"
 #include "shell/arguments.h"
 #include "shell/commands/output_file.h"
+#include "shell/default_arch.h"
 #include "shell/export.h"
 #include "shell/saved.h"
 #include "shell/shrink.h"
@@ -114,6 +115,9 @@ static bool write_script(FshCall *call, FshTextList lines, const char *kind, GEr
 {
     g_autoptr(GString) script = g_string_new(NULL);
     g_string_append_printf(script, "# The last statement fails: %s\n", kind);
+    const char *arch = fsh_arch_statement(call->arena, call->session);
+    if (arch)
+        g_string_append_printf(script, "%s\n", arch);
     FSH_EACH (line, lines)
         g_string_append_printf(script, "%s\n", line);
     return fsh_write_file_word(call, 0, script->str, script->len, error);
