@@ -5,6 +5,7 @@
 #include <string.h>
 
 #include "shell/arguments.h"
+#include "shell/array_file.h"
 #include "shell/default_arch.h"
 #include "shell/run.h"
 #include "shell/state.h"
@@ -137,11 +138,12 @@ static bool set_array(Fsh *fsh, const char *name, const char *dtype_name, const 
     }
     /* A `load` that has kept its array never opens its file. */
     g_autofree char *text = g_strdup_printf("load %s %s.npy", name, name);
-    FshEntry load = {.origin = {.file = "<array>", .line = 1, .text = text}, .kept = array};
+    g_autoptr(FshLoadedArray) loaded = fsh_loaded_array_new(g_steal_pointer(&array), NULL);
+    FshEntry load = {.origin = {.file = "<array>", .line = 1, .text = text}, .kept = loaded};
     if (!fsh_session_repeat(fsh->session, &load.origin, error))
         return false;
-    fsh_arena_adopt(fsh->session->journal.arena, g_steal_pointer(&array),
-                    (GDestroyNotify)fsh_array_free);
+    fsh_arena_adopt(fsh->session->journal.arena, g_steal_pointer(&loaded),
+                    (GDestroyNotify)fsh_loaded_array_free);
     return true;
 }
 

@@ -124,13 +124,13 @@ static int check_overrides(const FshSession *session)
  */
 static int check_scripts(FshSession *session, const FshOptions *options)
 {
-    fsh_remember_read(session, "/dev/stdin", NULL);
+    fsh_remember_read(session, "/dev/stdin");
     FSH_EACH (path, options->scripts) {
         if (g_str_equal(path, "-"))
             continue;
         if (access(path, R_OK) != 0)
             return complain(BAD_USAGE, "cannot read %s: %s", path, g_strerror(errno));
-        fsh_remember_read(session, path, NULL);
+        fsh_remember_read(session, path);
     }
     return ALL_HELD;
 }

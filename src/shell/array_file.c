@@ -7,6 +7,17 @@
 #include "ir/notation.h"
 #include "shell/state.h"
 
+FshLoadedArray *fsh_loaded_array_new(FshArray *array, const FshKnownFile *file)
+{
+    return g_memdup2(&(FshLoadedArray){array, file}, sizeof(FshLoadedArray));
+}
+
+void fsh_loaded_array_free(FshLoadedArray *loaded)
+{
+    fsh_array_free(loaded->array);
+    g_free(loaded);
+}
+
 const char *fsh_find_array_file(const FshSession *session, const char *path, FshReply *reply)
 {
     const char *script = session->frame->file;

@@ -4,12 +4,13 @@
 
 #include "base/path.h"
 #include "base/stream.h"
+#include "base/word.h"
 #include "ir/notation.h"
 #include "lang/syntax.h"
 #include "lang/text.h"
+#include "shell/array_file.h"
 #include "shell/default_arch.h"
 #include "shell/state.h"
-#include "shell/user_files.h"
 
 enum { FILE_WORD = 2 }; /* of `load T FILE` */
 
@@ -62,13 +63,23 @@ static bool leads_to(const char *word, const char *file, const char *folder)
            (fsh_is_same_file(word, file) || !g_file_test(word, G_FILE_TEST_EXISTS));
 }
 
-const char *fsh_relocated_statement(FshArena *arena, FshSession *session, const FshOrigin *entry,
-                                    const char *folder)
+/* NULL unless the entry is a `load`; then `words` gets its words. */
+static const FshLoadedArray *loaded_by(FshArena *arena, const FshOrigin *entry, FshWordList *words)
 {
-    const char *file = fsh_source_path(session, ((const FshEntry *)entry)->kept);
-    if (!file)
+    const void *kept = ((const FshEntry *)entry)->kept;
+    if (!kept)
+        return NULL;
+    *words = fsh_parse_statement(arena, entry->text, (FshPosition){1, 1}, NULL)->words;
+    return words->count > FILE_WORD && fsh_same_word(words->items[0].text, "load") ? kept : NULL;
+}
+
+const char *fsh_relocated_statement(FshArena *arena, const FshOrigin *entry, const char *folder)
+{
+    FshWordList words = {0};
+    const FshLoadedArray *loaded = loaded_by(arena, entry, &words);
+    if (!loaded || !loaded->file)
         return entry->text;
-    FshWordList words = fsh_parse_statement(arena, entry->text, (FshPosition){1, 1}, NULL)->words;
+    const char *file = fsh_known_path(loaded->file);
     const FshWord *word = &words.items[FILE_WORD];
     g_autofree char *path =
         folder && fsh_is_same_file(folder, ".") ? fsh_short_path(file) : g_strdup(file);
@@ -91,13 +102,25 @@ typedef struct {
 
 static void add_entry(Script *script, const FshEntry *entry)
 {
-    g_autoptr(GString) statement = g_string_new(
-        fsh_relocated_statement(script->arena, script->session, &entry->origin, script->folder));
+    g_autoptr(GString) statement =
+        g_string_new(fsh_relocated_statement(script->arena, &entry->origin, script->folder));
     FSH_EACH (name, entry->overridden) {
         const FshOverride *override = g_hash_table_lookup(script->session->overrides, name);
         write_value(statement, name, fsh_value_text(script->arena, override->value));
     }
     g_string_append_printf(script->text, "%s\n", statement->str);
+}
+
+static void note_missing_values(FshReply *reply, const FshOrigin *entry)
+{
+    FshWordList words = {0};
+    const FshLoadedArray *loaded = loaded_by(reply->arena, entry, &words);
+    if (loaded && (!loaded->file || fsh_has_file_changed(loaded->file)))
+        fsh_note(reply,
+                 "the file of `%s` %s, so the script may not get these values; after a run, "
+                 "`store` writes them",
+                 entry->text,
+                 loaded->file ? "has changed since" : "was not written by fsh_set_array");
 }
 
 char *fsh_saved_script(FshSession *session, const char *path, FshReply *reply)
@@ -112,11 +135,7 @@ char *fsh_saved_script(FshSession *session, const char *path, FshReply *reply)
     for (int i = 0; i < fsh_journal_length(session); i++) {
         const FshEntry *entry = (const FshEntry *)fsh_journal_entry(session, i);
         add_entry(&script, entry);
-        if (fsh_source_has_changed(session, entry->kept))
-            fsh_note(reply,
-                     "the file of `%s` has changed since, so the script will not get these values; "
-                     "after a run, `store` writes them",
-                     entry->origin.text);
+        note_missing_values(reply, &entry->origin);
     }
     return g_string_free(script.text, false);
 }

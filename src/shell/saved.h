@@ -12,5 +12,4 @@ char *fsh_recovery_script(FshSession *session);
 char *fsh_script_folder(const char *path);
 /* The text of a journal's entry. A `load` names its file so that a script in `folder` finds it, or,
  * if that is NULL, a script anywhere. */
-const char *fsh_relocated_statement(FshArena *arena, FshSession *session, const FshOrigin *entry,
-                                    const char *folder);
+const char *fsh_relocated_statement(FshArena *arena, const FshOrigin *entry, const char *folder);

@@ -8,16 +8,15 @@
 #include "shell/state.h"
 
 /* The path still finds a file that an editor has replaced, and the inode one under another name. */
-typedef struct {
+struct FshKnownFile {
     const char *path; /* real */
     struct stat status;
     bool was_read; /* or else only written */
-} KnownFile;
+};
 
 typedef struct {
     FshArena *arena;
-    FSH_LIST(KnownFile *) files;
-    GHashTable *sources; /* from what a journal's entry keeps, to its file */
+    FSH_LIST(FshKnownFile *) files;
 } Record;
 
 static void free_record(void *record)
@@ -33,7 +32,7 @@ static Record *record_of(FshSession *session)
         return record;
     FshArena *arena = fsh_arena_new();
     record = FSH_NEW(arena, Record);
-    *record = (Record){.arena = arena, .sources = fsh_arena_table(arena, NULL, NULL)};
+    record->arena = arena;
     fsh_session_put(session->root, &slot, record);
     return record;
 }
@@ -51,7 +50,7 @@ static bool is_unchanged(const struct stat *then, const struct stat *now)
 }
 
 /* NULL unless it is a regular file. */
-static KnownFile *remember(Record *record, const char *real, bool was_read)
+static FshKnownFile *remember(Record *record, const char *real, bool was_read)
 {
     struct stat status;
     if (stat(real, &status) != 0 || !S_ISREG(status.st_mode))
@@ -63,39 +62,34 @@ static KnownFile *remember(Record *record, const char *real, bool was_read)
             return file;
         }
     }
-    KnownFile file = {fsh_arena_strdup(record->arena, real), status, was_read};
+    FshKnownFile file = {fsh_arena_strdup(record->arena, real), status, was_read};
     FSH_PUSH(record->arena, record->files, fsh_arena_copy(record->arena, &file, sizeof file));
     return FSH_LAST(record->files);
 }
 
-void fsh_remember_read(FshSession *session, const char *path, const void *kept)
+const FshKnownFile *fsh_remember_read(FshSession *session, const char *path)
 {
-    Record *record = record_of(session);
     g_autofree char *real = fsh_real_path(path);
-    KnownFile *file = remember(record, real, true);
-    if (kept)
-        g_hash_table_insert(record->sources, (void *)kept, file);
+    return remember(record_of(session), real, true);
 }
 
 char *fsh_read_user_text(FshSession *session, const char *path, GError **error)
 {
     char *text = fsh_read_text(path, error);
     if (text)
-        fsh_remember_read(session, path, NULL);
+        fsh_remember_read(session, path);
     return text;
 }
 
-const char *fsh_source_path(FshSession *session, const void *kept)
+const char *fsh_known_path(const FshKnownFile *file)
 {
-    const KnownFile *file = kept ? g_hash_table_lookup(record_of(session)->sources, kept) : NULL;
-    return file ? file->path : NULL;
+    return file->path;
 }
 
-bool fsh_source_has_changed(FshSession *session, const void *kept)
+bool fsh_has_file_changed(const FshKnownFile *file)
 {
-    const KnownFile *file = kept ? g_hash_table_lookup(record_of(session)->sources, kept) : NULL;
     struct stat now;
-    return file && (stat(file->path, &now) != 0 || !is_unchanged(&file->status, &now));
+    return stat(file->path, &now) != 0 || !is_unchanged(&file->status, &now);
 }
 
 /* Why the file at `real` must be kept, to follow its name in a sentence; or NULL. */

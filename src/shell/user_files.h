@@ -4,17 +4,19 @@
 
 #include "shell/session.h"
 
+typedef struct FshKnownFile FshKnownFile;
+
 /* fsh_read_text, which also remembers the file. */
 char *fsh_read_user_text(FshSession *session, const char *path, GError **error);
-/* `kept` is what a journal's entry keeps of the file, or NULL. */
-void fsh_remember_read(FshSession *session, const char *path, const void *kept);
+/* NULL unless it is a regular file. The result lasts as long as the session. */
+const FshKnownFile *fsh_remember_read(FshSession *session, const char *path);
 
 /* Writes a device or a pipe in place, and replaces a file. If that would lose the user's work, the
  * old file stays beside the new one, and a note says so. */
 bool fsh_write_user_file(FshSession *session, const char *path, const void *bytes, size_t size,
                          FshReply *reply, GError **error);
 
-/* The real path that now has the file that `kept` came from, or NULL if it came from none. */
-const char *fsh_source_path(FshSession *session, const void *kept);
-/* Whether another program has changed or removed that file. */
-bool fsh_source_has_changed(FshSession *session, const void *kept);
+/* The real path that has the file now: its backup's, once a command has written over it. */
+const char *fsh_known_path(const FshKnownFile *file);
+/* Whether another program has changed or removed it since it was read. */
+bool fsh_has_file_changed(const FshKnownFile *file);

@@ -15,7 +15,7 @@
 #include "shell/inputs.h"
 #include "shell/user_files.h"
 
-static FshArray *read_as(FshCall *call, FshDType dtype, GError **error)
+static FshLoadedArray *read_as(FshCall *call, FshDType dtype, GError **error)
 {
     static const char *const meanings[] = {
         [FSH_AS_BITS] = "bits", [FSH_AS_NUMBERS] = "numbers", NULL};
@@ -23,25 +23,25 @@ static FshArray *read_as(FshCall *call, FshDType dtype, GError **error)
     if (meaning < 0)
         return NULL;
     const char *path = fsh_find_array_file(call->session, call->words[1].text, call->reply);
+    const FshKnownFile *file = fsh_remember_read(call->session, path);
     FshArray *array =
         fsh_read_array_file(path, call->words[0].text, dtype, (FshArrayMeaning)meaning, error);
-    if (array)
-        fsh_remember_read(call->session, path, array);
-    return array;
+    return array ? fsh_loaded_array_new(array, file) : NULL;
 }
 
 /* The journal keeps it, so that `undo` does not depend on the file. */
 static const FshArray *file_argument(FshCall *call, FshDType dtype, GError **error)
 {
-    const FshArray *kept = fsh_session_kept(call->session);
+    const FshLoadedArray *kept = fsh_session_kept(call->session);
     if (kept)
-        return kept;
-    FshArray *array = read_as(call, dtype, error);
-    if (array)
-        fsh_session_keep(call->session, array, (GDestroyNotify)fsh_array_free);
-    else
+        return kept->array;
+    FshLoadedArray *loaded = read_as(call, dtype, error);
+    if (!loaded) {
         fsh_locate_error(error, call->words[1].position);
-    return array;
+        return NULL;
+    }
+    fsh_session_keep(call->session, loaded, (GDestroyNotify)fsh_loaded_array_free);
+    return loaded->array;
 }
 
 static bool refuse_shape(FshCall *call, const FshTensor *input, const FshArray *array,

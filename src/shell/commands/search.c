@@ -102,8 +102,7 @@ static FshTextList journal_lines(FshCall *call)
     FshTextList lines = {0};
     for (int i = 0; i < fsh_journal_length(call->session); i++)
         FSH_PUSH(call->arena, lines,
-                 fsh_relocated_statement(call->arena, call->session,
-                                         fsh_journal_entry(call->session, i), base));
+                 fsh_relocated_statement(call->arena, fsh_journal_entry(call->session, i), base));
     FshValue override;
     FSH_EACH (symbol, call->fusion->symbols)
         if (fsh_session_override(call->session, symbol->name, &override))
