@@ -120,7 +120,8 @@ static void note_missing_values(FshReply *reply, const FshOrigin *entry)
                  "the file of `%s` %s, so the script may not get these values; after a run, "
                  "`store` writes them",
                  entry->text,
-                 loaded->file ? "has changed since" : "was not written by fsh_set_array");
+                 loaded->file ? "has changed since"
+                              : "is only a name for the array that a program gave");
 }
 
 char *fsh_saved_script(FshSession *session, const char *path, FshReply *reply)

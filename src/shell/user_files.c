@@ -17,6 +17,7 @@ struct FshKnownFile {
 typedef struct {
     FshArena *arena;
     FSH_LIST(FshKnownFile *) files;
+    FshTextList backup_notes;
 } Record;
 
 static void free_record(void *record)
@@ -140,8 +141,16 @@ bool fsh_write_user_file(FshSession *session, const char *path, const void *byte
     if (backup) {
         follow_move(record, real, backup);
         g_autofree char *shown = fsh_short_path(backup);
-        fsh_note(reply, "%s %s, so the original is kept as %s", path, reason, shown);
+        FSH_PUSH(record->arena, record->backup_notes,
+                 fsh_arena_printf(record->arena, "%s %s, so the original is kept as %s", path,
+                                  reason, shown));
+        fsh_note(reply, "%s", FSH_LAST(record->backup_notes));
     }
     remember(record, real, false);
     return true;
+}
+
+FshTextList fsh_backup_notes(FshSession *session)
+{
+    return record_of(session)->backup_notes;
 }

@@ -15,6 +15,8 @@ const FshKnownFile *fsh_remember_read(FshSession *session, const char *path);
  * old file stays beside the new one, and a note says so. */
 bool fsh_write_user_file(FshSession *session, const char *path, const void *bytes, size_t size,
                          FshReply *reply, GError **error);
+/* All such notes so far, for a command whose trials have no reply of their own. */
+FshTextList fsh_backup_notes(FshSession *session);
 
 /* The real path that has the file now: its backup's, once a command has written over it. */
 const char *fsh_known_path(const FshKnownFile *file);

@@ -13,6 +13,7 @@
 #include "shell/state.h"
 #include "shell/sweep.h"
 #include "shell/trial.h"
+#include "shell/user_files.h"
 
 static bool range_argument(FshCall *call, int index, FshRange *range, GError **error)
 {
@@ -34,6 +35,14 @@ static bool range_argument(FshCall *call, int index, FshRange *range, GError **e
     return fsh_locate_error(error, word->position);
 }
 
+/* Tells of the backups that trials have made, past the first `known`. */
+static void note_backups(FshCall *call, int known)
+{
+    FshTextList notes = fsh_backup_notes(call->session);
+    for (int i = known; i < notes.count; i++)
+        fsh_note(call->reply, "%s", notes.items[i]);
+}
+
 static bool sweep(FshCall *call, GError **error)
 {
     FshRangeList ranges = {0};
@@ -46,7 +55,9 @@ static bool sweep(FshCall *call, GError **error)
 
     const char *statement = ranges.count < call->count ? call->words[ranges.count].rest : "run";
     FshSweepOutcome outcome;
+    int backups = fsh_backup_notes(call->session).count;
     bool has_passed = fsh_sweep(call->session, call->arena, ranges, statement, &outcome, error);
+    note_backups(call, backups);
     fsh_view_sweep(call->reply, &outcome);
     return has_passed;
 }
@@ -136,7 +147,10 @@ static bool shrink_towards(FshCall *call, Goal *goal, GError **error)
 {
     FshTextList lines = journal_lines(call);
     FshShrinker shrinker = {still_fails, goal, fsh_session_progress(call->session), 1};
-    if (!still_fails(lines, FSH_NEW_ARRAY(call->arena, bool, lines.count), goal))
+    int backups = fsh_backup_notes(call->session).count;
+    bool fails = still_fails(lines, FSH_NEW_ARRAY(call->arena, bool, lines.count), goal);
+    note_backups(call, backups);
+    if (!fails)
         return fsh_fail(error, FSH_ERROR_USAGE,
                         "`%s` does not fail, so there is nothing to shrink; name the statement "
                         "that does, as in `shrink %s lower`",
