@@ -12,9 +12,8 @@ parallelize Tile 0 BIDy; parallelize Tile 1 BIDx; parallelize Tile 2 TIDy; paral
 parallelize Y 0 BIDy; parallelize Y 1 BIDx; parallelize Y 2 TIDy; parallelize Y 3 TIDx
 inline_at Tile 2
 
-# One thread writes an element of Tile and another reads it, which registers cannot do. fsh would
-# move Tile for you and say so; strict, it refuses as nvFuser does.
-set strict on
+# One thread writes an element of Tile and another reads it, which registers cannot do. fsh refuses,
+# as nvFuser does, and names the statement that `mend` would add.
 expect_error "memory Tile shared" lower
 memory Tile shared
 assert smem_bytes() == 32 * 32 * 4

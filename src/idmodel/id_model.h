@@ -16,17 +16,15 @@ enum { FSH_MODE_COUNT = FSH_MODE_LOOP + 1 };
 typedef struct FshIdModel FshIdModel;
 
 /* Never fails: what nvFuser would assert on is recorded, and the rest is still built. The model
- * holds until the fusion next changes. `compute_at`, by tensor id, overrides the tensors' inlined
- * positions; it is usually NULL. */
-FshIdModel *fsh_id_model_new(const FshFusion *fusion, const int *compute_at);
-/* The same, but nothing is mapped through an input or a cut, as if each read of global memory were
- * of a tensor of its own. No loop is shared across those, so this is enough to lower. Siblings that
- * are scheduled alike share their loops one to one. */
-FshIdModel *fsh_id_model_within_kernels(const FshFusion *fusion, const int *compute_at);
+ * holds until the fusion next changes. */
+FshIdModel *fsh_id_model_new(const FshFusion *fusion);
 void fsh_id_model_free(FshIdModel *model);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(FshIdModel, fsh_id_model_free)
 
 const FshValGraph *fsh_id_model_graph(const FshIdModel *model, FshMode mode);
+/* The graph that loops and promotions were derived from. It is the one above, except where that
+ * would tie unrelated loops together: then nothing is mapped through an input or a cut. */
+const FshValGraph *fsh_kernel_graph(const FshIdModel *model, FshMode mode);
 
 /* As fsh_live_ops and fsh_live_tensors list them. */
 FshOpList fsh_id_model_ops(const FshIdModel *model);
@@ -42,6 +40,8 @@ FshAxis *fsh_promotion(const FshIdModel *model, const FshAxis *axis);
 FshParallelType fsh_spread_parallel_type(const FshIdModel *model, const FshAxis *axis);
 /* Fails if a loop group holds two parallel types. */
 bool fsh_check_parallel_types(const FshIdModel *model, GError **error);
+/* The sentence of that failure, for two axes of one loop. */
+const char *fsh_parallel_conflict_text(FshArena *arena, const FshAxis *a, const FshAxis *b);
 
 /* `extent` with every part that exact mapping ties to a constant, a symbol or a simpler expression
  * replaced by that one representative, and constants folded. */

@@ -67,7 +67,7 @@ static void add_partners(Inlining *inlining, FshAxisList axes, const FshOp *op)
 
 static FshAxisList inlined_axes(Inlining *inlining, const FshTensor *producer)
 {
-    int position = inlining->model->compute_at[producer->id];
+    int position = producer->compute_at;
     FshAxisList *axes = &inlining->inlined[producer->id];
     if (position > 0 && axes->count == 0) {
         *axes = fsh_inlined_axes(inlining->scratch, producer, position);
@@ -155,6 +155,7 @@ void fsh_map_loops(FshIdModel *model, const FshValGraph *permissive)
         .next = FSH_NEW_ARRAY(scratch, FshAxis *, axis_count),
         .is_paired = FSH_NEW_ARRAY(scratch, bool, axis_count),
     };
+    model->resolutions.count = model->unpaired_roots.count = 0;
     FSH_EACH (op, model->ops)
         FSH_EACH (consumer, op->outputs)
             gather(&inlining, op, consumer);

@@ -14,9 +14,10 @@ struct FshIdModel {
     FshOpList ops;
     FshTensorList tensors;
     FshAxisList *tensor_axes; /* by tensor id */
-    bool is_within_kernels;
-    const int *compute_at; /* by tensor id */
     FshValGraph *graphs[FSH_MODE_COUNT];
+    /* See fsh_kernel_graph. The loop graph is always the same in both. */
+    FshValGraph *kernel_graphs[FSH_MODE_COUNT];
+    bool is_within_kernels; /* so the other four differ */
 
     bool *has_partners; /* by the id of one of the fusion's axes: it is inlined into something */
     FshAxisPairList resolutions;
@@ -45,7 +46,7 @@ void fsh_promote_loops(FshIdModel *model);
 void fsh_spread_parallel_types(FshIdModel *model);
 void fsh_unify_extents(FshIdModel *model);
 
-/* Repeats `transform` on `inputs`, in all five graphs. */
+/* Repeats `transform` on `inputs`, in every graph. */
 FshTransform *fsh_model_replay(FshIdModel *model, const FshTransform *transform,
                                FshAxis *const *inputs);
 

@@ -11,6 +11,7 @@ typedef struct {
     FshScalarPool *pool;
     FshParallelDims *dims;
     GHashTable *seen[FSH_PARALLEL_TYPE_COUNT]; /* normal forms */
+    bool has_loop[FSH_PARALLEL_TYPE_COUNT];    /* of more than one trip, in a computed tensor */
     bool is_padded;
     int64_t padded_size;
     bool has_warp_reduction;
@@ -118,8 +119,13 @@ static void add_tensor(Builder *builder, const FshTensor *tensor)
         FshParallelType type = fsh_spread_parallel_type(builder->model, axis);
         if (!fsh_is_hardware_type(type))
             continue;
-        if (fsh_axis_position(tensor->loop, axis) >= 0)
-            bind_axis(builder, type, fsh_promotion(builder->model, axis));
+        if (fsh_axis_position(tensor->loop, axis) >= 0) {
+            FshAxis *promoted = fsh_promotion(builder->model, axis);
+            const FshAxis *loop = promoted ? promoted : axis;
+            bind_axis(builder, type, promoted);
+            builder->has_loop[type] |= !tensor->is_input && !fsh_is_broadcast(loop) &&
+                                       !fsh_is_literal(extent_of(builder, loop), 1);
+        }
         bind_axis(builder, type, axis);
     }
     note_padding(builder, tensor);
@@ -170,6 +176,16 @@ static void pad_to_warps(const Builder *builder, FshParallelDim *dim)
             fsh_scalar_binary(builder->pool, FSH_OP_CEIL_DIV, dim->size, warp), warp);
 }
 
+/* An empty dimension cannot be launched: one thread goes, and finds nothing to do. */
+static const FshScalar *launched_size(const Builder *builder, FshParallelType type)
+{
+    const FshParallelDim *dim = &builder->dims->types[type];
+    const FshScalar *size = builder->has_loop[type] && fsh_size(dim->size) > 0
+                                ? fsh_unified_extent(builder->model, dim->size)
+                                : fsh_integer(builder->pool, 1);
+    return dim->fixed_width >= fsh_size(size) ? fsh_integer(builder->pool, dim->fixed_width) : size;
+}
+
 static bool is_in_segment(const FshTensor *tensor, int segment)
 {
     if (!tensor->is_input)
@@ -196,6 +212,7 @@ FshParallelDims *fsh_parallel_dims(FshArena *arena, const FshIdModel *model, int
         dim->size = largest_extent(&builder, dim->axes);
         if (type == FSH_TIDX)
             pad_to_warps(&builder, dim);
+        dim->launched = launched_size(&builder, type);
         FSH_EACH (axis, dim->axes)
             if (extent_of(&builder, axis) != dim->size)
                 FSH_PUSH(arena, dim->inexact_axes, axis);

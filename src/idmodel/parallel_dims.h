@@ -5,6 +5,7 @@
 
 typedef struct {
     const FshScalar *size; /* unified; NULL if only broadcasts, or nothing, are bound to the type */
+    const FshScalar *launched; /* by the kernel: 1 unless a loop of its own needs more */
     bool is_exact;
     bool lacks_warp_reduction; /* so `pad_to_warp`, which an axis asks for, does nothing */
     bool is_warp_padded;

@@ -59,15 +59,19 @@ static const char *binding_text(FshArena *arena, const FshAxis *axis)
                             fsh_cite(arena, axis->parallelized_by));
 }
 
+const char *fsh_parallel_conflict_text(FshArena *arena, const FshAxis *a, const FshAxis *b)
+{
+    return fsh_arena_printf(arena,
+                            "one loop has two parallel types: %s and %s, but inlining makes them "
+                            "one loop (see `why loop %s %s`); give them one type, or inline less",
+                            binding_text(arena, a), binding_text(arena, b),
+                            fsh_axis_reference(arena, a), fsh_axis_reference(arena, b));
+}
+
 bool fsh_check_parallel_types(const FshIdModel *model, GError **error)
 {
     FshAxis *const *conflict = model->parallel_conflict;
-    if (!conflict[0])
-        return true;
     g_autoptr(FshArena) arena = fsh_arena_new();
-    return fsh_fail(error, FSH_ERROR_LOWERING,
-                    "one loop has two parallel types: %s and %s, but inlining makes them one loop "
-                    "(see `why loop %s %s`); give them one type, or inline less",
-                    binding_text(arena, conflict[0]), binding_text(arena, conflict[1]),
-                    fsh_axis_reference(arena, conflict[0]), fsh_axis_reference(arena, conflict[1]));
+    return !conflict[0] || fsh_fail(error, FSH_ERROR_LOWERING, "%s",
+                                    fsh_parallel_conflict_text(arena, conflict[0], conflict[1]));
 }

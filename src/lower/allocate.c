@@ -4,11 +4,13 @@
 #include "base/saturating.h"
 #include "ir/notation.h"
 #include "lower/body.h"
+#include "lower/diagnose.h"
 #include "lower/dims.h"
 #include "lower/global_storage.h"
 #include "lower/guards.h"
 #include "lower/nest.h"
 #include "lower/values.h"
+#include "schedule/state.h"
 
 /* As far in as the tensor is inlined, but outside any unrolled loop. */
 static int allocation_position(FshLowering *lowering, const FshTensorPlan *plan)
@@ -16,7 +18,7 @@ static int allocation_position(FshLowering *lowering, const FshTensorPlan *plan)
     int position = 0;
     FshLoopList around = fsh_loops_between(lowering->arena, plan->kernel->root, plan->nest);
     FSH_EACH (loop, around) {
-        if (position == lowering->compute_at[plan->tensor->id] || loop->type == FSH_UNROLL)
+        if (position == plan->tensor->compute_at || loop->type == FSH_UNROLL)
             break;
         position += plan->loops[position] == loop;
     }
@@ -28,41 +30,37 @@ static bool is_computed_inside(const FshTensorPlan *plan, const FshLoop *loop)
     return plan && plan->kernel == loop->kernel && fsh_encloses(loop, plan->nest);
 }
 
-static bool choose_circular_loop(FshLowering *lowering, FshStorage *storage, GError **error)
+static void diagnose_circular_buffer(FshLowering *lowering, FshTensorPlan *plan,
+                                     FshDiagnosis diagnosis)
+{
+    plan->circular_loop = NULL;
+    diagnosis.origin = fsh_storage_origins(lowering->fusion, plan->tensor)->circular_buffer;
+    fsh_add_diagnosis(lowering, diagnosis);
+    fsh_add_mend(lowering, (FshMend){FSH_MEND_DROP_CIRCULAR_BUFFER, .tensor = plan->tensor});
+}
+
+static void choose_circular_loop(FshLowering *lowering, FshStorage *storage)
 {
     FshTensorPlan *plan = storage->plan;
     const FshTensor *tensor = plan->tensor;
-    if (tensor->compute_at == 0)
-        return fsh_fail(error, FSH_ERROR_LOWERING,
-                        "%s is a circular buffer, but is not inlined, so there is no loop to "
-                        "prefetch along; use `inline_at %s POS` to the right of a serial axis",
-                        tensor->name, tensor->name);
     for (int i = 0; i < storage->position; i++)
         if (fsh_loop_iterates(plan->loops[i]) && plan->frame.slots[i])
             plan->circular_loop = plan->loops[i];
     if (!plan->circular_loop) {
-        fsh_depart(lowering,
-                   fsh_arena_printf(lowering->arena,
-                                    "no loop left of the position of %s has a second trip",
-                                    tensor->name),
-                   "does not prefetch %s", tensor->name);
-        return true;
+        FshCauseKind kind =
+            tensor->compute_at ? FSH_CAUSE_CIRCULAR_ONE_TRIP : FSH_CAUSE_CIRCULAR_NOT_INLINED;
+        diagnose_circular_buffer(lowering, plan, (FshDiagnosis){kind, .tensor = tensor});
+        return;
     }
     FSH_EACH (read, plan->reads) {
         if (!is_computed_inside(read->producer, plan->circular_loop))
             continue;
         const FshAxis *axis = tensor->loop.items[fsh_loop_position(plan, plan->circular_loop)];
-        const char *source = read->producer->tensor->name;
-        plan->circular_loop = NULL;
-        fsh_depart(lowering,
-                   fsh_arena_printf(
-                       lowering->arena,
-                       "%s reads %s, which is computed inside the loop of %s. Inline %s less",
-                       tensor->name, source, fsh_axis_reference(lowering->arena, axis), source),
-                   "does not prefetch %s", tensor->name);
-        break;
+        diagnose_circular_buffer(lowering, plan,
+                                 (FshDiagnosis){FSH_CAUSE_CIRCULAR_SOURCE_INSIDE,
+                                                read->producer->tensor, tensor, .axes = {axis}});
+        return;
     }
-    return true;
 }
 
 static FshLoop *choose_scope(const FshStorage *storage)
@@ -116,9 +114,10 @@ static bool allocate_working_copy(FshLowering *lowering, FshTensorPlan *plan, GE
     FshStorage *storage = plan->working = FSH_NEW(lowering->arena, FshStorage);
     storage->plan = plan;
     storage->position = allocation_position(lowering, plan);
-    if (!fsh_choose_dims(lowering, storage, memory, error) ||
-        (tensor->stages && !choose_circular_loop(lowering, storage, error)) ||
-        (memory == FSH_SHARED && !check_swizzle(lowering, storage, error)))
+    fsh_choose_dims(lowering, storage, memory);
+    if (tensor->stages)
+        choose_circular_loop(lowering, storage);
+    if (memory == FSH_SHARED && !check_swizzle(lowering, storage, error))
         return false;
     storage->scope = choose_scope(storage);
     storage->writers = fsh_one_writer_tests(lowering, fsh_idle_types(plan, memory));

@@ -1,10 +1,10 @@
 #include "lower/dims.h"
 
-#include "ir/notation.h"
+#include "lower/diagnose.h"
 #include "lower/frame.h"
+#include "schedule/state.h"
 
-static FshVerdict judge(const FshLowering *lowering, const FshStorage *storage, FshMemory memory,
-                        int position)
+static FshVerdict judge(const FshStorage *storage, FshMemory memory, int position)
 {
     const FshTensor *tensor = storage->plan->tensor;
     const FshLoop *loop = storage->plan->loops[position];
@@ -20,7 +20,7 @@ static FshVerdict judge(const FshLowering *lowering, const FshStorage *storage, 
         return FSH_AXIS_IS_UNIT;
     if (position < storage->position)
         return FSH_AXIS_KEPT_FOR_THREADS;
-    return position < lowering->compute_at[tensor->id] ? FSH_AXIS_KEPT_FOR_UNROLL : FSH_AXIS_KEPT;
+    return position < tensor->compute_at ? FSH_AXIS_KEPT_FOR_UNROLL : FSH_AXIS_KEPT;
 }
 
 /* Puts a transform's outputs in the place of its rightmost input, or the other way round. */
@@ -85,7 +85,7 @@ static void keep_in_default_order(FshLowering *lowering, FshStorage *storage, Fs
 static FshIntList match_preset(FshLowering *lowering, const FshStorage *storage,
                                FshDimList *matched)
 {
-    const FshValGraph *exact = fsh_id_model_graph(lowering->model, FSH_MODE_EXACT);
+    const FshValGraph *exact = fsh_kernel_graph(lowering->model, FSH_MODE_EXACT);
     const FshTensor *tensor = storage->plan->tensor;
     g_autoptr(GHashTable) by_group = g_hash_table_new(NULL, NULL);
     for (int i = 0; i < tensor->loop.count; i++)
@@ -124,20 +124,16 @@ static bool is_bulk(const FshTensor *tensor)
     return false;
 }
 
-static bool refuse_unmatched(FshLowering *lowering, const FshTensor *tensor, const FshAxis *axis,
-                             GError **error)
+static void diagnose_unmatched(FshLowering *lowering, const FshTensor *tensor, const FshAxis *axis)
 {
-    FshArena *arena = lowering->arena;
-    return fsh_fail(
-        error, FSH_ERROR_LOWERING,
-        "the inlined axis %s, %s, has no exact match in the allocation domain [%s], "
-        "which a bulk copy or an mma must use as it is; transform %s.alloc as the loops were, "
-        "use `set_allocation %s loop`, or inline %s less",
-        fsh_axis_reference(arena, axis), fsh_axis_text(arena, axis),
-        fsh_axes_text(arena, tensor->allocation), tensor->name, tensor->name, tensor->name);
+    const FshOrigin *origin = fsh_storage_origins(lowering->fusion, tensor)->allocation;
+    fsh_add_diagnosis(lowering,
+                      (FshDiagnosis){FSH_CAUSE_ALLOCATION_LACKS_LOOP, tensor, .axes = {axis},
+                                     .origin = origin ? origin : tensor->inlined_by});
+    fsh_add_mend(lowering, (FshMend){FSH_MEND_ALLOCATE_AS_LOOP, .tensor = tensor});
 }
 
-static bool try_preset(FshLowering *lowering, FshStorage *storage, GError **error)
+static void try_preset(FshLowering *lowering, FshStorage *storage)
 {
     const FshTensor *tensor = storage->plan->tensor;
     FshDimList matched = {0};
@@ -145,34 +141,34 @@ static bool try_preset(FshLowering *lowering, FshStorage *storage, GError **erro
     bool needs_preset = (is_bulk(tensor) || storage->plan->kernel->uses_tensor_cores) &&
                         fsh_allocation_descends(lowering->arena, tensor);
     if (unmatched.count > 0 && (!needs_preset || storage->plan->frame.is_promoted))
-        return true;
-    FSH_EACH (position, unmatched)
+        return;
+    FSH_EACH (position, unmatched) {
         if (position < storage->position &&
-            !fsh_verdict_keeps(storage->verdicts.items[position].verdict))
-            return refuse_unmatched(lowering, tensor, tensor->loop.items[position], error);
+            !fsh_verdict_keeps(storage->verdicts.items[position].verdict)) {
+            diagnose_unmatched(lowering, tensor, tensor->loop.items[position]);
+            return;
+        }
+    }
     storage->follows_preset = true;
     storage->verdicts = matched;
     FSH_EACH (dim, matched)
         if (fsh_verdict_keeps(dim.verdict))
             FSH_PUSH(lowering->arena, storage->dims, dim);
-    return true;
 }
 
-bool fsh_choose_dims(FshLowering *lowering, FshStorage *storage, FshMemory memory, GError **error)
+void fsh_choose_dims(FshLowering *lowering, FshStorage *storage, FshMemory memory)
 {
     const FshTensor *tensor = storage->plan->tensor;
     for (int i = 0; i < tensor->loop.count; i++)
         FSH_PUSH(lowering->arena, storage->verdicts,
                  (FshDim){.axis = tensor->loop.items[i],
                           .loop_position = i,
-                          .verdict = judge(lowering, storage, memory, i),
+                          .verdict = judge(storage, memory, i),
                           .extent = storage->plan->loops[i]->extent});
-    if (tensor->memory == FSH_SHARED && memory == FSH_SHARED && tensor->has_allocation &&
-        !try_preset(lowering, storage, error))
-        return false;
+    if (tensor->memory == FSH_SHARED && memory == FSH_SHARED && tensor->has_allocation)
+        try_preset(lowering, storage);
     if (!storage->follows_preset)
         keep_in_default_order(lowering, storage, memory);
-    return true;
 }
 
 /* The logical axis that `axis` is a piece of, or the merge that it is a piece of. */

@@ -5,7 +5,7 @@
 
 /* For a buffer in `memory` that is indexed by the tensor's loops. Fills the verdicts and the dims,
  * without strides. */
-bool fsh_choose_dims(FshLowering *lowering, FshStorage *storage, FshMemory memory, GError **error);
+void fsh_choose_dims(FshLowering *lowering, FshStorage *storage, FshMemory memory);
 
 /* Gives the dims their strides, with `storage->padding` after each row. Returns the elements of one
  * stage. */

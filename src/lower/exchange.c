@@ -1,9 +1,9 @@
-/* The pass that finds which values cross threads or blocks, and so where each tensor must be kept
- * and who writes it. */
-#include "idmodel/explain.h"
-#include "ir/notation.h"
+/* The pass that finds which values cross threads or blocks, checks that each is kept where its
+ * readers can see it, and says who writes it. */
+#include "lower/diagnose.h"
 #include "lower/nest.h"
 #include "lower/reductions.h"
+#include "schedule/state.h"
 
 /* A global tensor up to this size in each thread is cheaper to keep than to wait for. */
 enum { MOST_ELEMENTS_IN_A_PRIVATE_COPY = 256 };
@@ -20,79 +20,56 @@ static const FshAxis *axis_bound_to(const FshLowering *lowering, const FshTensor
 {
     FSH_EACH (axis, tensor->loop)
         if (axis->kind != FSH_AXIS_BROADCAST &&
-            fsh_spread_parallel_type(lowering->scheduled_model, axis) == type)
+            fsh_spread_parallel_type(lowering->model, axis) == type)
             return axis;
     return NULL;
 }
 
 /* By nvFuser's rule: the consumer has no axis of that type whose promotion maps to the producer's.
  */
-static bool schedule_moves_value(const FshLowering *lowering, const FshRead *read,
-                                 FshParallelType type)
+static bool schedule_moves_value(const FshIdModel *model, const FshAxis *written,
+                                 const FshAxis *wanted)
 {
-    const FshIdModel *model = lowering->scheduled_model;
-    const FshAxis *written = axis_bound_to(lowering, read->producer->tensor, type);
-    const FshAxis *wanted = axis_bound_to(lowering, read->consumer->tensor, type);
-    if (!wanted)
-        return true;
-    written = fsh_promotion(model, written);
-    wanted = fsh_promotion(model, wanted);
-    return written && wanted &&
-           !fsh_mapped(fsh_id_model_graph(model, FSH_MODE_ALMOST_EXACT), written, wanted);
+    return !wanted || !fsh_mapped(fsh_kernel_graph(model, FSH_MODE_ALMOST_EXACT),
+                                  fsh_promotion(model, written), fsh_promotion(model, wanted));
 }
 
-static const char *describe_move(FshLowering *lowering, const FshRead *read, FshParallelType type)
+static void diagnose_move(FshLowering *lowering, const FshRead *read, FshParallelType type)
 {
-    FshArena *arena = lowering->arena;
     const FshTensor *producer = read->producer->tensor;
-    const FshTensor *consumer = read->consumer->tensor;
-    const char *name = fsh_parallel_type_name(type);
-    if (!schedule_moves_value(lowering, read, type))
-        return fsh_arena_printf(arena,
-                                "the %s axes of %s and %s are mapped, but nothing proves that both "
-                                "mean the same element",
-                                name, producer->name, consumer->name);
     const FshAxis *written = axis_bound_to(lowering, producer, type);
-    const FshAxis *wanted = axis_bound_to(lowering, consumer, type);
-    const char *cause = wanted
-                            ? fsh_arena_printf(arena, "%s binds it to %s: %s", consumer->name,
-                                               fsh_axis_reference(arena, wanted),
-                                               fsh_not_mapped_text(arena, lowering->scheduled_model,
-                                                                   FSH_MODE_LOOP, written, wanted))
-                            : fsh_arena_printf(arena, "%s does not use it", consumer->name);
-    return fsh_arena_printf(
-        arena,
-        "%s reads elements of %s that other %s computed, which nvFuser refuses for %s memory. "
-        "%s binds %s to %s, and %s. Use `memory %s %s`, or bind %s to the same axis in both",
-        consumer->name, producer->name, fsh_is_block_type(type) ? "blocks" : "threads",
-        fsh_memory_name(producer->memory), producer->name, name, fsh_axis_reference(arena, written),
-        cause, producer->name, fsh_memory_name(read->producer->working_memory), name);
+    const FshAxis *wanted = axis_bound_to(lowering, read->consumer->tensor, type);
+    const FshOrigin *origin = fsh_binding_axis(lowering, written)->parallelized_by;
+    const FshOrigin *other = wanted ? fsh_binding_axis(lowering, wanted)->parallelized_by : NULL;
+    FshCauseKind kind = schedule_moves_value(lowering->model, written, wanted)
+                            ? FSH_CAUSE_CROSS_THREAD
+                            : FSH_CAUSE_UNPROVEN_THREAD;
+    fsh_add_diagnosis(
+        lowering,
+        (FshDiagnosis){
+            kind, producer, read->consumer->tensor, .axes = {written, wanted}, .type = type,
+            .origin = fsh_is_later_step(lowering->fusion, other, origin) ? other : origin});
+    fsh_add_mend(lowering, (FshMend){FSH_MEND_MEMORY, producer,
+                                     .value = memory_shared_along(FSH_TYPE_BIT(type))});
 }
 
-static void choose_memory(FshLowering *lowering, FshTensorPlan *plan)
+/* Blocks come before threads, so the first type that the memory does not serve needs the widest. */
+static void check_memory(FshLowering *lowering, const FshTensorPlan *plan)
 {
-    const FshRead *widest = NULL;
-    FshParallelType widest_type = FSH_SERIAL;
-    plan->working_memory = plan->tensor->memory;
-    FSH_EACH (read, plan->readers) {
-        for (FshParallelType type = FSH_BIDX; type <= FSH_TIDZ; type++) {
-            FshMemory needed = memory_shared_along(read->moved & FSH_TYPE_BIT(type));
-            if (needed > plan->working_memory) {
-                plan->working_memory = needed;
-                widest = read;
-                widest_type = type;
+    for (FshParallelType type = FSH_BIDX; type <= FSH_TIDZ; type++) {
+        FSH_EACH (read, plan->readers) {
+            if (memory_shared_along(read->moved & FSH_TYPE_BIT(type)) > plan->tensor->memory) {
+                diagnose_move(lowering, read, type);
+                return;
             }
         }
     }
-    if (widest)
-        fsh_depart(lowering, describe_move(lowering, widest, widest_type), "keeps %s in %s memory",
-                   plan->tensor->name, fsh_memory_name(plan->working_memory));
 }
 
-static bool is_small_in_each_thread(const FshTensorPlan *plan, int compute_at)
+static bool is_small_in_each_thread(const FshTensorPlan *plan)
 {
     int64_t elements = 1;
-    for (int i = compute_at; i < plan->tensor->loop.count; i++) {
+    for (int i = plan->tensor->compute_at; i < plan->tensor->loop.count; i++) {
         const FshLoop *loop = plan->loops[i];
         if (!fsh_loop_iterates(loop) || plan->tensor->loop.items[i]->kind != FSH_AXIS_ITERATION)
             continue;
@@ -105,8 +82,9 @@ static bool is_small_in_each_thread(const FshTensorPlan *plan, int compute_at)
     return true;
 }
 
-static void choose_working_copy(FshLowering *lowering, FshTensorPlan *plan)
+static void choose_working_copy(FshTensorPlan *plan)
 {
+    plan->working_memory = plan->tensor->memory;
     plan->has_working_copy = plan->tensor->memory != FSH_GLOBAL;
     if (plan->has_working_copy || plan->readers.count == 0)
         return;
@@ -115,8 +93,7 @@ static void choose_working_copy(FshLowering *lowering, FshTensorPlan *plan)
         moved |= read->moved;
     plan->has_working_copy =
         plan->frame.first_copies.count > 0 ||
-        (!moved && fsh_idle_types(plan, FSH_GLOBAL) &&
-         is_small_in_each_thread(plan, lowering->compute_at[plan->tensor->id]));
+        (!moved && fsh_idle_types(plan, FSH_GLOBAL) && is_small_in_each_thread(plan));
     if (plan->has_working_copy)
         plan->working_memory = memory_shared_along(moved);
 }
@@ -132,8 +109,8 @@ bool fsh_plan_exchanges(FshLowering *lowering, GError **error G_GNUC_UNUSED)
     fsh_for_each_kernel(lowering, fsh_plan_reductions);
     FSH_EACH (kernel, lowering->kernels) {
         FSH_EACH (plan, kernel->plans) {
-            choose_memory(lowering, plan);
-            choose_working_copy(lowering, plan);
+            check_memory(lowering, plan);
+            choose_working_copy(plan);
         }
         FSH_EACH (plan, kernel->plans) {
             FshTypeSet idle = fsh_idle_types(plan, plan->working_memory);

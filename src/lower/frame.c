@@ -92,7 +92,7 @@ static void test_pad_range(FshLowering *lowering, FshFrame *frame, const FshTran
 {
     const FshAxis *axis = resize->inputs[0];
     FshTest test = {.index = index, .axis = axis};
-    test.bound = fsh_unified_extent(lowering->whole_model, fsh_axis_full_extent(axis));
+    test.bound = fsh_unified_extent(lowering->model, fsh_axis_full_extent(axis));
     test.kind = FSH_TEST_PAD_START;
     if (!resize->left->is_constant || fsh_size(resize->left) > 0)
         FSH_PUSH(lowering->arena, frame->pad_range, test);
@@ -114,8 +114,8 @@ static void undo_root_transform(FshLowering *lowering, FshTensorPlan *plan,
         fsh_term_divide(terms, first, extent, fsh_extent(lowering, transform->inputs[1]),
                         &indices[0], &indices[1]);
     } else if (transform->kind == FSH_RESIZE) {
-        indices[0] = fsh_term_shift(terms, first,
-                                    fsh_unified_extent(lowering->whole_model, transform->left));
+        indices[0] =
+            fsh_term_shift(terms, first, fsh_unified_extent(lowering->model, transform->left));
         if (kind == FSH_PAD)
             test_pad_range(lowering, &plan->frame, transform, indices[0]);
     } else {
@@ -220,7 +220,7 @@ static const FshTerm *ghost_index(const FshLowering *lowering, const FshFrameNod
     /* A pad or a slice may walk the whole expansion of a broadcast, which is computed once. */
     if (fsh_is_literal(ghost->extent, 1))
         return fsh_term_zero(lowering->kernel->terms);
-    const FshValGraph *graph = fsh_id_model_graph(lowering->model, FSH_MODE_EXACT);
+    const FshValGraph *graph = fsh_kernel_graph(lowering->model, FSH_MODE_EXACT);
     FSH_EACH (node, context->nodes)
         if (fsh_mapped(graph, node->axis, ghost->axis))
             return node->index;

@@ -15,7 +15,7 @@ typedef struct {
 
 const FshScalar *fsh_extent(const FshLowering *lowering, const FshAxis *axis)
 {
-    return fsh_unified_extent(lowering->whole_model, axis->extent);
+    return fsh_unified_extent(lowering->model, axis->extent);
 }
 
 static FshFrameNode *node_of(Search *search, const FshAxis *axis)
@@ -192,7 +192,7 @@ static bool search_frame(FshLowering *lowering, FshTensorPlan *plan, const FshVa
 
 static bool has_promoted_loop(const FshLowering *lowering, const FshTensorPlan *plan)
 {
-    const FshValGraph *graph = fsh_id_model_graph(lowering->model, FSH_MODE_EXACT);
+    const FshValGraph *graph = fsh_kernel_graph(lowering->model, FSH_MODE_EXACT);
     for (int i = 0; i < plan->tensor->loop.count; i++) {
         const FshAxis *own = plan->tensor->loop.items[i];
         if (own->kind != FSH_AXIS_BROADCAST && !fsh_mapped(graph, own, plan->loops[i]->promoted))
@@ -204,6 +204,6 @@ static bool has_promoted_loop(const FshLowering *lowering, const FshTensorPlan *
 bool fsh_find_frame(FshLowering *lowering, FshTensorPlan *plan)
 {
     return (has_promoted_loop(lowering, plan) &&
-            search_frame(lowering, plan, fsh_id_model_graph(lowering->model, FSH_MODE_EXACT))) ||
+            search_frame(lowering, plan, fsh_kernel_graph(lowering->model, FSH_MODE_EXACT))) ||
            search_frame(lowering, plan, NULL);
 }

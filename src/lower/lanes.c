@@ -76,7 +76,16 @@ bool fsh_prove_contiguous(FshLaneProof *proof, FshAddress address)
         if (part.index->kind != FSH_TERM_ZERO && variation(proof, part.index) == UNIFORM &&
             !fsh_prove_multiple(proof, part.stride))
             return false;
-    return true;
+    return fsh_prove_multiple(proof, address.offset);
+}
+
+const FshScalar *fsh_lane_stride(FshArena *arena, const FshTerm *lane, FshAddress address)
+{
+    FshLaneProof proof = {arena, lane, 1, {0}, NULL};
+    FSH_EACH (part, address.parts)
+        if (variation(&proof, part.index) == COUNTING)
+            return part.stride;
+    return NULL;
 }
 
 bool fsh_prove_unanimous(FshLaneProof *proof, FshTestList tests)

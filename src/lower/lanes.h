@@ -14,6 +14,9 @@ typedef struct {
 
 bool fsh_prove_multiple(FshLaneProof *proof, const FshScalar *size);
 bool fsh_prove_contiguous(FshLaneProof *proof, FshAddress address);
+/* How far apart the elements of two neighbouring trips are, or NULL if they are one or irregular.
+ */
+const FshScalar *fsh_lane_stride(FshArena *arena, const FshTerm *lane, FshAddress address);
 bool fsh_prove_unanimous(FshLaneProof *proof, FshTestList tests);
 
 /* Whether the bound sizes meet what the proof needs. */

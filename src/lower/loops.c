@@ -1,19 +1,18 @@
-/* The pass that plans each kernel's loops, launch shape, frames and reads, retreating from inlining
- * until all of them hold. */
+/* The pass that plans each kernel's loops, launch shape, frames and reads. Where one of them does
+ * not hold, inlining is to blame. */
 #include "base/saturating.h"
 #include "ir/notation.h"
 #include "lower/body.h"
+#include "lower/diagnose.h"
 #include "lower/frame.h"
 #include "lower/nest.h"
 #include "lower/reads.h"
-#include "lower/retreat.h"
 #include "schedule/axis_map.h"
 
 static void start_plans(FshLowering *lowering)
 {
     FshArena *arena = lowering->arena;
     lowering->plans = FSH_NEW_ARRAY(arena, FshTensorPlan *, lowering->fusion->tensors.count);
-    lowering->kernels = (FshKernelPlanList){0};
     g_assert(lowering->fusion->segment_count > 0);
     for (int i = 0; i < lowering->fusion->segment_count; i++) {
         FSH_PUSH(arena, lowering->kernels, FSH_NEW(arena, FshKernelPlan));
@@ -35,36 +34,12 @@ static void start_plans(FshLowering *lowering)
     }
 }
 
-static const FshScalar *dimension_size(FshLowering *lowering, FshParallelType type,
-                                       const FshScalar *size)
-{
-    bool is_used = false;
-    if (size)
-        size = fsh_unified_extent(lowering->whole_model, size);
-    FSH_EACH (loop, lowering->kernel->loops) {
-        if (loop->index->kind != FSH_TERM_HARDWARE || loop->type != type)
-            continue;
-        is_used = true;
-        /* The map is of the loops as scheduled, which a retreat may have changed. */
-        if (!size)
-            size = loop->extent;
-        else if (fsh_size(loop->extent) > fsh_size(size))
-            size = fsh_scalar_binary(lowering->fusion->scalars, FSH_OP_MAXIMUM, size, loop->extent);
-    }
-    /* An empty dimension cannot be launched: one thread goes, and finds nothing to do. */
-    return is_used && fsh_size(size) > 0 ? size : fsh_integer(lowering->fusion->scalars, 1);
-}
-
 static void choose_launch_shape(FshLowering *lowering, int segment)
 {
     FshKernelPlan *kernel = lowering->kernel;
-    const FshParallelDims *dims =
-        fsh_parallel_dims(lowering->arena, lowering->scheduled_model, segment);
+    const FshParallelDims *dims = fsh_parallel_dims(lowering->arena, lowering->model, segment);
     for (FshParallelType type = FSH_BIDX; type <= FSH_TIDZ; type++) {
-        kernel->sizes[type] = dimension_size(lowering, type, dims->types[type].size);
-        if (dims->types[type].fixed_width >= fsh_size(kernel->sizes[type]))
-            kernel->sizes[type] =
-                fsh_integer(lowering->fusion->scalars, dims->types[type].fixed_width);
+        kernel->sizes[type] = dims->types[type].launched;
         if (!fsh_is_literal(kernel->sizes[type], 1))
             kernel->launched |= FSH_TYPE_BIT(type);
     }
@@ -73,7 +48,7 @@ static void choose_launch_shape(FshLowering *lowering, int segment)
                                fsh_size(kernel->sizes[FSH_TIDX]) % FSH_WARP_SIZE == 0);
 }
 
-static void give_up_frame(FshLowering *lowering, const FshTensorPlan *plan)
+static void diagnose_frame(FshLowering *lowering, const FshTensorPlan *plan)
 {
     FshArena *arena = lowering->arena;
     FshAxisList promoted = {0};
@@ -83,16 +58,15 @@ static void give_up_frame(FshLowering *lowering, const FshTensorPlan *plan)
         if (fsh_loop_is_shared(plan->loops[i]))
             last_shared = i;
     }
-    fsh_retreat(lowering, plan, last_shared,
-                fsh_arena_printf(arena,
-                                 "the loops of %s are promoted to [%s], which do not cover it "
-                                 "exactly once",
-                                 plan->tensor->name, fsh_axes_text(arena, promoted)));
+    fsh_add_diagnosis(lowering,
+                      (FshDiagnosis){FSH_CAUSE_NOT_COVERED, plan->tensor, .promoted = promoted});
+    fsh_mend_by_uninlining(lowering, plan->tensor, last_shared);
 }
 
 static void plan_kernel(FshLowering *lowering, int segment)
 {
-    FshKernelPlan *kernel = lowering->kernel = lowering->kernels.items[segment];
+    FshKernelPlan *kernel = lowering->kernel;
+    int known = lowering->diagnoses.count;
     if (!fsh_build_nest(lowering))
         return;
     choose_launch_shape(lowering, segment);
@@ -100,40 +74,28 @@ static void plan_kernel(FshLowering *lowering, int segment)
         if (fsh_find_frame(lowering, plan))
             fsh_index_frame(lowering, plan);
         else
-            give_up_frame(lowering, plan);
+            diagnose_frame(lowering, plan);
     }
-    if (lowering->obstacle)
+    if (lowering->diagnoses.count > known)
         return;
     FSH_EACH (plan, kernel->plans)
         if (plan->nest->plan == plan)
             fsh_trace_reads(lowering, plan);
 }
 
-static bool plan_until_sound(FshLowering *lowering, GError **error)
+static bool plan_kernels(FshLowering *lowering, GError **error)
 {
-    fsh_start_as_scheduled(lowering);
-    while (fsh_keep_going(lowering->progress, error)) {
-        lowering->obstacle = NULL;
-        lowering->has_retreated = false;
-        start_plans(lowering);
-        for (int i = 0; i < lowering->kernels.count && !lowering->obstacle; i++)
-            plan_kernel(lowering, i);
-        if (!lowering->obstacle)
-            return true;
-        if (!lowering->has_retreated)
-            fsh_retreat_everywhere(lowering);
-        if (!lowering->has_retreated)
-            return fsh_fail(error, FSH_ERROR_LOWERING,
-                            "%s, and inlining less does not help; schedule these tensors alike, "
-                            "for instance with `propagate`",
-                            lowering->obstacle);
-        g_clear_pointer(&lowering->retreated_model, fsh_id_model_free);
-        lowering->retreated_model =
-            (lowering->kernel_model ? fsh_id_model_within_kernels
-                                    : fsh_id_model_new)(lowering->fusion, lowering->compute_at);
-        lowering->model = lowering->retreated_model;
+    start_plans(lowering);
+    for (int i = 0; i < lowering->kernels.count; i++) {
+        if (!fsh_keep_going(lowering->progress, error))
+            return false;
+        int known = lowering->diagnoses.count;
+        lowering->kernel = lowering->kernels.items[i];
+        plan_kernel(lowering, i);
+        if (lowering->diagnoses.count > known)
+            fsh_mend_as_last_resort(lowering);
     }
-    return false;
+    return true;
 }
 
 /* For each node, a bit for each loop that it comes from. Through a reshape it may come from one
@@ -256,9 +218,10 @@ static void require_room_in_block(FshLowering *lowering)
 
 bool fsh_build_loops(FshLowering *lowering, GError **error)
 {
-    if (!plan_until_sound(lowering, error))
+    if (!plan_kernels(lowering, error))
         return false;
-    fsh_report_retreats(lowering);
+    if (lowering->diagnoses.count > 0)
+        return true;
     FshKernelPlanList all = lowering->kernels;
     lowering->kernels = (FshKernelPlanList){0};
     FSH_EACH (plan, all)

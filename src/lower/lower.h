@@ -1,4 +1,5 @@
-/* Lowering turns a scheduled fusion into kernels, one pass at a time. */
+/* Lowering turns a scheduled fusion into kernels, one pass at a time. It runs the schedule as it is
+ * written, or refuses it: see diagnosis.h. */
 #pragma once
 
 #include "base/progress.h"
@@ -12,7 +13,6 @@ typedef struct {
 
 typedef struct {
     const FshArch *arch;
-    bool is_strict; /* refuses a schedule that it would have to depart from */
 
     /* The rest plant faults on purpose. */
     bool omit_barriers;
@@ -40,12 +40,13 @@ FshLowering *fsh_lowering_new(const FshFusion *fusion, const FshIdModel *model,
 void fsh_lowering_free(FshLowering *lowering);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(FshLowering, fsh_lowering_free)
 
-/* Runs passes until `count` have run. After a failure the lowering can only be freed. */
+/* Runs passes until `count` have run. After a failure the lowering can only be asked for its
+ * diagnoses, which say more than the error does, and freed. */
 bool fsh_lower_until(FshLowering *lowering, int count, GError **error);
 
 const FshProgram *fsh_lowering_program(const FshLowering *lowering);
 
-/* Where the passes so far went past nvFuser or departed from the schedule. NULL-terminated. */
+/* Where the passes so far went past nvFuser. NULL-terminated. */
 const char *const *fsh_lowering_notes(const FshLowering *lowering);
 
 /* Elements in one copy of a local or shared tensor, stages included, before padding and reuse; -1

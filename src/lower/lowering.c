@@ -4,6 +4,7 @@
 #include "base/saturating.h"
 #include "base/word.h"
 #include "kernel/verify.h"
+#include "lower/diagnose.h"
 
 static const FshPass passes[] = {
     {"validate", fsh_validate_schedule, "check the parallel types and siblings", NULL},
@@ -59,11 +60,12 @@ FshLowering *fsh_lowering_new(const FshFusion *fusion, const FshIdModel *model,
     FshLowering *lowering = FSH_NEW(arena, FshLowering);
     *lowering = (FshLowering){.arena = arena,
                               .fusion = fusion,
-                              .whole_model = model,
-                              .scheduled_model = model,
                               .model = model,
                               .options = *options,
                               .progress = progress,
+                              .mended_positions = fsh_arena_table(arena, NULL, NULL),
+                              .mended_axes = fsh_arena_table(arena, NULL, NULL),
+                              .binding_axes = fsh_arena_table(arena, NULL, NULL),
                               .ops = fsh_id_model_ops(model),
                               .tensors = fsh_id_model_tensors(model),
                               .builder = fsh_builder_new(arena),
@@ -80,11 +82,8 @@ FshLowering *fsh_lowering_new(const FshFusion *fusion, const FshIdModel *model,
 
 void fsh_lowering_free(FshLowering *lowering)
 {
-    if (!lowering)
-        return;
-    g_clear_pointer(&lowering->retreated_model, fsh_id_model_free);
-    g_clear_pointer(&lowering->kernel_model, fsh_id_model_free);
-    fsh_arena_free(lowering->arena);
+    if (lowering)
+        fsh_arena_free(lowering->arena);
 }
 
 static int node_count(const FshProgram *program)
@@ -101,10 +100,12 @@ bool fsh_lower_until(FshLowering *lowering, int count, GError **error)
         const FshPass *pass = &passes[lowering->passes_run];
         int nodes_before = node_count(program);
         fsh_work_on(lowering, NULL);
-        if (!fsh_keep_going(lowering->progress, error) || !pass->run(lowering, error))
+        if (!fsh_keep_going(lowering->progress, error) || !pass->run(lowering, error)) {
+            lowering->diagnoses.count = 0;
             return false;
-        if (lowering->refusal)
-            return fsh_fail(error, FSH_ERROR_LOWERING, "%s", lowering->refusal);
+        }
+        if (fsh_settle_diagnoses(lowering))
+            return fsh_fail(error, FSH_ERROR_LOWERING, "the schedule cannot run as written");
         bool is_due = node_count(program) > nodes_before || lowering->passes_run == count - 1;
         if (is_due && !fsh_verify_program(program, error)) {
             g_prefix_error(error, "this is a bug in fsh: after the pass %s, ", pass->name);
@@ -143,19 +144,6 @@ void fsh_lowering_note(FshLowering *lowering, const char *format, ...)
         fsh_arena_adopt(lowering->arena, g_strdup_vprintf(format, arguments), g_free);
     va_end(arguments);
     FSH_PUSH(lowering->arena, lowering->notes, NULL);
-}
-
-void fsh_depart(FshLowering *lowering, const char *cause, const char *remedy, ...)
-{
-    va_list arguments;
-    va_start(arguments, remedy);
-    g_autofree char *deed = g_strdup_vprintf(remedy, arguments);
-    va_end(arguments);
-    if (!lowering->options.is_strict)
-        fsh_lowering_note(lowering, "fsh %s, because %s", deed, cause);
-    else if (!lowering->refusal)
-        lowering->refusal =
-            fsh_arena_printf(lowering->arena, "%s. With `set strict off`, fsh %s", cause, deed);
 }
 
 void fsh_require_at_launch(FshLowering *lowering, bool holds, const char *condition,

@@ -3,28 +3,23 @@
 
 #include "kernel/algebra.h"
 #include "kernel/walk.h"
+#include "lower/diagnosis.h"
 #include "lower/plan.h"
 
 struct FshLowering {
     FshArena *arena;
     const FshFusion *fusion;
-    const FshIdModel *whole_model; /* which unifies the extents */
-    /* Of the schedule as the user wrote it: the whole model, or one that stops at global memory. */
-    const FshIdModel *scheduled_model;
-    FshIdModel *kernel_model;
+    const FshIdModel *model;
     FshLowerOptions options;
     const FshProgress *progress;
     int passes_run;
     FSH_LIST(const char *) notes;
-    const char *refusal; /* the first departure from the schedule, if lowering is strict */
 
-    /* Where inlining cannot give right values, the loops pass gives some up and models the rest. */
-    int *compute_at;             /* by tensor id */
-    const char **retreat_causes; /* by tensor id */
-    const FshIdModel *model;
-    FshIdModel *retreated_model;
-    const char *obstacle; /* the first that this attempt met */
-    bool has_retreated;   /* in this attempt */
+    FshDiagnosisList diagnoses;
+    int mend_count;               /* in all of them */
+    GHashTable *mended_positions; /* tensor to the position that a mend gives it */
+    GHashTable *mended_axes;      /* those that a mend gives a type */
+    GHashTable *binding_axes;     /* loop group to what fsh_binding_axis found */
 
     FshOpList ops;
     FshTensorList tensors;
@@ -42,10 +37,6 @@ struct FshLowering {
 };
 
 void fsh_lowering_note(FshLowering *lowering, const char *format, ...) G_GNUC_PRINTF(2, 3);
-/* The schedule cannot run as written because of `cause`, so fsh does `remedy`: "inlines T1 at 0".
- */
-void fsh_depart(FshLowering *lowering, const char *cause, const char *remedy, ...)
-    G_GNUC_PRINTF(3, 4);
 void fsh_require_at_launch(FshLowering *lowering, bool holds, const char *condition,
                            const char *reason);
 

@@ -68,11 +68,9 @@ static bool choose_direction(Fragment *fragment)
         if (fsh_prove_contiguous(&proof, address) && proof.multiples.count == 0)
             return true;
     }
-    fsh_depart(lowering,
-               fsh_arena_printf(lowering->arena,
-                                "ldmatrix needs the rows of %s in aligned runs of 16 bytes",
-                                address.storage->buffer->name),
-               "computes %s without tensor cores", fragment->mma->sum->tensor->name);
+    fsh_diagnose_tensor_cores(lowering, fragment->mma->sum->tensor,
+                              (FshDiagnosis){FSH_CAUSE_MMA_ROWS, address.storage->plan->tensor,
+                                             .reader = fragment->mma->sum->tensor});
     return false;
 }
 

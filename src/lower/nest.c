@@ -1,9 +1,7 @@
 #include "lower/nest.h"
 
-#include "idmodel/explain.h"
-#include "ir/notation.h"
+#include "lower/diagnose.h"
 #include "lower/order.h"
-#include "lower/retreat.h"
 
 /* Loops are nodes 0 to n - 1, and the ops follow. */
 typedef struct {
@@ -40,10 +38,10 @@ static FshLoop *new_loop(Tree *tree)
     return loop;
 }
 
-static bool shares_a_loop(const FshTensorPlan *plan)
+bool fsh_loop_is_shared(const FshLoop *loop)
 {
-    for (int i = 0; i < plan->tensor->loop.count; i++)
-        if (fsh_loop_is_shared(plan->loops[i]))
+    FSH_EACH (axis, loop->members)
+        if (axis->tensor->definition != loop->members.items[0]->tensor->definition)
             return true;
     return false;
 }
@@ -52,15 +50,12 @@ static void promote(FshLowering *lowering, FshLoop *loop)
 {
     FshTerms *terms = loop->kernel->terms;
     const FshAxis *axis = loop->members.items[0];
-    /* An op on its own needs no promotion, whatever the graphs have mapped its siblings to. */
-    loop->promoted = shares_a_loop(fsh_plan(lowering, axis->tensor))
-                         ? fsh_promotion(lowering->model, axis)
-                         : axis;
+    loop->promoted = fsh_promotion(lowering->model, axis);
     if (!loop->promoted)
         return;
 
-    loop->type = fsh_spread_parallel_type(lowering->scheduled_model, axis);
-    loop->extent = fsh_unified_extent(lowering->whole_model, loop->promoted->extent);
+    loop->type = fsh_spread_parallel_type(lowering->model, axis);
+    loop->extent = fsh_unified_extent(lowering->model, loop->promoted->extent);
     if (loop->promoted->kind != FSH_AXIS_BROADCAST && !fsh_is_literal(loop->extent, 1))
         loop->index = fsh_is_hardware_type(loop->type) ? fsh_term_hardware(terms, loop->type)
                                                        : fsh_term_loop(terms, loop);
@@ -89,23 +84,26 @@ static void find_loops(Tree *tree)
     }
 }
 
-static void check_loop(FshLowering *lowering, const FshLoop *loop)
+static void diagnose_loop(FshLowering *lowering, FshCauseKind kind, const FshAxis *axis,
+                          const FshAxis *other)
 {
-    FshArena *arena = lowering->arena;
+    fsh_add_diagnosis(lowering, (FshDiagnosis){kind, axis->tensor, .axes = {axis, other}});
+    fsh_mend_by_unsharing(lowering, axis);
+}
+
+static bool check_loop(FshLowering *lowering, const FshLoop *loop)
+{
     for (int i = 1; i < loop->members.count; i++) {
         const FshAxis *a = loop->members.items[i - 1];
         const FshAxis *b = loop->members.items[i];
         if (a->tensor == b->tensor) {
-            fsh_dissolve(lowering, loop,
-                         fsh_arena_printf(arena, "%s and %s would be one loop",
-                                          fsh_axis_reference(arena, a),
-                                          fsh_axis_reference(arena, b)));
-            return;
+            diagnose_loop(lowering, FSH_CAUSE_SAME_LOOP, a, b);
+            return false;
         }
     }
     if (!loop->promoted)
-        fsh_dissolve(lowering, loop,
-                     fsh_no_promotion_text(arena, lowering->model, loop->members.items[0]));
+        diagnose_loop(lowering, FSH_CAUSE_NO_PROMOTION, loop->members.items[0], NULL);
+    return loop->promoted;
 }
 
 static bool is_vector_loop(const FshLoop *loop)
@@ -130,17 +128,14 @@ static FshLoopList nesting_order(FshArena *arena, const FshTensorPlan *plan)
     return order;
 }
 
-static bool dissolve_cycle(Tree *tree, FshIntList cycle, const char *predicament)
+/* Opening one loop of the cycle may be enough. */
+static bool diagnose_cycle(Tree *tree, FshIntList cycle, FshCauseKind kind)
 {
+    int known = tree->lowering->mend_count;
     FSH_EACH (node, cycle) {
         const FshLoop *loop = node_at(tree, node)->loop;
-        if (!loop || tree->lowering->has_retreated)
-            continue;
-        FshArena *arena = tree->lowering->arena;
-        fsh_dissolve(tree->lowering, loop,
-                     fsh_arena_printf(arena, "the loop of %s %s",
-                                      fsh_axis_reference(arena, loop->members.items[0]),
-                                      predicament));
+        if (loop && tree->lowering->mend_count == known)
+            diagnose_loop(tree->lowering, kind, loop->members.items[0], NULL);
     }
     return false;
 }
@@ -161,7 +156,7 @@ static bool find_parents(Tree *tree)
     }
     FshIntList order;
     if (!fsh_order_nodes(tree->scratch, outer, count, &order))
-        return dissolve_cycle(tree, order, "would be both inside and outside another");
+        return diagnose_cycle(tree, order, FSH_CAUSE_NESTING_CYCLE);
 
     int *rank = FSH_NEW_ARRAY(tree->scratch, int, count);
     for (int i = 0; i < count; i++)
@@ -215,8 +210,7 @@ static bool sort_children(Tree *tree)
     }
     FshIntList order;
     if (!fsh_order_nodes(tree->scratch, earlier, tree->nodes.count, &order))
-        return dissolve_cycle(tree, order,
-                              "would have to run both before and after an operation outside it");
+        return diagnose_cycle(tree, order, FSH_CAUSE_ORDER_CYCLE);
     FSH_EACH (node, order) {
         FshNest *nest = node_at(tree, node);
         FSH_PUSH(tree->lowering->arena, nest->parent->children, nest);
@@ -231,11 +225,12 @@ bool fsh_build_nest(FshLowering *lowering)
     Tree tree = {lowering, lowering->kernel, scratch, numbers, {0}};
     tree.kernel->root = new_loop(&tree);
     find_loops(&tree);
+    bool holds = true;
     FSH_EACH (loop, tree.kernel->loops) {
         promote(lowering, loop);
-        check_loop(lowering, loop);
+        holds &= check_loop(lowering, loop);
     }
-    return !lowering->obstacle && find_parents(&tree) && sort_children(&tree);
+    return holds && find_parents(&tree) && sort_children(&tree);
 }
 
 bool fsh_encloses(const FshLoop *loop, const FshNest *nest)

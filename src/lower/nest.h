@@ -3,10 +3,11 @@
 
 #include "lower/lowering.h"
 
-/* Makes the loops of lowering->kernel, and sorts its ops into them. Returns false after a retreat.
- */
+/* Makes the loops of lowering->kernel, and sorts its ops into them. False after a diagnosis. */
 bool fsh_build_nest(FshLowering *lowering);
 
+/* Whether more than one op has an axis in the loop. */
+bool fsh_loop_is_shared(const FshLoop *loop);
 bool fsh_encloses(const FshLoop *loop, const FshNest *nest);
 FshLoop *fsh_common_loop(FshLoop *loop, const FshNest *nest);
 /* The child of `loop` that is, or holds, `nest`. */

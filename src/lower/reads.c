@@ -1,11 +1,10 @@
 #include "lower/reads.h"
 
-#include "ir/notation.h"
 #include "ir/pairwise.h"
 #include "lower/combine.h"
+#include "lower/diagnose.h"
 #include "lower/frame.h"
 #include "lower/nest.h"
-#include "lower/retreat.h"
 
 static FshTermList coordinates_read(FshLowering *lowering, const FshRead *read)
 {
@@ -66,15 +65,15 @@ static bool wait_for_last_trip(FshLowering *lowering, FshTensorPlan *consumer, F
 
 static void inherit_last_trips(FshLowering *lowering, const FshRead *read)
 {
-    FSH_EACH (loop, read->producer->last_trip_loops)
-        if (fsh_encloses(loop, read->consumer->nest) &&
-            !wait_for_last_trip(lowering, read->consumer, loop))
-            fsh_dissolve(
-                lowering, loop,
-                fsh_arena_printf(lowering->arena,
-                                 "%s would read %s before the reduction along %s is complete",
-                                 read->consumer->tensor->name, read->producer->tensor->name,
-                                 fsh_axis_reference(lowering->arena, loop->promoted)));
+    FSH_EACH (loop, read->producer->last_trip_loops) {
+        if (!fsh_encloses(loop, read->consumer->nest) ||
+            wait_for_last_trip(lowering, read->consumer, loop))
+            continue;
+        fsh_add_diagnosis(lowering,
+                          (FshDiagnosis){FSH_CAUSE_UNFINISHED_REDUCTION, read->producer->tensor,
+                                         read->consumer->tensor, .axes = {loop->promoted}});
+        fsh_mend_by_unsharing(lowering, loop->members.items[0]);
+    }
 }
 
 /* Inside a loop that the two share, the producer has only the element of this iteration. */
@@ -87,16 +86,16 @@ static void check_shared_loops(FshLowering *lowering, const FshRead *read)
         if (!fsh_loop_iterates(loop) || !producer->frame.slots[i])
             continue;
         bool is_inside = fsh_encloses(loop, read->consumer->nest);
-        if (is_inside ? read->slots[i] == loop->index : i >= lowering->compute_at[tensor->id])
+        if (is_inside ? read->slots[i] == loop->index : i >= tensor->compute_at)
             continue;
         if (is_inside && !read->slots[i] && shows_running_total(lowering, producer) &&
             wait_for_last_trip(lowering, read->consumer, loop))
             continue;
-        const char *need = is_inside ? "needs elements from other trips of" : "runs outside";
-        fsh_retreat(lowering, producer, i,
-                    fsh_arena_printf(lowering->arena, "%s %s the loop of %s",
-                                     read->consumer->tensor->name, need,
-                                     fsh_axis_reference(lowering->arena, tensor->loop.items[i])));
+        fsh_add_diagnosis(lowering,
+                          (FshDiagnosis){is_inside ? FSH_CAUSE_OTHER_TRIPS : FSH_CAUSE_OUTSIDE_LOOP,
+                                         tensor, read->consumer->tensor,
+                                         .axes = {tensor->loop.items[i]}});
+        fsh_mend_by_uninlining(lowering, tensor, i);
         return;
     }
 }
@@ -104,12 +103,11 @@ static void check_shared_loops(FshLowering *lowering, const FshRead *read)
 /* A tensor that is computed along an axis it lacks is not computed at all if that axis is empty. */
 static void leave_empty_axis(FshLowering *lowering, const FshTensorPlan *plan, const FshAxis *axis)
 {
-    const char *obstacle = fsh_arena_printf(
-        lowering->arena, "%s would be computed along %s, which is empty at these sizes",
-        plan->tensor->name, fsh_axis_reference(lowering->arena, axis));
     for (int i = plan->tensor->loop.count - 1; i >= 0; i--) {
         if (fsh_loop_is_shared(plan->loops[i])) {
-            fsh_retreat(lowering, plan, i, obstacle);
+            fsh_add_diagnosis(lowering,
+                              (FshDiagnosis){FSH_CAUSE_EMPTY_AXIS, plan->tensor, .axes = {axis}});
+            fsh_mend_by_uninlining(lowering, plan->tensor, i);
             return;
         }
     }

@@ -1,8 +1,9 @@
 /* The pass that checks each `tensor_cores` request against the schedule. */
 #include "lower/tensor_cores.h"
 
-#include "ir/notation.h"
+#include "lower/diagnose.h"
 #include "lower/nest.h"
+#include "schedule/state.h"
 
 enum { MMA_DEPTH = 16, COLUMN_PAIRS = 4, MOST_FRAGMENT_TRIPS = 64 };
 
@@ -134,14 +135,14 @@ static bool is_filled_by_a_tile(const FshMma *mma, FshTest test)
     return false;
 }
 
-static bool has_whole_tiles(FshLowering *lowering, const FshMma *mma)
+static bool has_whole_tiles(const FshMma *mma)
 {
     for (int side = 0; side < 2; side++) {
         const FshTensorPlan *tile = mma->tiles[side]->producer;
         if (!fills_its_threads(tile) || tile->reduction)
             return false;
         FSH_EACH (test, tile->frame.bounds)
-            if (!is_edge_test(tile, test, lowering->compute_at[tile->tensor->id]))
+            if (!is_edge_test(tile, test, tile->tensor->compute_at))
                 return false;
     }
     FSH_EACH (test, mma->sum->frame.bounds)
@@ -174,23 +175,31 @@ static void find_loops_around(FshLowering *lowering, FshMma *mma)
     (mma->around.count ? mma->around.items[0] : mma->pairs[0])->mma = mma;
 }
 
-static const char *find_obstacle(FshLowering *lowering, FshMma *mma)
+void fsh_diagnose_tensor_cores(FshLowering *lowering, const FshTensor *sum, FshDiagnosis diagnosis)
 {
-    if (!lowering->options.arch->has_tensor_cores)
-        return "the architecture has no mma.sync for halves; use `set arch sm_80` or later";
-    if (!has_loop_shape(lowering, mma))
-        return "its last loops must be 2 rows, 2 columns and 16 reduced, all serial, with TIDx of "
-               "32 and no parallel reduction";
-    if (!find_tiles(lowering, mma))
-        return "it must be an f32 sum of products of two shared tiles of one half type, with all "
-               "in between fully inlined, and TIDx must merge 8 rows with 4 column pairs";
-    if (!has_whole_tiles(lowering, mma))
-        return "it and its tiles must use every thread, and only their outermost splits may be "
-               "uneven";
-    return NULL;
+    diagnosis.origin = fsh_storage_origins(lowering->fusion, sum)->tensor_cores;
+    fsh_add_diagnosis(lowering, diagnosis);
+    fsh_add_mend(lowering, (FshMend){FSH_MEND_DROP_TENSOR_CORES, .tensor = sum});
 }
 
-bool fsh_match_tensor_cores(FshLowering *lowering, GError **error)
+static bool check_mma(FshLowering *lowering, FshMma *mma)
+{
+    FshDiagnosis diagnosis = {.tensor = mma->sum->tensor};
+    if (!lowering->options.arch->has_tensor_cores)
+        diagnosis.kind = FSH_CAUSE_MMA_ARCH;
+    else if (!has_loop_shape(lowering, mma))
+        diagnosis.kind = FSH_CAUSE_MMA_LOOPS;
+    else if (!find_tiles(lowering, mma))
+        diagnosis.kind = FSH_CAUSE_MMA_OPERANDS;
+    else if (!has_whole_tiles(mma))
+        diagnosis.kind = FSH_CAUSE_MMA_PARTIAL_TILES;
+    else
+        return true;
+    fsh_diagnose_tensor_cores(lowering, diagnosis.tensor, diagnosis);
+    return false;
+}
+
+bool fsh_match_tensor_cores(FshLowering *lowering, GError **error G_GNUC_UNUSED)
 {
     FSH_EACH (tensor, lowering->tensors) {
         if (!tensor->uses_tensor_cores)
@@ -198,12 +207,8 @@ bool fsh_match_tensor_cores(FshLowering *lowering, GError **error)
         FshMma *mma = FSH_NEW(lowering->arena, FshMma);
         mma->sum = fsh_plan(lowering, tensor);
         lowering->kernel = mma->sum->kernel;
-        const char *obstacle = find_obstacle(lowering, mma);
-        if (obstacle)
-            return fsh_fail(error, FSH_ERROR_LOWERING,
-                            "%s [%s] cannot use tensor cores: %s. `auto matmul` shows a schedule "
-                            "that can",
-                            tensor->name, fsh_axes_text(lowering->arena, tensor->loop), obstacle);
+        if (!check_mma(lowering, mma))
+            continue;
         /* A thread's four results are accumulated together, even if no other loop reduces. */
         FshReduction *reduction = mma->sum->reduction;
         if (reduction->serial_nest == &mma->depth->nest) {

@@ -1,30 +1,52 @@
 /* The pass that refuses what no loop nest could mean. */
 #include "base/limits.h"
-#include "idmodel/anomalies.h"
+#include "ir/layout.h"
 #include "ir/notation.h"
-#include "lower/lowering.h"
+#include "lower/diagnose.h"
+#include "schedule/state.h"
 
-static bool check_types_bound_once(FshLowering *lowering, const FshTensor *tensor, GError **error)
+/* The type that came first stays. */
+static void check_one_type_for_each_loop(FshLowering *lowering, const FshTensor *tensor)
+{
+    FshAxisList axes = fsh_tensor_axes(lowering->arena, tensor);
+    FSH_EACH (axis, axes) {
+        const FshAxis *first =
+            axis->parallel == FSH_SERIAL ? axis : fsh_binding_axis(lowering, axis);
+        if (first->parallel == axis->parallel)
+            continue;
+        fsh_add_diagnosis(lowering,
+                          (FshDiagnosis){FSH_CAUSE_TWO_TYPES, tensor, .axes = {first, axis},
+                                         .origin = axis->parallelized_by});
+        fsh_mend_by_type(lowering, axis, FSH_SERIAL);
+    }
+}
+
+static void diagnose_type_twice(FshLowering *lowering, const FshAxis *a, const FshAxis *b,
+                                FshParallelType type)
+{
+    const FshAxis *last = fsh_binding_axis(lowering, b);
+    const FshAxis *other = fsh_binding_axis(lowering, a);
+    if (fsh_is_later_step(lowering->fusion, other->parallelized_by, last->parallelized_by))
+        last = other;
+    fsh_add_diagnosis(lowering,
+                      (FshDiagnosis){FSH_CAUSE_TYPE_TWICE, a->tensor, .axes = {a, b, last},
+                                     .type = type, .origin = last->parallelized_by});
+    if (!g_hash_table_contains(lowering->mended_axes, last))
+        fsh_mend_by_serial_loop(lowering, last);
+}
+
+static void check_types_bound_once(FshLowering *lowering, const FshTensor *tensor)
 {
     const FshAxis *bound[FSH_PARALLEL_TYPE_COUNT] = {0};
-    for (int i = 0; i < tensor->loop.count; i++) {
-        const FshAxis *axis = tensor->loop.items[i];
+    FSH_EACH (axis, tensor->loop) {
         FshParallelType type = fsh_spread_parallel_type(lowering->model, axis);
         if (!fsh_is_hardware_type(type) || axis->kind == FSH_AXIS_BROADCAST)
             continue;
-        if (bound[type]) {
-            bool was_spread = axis->parallel != type || bound[type]->parallel != type;
-            return fsh_fail(error, FSH_ERROR_LOWERING,
-                            "%s binds %s twice, on %s and %s%s, so only its diagonal would be "
-                            "computed; give one of them another type, or merge the two",
-                            tensor->name, fsh_parallel_type_name(type),
-                            fsh_axis_reference(lowering->arena, bound[type]),
-                            fsh_axis_reference(lowering->arena, axis),
-                            was_spread ? " (through a loop that it shares)" : "");
-        }
-        bound[type] = axis;
+        if (bound[type])
+            diagnose_type_twice(lowering, bound[type], axis, type);
+        else
+            bound[type] = axis;
     }
-    return true;
 }
 
 static bool check_siblings(FshLowering *lowering, const FshOp *op, GError **error)
@@ -62,19 +84,41 @@ static bool check_rfactor_loops(FshLowering *lowering, const FshTensor *tensor, 
     return true;
 }
 
-static bool check_bulk_copy(FshLowering *lowering, const FshTensor *tensor, GError **error)
+static void check_bulk_copy(FshLowering *lowering, const FshTensor *tensor)
 {
     const FshOp *op = tensor->definition;
     const FshTensor *source = op->operands.count ? op->operands.items[0].tensor : NULL;
-    bool is_copy_to_shared = op->kind == FSH_POINTWISE && op->op == FSH_OP_SET && source &&
-                             source->memory == FSH_GLOBAL && tensor->memory == FSH_SHARED;
-    FSH_EACH (axis, tensor->loop)
-        if (axis->parallel == FSH_BULK && !is_copy_to_shared)
-            return fsh_fail(error, FSH_ERROR_LOWERING,
-                            "%s is bulk, but %s is no copy from global to shared memory; mark an "
-                            "axis of `N = cache_after(INPUT)` after `memory N shared`",
-                            fsh_axis_reference(lowering->arena, axis), tensor->name);
-    return true;
+    bool is_load =
+        op->kind == FSH_POINTWISE && op->op == FSH_OP_SET && source && source->memory == FSH_GLOBAL;
+    FSH_EACH (axis, tensor->loop) {
+        if (axis->parallel != FSH_BULK || (is_load && tensor->memory == FSH_SHARED))
+            continue;
+        fsh_add_diagnosis(lowering,
+                          (FshDiagnosis){FSH_CAUSE_BULK_IS_NO_COPY, tensor, .axes = {axis},
+                                         .origin = axis->parallelized_by});
+        if (is_load && tensor->memory == FSH_LOCAL) {
+            fsh_add_mend(lowering, (FshMend){FSH_MEND_MEMORY, tensor, .value = FSH_SHARED});
+            return;
+        }
+        fsh_mend_by_type(lowering, axis, FSH_SERIAL);
+    }
+}
+
+static void check_global_storage(FshLowering *lowering, const FshTensor *tensor)
+{
+    if (tensor->memory != FSH_GLOBAL)
+        return;
+    FshStorageOrigins origins = *fsh_storage_origins(lowering->fusion, tensor);
+    if (!fsh_allocation_descends(lowering->arena, tensor)) {
+        fsh_add_diagnosis(lowering, (FshDiagnosis){FSH_CAUSE_ALLOCATION_BEFORE_RESHAPE, tensor,
+                                                   .origin = origins.allocation});
+        fsh_add_mend(lowering, (FshMend){FSH_MEND_ALLOCATE_AS_LOGICAL, .tensor = tensor});
+    }
+    if (tensor->stages) {
+        fsh_add_diagnosis(lowering, (FshDiagnosis){FSH_CAUSE_CIRCULAR_IN_GLOBAL, tensor,
+                                                   .origin = origins.circular_buffer});
+        fsh_add_mend(lowering, (FshMend){FSH_MEND_DROP_CIRCULAR_BUFFER, .tensor = tensor});
+    }
 }
 
 static bool check_history(const FshTensor *tensor, GError **error)
@@ -91,7 +135,7 @@ static bool check_history(const FshTensor *tensor, GError **error)
                     tensor->name, count, FSH_MAX_HISTORY);
 }
 
-static bool check_kernel_order(const FshOp *op, GError **error)
+static bool check_kernel_order(FshLowering *lowering, const FshOp *op, GError **error)
 {
     const FshTensor *consumer = op->outputs.items[0];
     FSH_EACH (operand, op->operands) {
@@ -103,29 +147,13 @@ static bool check_kernel_order(const FshOp *op, GError **error)
                             "%s needs %s, which a later kernel computes; undo the `segment` that "
                             "took %s, and cut after %s",
                             consumer->name, producer->name, consumer->name, producer->name);
-        if (producer->memory != FSH_GLOBAL)
-            return fsh_fail(error, FSH_ERROR_LOWERING,
-                            "%s reads %s in a later kernel, and %s memory does not last that long; "
-                            "use `memory %s global`",
-                            consumer->name, producer->name, fsh_memory_name(producer->memory),
-                            producer->name);
+        if (producer->memory == FSH_GLOBAL)
+            continue;
+        fsh_add_diagnosis(lowering, (FshDiagnosis){FSH_CAUSE_CROSS_KERNEL, producer, consumer,
+                                                   .origin = op->origin});
+        fsh_add_mend(lowering, (FshMend){FSH_MEND_MEMORY, producer, .value = FSH_GLOBAL});
     }
     return true;
-}
-
-/* An input that is read two ways, or the broadcasts of siblings or of another kernel, can map axes
- * that have nothing to do with each other in one kernel's loops. */
-static bool maps_too_much(const FshLowering *lowering)
-{
-    const FshValGraph *exact = fsh_id_model_graph(lowering->whole_model, FSH_MODE_EXACT);
-    const FshValGraph *loops = fsh_id_model_graph(lowering->whole_model, FSH_MODE_LOOP);
-    FSH_EACH (tensor, lowering->tensors) {
-        bool has_siblings = tensor->definition && tensor->definition->outputs.count > 1;
-        if (fsh_self_mapping(exact, tensor).tensor ||
-            (has_siblings && fsh_loop_self_mapping(loops, tensor).tensor))
-            return true;
-    }
-    return lowering->fusion->segment_count > 1;
 }
 
 bool fsh_validate_schedule(FshLowering *lowering, GError **error)
@@ -137,20 +165,21 @@ bool fsh_validate_schedule(FshLowering *lowering, GError **error)
     FSH_EACH (tensor, lowering->tensors)
         if (!check_history(tensor, error))
             return false;
-    if (maps_too_much(lowering)) {
-        lowering->kernel_model = fsh_id_model_within_kernels(lowering->fusion, NULL);
-        lowering->model = lowering->scheduled_model = lowering->kernel_model;
+    if (!fsh_check_parallel_types(lowering->model, NULL)) {
+        FSH_EACH (tensor, lowering->tensors)
+            check_one_type_for_each_loop(lowering, tensor);
+        return true;
     }
-    if (!fsh_check_parallel_types(lowering->model, error))
-        return false;
     FSH_EACH (op, lowering->ops) {
-        if (!check_siblings(lowering, op, error) || !check_kernel_order(op, error))
+        if (!check_siblings(lowering, op, error) || !check_kernel_order(lowering, op, error))
             return false;
-        FSH_EACH (tensor, op->outputs)
-            if (!check_types_bound_once(lowering, tensor, error) ||
-                !check_rfactor_loops(lowering, tensor, error) ||
-                !check_bulk_copy(lowering, tensor, error))
+        FSH_EACH (tensor, op->outputs) {
+            if (!check_rfactor_loops(lowering, tensor, error))
                 return false;
+            check_types_bound_once(lowering, tensor);
+            check_bulk_copy(lowering, tensor);
+            check_global_storage(lowering, tensor);
+        }
     }
     return true;
 }

@@ -2,12 +2,14 @@
  * memory goes through registers of its own, and the op runs element by element in between. */
 #include "lower/vectorize.h"
 
-#include "ir/notation.h"
+#include "base/limits.h"
 #include "lower/body.h"
 #include "lower/compute.h"
+#include "lower/diagnose.h"
 #include "lower/guards.h"
 #include "lower/lanes.h"
 #include "lower/values.h"
+#include "schedule/inlining.h"
 #include "schedule/rfactor.h"
 
 enum { WIDEST_ACCESS_BYTES = 16, MOST_STAGED_ELEMENTS = 64 };
@@ -17,7 +19,9 @@ typedef struct {
     FshTensorPlan *plan;
     const FshLoop *loop;
     const FshScalar *misfit;
-    int narrowest_bytes; /* of the accesses made, where that is less than the loop asks for */
+    const FshTensor *misfit_offset; /* the input whose storage offset that is, or NULL */
+    FshAddress missed;              /* a side in memory that moves an element at a time */
+    int narrowest_width; /* of the accesses made, where that is less than the loop asks for */
     bool is_vectorized;
 } Vector;
 
@@ -35,6 +39,9 @@ static int prove_width(Vector *vector, const FshAddress *addresses, int count, F
         bool holds = fsh_prove_unanimous(&proof, tests);
         for (int i = 0; i < count; i++)
             holds = holds && fsh_prove_contiguous(&proof, addresses[i]);
+        for (int i = 0; i < count && !vector->misfit; i++)
+            if (proof.misfit == addresses[i].offset)
+                vector->misfit_offset = addresses[i].storage->plan->tensor;
         if (!vector->misfit)
             vector->misfit = proof.misfit;
         /* A bulk run promises nothing about its length, so any that fits now will do. */
@@ -77,8 +84,7 @@ static void append_copies(Vector *vector, FshBlock *block, FshAccess target, Fsh
         FshBlock *body = fsh_open_loop(lowering, block, vector->loop);
         FSH_LAST(*block)->step = fsh_index(builder, width);
         block = body;
-        int bytes = width * fsh_dtype_bytes(target.buffer->dtype);
-        vector->narrowest_bytes = MIN(vector->narrowest_bytes, bytes);
+        vector->narrowest_width = MIN(vector->narrowest_width, width);
     }
     FshTestList first_lane = {0};
     FSH_EACH (test, tests) {
@@ -135,8 +141,12 @@ static Side stage_side(Vector *vector, FshBlock *block, FshAddress address, FshT
         fsh_size(extent) > MOST_STAGED_ELEMENTS)
         return side;
     side.width = prove_width(vector, &address, 1, tests, vector->loop->type == FSH_BULK);
-    if (!side.width)
+    if (!side.width) {
+        if (buffer->memory == FSH_GLOBAL &&
+            fsh_lane_stride(lowering->arena, vector->loop->index, address))
+            vector->missed = address;
         return side;
+    }
     FshBuffer *staging = fsh_buffer_new(
         lowering->builder, fsh_arena_printf(lowering->arena, "%s_vector", buffer->name),
         buffer->dtype, FSH_LOCAL, FSH_BUFFER_SCRATCH, MAX(fsh_size(extent), 1));
@@ -202,27 +212,65 @@ static bool touches_memory(const FshTensorPlan *plan)
     return plan->tensor->memory != FSH_LOCAL;
 }
 
-static void note_shortfall(const Vector *vector)
+static void diagnose_vector(FshLowering *lowering, const FshLoop *loop, FshDiagnosis diagnosis)
+{
+    diagnosis.axes[0] = fsh_binding_axis(lowering, loop->members.items[0]);
+    diagnosis.origin = diagnosis.axes[0]->parallelized_by;
+    if (!diagnosis.tensor)
+        diagnosis.tensor = diagnosis.axes[0]->tensor;
+    fsh_add_diagnosis(lowering, diagnosis);
+}
+
+static FshDiagnosis shortfall_of(const Vector *vector)
+{
+    const FshStorage *missed = vector->missed.storage;
+    const FshScalar *stride =
+        missed ? fsh_lane_stride(vector->lowering->arena, vector->loop->index, vector->missed)
+               : NULL;
+    if (stride && !fsh_is_literal(stride, 1))
+        return (FshDiagnosis){FSH_CAUSE_VECTOR_STRIDED, missed->plan->tensor, .misfit = stride};
+    if (vector->misfit_offset)
+        return (FshDiagnosis){FSH_CAUSE_VECTOR_OFFSET, vector->misfit_offset,
+                              .misfit = vector->misfit};
+    return (FshDiagnosis){vector->misfit ? FSH_CAUSE_VECTOR_MISALIGNED : FSH_CAUSE_VECTOR_SHAPE,
+                          .misfit = vector->misfit};
+}
+
+/* Splits the vector into pieces of the width that works, if its loop can still be split. */
+static bool mend_by_narrowing(const Vector *vector)
 {
     FshLowering *lowering = vector->lowering;
-    FshArena *arena = lowering->arena;
-    const char *axis = fsh_axis_reference(arena, vector->loop->members.items[0]);
-    if (vector->is_vectorized ? vector->narrowest_bytes == INT_MAX || vector->loop->type == FSH_BULK
-                              : !touches_memory(vector->plan))
+    const FshAxis *axis = vector->loop->members.items[0];
+    const FshTensor *tensor = axis->tensor;
+    int at = fsh_axis_position(tensor->loop, axis);
+    if (vector->loop->members.count > 1 || axis->parallel != FSH_VECTORIZE ||
+        at < tensor->produce_position || tensor->loop.count == FSH_MAX_RANK ||
+        axis == tensor->swizzle[0] || axis == tensor->swizzle[1])
+        return false;
+    if (at < tensor->compute_at)
+        fsh_add_mend(lowering, (FshMend){FSH_MEND_UNINLINE, tensor,
+                                         .value = fsh_position_before_broadcasts(tensor, at)});
+    fsh_mend_by_type(lowering, axis, FSH_SERIAL);
+    fsh_add_mend(lowering, (FshMend){FSH_MEND_SPLIT, tensor, at, vector->narrowest_width});
+    fsh_add_mend(lowering, (FshMend){FSH_MEND_PARALLELIZE, tensor, at + 1, FSH_VECTORIZE});
+    return true;
+}
+
+/* A bulk run takes whatever width it can. */
+static void check_width(const Vector *vector)
+{
+    bool is_vector = vector->loop->type == FSH_VECTORIZE;
+    bool is_scalar =
+        vector->is_vectorized ? is_vector && vector->missed.storage : touches_memory(vector->plan);
+    if (!is_scalar && (!is_vector || vector->narrowest_width == INT_MAX))
         return;
     /* The loop counts halves, and the accumulator's width is not the schedule's choice. */
-    if (vector->narrowest_bytes == WIDEST_ACCESS_BYTES &&
+    if (!is_scalar && vector->narrowest_width * fsh_dtype_bytes(FSH_F32) == WIDEST_ACCESS_BYTES &&
         fsh_holds_widened_partials(vector->plan->tensor))
         return;
-    const char *cause = "one access moves 2, 4, 8 or 16 bytes of adjacent elements";
-    if (vector->misfit)
-        cause = fsh_arena_printf(arena, "a size, stride or offset of %s breaks the alignment",
-                                 fsh_scalar_text(arena, vector->misfit));
-    if (vector->is_vectorized)
-        fsh_depart(lowering, cause, "moves %s in pieces of %d bytes", axis,
-                   vector->narrowest_bytes);
-    else
-        fsh_depart(lowering, cause, "moves %s an element at a time", axis);
+    diagnose_vector(vector->lowering, vector->loop, shortfall_of(vector));
+    if (is_scalar || !mend_by_narrowing(vector))
+        fsh_mend_by_serial_loop(vector->lowering, vector->loop->members.items[0]);
 }
 
 bool fsh_vectorize(FshLowering *lowering, FshBlock *block, FshStmt *stmt)
@@ -233,16 +281,15 @@ bool fsh_vectorize(FshLowering *lowering, FshBlock *block, FshStmt *stmt)
     const FshStmt *only = stmt->body.items[0];
     if (stmt->body.count > 1 || only->kind != FSH_STMT_TASK ||
         only->task->kind != FSH_TASK_COMPUTE) {
-        fsh_depart(lowering, "a vector's loop cannot hold a reduction or more than one operation",
-                   "runs %s as a plain loop",
-                   fsh_axis_reference(lowering->arena, loop->members.items[0]));
+        diagnose_vector(lowering, loop, (FshDiagnosis){.kind = FSH_CAUSE_VECTOR_BODY});
+        fsh_mend_by_serial_loop(lowering, loop->members.items[0]);
         return false;
     }
-    Vector vector = {lowering, only->task->plan, loop, NULL, INT_MAX, false};
+    Vector vector = {lowering, only->task->plan, loop, .narrowest_width = INT_MAX};
     fsh_work_on(lowering, only->task);
     fsh_resolve_lookup(lowering, vector.plan);
     if (!copy_directly(&vector, block))
         compute_between_vectors(&vector, block);
-    note_shortfall(&vector);
+    check_width(&vector);
     return true;
 }

@@ -124,7 +124,10 @@ const char *fsh_inline_limit_text(FshArena *arena, const FshFusion *fusion, cons
 {
     FshInlineLimit limit = fsh_inline_limit(fusion, tensor);
     const char *cause = fsh_inline_rule_text(arena, &limit);
-    if (tensor->compute_at < limit.position && limit.origin)
+    if (limit.was_taken_back)
+        cause = fsh_arena_printf(arena, "its inlining was taken back (%s)",
+                                 fsh_origin_text(arena, limit.origin));
+    else if (tensor->compute_at < limit.position && limit.origin)
         cause = fsh_arena_printf(arena, "no statement asked for more (%s)",
                                  fsh_origin_text(arena, limit.origin));
     else if (tensor->compute_at < limit.position)

@@ -127,7 +127,7 @@ static FshInlineLimit find_limit(const FshFusion *fusion, const FshTensor *tenso
 }
 
 /* Sharing a loop over a broadcast would only compute the same value again. */
-static int before_broadcasts(const FshTensor *tensor, int position)
+int fsh_position_before_broadcasts(const FshTensor *tensor, int position)
 {
     while (position > 0 && tensor->loop.items[position - 1]->kind == FSH_AXIS_BROADCAST)
         position--;
@@ -136,7 +136,7 @@ static int before_broadcasts(const FshTensor *tensor, int position)
 
 static FshInlineLimit without_broadcasts(const FshTensor *tensor, FshInlineLimit limit)
 {
-    int position = before_broadcasts(tensor, limit.position);
+    int position = fsh_position_before_broadcasts(tensor, limit.position);
     if (position < limit.position && limit.rule == FSH_INLINE_WHOLE) {
         limit.rule = FSH_INLINE_TRAILING_BROADCAST;
         limit.axis = tensor->loop.items[position];
@@ -184,13 +184,14 @@ static bool inline_tensor(FshFusion *fusion, FshTensor *tensor, int asked, bool 
                           GError **error)
 {
     FshInlineLimit limit = without_broadcasts(tensor, find_limit(fusion, tensor, best_effort));
-    int position = before_broadcasts(tensor, best_effort ? MIN(asked, limit.position) : asked);
+    int position =
+        fsh_position_before_broadcasts(tensor, best_effort ? MIN(asked, limit.position) : asked);
     if (tensor->is_input || position < tensor->compute_at)
         return true;
     if (position > limit.position)
         return fail_past_limit(fusion, tensor, asked, &limit, error);
 
-    limit.origin = fusion->factory.origin;
+    limit.origin = fsh_present_step(fusion);
     limit.asked = asked;
     *fsh_inline_record(fusion, tensor) = limit;
     if (position == tensor->compute_at)
@@ -207,6 +208,32 @@ bool fsh_inline_at(FshFusion *fusion, FshTensor *tensor, int position, bool best
 {
     return fsh_resolve_position(tensor, &position, error) &&
            inline_tensor(fusion, tensor, position, best_effort, error);
+}
+
+bool fsh_uninline(FshFusion *fusion, FshTensor *tensor, int position, GError **error)
+{
+    if (!fsh_resolve_position(tensor, &position, error))
+        return false;
+    if (position > tensor->compute_at)
+        return fsh_fail(error, FSH_ERROR_SCHEDULE,
+                        "%s is inlined at %d, so it cannot go back to %d; `inline_at %s %d` takes "
+                        "it further",
+                        tensor->name, tensor->compute_at, position, tensor->name, position);
+    if (position == tensor->compute_at)
+        return true;
+    FshInlineLimit limit = fsh_present_inline_limit(fusion, tensor);
+    limit.origin = fsh_present_step(fusion);
+    limit.asked = position;
+    limit.was_taken_back = true;
+    *fsh_inline_record(fusion, tensor) = limit;
+    tensor->compute_at = fsh_position_before_broadcasts(tensor, position);
+    FSH_EACH (consumer, fsh_dataflow(fusion)->consumers[tensor->id]) {
+        consumer->produce_position = 0;
+        FSH_EACH (operand, consumer->definition->operands)
+            if (operand.tensor && operand.tensor->compute_at)
+                update_produce_position(operand.tensor, consumer);
+    }
+    return true;
 }
 
 void fsh_inline_most(FshFusion *fusion, FshTensorList tensors)

@@ -31,6 +31,7 @@ typedef struct FshInlineLimit {
      */
     const FshOrigin *origin;
     int asked;
+    bool was_taken_back; /* that statement is an `uninline` */
 } FshInlineLimit;
 
 /* What `inline_most` would meet now. */
@@ -54,5 +55,9 @@ bool fsh_inline_at(FshFusion *fusion, FshTensor *tensor, int position, bool best
 /* `selected` has a flag for each tensor id, or is NULL for every tensor reached. */
 bool fsh_inline_all_at(FshFusion *fusion, FshTensor *reference, int position, bool best_effort,
                        const bool *selected, GError **error);
+/* Lowers the position. Like inlining, it steps back over broadcasts. */
+bool fsh_uninline(FshFusion *fusion, FshTensor *tensor, int position, GError **error);
+/* Where a step that asks for `position` leaves the tensor. */
+int fsh_position_before_broadcasts(const FshTensor *tensor, int position);
 /* Every live tensor, if `tensors` is empty. */
 void fsh_inline_most(FshFusion *fusion, FshTensorList tensors);

@@ -21,7 +21,7 @@ static bool set_type(const FshFusion *fusion, FshAxis *axis, FshParallelType typ
                         fsh_scalar_text(arena, axis->extent), fsh_parallel_type_name(type));
     }
     if (axis->parallel != type)
-        axis->parallelized_by = fusion->factory.origin;
+        axis->parallelized_by = fsh_present_step(fusion);
     axis->parallel = type;
     if (type != FSH_TIDX) {
         axis->is_warp_padded = false;

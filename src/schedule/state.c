@@ -1,4 +1,4 @@
-/* Caches the order of the live ops, and holds the records of inlining. */
+/* Caches the order of the live ops, and holds the records of which step did what. */
 #include "schedule/state.h"
 
 #include "schedule/inlining.h"
@@ -9,6 +9,8 @@ typedef struct FshScheduleState {
     int output_count;
     int segment_count;
     FSH_LIST(FshInlineLimit) records;
+    FSH_LIST(FshStorageOrigins) storage_origins;
+    GHashTable *step_numbers; /* by origin, from 1 */
 } FshScheduleState;
 
 static void free_dataflow(void *state)
@@ -20,6 +22,7 @@ static FshScheduleState *state_of(const FshFusion *fusion)
 {
     if (!fusion->schedule) {
         FshScheduleState *state = FSH_NEW(fusion->arena, FshScheduleState);
+        state->step_numbers = fsh_arena_table(fusion->arena, NULL, NULL);
         /* Filling a cache does not change what the fusion is. */
         ((FshFusion *)fusion)->schedule = fsh_arena_adopt(fusion->arena, state, free_dataflow);
     }
@@ -65,6 +68,31 @@ FshInlineLimit *fsh_inline_record(const FshFusion *fusion, const FshTensor *tens
     while (state->records.count <= tensor->id)
         FSH_PUSH(fusion->arena, state->records, (FshInlineLimit){0});
     return &state->records.items[tensor->id];
+}
+
+FshStorageOrigins *fsh_storage_origins(const FshFusion *fusion, const FshTensor *tensor)
+{
+    FshScheduleState *state = state_of(fusion);
+    while (state->storage_origins.count <= tensor->id)
+        FSH_PUSH(fusion->arena, state->storage_origins, (FshStorageOrigins){0});
+    return &state->storage_origins.items[tensor->id];
+}
+
+const FshOrigin *fsh_present_step(const FshFusion *fusion)
+{
+    GHashTable *numbers = state_of(fusion)->step_numbers;
+    const FshOrigin *step = fusion->factory.origin;
+    if (step && !g_hash_table_contains(numbers, step))
+        g_hash_table_insert(numbers, (void *)step,
+                            GUINT_TO_POINTER(g_hash_table_size(numbers) + 1));
+    return step;
+}
+
+bool fsh_is_later_step(const FshFusion *fusion, const FshOrigin *a, const FshOrigin *b)
+{
+    GHashTable *numbers = state_of(fusion)->step_numbers;
+    return GPOINTER_TO_UINT(g_hash_table_lookup(numbers, a)) >
+           GPOINTER_TO_UINT(g_hash_table_lookup(numbers, b));
 }
 
 bool *fsh_mark_tensors(FshArena *arena, const FshFusion *fusion, FshTensorList tensors)

@@ -17,6 +17,21 @@ FshDataflow *fsh_dataflow(const FshFusion *fusion);
 /* Where the last attempt to inline `tensor` is recorded. It holds until the next call. */
 struct FshInlineLimit *fsh_inline_record(const FshFusion *fusion, const FshTensor *tensor);
 
+/* The steps that last set what a tensor has no origin for. Each may be NULL. */
+typedef struct {
+    const FshOrigin *allocation;
+    const FshOrigin *circular_buffer;
+    const FshOrigin *tensor_cores;
+} FshStorageOrigins;
+
+/* It holds until the next call. */
+FshStorageOrigins *fsh_storage_origins(const FshFusion *fusion, const FshTensor *tensor);
+
+/* The running statement, which from now on has a place in the order of steps. */
+const FshOrigin *fsh_present_step(const FshFusion *fusion);
+/* Whether `a` ran after `b`. NULL, and what fsh_present_step never gave, come first. */
+bool fsh_is_later_step(const FshFusion *fusion, const FshOrigin *a, const FshOrigin *b);
+
 /* No cut lies between the two. Inputs belong to every kernel. */
 static inline bool fsh_same_kernel(const FshTensor *a, const FshTensor *b)
 {

@@ -3,6 +3,7 @@
 
 #include "ir/notation.h"
 #include "schedule/segment.h"
+#include "schedule/state.h"
 #include "schedule/transform.h"
 
 bool fsh_set_memory(const FshFusion *fusion, FshTensor *tensor, FshMemory memory, GError **error)
@@ -28,7 +29,7 @@ bool fsh_set_memory(const FshFusion *fusion, FshTensor *tensor, FshMemory memory
     return true;
 }
 
-bool fsh_circular_buffer(FshTensor *tensor, int stages, GError **error)
+bool fsh_circular_buffer(const FshFusion *fusion, FshTensor *tensor, int stages, GError **error)
 {
     const FshOp *op = tensor->definition;
     if (stages < 2 || stages > FSH_MAX_STAGES)
@@ -41,6 +42,7 @@ bool fsh_circular_buffer(FshTensor *tensor, int stages, GError **error)
                         "not one; use a tensor made by cache_after",
                         tensor->name);
     tensor->stages = stages;
+    fsh_storage_origins(fusion, tensor)->circular_buffer = fsh_present_step(fusion);
     return true;
 }
 
@@ -92,7 +94,7 @@ bool fsh_swizzle(FshTensor *tensor, int x, int y, GError **error)
     return true;
 }
 
-bool fsh_use_tensor_cores(FshTensor *tensor, GError **error)
+bool fsh_use_tensor_cores(const FshFusion *fusion, FshTensor *tensor, GError **error)
 {
     const FshOp *op = tensor->definition;
     if (!op || op->kind != FSH_REDUCTION || op->op != FSH_OP_ADD)
@@ -101,5 +103,6 @@ bool fsh_use_tensor_cores(FshTensor *tensor, GError **error)
                         "tensor of the matmul that has the reduction axis",
                         tensor->name);
     tensor->uses_tensor_cores = true;
+    fsh_storage_origins(fusion, tensor)->tensor_cores = fsh_present_step(fusion);
     return true;
 }

@@ -7,6 +7,7 @@
 #include "ir/constraint.h"
 #include "ir/notation.h"
 #include "schedule/match.h"
+#include "schedule/state.h"
 
 static FshAxisList axes_of(const FshTensor *tensor, FshScheduledDomain domain)
 {
@@ -101,7 +102,7 @@ void fsh_set_allocation(FshFusion *fusion, FshTensor *tensor, FshAxisList axes)
 {
     tensor->allocation = FSH_COPY_LIST(fusion->arena, axes);
     tensor->has_allocation = true;
-    tensor->gap_strides = NULL;
+    fsh_storage_origins(fusion, tensor)->allocation = fsh_present_step(fusion);
 }
 
 static bool set_domain(FshFusion *fusion, FshTensor *tensor, FshScheduledDomain domain,

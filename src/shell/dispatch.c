@@ -5,6 +5,7 @@
 #include "shell/arguments.h"
 #include "shell/define.h"
 #include "shell/help.h"
+#include "shell/mend.h"
 #include "shell/state.h"
 #include "shell/unknown_verb.h"
 #include "view/colours.h"
@@ -96,7 +97,7 @@ static bool run_journaled(FshCall *call, GError **error)
     fsh_fusion_set_origin(call->fusion, &origin);
 
     GError *cause = NULL;
-    session->is_changing = true;
+    session->is_changing = frame->is_entry = true;
     bool has_run = call->command ? call->command->run(call, &cause) : fsh_define(call, &cause);
     session->is_changing = false;
     if (!has_run || !fsh_check_tensor_count(call->fusion->tensors.count, &cause)) {
@@ -119,10 +120,43 @@ static bool run_journaled(FshCall *call, GError **error)
     return true;
 }
 
+/* Under `set strict off`, a command that lowering refuses starts again on the mended schedule, so
+ * that no part of its answer is about the one before. */
+static bool run_mending(FshCall *call, GError **error)
+{
+    FshSession *session = call->session;
+    FshReply *reply = call->reply;
+    const FshCall untouched = *call;
+    size_t text_length = reply->text->len;
+    guint note_count = reply->notes->len;
+    json_auto_t *fields = json_copy(reply->json);
+    g_clear_pointer(&session->refusal, fsh_mend_plan_free);
+
+    g_autoptr(GError) cause = NULL;
+    bool has_run = call->command->run(call, &cause);
+    g_autoptr(FshMendPlan) plan = g_steal_pointer(&session->refusal);
+    if (!fsh_should_mend(session, plan)) {
+        if (!has_run && plan)
+            fsh_view_diagnoses(reply, plan->diagnoses);
+        if (!has_run)
+            g_propagate_error(error, g_steal_pointer(&cause));
+        return has_run;
+    }
+    *call = untouched;
+    g_string_truncate(reply->text, text_length);
+    g_ptr_array_set_size(reply->notes, (int)note_count);
+    json_object_clear(reply->json);
+    json_object_update(reply->json, fields);
+    if (!fsh_mend_beforehand(session, plan, error))
+        return false;
+    fsh_note_mended(reply, plan->diagnoses);
+    return call->command->run(call, error);
+}
+
 static bool run_plainly(FshCall *call, GError **error)
 {
     fsh_fusion_cite_for(call->fusion, call->session->frame->file);
-    if (!call->command->run(call, error))
+    if (!run_mending(call, error))
         return false;
     if (!call->command->shows_axes || !call->reply->wants_colour)
         return true;

@@ -1,7 +1,9 @@
 #include "shell/state.h"
 
 #include "shell/arguments.h"
+#include "shell/default_arch.h"
 #include "shell/dispatch.h"
+#include "shell/mend.h"
 
 FshSession *fsh_session_new(void)
 {
@@ -49,6 +51,7 @@ void fsh_drop_analyses(FshSession *session)
 {
     empty_slots(session, FSH_UNTIL_CHANGE);
     g_clear_pointer(&session->lowering, fsh_lowering_free);
+    g_clear_pointer(&session->refusal, fsh_mend_plan_free);
     g_clear_pointer(&session->model, fsh_id_model_free);
     session->notes_given = 0;
     session->is_changing = false;
@@ -119,8 +122,7 @@ FshFusion *fsh_session_fusion(FshSession *session)
 {
     if (!session->fusion) {
         session->fusion = fsh_fusion_new();
-        session->settings =
-            (FshSettings){.checks = true, .validate = true, .lowering.arch = fsh_default_arch()};
+        session->settings = (FshSettings){.checks = true, .validate = true, .is_strict = true};
         fsh_replay_journal(session);
     }
     return session->fusion;
@@ -129,6 +131,8 @@ FshFusion *fsh_session_fusion(FshSession *session)
 FshSettings *fsh_session_settings(FshSession *session)
 {
     fsh_session_fusion(session);
+    /* Only now, since asking the driver takes time. */
+    session->settings.lowering.arch = fsh_settled_arch(session, session->settings.lowering.arch);
     return &session->settings;
 }
 
@@ -143,19 +147,38 @@ const FshIdModel *fsh_session_model(FshSession *session)
     if (session->is_changing)
         fsh_drop_analyses(session);
     if (!session->model)
-        session->model = fsh_id_model_new(fusion, NULL);
+        session->model = fsh_id_model_new(fusion);
     return session->model;
+}
+
+/* Words the refusal of session->lowering. */
+static void refuse(FshSession *session, GError **error)
+{
+    g_clear_error(error);
+    /* Mends are found on a fork, which would lack what the running statement has done. */
+    if (session->frame && session->frame->is_entry) {
+        g_autoptr(FshArena) arena = fsh_arena_new();
+        const FshDiagnosis *first = fsh_lowering_diagnoses(session->lowering).items;
+        fsh_fail(error, FSH_ERROR_LOWERING, "%s", fsh_cause_text(arena, session->model, first));
+        return;
+    }
+    g_clear_pointer(&session->refusal, fsh_mend_plan_free);
+    session->refusal = fsh_plan_mends(session);
+    fsh_refuse_schedule(session->refusal, error);
 }
 
 FshLowering *fsh_session_lowering(FshSession *session, int pass_count, GError **error)
 {
     const FshIdModel *model = fsh_session_model(session);
     if (!session->lowering)
-        session->lowering = fsh_lowering_new(session->fusion, model, &session->settings.lowering,
-                                             session->progress);
-    if (!fsh_lower_until(session->lowering, pass_count, error))
-        g_clear_pointer(&session->lowering, fsh_lowering_free);
-    return session->lowering;
+        session->lowering = fsh_lowering_new(
+            session->fusion, model, &fsh_session_settings(session)->lowering, session->progress);
+    if (fsh_lower_until(session->lowering, pass_count, error))
+        return session->lowering;
+    if (error && fsh_lowering_diagnoses(session->lowering).count > 0)
+        refuse(session, error);
+    g_clear_pointer(&session->lowering, fsh_lowering_free);
+    return NULL;
 }
 
 void fsh_session_give_notes(FshSession *session, FshReply *reply)

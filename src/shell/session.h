@@ -26,7 +26,8 @@ typedef struct {
     uint64_t seed;
     bool checks;
     bool validate;
-    int threads; /* 0 for every core */
+    bool is_strict; /* or else a command that lowering refuses mends the schedule, and runs again */
+    int threads;    /* 0 for every core */
     FshLowerOptions lowering;
 } FshSettings;
 
@@ -49,7 +50,9 @@ FshSettings *fsh_session_settings(FshSession *session);
 FshProgress *fsh_session_progress(FshSession *session);
 
 const FshIdModel *fsh_session_model(FshSession *session);
-/* A lowering on which at least `pass_count` passes have run. */
+/* A lowering on which at least `pass_count` passes have run. It never changes the schedule. A
+ * caller that takes no error only asks whether it lowers, which `set strict off` does not answer by
+ * mending. */
 FshLowering *fsh_session_lowering(FshSession *session, int pass_count, GError **error);
 /* Adds to `reply` the notes of lowering that no reply has had since the last change. */
 void fsh_session_give_notes(FshSession *session, FshReply *reply);

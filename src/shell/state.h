@@ -14,6 +14,7 @@ struct FshFrame {
     const void *kept;
     FshTextList overridden;
     bool is_replay;
+    bool is_entry;   /* it changes the session, and enters the journal once it has run */
     bool is_part;    /* fsh_session_run runs it */
     bool is_step;    /* whatever it does to the journal, one `undo` takes back */
     bool only_looks; /* its command is journaled, but this use of it changes nothing */
@@ -47,6 +48,8 @@ struct FshSession {
 
     FshIdModel *model;
     FshLowering *lowering;
+    struct FshMendPlan *refusal; /* of the running command, if lowering has refused it */
+    int mends_made;              /* statements that `set strict off` has added */
     int notes_given;
     bool is_changing; /* the analyses date from before the running statement */
     GArray *slots;    /* of FshSlotValue, oldest first */

@@ -5,6 +5,7 @@
 #include <stdlib.h>
 
 #include "shell/inputs.h"
+#include "shell/state.h"
 #include "shell/trial.h"
 
 enum { MOST_SIZES = 1000000 };
@@ -48,6 +49,19 @@ static char *bindings_at(FshRangeList ranges, const int64_t *lengths, int64_t in
     return g_string_free(text, false);
 }
 
+/* The mends, if `set strict off` made any, are the trial's entries from `first` on. */
+static void count_mends(const FshSession *trial, int first, FshArena *arena, const char *bindings,
+                        FshSweepOutcome *outcome)
+{
+    if (trial->mends_made == 0 || outcome->mended++ > 0)
+        return;
+    FshTextList statements = {0};
+    for (int i = first; i < MIN(first + trial->mends_made, fsh_journal_length(trial)); i++)
+        FSH_PUSH(arena, statements, fsh_journal_entry(trial, i)->text);
+    outcome->first_mended = fsh_arena_strdup(arena, bindings);
+    outcome->mends = fsh_arena_strdup(arena, fsh_join(arena, statements, "; "));
+}
+
 /* False if the sweep is over. */
 static bool try_size(FshSession *session, FshArena *arena, const char *bindings,
                      FshSweepOutcome *outcome, GError **error)
@@ -62,7 +76,10 @@ static bool try_size(FshSession *session, FshArena *arena, const char *bindings,
         fsh_session_run(trial, bind, &(FshOrigin){.file = "<sweep>", .line = 1}, NULL, &cause);
     if (is_bound) {
         fsh_session_drop_stale_loads(trial);
-        if (fsh_try_statement(trial, session, outcome->statement, &cause)) {
+        int length = fsh_journal_length(trial);
+        bool has_passed = fsh_try_statement(trial, session, outcome->statement, &cause);
+        count_mends(trial, length, arena, bindings, outcome);
+        if (has_passed) {
             outcome->passed++;
             return true;
         }

@@ -5,6 +5,7 @@
 
 #include "base/word.h"
 #include "lang/syntax.h"
+#include "shell/mend.h"
 #include "shell/run.h"
 #include "shell/state.h"
 
@@ -26,8 +27,10 @@ bool fsh_try_statement(FshSession *trial, FshSession *host, const char *statemen
 {
     trial->call_depth = host->call_depth;
     int back_end = back_end_of(statement);
-    return back_end < 0 ? fsh_session_run(trial, statement, NULL, NULL, error)
-                        : fsh_run(trial, host, (FshBackEnd)back_end, NULL, error);
+    if (back_end < 0)
+        return fsh_session_run(trial, statement, NULL, NULL, error);
+    return fsh_mend_if_needed(trial, error) &&
+           fsh_run(trial, host, (FshBackEnd)back_end, NULL, error);
 }
 
 void fsh_try_lines(FshSession *trial, const char *const *lines, int count, bool *was_refused)

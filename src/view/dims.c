@@ -10,8 +10,7 @@ enum { LAUNCH_RANK = 3, MOST_AXES_SHOWN = 3 };
 
 static int64_t launch_size(const FshParallelDims *dims, int type)
 {
-    const FshParallelDim *dim = &dims->types[type];
-    return dim->size ? MAX(fsh_size(dim->size), dim->fixed_width) : 1;
+    return fsh_size(dims->types[type].launched);
 }
 
 static const char *shape_text(FshArena *arena, const FshParallelDims *dims, int first)
@@ -39,6 +38,9 @@ static const char *mentions(FshArena *arena, FshAxisList axes)
 
 static const char *verdict(FshArena *arena, const FshParallelDim *dim)
 {
+    if (fsh_size(dim->launched) < fsh_size(dim->size))
+        return fsh_arena_printf(arena, "not launched: the kernel has no loop over %s",
+                                mentions(arena, dim->axes));
     if (dim->fixed_width > fsh_size(dim->size))
         return fsh_arena_printf(arena, "inexact: `pad_to_warp` launches %" PRId64 " threads for %s",
                                 dim->fixed_width, mentions(arena, dim->axes));

@@ -22,6 +22,14 @@ void fsh_view_sweep(FshReply *reply, const FshSweepOutcome *outcome)
     if (outcome->refused && (outcome->failing || outcome->passed))
         fsh_say(reply, "%" PRId64 " cannot run; the smallest is %s: %s", outcome->refused,
                 outcome->first_refused, outcome->refusal);
+    if (outcome->mended) {
+        fsh_reply_set(reply, "mended", json_integer(outcome->mended));
+        fsh_note(reply,
+                 "%s ran only after mending, which left your schedule as it is; the smallest, %s, "
+                 "needed `%s`",
+                 fsh_count_text(reply->arena, outcome->mended, "size"), outcome->first_mended,
+                 outcome->mends);
+    }
 }
 
 void fsh_view_shrink(FshReply *reply, const FshShrinkOutcome *outcome)

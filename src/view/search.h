@@ -9,6 +9,9 @@ typedef struct {
     int64_t refused;           /* by `bind`, lowering or the launch check */
     const char *first_refused; /* "N=1", or NULL */
     const char *refusal;
+    int64_t mended; /* under `set strict off`, each size for itself */
+    const char *first_mended;
+    const char *mends;
     const char *failing; /* "N=33", or NULL */
 } FshSweepOutcome;
 

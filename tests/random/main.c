@@ -33,6 +33,7 @@ typedef struct {
 static const char verdict_mark[] = "\n# verdict: ";
 static const char message_mark[] = "\n# message: ";
 static const char features_mark[] = "\n# features: ";
+static const char mended_mark[] = "\n# mended";
 static const char refused_mark[] = "\n# refused lines: ";
 
 static char *script_of(const Case *test, FILE *attempts)
@@ -42,20 +43,29 @@ static char *script_of(const Case *test, FILE *attempts)
         (uint64_t)test->seed, uses_auto ? FSH_RANDOM_DEFINITION : FSH_RANDOM_SCHEDULED, attempts);
 }
 
+static void report_error(const Options *options, GError *error, FILE *report)
+{
+    if (error->code == FSH_ERROR_INCONCLUSIVE) {
+        fprintf(report, "%sinconclusive", verdict_mark);
+    } else {
+        g_autofree char *kind = fsh_failure_kind(error);
+        fprintf(report, "%s%s: %s", verdict_mark,
+                fsh_is_refusal(error) && !options->uses_auto ? "refused" : "FAILED", kind);
+    }
+    fprintf(report, "%s%s", message_mark, g_strdelimit(error->message, "\n", ' '));
+}
+
 static bool report_run(const Options *options, FshSession *session, FILE *report)
 {
     g_autofree char *run = g_strconcat("run ", options->back_end, NULL);
     g_autoptr(GError) error = NULL;
     fflush(report);
     if ((!options->uses_auto || fsh_session_run(session, "auto", NULL, NULL, &error)) &&
-        fsh_try_statement(session, session, run, &error)) {
+        fsh_check_and_run(session, run, &error)) {
         fprintf(report, "%sright", verdict_mark);
         return true;
     }
-    g_autofree char *kind = fsh_failure_kind(error);
-    fprintf(report, "%s%s: %s%s%s", verdict_mark,
-            fsh_is_refusal(error) && !options->uses_auto ? "refused" : "FAILED", kind, message_mark,
-            g_strdelimit(error->message, "\n", ' '));
+    report_error(options, error, report);
     return false;
 }
 
@@ -67,9 +77,14 @@ static void run_case(void *data, FILE *report)
     g_autoptr(FshSession) session = fsh_session_new();
     if (!fsh_session_run_script(session, "random.fsh", text, NULL))
         g_error("the script does not replay");
-    if (!test->options->uses_auto)
-        fsh_follow_advice(session, script);
-    fputs(script->str + strlen(text), report);
+    g_autoptr(GError) error = NULL;
+    fflush(report);
+    if (!test->options->uses_auto && !fsh_mend_script(session, script, &error)) {
+        report_error(test->options, error, report);
+        return;
+    }
+    if (script->len > strlen(text))
+        fprintf(report, "%s%s", script->str + strlen(text), mended_mark);
     if (!report_run(test->options, session, report))
         return;
     g_autoptr(GPtrArray) features = fsh_script_features(session, script->str);
@@ -186,6 +201,7 @@ static int run_all(const Options *options)
 {
     g_autoptr(GHashTable) verdicts = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
     g_autoptr(GHashTable) features = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
+    g_autoptr(GHashTable) mended = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
     int failures = 0;
     for (int i = 0; i < options->count; i++) {
         Case test = {.options = options, .seed = options->first + i};
@@ -195,6 +211,8 @@ static int run_all(const Options *options)
         bool is_early = count(verdicts, verdict) <= options->shrunk_of_a_kind;
         bool has_failed = g_ascii_isupper(*verdict);
         failures += has_failed;
+        if (strstr(result.report, mended_mark))
+            count(mended, verdict);
         if (has_failed || (options->writes_refusals && is_early && !g_str_equal(verdict, "right")))
             write_failure(&test, result.report, is_early && !has_hung(&result));
         g_autofree char *used = field(&result, features_mark);
@@ -205,6 +223,8 @@ static int run_all(const Options *options)
     }
     printf("\n%d scripts from seed %d, %d failed:\n", options->count, options->first, failures);
     print_counts(verdicts, true);
+    printf("\nOf those, after `mend`:\n");
+    print_counts(mended, true);
     printf("\nScripts that ran right, by what they use:\n");
     print_counts(features, false);
     return failures ? EXIT_FAILURE : EXIT_SUCCESS;

@@ -68,13 +68,11 @@ START_TEST(a_kernel_does_not_inherit_the_merges_of_another)
 }
 END_TEST
 
-START_TEST(inlined_positions_can_be_overridden)
+START_TEST(uninlining_parts_the_loops_again)
 {
     g_autoptr(FshSession) session =
-        fsh_test_session("input A f32[4, 5]\nB = -A\nC = -B\noutput C\ninline_most");
-    const int positions[] = {0, 1, 0};
-    g_autoptr(FshIdModel) model = fsh_id_model_new(fsh_session_fusion(session), positions);
-    const FshValGraph *loop = fsh_id_model_graph(model, FSH_MODE_LOOP);
+        fsh_test_session("input A f32[4, 5]\nB = -A\nC = -B\noutput C\ninline_most\nuninline B 1");
+    const FshValGraph *loop = fsh_id_model_graph(fsh_session_model(session), FSH_MODE_LOOP);
     ck_assert(fsh_mapped(loop, loop_of(session, "B", 0), loop_of(session, "C", 0)));
     ck_assert(!fsh_mapped(loop, loop_of(session, "B", 1), loop_of(session, "C", 1)));
 }
@@ -111,7 +109,7 @@ START_TEST(nothing_recurses_as_deep_as_the_fusion)
     ck_assert_int_eq(setrlimit(RLIMIT_STACK, &small), 0);
     fsh_test_text(session, "assert promoted(B2999[0]) == 60");
     fsh_assert_contains(fsh_test_text(session, "dims"), "grid (3001, 1, 1)");
-    fsh_assert_contains(fsh_test_text(session, "why exact Y[0] X0[0]"), "is only made from that");
+    fsh_assert_contains(fsh_test_text(session, "why exact Y[0] X0[0]"), "by way of a merge");
     fsh_assert_contains(fsh_test_text(session, "references"), "Y  not valid");
     setrlimit(RLIMIT_STACK, &limit);
 }
@@ -158,7 +156,7 @@ void fsh_add_id_model_tests(TCase *tests)
     tcase_add_test(tests, extents_are_unified_to_a_constant_or_the_first_symbol);
     tcase_add_test(tests, a_dimension_is_exact_only_if_no_binding_can_tell_its_axes_apart);
     tcase_add_test(tests, a_kernel_does_not_inherit_the_merges_of_another);
-    tcase_add_test(tests, inlined_positions_can_be_overridden);
+    tcase_add_test(tests, uninlining_parts_the_loops_again);
     tcase_add_test(tests, nothing_recurses_as_deep_as_the_fusion);
     tcase_add_test(tests, long_listings_line_up_around_their_changes);
 }

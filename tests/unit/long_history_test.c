@@ -28,7 +28,7 @@ static const struct {
 } schedules[] = {
     {pointwise, "Y", "propagate Y; inline_most"},
     {pointwise, "Y", "set_allocation Y loop"},
-    {pointwise, "Y", "split Y 1 4; propagate Y; parallelize Y -1 vectorize; inline_most"},
+    {pointwise, "Y", "split Y 1 4; propagate Y; parallelize Y -1 vectorize; inline_most; mend"},
     {pointwise, "B", "split B 1 4; parallelize B 2 TIDx; memory B shared; pad_shared B auto"},
     {"input X f32[4, N=118]; A = -X; B = exp(A); Y = B + 1; output Y", "Y",
      "split Y 1 4; propagate Y; parallelize Y 2 unswitch; inline_most"},

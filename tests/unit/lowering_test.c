@@ -16,6 +16,17 @@ static const char *expected_refusal(const char *path)
     return NULL;
 }
 
+/* The cases that nvFuser lowers need no mending. */
+static FshSession *lowerable_session(const char *path)
+{
+    FshSession *session = fsh_test_case_session(path);
+    g_autofree char *facts = g_strconcat(path, ".json", NULL);
+    json_auto_t *expected = json_load_file(facts, 0, NULL);
+    if (json_is_false(json_object_get(expected, "lowers")) && !expected_refusal(path))
+        fsh_test_text(session, "mend");
+    return session;
+}
+
 /* Returns false if the size, or a launch at it, is refused. */
 static bool runs_at(FshSession *session, const char *path, const char *symbol, int size)
 {
@@ -37,7 +48,7 @@ START_TEST(every_case_runs_right_at_empty_unit_and_prime_sizes)
     int tried = 0;
     int ran = 0;
     FSH_EACH (path, cases) {
-        g_autoptr(FshSession) session = fsh_test_case_session(path);
+        g_autoptr(FshSession) session = lowerable_session(path);
         if (expected_refusal(path)) {
             fsh_assert_contains(fsh_test_error(session, "run sim"), expected_refusal(path));
             continue;
@@ -61,7 +72,7 @@ START_TEST(every_stage_of_lowering_can_be_shown)
     FSH_EACH (path, cases) {
         if (expected_refusal(path))
             continue;
-        g_autoptr(FshSession) session = fsh_test_case_session(path);
+        g_autoptr(FshSession) session = lowerable_session(path);
         for (int pass = 0; pass < fsh_pass_count(); pass++)
             fsh_assert_contains(fsh_test_text(session, "lower next"), fsh_pass(pass)->summary);
         fsh_test_text(session, "loops; alloc; smem; why sync");

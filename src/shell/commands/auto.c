@@ -1,6 +1,7 @@
 /* The `auto` command: replaces the schedule by one that a scheduler writes, and checks it. */
 #include "auto/auto.h"
 #include "shell/arguments.h"
+#include "shell/mend.h"
 #include "shell/state.h"
 #include "shell/unschedule.h"
 #include "view/auto.h"
@@ -22,6 +23,29 @@ static bool run_statement(void *data, const char *statement, GError **error)
     return false;
 }
 
+/* A scheduler does not foresee every tangle of broadcasts, so its last steps may be mends. */
+static bool write_mends(Runner *runner, FshScript *script, GError **error)
+{
+    if (fsh_session_program(runner->session, NULL, NULL))
+        return true;
+    g_autoptr(FshMendPlan) plan = fsh_plan_mends(runner->session);
+    if (plan->obstacle)
+        return true;
+    FshArena *arena = script->arena;
+    FSH_EACH (diagnosis, plan->diagnoses) {
+        FSH_PUSH(
+            arena, script->lines,
+            (FshScriptLine){.reason = fsh_arena_printf(arena, "otherwise, %s", diagnosis.cause)});
+        FSH_EACH (mend, diagnosis.mends) {
+            FSH_PUSH(arena, script->lines,
+                     (FshScriptLine){.statement = fsh_mend_text(arena, mend)});
+            if (!run_statement(runner, FSH_LAST(script->lines).statement, error))
+                return false;
+        }
+    }
+    return true;
+}
+
 /* Starts again from `definition`. */
 static bool write_schedule(FshCall *call, FshHistory definition, const FshAutoOptions *options,
                            FshScript *script, GError **error)
@@ -32,12 +56,13 @@ static bool write_schedule(FshCall *call, FshHistory definition, const FshAutoOp
                           .fusion = fsh_session_fusion(call->session),
                           .run = run_statement,
                           .data = &runner};
-    bool is_written = fsh_auto_schedule(script, options, error);
+    bool is_written =
+        fsh_auto_schedule(script, options, error) && write_mends(&runner, script, error);
     script->data = NULL;
     return is_written;
 }
 
-/* Lowering rescues loops that do not fit together, at a price that more kernels do not have. */
+/* Mends rescue loops that do not fit together, at a price that more kernels do not have. */
 static bool check_cost(FshSession *session, GError **error)
 {
     FSH_EACH (kernel, fsh_session_program(session, NULL, NULL)->kernels) {

@@ -4,6 +4,7 @@
 #include "shell/commands/lowering.h"
 #include "shell/commands/model_words.h"
 #include "shell/commands/why.h"
+#include "shell/mend.h"
 
 enum { USUAL_TABLE_ROWS = 16, MOST_TABLE_ROWS = 100000 };
 
@@ -106,6 +107,8 @@ static bool passes(FshCall *call, GError **error G_GNUC_UNUSED)
 static bool step_to(FshCall *call, int position, GError **error)
 {
     FshSession *session = call->session;
+    if (!fsh_session_lowering(session, position, error))
+        return false;
     g_autoptr(FshLowering) lowering =
         fsh_lowering_new(call->fusion, fsh_session_model(session),
                          &fsh_session_settings(session)->lowering, fsh_session_progress(session));
@@ -145,6 +148,19 @@ static bool lower(FshCall *call, GError **error)
     if (choice >= count)
         position = stepped_position(call->session) + (choice == count ? 1 : -1);
     return step_to(call, CLAMP(position, 0, count), error);
+}
+
+static bool mend(FshCall *call, GError **error)
+{
+    g_autoptr(FshMendPlan) plan = fsh_plan_mends(call->session);
+    if (plan->obstacle) {
+        fsh_view_diagnoses(call->reply, plan->diagnoses);
+        return fsh_refuse_schedule(plan, error);
+    }
+    if (!fsh_run_mends(call->session, plan, error))
+        return false;
+    fsh_view_mended(call->reply, plan->diagnoses);
+    return true;
 }
 
 #define TRANSPOSE                                                                                  \
@@ -198,6 +214,15 @@ static const FshCommand commands[] = {
      .details = "On its own it also checks that the kernels can be launched at the bound sizes. "
                 "After a pass, + marks new lines and - those that have gone.",
      .example = TRANSPOSE "lower syncs\nlower back\nlower next\nlower"},
+    {.name = "mend",
+     .usage = "",
+     .run = mend,
+     .summary = "add the statements that make a refused schedule lower, and show them",
+     .details = "They are those that the refusal lists, and ordinary statements: `history` and "
+                "`save` have them, and one `undo` takes them back. They make the schedule right, "
+                "not fast. If they would not be enough, nothing is added.",
+     .example =
+         TRANSPOSE "memory Tile local\nexpect_error \"memory Tile shared\" lower\nmend\nlower"},
     {0},
 };
 

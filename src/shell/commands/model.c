@@ -8,8 +8,11 @@
 static bool run_facts(FshCall *call, GError **error)
 {
     const FshIdModel *model = fsh_session_model(call->session);
+    /* A refusal only leaves the buffer sizes out, unless it leads to mending. */
+    g_autoptr(GError) refusal = NULL;
     const FshLowering *lowering =
-        fsh_session_lowering(call->session, fsh_passes_through("allocate"), NULL);
+        fsh_session_lowering(call->session, fsh_passes_through("allocate"),
+                             fsh_session_settings(call->session)->is_strict ? NULL : &refusal);
     if (!fsh_keep_going(fsh_session_progress(call->session), error))
         return false;
     fsh_view_facts(call->reply, call->fusion, model, lowering);
@@ -58,7 +61,9 @@ static bool run_groups(FshCall *call, GError **error)
 static bool run_dims(FshCall *call, GError **error)
 {
     const FshIdModel *model = fsh_session_model(call->session);
-    if (!fsh_check_parallel_types(model, error))
+    /* Lowering refuses the same, and knows the mends. */
+    if (!fsh_check_parallel_types(model, NULL) &&
+        !fsh_session_lowering(call->session, fsh_passes_through("validate"), error))
         return false;
     fsh_view_dims(call->reply, call->fusion, model);
     return true;

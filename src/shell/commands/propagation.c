@@ -61,10 +61,18 @@ static bool run_inline_at(FshCall *call, GError **error)
         return false;
     bool is_typed = fsh_session_is_interactive(call->session);
     if (is_typed && position < tensor->compute_at)
-        fsh_note(call->reply, "a position only grows; `undo` takes inlining back");
+        fsh_note(call->reply, "`inline_at` only raises a position; `uninline` lowers it");
     else if (is_typed && position > tensor->compute_at)
         fsh_note(call->reply, "%s", fsh_inline_limit_text(call->arena, call->fusion, tensor));
     return fsh_answer_tensor(call, tensor);
+}
+
+static bool run_uninline(FshCall *call, GError **error)
+{
+    FshTensor *tensor = fsh_tensor_argument(call, 0, error);
+    int position = 0;
+    return tensor && (call->count < 2 || fsh_small_argument(call, 1, &position, error)) &&
+           fsh_uninline(call->fusion, tensor, position, error) && fsh_answer_tensor(call, tensor);
 }
 
 static bool run_inline_all_at(FshCall *call, GError **error)
@@ -159,8 +167,9 @@ static const FshCommand commands[] = {
      .run = run_inline_at,
      .is_journaled = true,
      .summary = "compute T inside its first POS loops, shared with its consumers",
-     .details = "Inlining transforms nothing, so the loops must match already. Positions only "
-                "grow; -1 is after the last loop. `why inline T` says what stops it.",
+     .details = "Inlining transforms nothing, so the loops must match already. It never "
+                "lowers a position, as `uninline` does; -1 is after the last loop. `why inline T` "
+                "says what stops it.",
      .example = FSH_SCHEDULE_EXAMPLE "inline_at T1 1\nassert inlined(T1) == 1\n"},
     {.name = "inline_all_at",
      .usage = "T POS [best_effort] [only=TENSORS]",
@@ -178,6 +187,16 @@ static const FshCommand commands[] = {
      .is_journaled = true,
      .summary = "inline every tensor, or those named, as far as it can go",
      .example = FSH_SCHEDULE_EXAMPLE "inline_most\nassert inlined(T1) == 2\n"},
+    {.name = "uninline",
+     .usage = "T [POS]",
+     .least_words = 1,
+     .most_words = 2,
+     .run = run_uninline,
+     .is_journaled = true,
+     .summary = "take T's inlining back to POS, or altogether",
+     .details = "A loop that T no longer shares no longer takes its parallel type from other "
+                "tensors. nvFuser has no such step, so `export` writes the schedule that results.",
+     .example = FSH_SCHEDULE_EXAMPLE "inline_most\nuninline T1 1\nassert inlined(T1) == 1\n"},
     {.name = "segment",
      .usage = "T...",
      .least_words = 1,

@@ -142,8 +142,8 @@ const FshSetting fsh_settings[] = {
     {"validate", SWITCH(validate), .summary = "`run` compares with the unscheduled definition"},
     {"threads", COUNT(threads, "all"), .most = MOST_THREADS,
      .summary = "CPU threads for the simulator"},
-    {"strict", SWITCH(lowering.is_strict),
-     .summary = "refuse a schedule that cannot run as written, instead of mending it"},
+    {"strict", SWITCH(is_strict),
+     .summary = "off runs `mend` when a command needs it, instead of refusing the schedule"},
     {"pass.syncs", SWITCH(lowering.omit_barriers), .is_inverted = true,
      .summary = "what if: off leaves out every barrier but those inside a reduction"},
     {"pass.predicates", SWITCH(lowering.omit_predicates), .is_inverted = true,
@@ -197,11 +197,12 @@ static bool run_set(FshCall *call, GError **error)
         list_settings(call, call->count > 0 ? setting : NULL);
         return true;
     }
-    FshSettings changed = *fsh_session_settings(call->session);
+    /* Not fsh_session_settings, which would ask the driver for the default architecture. */
+    FshSettings changed = call->session->settings;
     if (!setting->read(call, setting, &changed, error))
         return false;
-    bool is_new_arch = changed.lowering.arch != fsh_session_settings(call->session)->lowering.arch;
-    *fsh_session_settings(call->session) = changed;
+    bool is_new_arch = changed.lowering.arch != call->session->settings.lowering.arch;
+    call->session->settings = changed;
     if (is_new_arch)
         fsh_check_auto_assumptions(call->session, call->reply);
     return true;

@@ -26,9 +26,15 @@ static bool run_set_allocation(FshCall *call, GError **error)
 static bool run_circular_buffer(FshCall *call, GError **error)
 {
     FshTensor *tensor = fsh_tensor_argument(call, 0, error);
+    if (!tensor)
+        return false;
     int stages = 0;
-    return tensor && fsh_small_argument(call, 1, &stages, error) &&
-           fsh_circular_buffer(tensor, stages, error) && fsh_answer_tensor(call, tensor);
+    if (fsh_same_word(call->words[1].text, "off"))
+        tensor->stages = 0;
+    else if (!fsh_small_argument(call, 1, &stages, error) ||
+             !fsh_circular_buffer(call->fusion, tensor, stages, error))
+        return false;
+    return fsh_answer_tensor(call, tensor);
 }
 
 static bool run_pad_shared(FshCall *call, GError **error)
@@ -56,8 +62,15 @@ static bool run_swizzle(FshCall *call, GError **error)
 
 static bool run_tensor_cores(FshCall *call, GError **error)
 {
+    static const char *const off[] = {"off", NULL};
     FshTensor *tensor = fsh_tensor_argument(call, 0, error);
-    return tensor && fsh_use_tensor_cores(tensor, error) && fsh_answer_tensor(call, tensor);
+    if (!tensor || (call->count > 1 && fsh_choice_argument(call, 1, off, error) < 0))
+        return false;
+    if (call->count > 1)
+        tensor->uses_tensor_cores = false;
+    else if (!fsh_use_tensor_cores(call->fusion, tensor, error))
+        return false;
+    return fsh_answer_tensor(call, tensor);
 }
 
 #define TILE_EXAMPLE                                                                               \
@@ -86,7 +99,7 @@ static const FshCommand commands[] = {
      .example = FSH_SCHEDULE_EXAMPLE
      "reorder T2 1:0\nset_allocation T2 loop\nassert extent(T2.alloc[0]) == 128\n"},
     {.name = "circular_buffer",
-     .usage = "T STAGES",
+     .usage = "T STAGES|off",
      .least_words = 2,
      .most_words = 2,
      .run = run_circular_buffer,
@@ -116,9 +129,9 @@ static const FshCommand commands[] = {
                 "constant power of two.",
      .example = TILE_EXAMPLE "swizzle T1 0 1\nsmem\n"},
     {.name = "tensor_cores",
-     .usage = "T",
+     .usage = "T [off]",
      .least_words = 1,
-     .most_words = 1,
+     .most_words = 2,
      .run = run_tensor_cores,
      .is_journaled = true,
      .summary = "compute a sum of products with mma.sync",

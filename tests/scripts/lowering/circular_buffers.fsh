@@ -34,5 +34,19 @@ A = exp(X); B = set(A); Y = -B
 output Y
 inline_all_at Y 1
 circular_buffer B 2
+expect_error "it reads A, which is computed inside the loop of B[0]" run sim
+# expect: : circular_buffer B 2
+mend
+# expect: circular_buffer B off
+assert allocated(B) == 8
 run sim
-# expect: fsh does not prefetch B, because B reads A, which is computed inside the loop of B[0]
+undo
+uninline A
+assert allocated(B) == 2 * 8
+run sim
+
+# Nor can there be stages in global memory, or without a second trip.
+memory B global
+expect_error "global memory, which has no stages" lower
+memory B local; parallelize Y 0 BIDx
+expect_error "no loop left of its position has a second trip" lower

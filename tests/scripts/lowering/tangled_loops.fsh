@@ -1,4 +1,4 @@
-# Broadcasts can tie loops together that have nothing to do with each other. These still run.
+# Broadcasts can tie loops together that have nothing to do with each other.
 
 # Each broadcast axis of a sibling matches both of the other's.
 input X f32[1, 1, 5]
@@ -6,12 +6,20 @@ Copy = set(X)
 Mean, Squares, Count = welford(Copy, [2])
 Y = Squares + Copy
 output Y
-set strict on
+run sim
+
+# A sibling's broadcast matches its reduction too, and is merged into another loop.
+reset
+input X f32[7, 5]
+Mean, Squares, Count = welford(unsqueeze(X, 2), [1])
+Y = X - Mean
+output Y
+merge Count 0 2; split Count 0 4; propagate Count
+assert promoted(Mean[2]) == 5
 run sim
 
 # A producer ties two loops of its reader together through the axis that its own loops come from.
 reset
-set strict off
 input X f32[3, 1]
 Wide = broadcast(X, [false, true, false])
 Copy = set(Wide)
@@ -19,8 +27,10 @@ Y = minimum(squeeze(Copy, [1]), Wide)
 output Y
 reorder X 0:-1; split X -1 4; propagate X
 inline_most
+expect_error "uninline Wide 0" run sim
+mend
+assert inlined(Wide) == 0 and inlined(Copy) == 0 and not mapped(loop, Copy[2], Wide[2])
 run sim
-# expect: fsh inlines Wide at 1 instead of 3, Copy at 1 instead of 3
 
 # The reduction after a grid reduction ends outside the loop that the blocks meet in.
 reset

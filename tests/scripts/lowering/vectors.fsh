@@ -17,16 +17,52 @@ Y = set(X)
 output Y
 split Y 1 4
 parallelize Y 2 vectorize
+expect_error "a size, stride or offset of 62 breaks the alignment" run sim
+mend
+# expect: parallelize Y 2 serial
+# expect: split Y 2 2
+# expect: parallelize Y 3 vectorize
+code
+# expect: *(float2 *)&Y[
 run sim
-# expect: fsh moves Y[2] in pieces of 8 bytes, because a size, stride or offset of 62 breaks the alignment
-set strict on
-expect_error "With `set strict off`, fsh moves Y[2] in pieces of 8 bytes" lower
 
-# A slice's start counts too.
+# No access is wider than 16 bytes.
+reset
+input X f32[64]
+Y = -X
+output Y
+split Y 0 8; inline_most; parallelize Y 1 vectorize
+expect_error "one access moves 2, 4, 8 or 16 bytes" lower
+mend
+# expect: split Y 1 4
+run sim
+
+# A slice's start counts too, although the other side could move as a vector.
 reset
 input X f32[3, 64]
 Y = slice(X, [0, 1], [3, 33])
 output Y
 split Y 1 4
 parallelize Y 2 vectorize
+expect_error "offset of 1 breaks the alignment" run sim
+mend
+run sim
+
+reset
+input X f32[8, 8]
+Y = transpose(X, 0, 1)
+output Y
+split Y 1 4
+parallelize Y 2 vectorize
+expect_error "its elements lie 8 apart in X" run sim
+
+# A type spreads through a shared loop.
+reset
+input X f32[8, 4]
+A = exp(X); Y = -A
+output Y
+inline_most; parallelize A 1 vectorize
+expect_error "its loop holds a reduction or more than one operation" lower
+mend
+# expect: parallelize A 1 serial
 run sim
