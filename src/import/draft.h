@@ -20,6 +20,7 @@ typedef struct {
     GHashTable *guesses; /* a symbol of assumed size -> the next in its ring of equals */
     GHashTable *wishes;  /* such a symbol -> the size that it last needed; kept between readings */
     bool has_wished;
+    FshTextList assumptions; /* the words of the `assume` statement that ends the import */
 } FshDraft;
 
 FshDraft *fsh_draft_new(FshArena *arena, FshWorkbench workbench);

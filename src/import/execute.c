@@ -8,7 +8,7 @@ enum { SCOPE_FUEL = 8, FREE_TARGETS = 8 };
 /* `export` keeps in comments what a format cannot say. They may schedule, and do nothing else. */
 static const char directive_words[] =
     "split merge reorder parallelize pad_to_warp propagate parallelize_like inline_at "
-    "inline_all_at set_loop "
+    "inline_all_at set_loop copy_kind rename "
     "inline_most memory set_allocation circular_buffer pad_shared swizzle segment tensor_cores "
     "cache_after cache_before cache_fork recompute rfactor";
 

@@ -1,13 +1,14 @@
 /* Commands that bring fusions from nvFuser and take them back. */
-#include "base/file.h"
 #include "shell/command.h"
+#include "shell/commands/output_file.h"
 #include "shell/export.h"
 #include "shell/paste.h"
+#include "shell/user_files.h"
 
 static bool run_import(FshCall *call, GError **error)
 {
     const char *path = call->words[0].text;
-    g_autofree char *text = fsh_read_text(path, error);
+    g_autofree char *text = fsh_read_user_text(call->session, path, error);
     if (!text) {
         fsh_locate_error(error, call->words[0].position);
         return false;
@@ -19,13 +20,12 @@ static bool run_import(FshCall *call, GError **error)
 static bool run_export(FshCall *call, GError **error)
 {
     const char *path = call->words[0].text;
-    if (!fsh_is_export_path(path))
+    if (!fsh_is_export_path(path) && !fsh_is_unnamed_stream(path))
         return fsh_fail_at(error, call->words[0].position, FSH_ERROR_USAGE,
                            "the name must end in .py, for a repro, or .cpp, for a test");
     if (!fsh_export_session(call->session, path, call->reply, error))
         return false;
-    fsh_say(call->reply, "wrote %s", path);
-    fsh_reply_set(call->reply, "file", json_string(path));
+    fsh_say_written(call, 0);
     return true;
 }
 
