@@ -141,6 +141,9 @@ static FshBundle *readers_bundle(const FshAutoPlan *plan, const FshRegion *regio
     FSH_EACH (successor, region->successors)
         if (successor->bundle != bundle || !fsh_is_pointwise(successor))
             return NULL;
+    FSH_EACH (op, region->ops)
+        if (op->copy_kind == FSH_COPY_SEGMENT_SET)
+            return NULL;
     bool has_room = bundle && bundle->regions.count < FSH_MOST_REGIONS;
     return has_room && fsh_is_pointwise(region) && plan->caution <= FSH_BOLD ? bundle : NULL;
 }

@@ -271,7 +271,9 @@ static FshRegion *find_home(Choice *choice, FshPlaceList *places)
 {
     FshAutoPlan *plan = choice->plan;
     FshTransferList rivals = merge_readers(plan, choice->reads);
-    if (plan->caution == FSH_PIECEMEAL)
+    if (choice->op->copy_kind == FSH_COPY_SEGMENT_SET)
+        refuse(choice, "it is a segment_set");
+    else if (plan->caution == FSH_PIECEMEAL)
         refuse(choice, "each operation runs on its own");
     else if (fsh_lessons(plan, choice->op) & (FSH_COLUMN_STAGE | FSH_PARTIAL_PRODUCT))
         refuse(choice, "it holds the partial results of all the blocks");

@@ -25,6 +25,8 @@ static bool has_broadcast(const FshTensor *tensor)
 static bool keeps_values(const FshOp *op)
 {
     const FshTensor *operand = op->operands.count ? op->operands.items[0].tensor : NULL;
+    if (op->copy_kind == FSH_COPY_SEGMENT_SET)
+        return false;
     if (operand && op->kind == FSH_RESHAPE)
         return !has_broadcast(operand);
     if (!operand || op->kind != FSH_POINTWISE)

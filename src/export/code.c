@@ -2,18 +2,10 @@
 #include <math.h>
 #include <string.h>
 
-#include "export/writer.h"
-#include "import/lexeme.h"
+#include "export/elementwise.h"
+#include "import/identifier.h"
 
 enum { LONGEST_SCALAR = 64 };
-
-static const char taken_names[] =
-    "fd torch inputs fusion fg options outputs executor propagator selector allocation stages "
-    "and as assert auto bool break case char class const continue def default del do double elif "
-    "else enum except float for from global if import in int is lambda long new not or pass "
-    "return short signed static struct switch this try union void while with yield "
-    "getattr broadcast castOp cat ceilDiv expand full iota max min mod pad permute prod rand "
-    "reshape size slice squeeze sum";
 
 static const char *formatted(FshWriter *writer, const char *format, va_list arguments)
 {
@@ -41,10 +33,7 @@ void fsh_write_line(FshWriter *writer, const char *python, const char *cpp, ...)
 
 const char *fsh_write_identifier(FshWriter *writer, const char *name)
 {
-    bool is_taken = fsh_is_among(name, taken_names);
-    for (FshOperator op = 0; op < FSH_OPERATOR_COUNT; op++)
-        is_taken |= strcmp(name, fsh_operator_info(op)->name) == 0;
-    return is_taken ? fsh_arena_printf(writer->arena, "%s_tv", name) : name;
+    return fsh_escape_name(writer->arena, name, writer->format);
 }
 
 const char *fsh_write_tensor(FshWriter *writer, const FshTensor *tensor)
@@ -52,6 +41,8 @@ const char *fsh_write_tensor(FshWriter *writer, const FshTensor *tensor)
     FshTensorList all = writer->final->tensors;
     if (tensor->id < all.count && writer->is_unsaid[tensor->id])
         writer->unsaid_name = tensor->name;
+    if (tensor->id < all.count && writer->hidden_by[tensor->id])
+        *writer->hidden_by[tensor->id] = writer->has_opened = true;
     return fsh_write_identifier(writer,
                                 (tensor->id < all.count ? all.items[tensor->id] : tensor)->name);
 }
@@ -100,31 +91,10 @@ const char *fsh_write_number(FshWriter *writer, FshValue value)
                              : "double(INFINITY)";
 }
 
-const char *fsh_write_call(FshWriter *writer, FshOperator op, FshDType dtype, FshTextList operands)
+void fsh_write_definition(FshWriter *writer, FshTextList names, const char *expression)
 {
-    g_assert(operands.count > 0);
-    const char *all = fsh_join(writer->arena, operands, ", ");
-    if (op == FSH_OP_CAST)
-        return fsh_write_text(writer, "fd.ops.cast(%1$s, dtype=%2$s)", "castOp(%2$s, %1$s)", all,
-                              fsh_write_dtype(writer, dtype));
-    if (op == FSH_OP_CEIL_DIV)
-        return fsh_write_text(writer, "fd.ops.div(fd.ops.add(%1$s, fd.ops.sub(%2$s, 1)), %2$s)",
-                              "ceilDiv(%1$s, %2$s)", operands.items[0], operands.items[1]);
-    if (op == FSH_OP_FLOOR_DIV)
-        return fsh_dtype_is_real(dtype)
-                   ? fsh_write_text(writer, "fd.ops.floor(fd.ops.div(%s))", "floor(div(%s))", all)
-                   : fsh_write_text(
-                         writer, "fd.ops.div(fd.ops.sub(%1$s, fd.ops.remainder(%1$s, %2$s)), %2$s)",
-                         "div(sub(%1$s, remainder(%1$s, %2$s)), %2$s)", operands.items[0],
-                         operands.items[1]);
-    if (op == FSH_OP_GELU)
-        return fsh_write_text(writer,
-                              "fd.ops.mul(fd.ops.mul(%1$s, 0.5), fd.ops.add(fd.ops.erf("
-                              "fd.ops.mul(%1$s, 0.7071067811865476)), 1.0))",
-                              "gelu(%1$s)", all);
-    const char *name =
-        op == FSH_OP_FMOD && !fsh_dtype_is_real(dtype) ? "mod" : fsh_operator_info(op)->name;
-    return fsh_write_text(writer, "fd.ops.%s(%s)", "%s(%s)", name, all);
+    fsh_write_line(writer, "%s = %s", names.count > 1 ? "auto [%s] = %s;" : "TensorView* %s = %s;",
+                   fsh_join(writer->arena, names, ", "), expression);
 }
 
 const char *fsh_write_scalar(FshWriter *writer, const FshScalar *scalar, bool is_typed)
@@ -135,10 +105,16 @@ const char *fsh_write_scalar(FshWriter *writer, const FshScalar *scalar, bool is
     if (!scalar->is_constant && (scalar->name || scalar->operation_count > LONGEST_SCALAR)) {
         fsh_draft_note(writer->draft, "some scalars are written as their present values");
     } else if (!scalar->is_constant) {
-        FshTextList operands = {0};
-        for (int i = 0; i < fsh_operator_info(scalar->op)->arity; i++)
-            FSH_PUSH(writer->arena, operands, fsh_write_scalar(writer, scalar->operands[i], false));
-        return fsh_write_call(writer, scalar->op, scalar->value.dtype, operands);
+        FshOperand operands[3] = {0};
+        const char *texts[3] = {0};
+        for (int i = 0; i < fsh_operator_info(scalar->op)->arity; i++) {
+            operands[i].scalar = scalar->operands[i];
+            /* No tensor gives the result its dtype here. */
+            FshDType dtype = scalar->operands[i]->value.dtype;
+            texts[i] =
+                fsh_write_scalar(writer, scalar->operands[i], dtype != FSH_I64 && dtype != FSH_F64);
+        }
+        return fsh_write_elementwise(writer, scalar->op, scalar->value.dtype, operands, texts);
     }
     const char *number = fsh_write_number(writer, scalar->value);
     if (!is_typed)

@@ -2,14 +2,14 @@
 #include <string.h>
 
 #include "base/word.h"
-#include "export/writer.h"
+#include "export/composite.h"
 #include "import/restate.h"
 
 static const char *const staging_functions[] = {"rfactor", "cache_after", "cache_before",
                                                 "cache_fork", "recompute"};
 /* They define, or do not change the fusion. */
 static const char *const silent_verbs[] = {"input",    "output", "bind", "rename",
-                                           "renumber", "load",   "set"};
+                                           "renumber", "load",   "set",  "assume"};
 /* What they did can be read from the tensors in the end. */
 static const char *const stateful_verbs[] = {
     "split",       "merge",      "reorder",        "parallelize",      "pad_to_warp",
@@ -21,7 +21,7 @@ static const char *const late_verbs[] = {"circular_buffer", "pad_shared", "swizz
 
 /* The rest of a schedule holds without these. */
 static const char *const dispensable_verbs[] = {"pad_to_warp", "circular_buffer", "pad_shared",
-                                                "swizzle"};
+                                                "swizzle", "copy_kind"};
 
 #define IS_AMONG(word, words) (fsh_find_word(word, words, G_N_ELEMENTS(words)) >= 0)
 
@@ -52,8 +52,13 @@ static void write_definitions(FshWriter *writer, const FshFusion *fusion)
 {
     for (int i = writer->input_count; i < fusion->inputs.count; i++)
         fsh_write_input(writer, fusion->inputs.items[i]);
-    for (int i = writer->op_count; i < fusion->ops.count; i++)
-        fsh_write_op(writer, fusion->ops.items[i]);
+    for (int i = writer->op_count; i < fusion->ops.count; i++) {
+        const FshComposite *call = fusion->ops.items[i]->composite;
+        if (call && call->first_op == i && fsh_write_composite(writer, call))
+            i = call->end_op - 1;
+        else
+            fsh_write_op(writer, fusion->ops.items[i]);
+    }
     for (int i = writer->output_count; i < fusion->outputs.count; i++)
         fsh_write_output(writer, fusion->outputs.items[i]);
 }
@@ -149,7 +154,7 @@ static bool replay(FshWriter *writer, FshTextList journal, bool restates)
         const FshStatement *statement = parsed(writer, text);
         const char *verb = statement->expression ? "" : verb_of(statement);
         bool is_dropped = fsh_same_word(verb, "load") || fsh_same_word(verb, "set") ||
-                          fsh_same_word(verb, "renumber");
+                          fsh_same_word(verb, "renumber") || fsh_same_word(verb, "assume");
         if (restates && IS_AMONG(verb, late_verbs))
             FSH_PUSH(writer->arena, late, text);
         else if (is_dropped || (restates && IS_AMONG(verb, stateful_verbs)))
@@ -187,14 +192,18 @@ static bool write_body(FshWriter *writer, FshTextList journal, bool calls_schedu
     g_string_truncate(writer->body, 0);
     g_hash_table_remove_all(writer->symbols);
     writer->is_unsaid = FSH_NEW_ARRAY(writer->arena, bool, writer->final->tensors.count);
+    writer->hidden_by = FSH_NEW_ARRAY(writer->arena, bool *, writer->final->tensors.count);
+    writer->has_kind = FSH_NEW_ARRAY(writer->arena, bool, writer->final->ops.count);
     writer->draft =
         fsh_draft_new(writer->arena, (FshWorkbench){run_and_write, workbench_fusion, writer});
     bool restates = false;
-    for (int i = 0; i < journal.count && calls_schedule; i++) {
+    for (int i = 0; i < journal.count; i++) {
         const FshStatement *statement = parsed(writer, journal.items[i]);
-        writer->is_scheduled |= is_scheduling(statement);
-        restates |= writer->format == FSH_PASTE_PYTHON && needs_restating(statement);
+        writer->has_schedule |= is_scheduling(statement);
+        restates |=
+            calls_schedule && writer->format == FSH_PASTE_PYTHON && needs_restating(statement);
     }
+    writer->is_scheduled = writer->has_schedule && calls_schedule;
     FSH_EACH (op, writer->final->ops)
         writer->has_literal_sizes |= writer->is_scheduled && is_left_undecided(writer, op);
     if (writer->has_literal_sizes)
@@ -212,17 +221,26 @@ const FshExport *fsh_export(FshArena *arena, FshPasteKind format, const FshFusio
                              "the fusion has no output; add one with `output`");
     g_autoptr(GString) body = g_string_new(NULL);
     g_autoptr(GHashTable) symbols = g_hash_table_new(g_str_hash, g_str_equal);
-    const FshWriter blank = {arena, format, fusion, workbench, .body = body, .symbols = symbols};
+    const FshWriter blank = {arena,
+                             format,
+                             fusion,
+                             workbench,
+                             .body = body,
+                             .symbols = symbols,
+                             .is_opened = FSH_NEW_ARRAY(arena, bool, fusion->ops.count)};
     FshWriter writer = blank;
     bool is_whole = write_body(&writer, journal, true);
 
-    /* Part of a schedule would fail in nvFuser, or pass for the whole. */
+    /* Part of a schedule would fail in nvFuser, or pass for the whole. And a composite that was
+     * written as one call may turn out to need its steps. */
     const char *obstacle = writer.obstacle;
-    if (obstacle) {
+    for (bool is_due = obstacle || writer.has_opened; is_due; is_due = writer.has_opened) {
         writer = blank;
         if (!workbench.run(workbench.session, "reset", error))
             return NULL;
-        is_whole = write_body(&writer, journal, false);
+        is_whole = write_body(&writer, journal, !obstacle);
+    }
+    if (obstacle) {
         fsh_draft_note(writer.draft,
                        "nvFuser's %s cannot say %s, so the whole schedule is only comments, and "
                        "nvFuser will make its own",

@@ -1,12 +1,15 @@
 /* One call for each operation, so that nvFuser makes the very tensors that fsh has. */
 #include "base/limits.h"
-#include "export/writer.h"
+#include "export/elementwise.h"
+#include "ir/op_text.h"
 
 static const char *operand_text(FshWriter *writer, const FshOp *op, int index)
 {
     FshOperand operand = op->operands.items[index];
-    /* Python's bare numbers would be doubles, where nothing else gives the dtype. */
-    bool is_typed = op->kind != FSH_POINTWISE || op->op == FSH_OP_WHERE || op->op == FSH_OP_CLAMP;
+    /* A bare number is a double or a 64-bit integer, even True, where no tensor gives the dtype. */
+    bool is_typed = op->kind != FSH_POINTWISE || op->op == FSH_OP_WHERE || op->op == FSH_OP_CLAMP ||
+                    op->op == FSH_OP_FMAX || op->op == FSH_OP_FMIN ||
+                    (operand.scalar && operand.scalar->value.dtype == FSH_BOOL);
     return operand.tensor ? fsh_write_tensor(writer, operand.tensor)
                           : fsh_write_scalar(writer, operand.scalar, is_typed);
 }
@@ -52,17 +55,14 @@ static const char *pointwise(FshWriter *writer, const FshOp *op)
 {
     const FshTensor *output = op->outputs.items[0];
     FshTextList items = {0};
-    bool is_python = writer->format == FSH_PASTE_PYTHON;
-    if (op->op == FSH_OP_FLOOR_DIV || op->op == FSH_OP_GELU ||
-        (is_python && op->op == FSH_OP_CEIL_DIV))
-        fsh_draft_note(writer->draft,
-                       "`%s` takes several operations in nvFuser; a step that names its tensors "
-                       "misses the new ones",
-                       fsh_operator_info(op->op)->name);
+    if (op->copy_kind == FSH_COPY_SEGMENT_SET && !output->has_root)
+        return fsh_write_text(writer, "fd.ops.segment_set(%s)", "segment_set(%s)",
+                              operand_text(writer, op, 0));
     if (!output->has_root) {
         for (int i = 0; i < op->operands.count; i++)
             FSH_PUSH(writer->arena, items, operand_text(writer, op, i));
-        return fsh_write_call(writer, op->op, output->dtype, items);
+        return fsh_write_elementwise(writer, op->op, output->dtype, op->operands.items,
+                                     items.items);
     }
     FSH_EACH (axis, output->logical)
         FSH_PUSH(writer->arena, items,
@@ -97,20 +97,53 @@ static const char *squeeze(FshWriter *writer, const FshOp *op)
         is_expanded ? fsh_by_format(writer, ", squeeze_expanded=True", ", true") : "");
 }
 
+/* Python has no reduction in which a NaN loses, so there the NaNs are replaced first. */
+static const char *without_nans(FshWriter *writer, const FshOp *op, const char *operand)
+{
+    if (writer->is_scheduled)
+        writer->obstacle =
+            fsh_arena_printf(writer->arena, "a schedule for `%s`", fsh_reduction_name(op->op));
+    return fsh_arena_printf(writer->arena, "fd.ops.where(fd.ops.isnan(%1$s), %2$s, %1$s)", operand,
+                            fsh_write_number(writer, fsh_operator_identity(op->op, FSH_F64)));
+}
+
 static const char *reduction(FshWriter *writer, const FshOp *op)
 {
-    FshAxisList axes = op->outputs.items[0]->logical;
-    FshTextList dims = {0};
-    for (int i = 0; i < axes.count; i++)
-        if (axes.items[i]->kind == FSH_AXIS_REDUCTION)
-            FSH_PUSH(writer->arena, dims, fsh_write_integer(writer, i));
-    const char *name = op->kind == FSH_WELFORD    ? fsh_by_format(writer, "welford", "Welford")
-                       : op->op == FSH_OP_ADD     ? "sum"
-                       : op->op == FSH_OP_MUL     ? "prod"
-                       : op->op == FSH_OP_MAXIMUM ? "max"
-                                                  : "min";
-    return fsh_write_text(writer, "fd.ops.%s(%s, dims=%s)", "%s(%s, %s)", name,
-                          operand_text(writer, op, 0), fsh_write_list(writer, dims));
+    const FshTensor *output = op->outputs.items[0];
+    FshAxisList before = fsh_visible_axes(writer->arena, op->operands.items[0].tensor);
+    FshTextList places = {0};
+    bool is_raw = false; /* the usual call would make other operations for such an axis */
+    for (int i = 0; i < output->logical.count; i++)
+        if (output->logical.items[i]->kind == FSH_AXIS_REDUCTION) {
+            FSH_PUSH(writer->arena, places, fsh_write_integer(writer, i));
+            is_raw |= before.items[i]->kind == FSH_AXIS_BROADCAST ||
+                      fsh_is_literal(before.items[i]->extent, 0);
+        }
+    const char *operand = operand_text(writer, op, 0);
+    const char *dims = fsh_write_list(writer, places);
+    if (op->kind == FSH_WELFORD)
+        return fsh_write_text(writer, "fd.ops.welford(%s, dims=%s)",
+                              is_raw ? "WelfordRaw(%s, %s)" : "Welford(%s, %s)", operand, dims);
+
+    bool lets_nan_lose = op->op == FSH_OP_FMAX || op->op == FSH_OP_FMIN;
+    if (writer->format == FSH_PASTE_CPP && (is_raw || lets_nan_lose)) {
+        FshScalar identity = {.value = fsh_operator_identity(op->op, output->dtype),
+                              .is_constant = true};
+        return fsh_arena_printf(writer->arena, "reductionOp%s(BinaryOpType::%s, %s, %s, %s)",
+                                is_raw ? "Raw" : "", fsh_spell_reduction(op->op), dims,
+                                fsh_write_scalar(writer, &identity, true), operand);
+    }
+    if (is_raw && writer->is_scheduled)
+        writer->obstacle = "a schedule for a raw reduction";
+    FshOperator kind = !lets_nan_lose          ? op->op
+                       : op->op == FSH_OP_FMAX ? FSH_OP_MAXIMUM
+                                               : FSH_OP_MINIMUM;
+    bool would_widen = output->dtype == FSH_I32 && (kind == FSH_OP_ADD || kind == FSH_OP_MUL);
+    return fsh_write_text(
+        writer, "fd.ops.%s(%s, dims=%s%s)", "%s(%s, %s%s)", fsh_reduction_name(kind),
+        lets_nan_lose ? without_nans(writer, op, operand) : operand, dims,
+        would_widen ? fsh_by_format(writer, ", dtype=DataType.Int32", ", false, DataType::Int32")
+                    : "");
 }
 
 static const char *amount_text(FshWriter *writer, const FshScalar *amount)
@@ -170,7 +203,7 @@ static const char *cat(FshWriter *writer, const FshOp *op)
 static const char *expression(FshWriter *writer, const FshOp *op)
 {
     const FshTensor *output = op->outputs.items[0];
-    const char *first = operand_text(writer, op, 0);
+    const char *first = op->kind == FSH_POINTWISE ? NULL : operand_text(writer, op, 0);
     const char *dtype = fsh_write_dtype(writer, output->dtype);
     switch (op->kind) {
     case FSH_POINTWISE:
@@ -223,7 +256,10 @@ static void name_pads(FshWriter *writer, const FshOp *op)
 {
     for (int i = 0; i < op->operands.count; i++) {
         const FshTensor *pad = op->operands.items[i].tensor;
-        if (fsh_size(pad->root.items[op->dim]->extent) == 0)
+        const FshTensor *final = writer->final->tensors.items[pad->id];
+        if (!writer->is_scheduled && final->uses.count < 2 && !final->is_output)
+            continue;
+        if (writer->is_scheduled && fsh_size(pad->root.items[op->dim]->extent) == 0)
             writer->obstacle = "a schedule for a `cat` with an empty part";
         fsh_write_line(writer, "%s = %s.definition().input(%d)",
                        "TensorView* %s = %s->definition()->input(%d)->as<TensorView>();",
@@ -240,9 +276,8 @@ void fsh_write_op(FshWriter *writer, const FshOp *op)
     FshTextList names = {0};
     FSH_EACH (each, op->outputs)
         FSH_PUSH(writer->arena, names, fsh_write_tensor(writer, each));
-    fsh_write_line(writer, "%s = %s", names.count > 1 ? "auto [%s] = %s;" : "TensorView* %s = %s;",
-                   fsh_join(writer->arena, names, ", "), expression(writer, op));
-    if (op->kind == FSH_CAT && writer->is_scheduled)
+    fsh_write_definition(writer, names, expression(writer, op));
+    if (op->kind == FSH_CAT)
         name_pads(writer, op);
     if (output->has_allocation)
         fsh_write_allocation(writer, output);

@@ -152,9 +152,11 @@ static bool parallelize(const Step *step)
     fsh_write_line(step->writer, "%s.axis(%s).parallelize(%s)", "%s->axis(%s)->parallelize(%s);",
                    step->name, number(step, 1),
                    parallel_type_text(step->writer, step->words.items[2].text));
-    if (fsh_same_word(step->words.items[2].text, "bulk"))
-        fsh_draft_note(step->writer->draft, "a bulk axis needs a TMA load in nvFuser; give the "
-                                            "cache its LoadStoreOpType");
+    const FshOp *op = step->writer->final->tensors.items[step->tensor->id]->definition;
+    if (fsh_same_word(step->words.items[2].text, "bulk") && op && op->copy_kind == FSH_COPY_PLAIN)
+        fsh_draft_note(step->writer->draft,
+                       "a bulk axis needs a TMA load in nvFuser; `copy_kind %s tma` asks for one",
+                       step->tensor->name);
     return true;
 }
 
@@ -267,6 +269,35 @@ static bool memory(const Step *step)
     return true;
 }
 
+static const char *copy_kind_text(FshWriter *writer, FshCopyKind kind)
+{
+    const char *word = fsh_spell_copy_kind(kind, writer->format);
+    return word ? fsh_write_text(writer, "LoadStoreOpType.%s", "LoadStoreOpType::%s", word) : NULL;
+}
+
+static const char *cache_op_text(FshWriter *writer, FshCacheOp cache)
+{
+    return fsh_write_text(writer,
+                          cache == FSH_CACHE_GLOBAL ? "getattr(CacheOp, \"%s\")" : "CacheOp.%s",
+                          "CacheOp::%s", fsh_spell_cache_op(cache, writer->format));
+}
+
+/* Python can give a copy its kind only when it makes the cache. */
+static bool copy_kind(const Step *step)
+{
+    FshWriter *writer = step->writer;
+    const FshOp *op = step->tensor->definition;
+    if (writer->has_kind[op->id] || step->is_python)
+        return writer->has_kind[op->id];
+    const char *copy =
+        fsh_arena_printf(writer->arena, "%s->definition()->as<LoadStoreOp>()", step->name);
+    FshCacheOp cache = op->cache_op ? op->cache_op : fsh_usual_cache_op(op->copy_kind);
+    fsh_write_line(writer, "", "%s->setOpType(%s);", copy, copy_kind_text(writer, op->copy_kind));
+    if (cache != FSH_CACHE_DEFAULT)
+        fsh_write_line(writer, "", "%s->setCacheOp(%s);", copy, cache_op_text(writer, cache));
+    return true;
+}
+
 static bool set_allocation(const Step *step)
 {
     return fsh_write_allocation(step->writer, step->tensor);
@@ -326,6 +357,7 @@ bool fsh_write_step(FshWriter *writer, const FshStatement *statement)
         {"inline_all_at", inline_all_at},
         {"inline_most", inline_most},
         {"memory", memory},
+        {"copy_kind", copy_kind},
         {"set_allocation", set_allocation},
         {"set_loop", set_loop},
         {"circular_buffer", circular_buffer},
@@ -350,6 +382,29 @@ bool fsh_write_step(FshWriter *writer, const FshStatement *statement)
         if (fsh_same_word(statement->words.items[0].text, verbs[i].verb))
             return verbs[i].write(&step);
     return false;
+}
+
+/* For the cache that has just been made, with the kind that its copy has in the end. `uses` is ""
+ * for all of them. */
+static const char *cache_arguments(FshWriter *writer, bool is_before, const char *uses)
+{
+    const FshOp *made = FSH_LAST(fsh_draft_fusion(writer->draft)->ops);
+    const FshOp *op = writer->final->ops.items[made->id];
+    writer->has_kind[made->id] =
+        copy_kind_text(writer, op->copy_kind) && !(is_before && op->cache_op != FSH_CACHE_DEFAULT);
+    if (!writer->has_kind[made->id])
+        op = made;
+    bool is_cpp = writer->format == FSH_PASTE_CPP;
+    bool has_hint = op->cache_op != FSH_CACHE_DEFAULT || (is_cpp && *uses);
+    FshTextList arguments = {0};
+    if (op->copy_kind != FSH_COPY_PLAIN || has_hint)
+        FSH_PUSH(writer->arena, arguments, copy_kind_text(writer, op->copy_kind));
+    if (has_hint)
+        FSH_PUSH(writer->arena, arguments, cache_op_text(writer, op->cache_op));
+    if (*uses)
+        FSH_PUSH(writer->arena, arguments,
+                 fsh_write_text(writer, "cached_uses=%s", "true, %s", uses));
+    return fsh_join(writer->arena, arguments, ", ");
 }
 
 bool fsh_write_staging(FshWriter *writer, const FshStatement *statement)
@@ -394,10 +449,10 @@ bool fsh_write_staging(FshWriter *writer, const FshStatement *statement)
         for (int i = 0; i < uses.count; i++)
             uses.items[i] =
                 fsh_write_text(writer, "%s.definition()", "%s->definition()", uses.items[i]);
-        second = fsh_write_text(writer, "cached_uses=%s",
-                                "LoadStoreOpType::Set, CacheOp::Unspecified, true, %s",
-                                fsh_write_list(writer, uses));
+        second = fsh_write_list(writer, uses);
     }
+    if (*method == 'c' && !is_fork)
+        second = cache_arguments(writer, is_before, second);
     fsh_write_line(writer, "%s = %s.%s(%s)", "TensorView* %s = %s->%s(%s);",
                    fsh_write_tensor(writer, FSH_LAST(fusion->tensors)), tensors.items[0], method,
                    second);

@@ -14,9 +14,15 @@ typedef struct {
     GString *body;
     GHashTable *symbols;     /* name -> the code for it */
     const char *obstacle;    /* what the code cannot say and the schedule builds on, or NULL */
+    bool has_schedule;       /* in calls or in comments */
     bool is_scheduled;       /* by the code, and not only by `fsh:` comments */
     bool *is_unsaid;         /* by tensor id: only such a comment defines it */
     const char *unsaid_name; /* of one that the code has needed, or NULL */
+    bool **hidden_by;        /* by tensor id: the `is_opened` of the call that it is a step of */
+    bool *is_opened;         /* by a composite's first op: the code has needed one of its steps */
+    bool has_opened;         /* one, since the body began */
+    bool *has_kind;          /* by op id: a copy that was made with its last kind */
+    int spare_count;         /* of variables for the export's own steps */
     bool has_literal_sizes;  /* in place of the symbols */
     int op_count;            /* written so far, as are the next two */
     int input_count;
@@ -42,7 +48,7 @@ const char *fsh_write_flag(FshWriter *writer, bool value);
 const char *fsh_write_dtype(FshWriter *writer, FshDType dtype);
 const char *fsh_write_number(FshWriter *writer, FshValue value);
 const char *fsh_write_scalar(FshWriter *writer, const FshScalar *scalar, bool is_typed);
-const char *fsh_write_call(FshWriter *writer, FshOperator op, FshDType dtype, FshTextList operands);
+void fsh_write_definition(FshWriter *writer, FshTextList names, const char *expression);
 
 /* boundary.c */
 void fsh_write_input(FshWriter *writer, FshOperand input);

@@ -1,14 +1,18 @@
 /* Calls that add an operation: binds their arguments to its row, and writes the definition. */
 #include <string.h>
 
+#include "import/call_composite.h"
+#include "import/identifier.h"
 #include "import/operation.h"
+#include "import/promotion.h"
 
 const char *fsh_reader_result_name(FshReader *reader, int index)
 {
     FshTextList targets = reader->targets;
-    const char *wanted = index < targets.count
-                             ? targets.items[index]
-                             : fsh_arena_printf(reader->arena, "%s_part", reader->stem);
+    const char *wanted =
+        index < targets.count
+            ? fsh_unescape_name(reader->arena, targets.items[index], reader->dialect)
+            : fsh_arena_printf(reader->arena, "%s_part", reader->stem);
     if (reader->prefix)
         wanted = fsh_arena_printf(reader->arena, "%s_%s", reader->prefix,
                                   index < targets.count ? wanted : "part");
@@ -44,21 +48,25 @@ static const char *fill(FshPasteCall *call, const char *expression, FshTerm **va
 {
     g_autoptr(GString) text = g_string_new(NULL);
     bool is_whole = true;
+    bool is_optional = false; /* inside such a part */
     for (const char *at = expression; *at; at++) {
         if (at[0] == '<' && at[1] == ',') {
-            const FshTerm *value = values[strchr(at, '$')[1] - '0'];
+            const FshTerm *value = values[g_ascii_xdigit_value(strchr(at, '$')[1])];
             bool is_false = fsh_term_is(value, FSH_TERM_NUMBER) &&
                             value->number.dtype == FSH_BOOL && !value->number.integer;
-            at = value && !is_false ? at : strchr(at, '>');
+            is_optional = value && !is_false;
+            at = is_optional ? at : strchr(at, '>');
         } else if (*at == '$') {
-            FshTerm *value = values[*++at - '0'];
+            FshTerm *value = values[g_ascii_xdigit_value(*++at)];
             const char *part = value ? fsh_term_text(call->reader, value) : NULL;
             if (!value)
-                fsh_draft_problem(call->reader->draft, "`%s` lacks an argument", call->name);
+                fsh_draft_stop(call->reader->draft, "`%s` lacks an argument", call->name);
             is_whole &= part != NULL;
             g_string_append(text, part ? part : "");
-        } else if (*at != '>') {
+        } else if (*at != '>' || !is_optional) {
             g_string_append_c(text, *at);
+        } else {
+            is_optional = false;
         }
     }
     return is_whole ? fsh_arena_strdup(call->reader->arena, text->str) : NULL;
@@ -66,7 +74,12 @@ static const char *fill(FshPasteCall *call, const char *expression, FshTerm **va
 
 static FshTerm *default_value(FshReader *reader, const char *text)
 {
-    return *text ? fsh_term(reader, FSH_TERM_SCALAR, fsh_arena_strdup(reader->arena, text)) : NULL;
+    FshDType dtype;
+    return !*text                       ? NULL
+           : strcmp(text, "false") == 0 ? fsh_term_boolean(reader, false)
+           : fsh_dtype_parse(text, &dtype)
+               ? fsh_term_dtype(reader, dtype)
+               : fsh_term_integer(reader, g_ascii_strtoll(text, NULL, 10));
 }
 
 /* False after a problem. An argument that no parameter takes is one, lest it be dropped. */
@@ -86,21 +99,22 @@ static bool bind_arguments(FshPasteCall *call, const char *parameters, FshTerm *
         if (fsh_term_is_given(values[i]))
             continue;
         if (!fallback)
-            return fsh_draft_problem(reader->draft, "`%s` lacks its argument `%.*s`", call->name,
-                                     (int)strcspn(parts[i], " "), parts[i]);
+            return fsh_draft_stop(reader->draft, "`%s` lacks its argument `%.*s`", call->name,
+                                  (int)strcspn(parts[i], " "), parts[i]);
         values[i] = default_value(reader, fallback);
     }
     return unbound <= 0 ||
-           fsh_draft_problem(reader->draft, "`%s` is not supported with these arguments",
-                             call->name);
+           fsh_draft_stop(reader->draft, "`%s` is not supported with these arguments", call->name);
 }
+
+static const char raw_calls[] = "unaryOp binaryOp";
 
 /* binaryOp(BinaryOpType::Add, a, b) is add(a, b), and SimplifyingIrBuilder::addExpr too. */
 static FshPasteCall unwrapped(const FshPasteCall *call)
 {
     FshPasteCall inner = *call;
     FshArguments given = call->arguments;
-    if (fsh_is_among(call->name, "unaryOp binaryOp") && given.values.count) {
+    if (fsh_is_among(call->name, raw_calls) && given.values.count) {
         inner.name = given.values.items[0]->text;
         inner.arguments = (FshArguments){0};
         for (int i = 1; i < given.values.count; i++)
@@ -127,6 +141,24 @@ static FshTerm *foreign_argument(const FshPasteCall *call)
     return foreign;
 }
 
+static FshTerm *hand_to_composite(const FshPasteCall *call, const char *name, int count,
+                                  FshTerm **values)
+{
+    FshReader *reader = call->reader;
+    FshArguments arguments = {0};
+    for (int i = 0; i < count; i++)
+        fsh_add_argument(reader, &arguments, "", values[i] ? values[i] : fsh_term_none(reader));
+    return fsh_follow_composite_part(reader, name, arguments);
+}
+
+static int count_parameters(const char *parameters)
+{
+    int count = 1;
+    for (const char *at = parameters; *at; at++)
+        count += *at == ',';
+    return count;
+}
+
 FshTerm *fsh_call_operation(FshPasteCall *call)
 {
     FshReader *reader = call->reader;
@@ -139,12 +171,8 @@ FshTerm *fsh_call_operation(FshPasteCall *call)
     FshTerm *foreign = is_free ? foreign_argument(&inner) : NULL;
     if (!is_found)
         return foreign && !reader->prefix ? NULL : fsh_call_composite(&inner);
-    if (foreign) {
-        FshTerm *unknown = fsh_term(reader, FSH_TERM_UNKNOWN, inner.name);
-        unknown->cause = foreign;
-        unknown->is_derived = foreign->is_derived || foreign->is_unsupported;
-        return unknown;
-    }
+    if (foreign)
+        return NULL;
     reader->has_begun = true;
     FshTerm *values[FSH_MOST_OPERANDS] = {0};
     if (fsh_reader_is_idle(reader) || !bind_arguments(&inner, operation.parameters, values))
@@ -152,6 +180,12 @@ FshTerm *fsh_call_operation(FshPasteCall *call)
     const char *expression = operation.expression;
     if (operation.prepare)
         expression = operation.prepare(reader, values, expression);
+    int count = count_parameters(operation.parameters);
+    if (expression && *expression == '=')
+        return hand_to_composite(&inner, expression + 1, count, values);
+    if (!operation.names)
+        expression = fsh_promote_as_nvfuser(reader, inner.name, fsh_is_among(call->name, raw_calls),
+                                            values, count, expression);
     expression = expression ? fill(&inner, expression, values) : NULL;
     return expression
                ? fsh_reader_define(reader, operation.result_count, expression, fsh_draft_define)

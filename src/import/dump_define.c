@@ -5,6 +5,7 @@
 #include "base/limits.h"
 #include "import/dump.h"
 #include "import/spelling.h"
+#include "ir/op_text.h"
 
 typedef struct {
     FshDump *dump;
@@ -43,13 +44,40 @@ static FshAxisList operand_axes(Defining *defining)
 
 static const char *unreadable(Defining *defining)
 {
-    fsh_draft_problem(defining->dump->draft, "the arguments of `%s` cannot be read",
-                      defining->op->value->name);
+    fsh_draft_stop(defining->dump->draft, "the arguments of `%s` cannot be read",
+                   defining->op->value->name);
     return NULL;
+}
+
+/* `Set`, `CpAsync.Permute` and the like. False if the operation is no copy. */
+static bool read_copy_kind(const FshDumpOp *op, FshCopyKind *kind)
+{
+    if (op->value->kind != FSH_TREE_CALL)
+        return false;
+    const FshTree *callee = fsh_child(op->value, 0);
+    if (callee->kind == FSH_TREE_MEMBER && strcmp(callee->name, "Permute") == 0)
+        callee = fsh_child(callee, 0);
+    return fsh_read_copy_kind(callee->name, kind);
+}
+
+static bool keep_copy_kind(Defining *defining, FshCopyKind kind)
+{
+    FshDraft *draft = defining->dump->draft;
+    const FshTree *hint = fsh_dump_argument(defining->op, "cache_op");
+    FshCacheOp cache = FSH_CACHE_DEFAULT;
+    if (hint && !fsh_read_cache_op(hint->name, &cache))
+        return fsh_draft_stop(draft, "`%s` is not a cache hint that fsh knows", hint->name);
+    const char *name = defining->output->name;
+    bool is_said = kind == fsh_draft_tensor(draft, name)->definition->copy_kind &&
+                   (cache == FSH_CACHE_DEFAULT || cache == fsh_usual_cache_op(kind));
+    return is_said || fsh_draft_define(draft, "%s",
+                                       fsh_copy_kind_statement(defining->arena, name, kind, cache));
 }
 
 static const char *permute(Defining *defining)
 {
+    FshCopyKind kind;
+    bool is_cut = read_copy_kind(defining->op, &kind) && kind == FSH_COPY_SEGMENT_SET;
     const FshTensor *output = defining->output;
     FshTextList dims = {0};
     bool moves = false;
@@ -60,7 +88,8 @@ static const char *permute(Defining *defining)
     }
     return moves || output->has_root
                ? call_with(defining, "permute", dims)
-               : fsh_arena_printf(defining->arena, "set(%s)", defining->operand);
+               : fsh_arena_printf(defining->arena, "%s(%s)", is_cut ? "segment_set" : "set",
+                                  defining->operand);
 }
 
 /* Which of the `longer` axes the `shorter` lack. Older dumps print no flags. */
@@ -186,8 +215,15 @@ static const char *slice(Defining *defining)
     for (int dim = 0; dim < ranges->children.count; dim++) {
         const FshTree *range = fsh_child(ranges, dim);
         int64_t stop;
-        if (range->children.count < 2)
+        int64_t step = 1;
+        if (range->children.count < 2 ||
+            (range->children.count > 2 &&
+             !fsh_dump_value(defining->dump, fsh_child(range, 2), &step)))
             return unreadable(defining);
+        if (step != 1) {
+            fsh_draft_stop(defining->dump->draft, "a slice's steps must be 1, here as in nvFuser");
+            return NULL;
+        }
         FshAxisList axes = operand_axes(defining);
         if (dim < axes.count && fsh_dump_value(defining->dump, fsh_child(range, 1), &stop) &&
             stop > fsh_size(axes.items[dim]->extent))
@@ -246,6 +282,10 @@ static const char *on_tensors(Defining *defining)
     const char *name = defining->op->value->name;
     const FshTree *dim = fsh_dump_argument(defining->op, "dim");
     FshTextList items = fsh_dump_names(defining->arena, defining->op->operands);
+    if (fsh_dump_argument(defining->op, "max_norm")) {
+        fsh_draft_stop(defining->dump->draft, "an embedding's `max_norm` is not supported");
+        return NULL;
+    }
     if (dim) {
         FSH_PUSH(defining->arena, items, dim->name);
         name = strstr(name, "elect")   ? "index_select"
@@ -269,10 +309,23 @@ static const char *select_one(Defining *defining)
     while (dim < axes.count && axes.items[dim]->number != mention->axes.items[0].number)
         dim++;
     const char *place = fsh_dump_text(defining->dump, index);
-    return place ? fsh_arena_printf(defining->arena,
-                                    "squeeze(index_select(%s, full([1], %s, i64), %d), [%d])",
-                                    defining->operand, place, dim, dim)
+    return place ? fsh_arena_printf(defining->arena, "select(%s, %s, %d)", defining->operand, place,
+                                    dim)
                  : NULL;
+}
+
+static const char *scan(Defining *defining)
+{
+    const FshTree *dim = fsh_dump_argument(defining->op, "dim");
+    const FshTree *kind = fsh_dump_argument(defining->op, "op_type");
+    const FshTree *first = fsh_dump_argument(defining->op, "init");
+    FshOperator op;
+    if (!dim || !kind || !first || !fsh_read_reduction(kind->name, &op))
+        return unreadable(defining);
+    const char *initial = fsh_dump_text(defining->dump, first);
+    return initial ? fsh_arena_printf(defining->arena, "cum%s(%s, %s, %s)", fsh_reduction_name(op),
+                                      defining->operand, dim->name, initial)
+                   : NULL;
 }
 
 static const char *product_sum(Defining *defining)
@@ -312,15 +365,6 @@ static const char *cat(Defining *defining)
     return g_strdelimit(sum, ",", '+');
 }
 
-/* As nvFuser's `abs` or `relu` does, where fsh's arithmetic yields f32. */
-static bool computes_in_half(Defining *defining, const char *text)
-{
-    FshDType dtype;
-    const char *word = defining->op->outputs.items[0]->dtype;
-    return word && fsh_read_dtype(word, &dtype) && fsh_dtype_is_half(dtype) && strchr(text, '(') &&
-           !g_str_has_prefix(text, "set(") && !g_str_has_prefix(text, "where(");
-}
-
 static const char *pointwise(Defining *defining)
 {
     FshDumpTensorList operands = defining->op->operands;
@@ -337,8 +381,6 @@ static const char *pointwise(Defining *defining)
     if (text && g_str_has_prefix(text, "cast(") && defining->op->outputs.items[0]->dtype)
         return fsh_arena_printf(defining->arena, "cast(%s, %s)", defining->operand,
                                 dtype_of_output(defining));
-    if (text && computes_in_half(defining, text))
-        return fsh_arena_printf(defining->arena, "cast(%s, %s)", text, dtype_of_output(defining));
     return text && value->kind == FSH_TREE_NAME ? permute(defining) : text;
 }
 
@@ -348,7 +390,7 @@ static bool define(Defining *defining, FshTextList names)
         const char *names;
         const char *(*write)(Defining *defining);
     } kinds[] = {
-        {"Set Permute transpose", permute},
+        {"transpose", permute},
         {"broadcast", broadcast},
         {"squeeze", squeeze},
         {"expand", expand},
@@ -357,6 +399,7 @@ static bool define(Defining *defining, FshTextList names)
         {"slice", slice},
         {"cat", cat},
         {"select", select_one},
+        {"scan", scan},
         {"mma", product_sum},
         {"full iota rng_uniform rng_uniform_range rng_normal_standard rng_normal_general", factory},
         {"index_select indexSelect take_along_axis takeAlongAxis torch_gather torchGather gather "
@@ -366,7 +409,9 @@ static bool define(Defining *defining, FshTextList names)
     const FshTree *value = defining->op->value;
     if (fsh_is_among(value->name, "reduction Welford") && defining->op->operands.count)
         return fsh_dump_define_reduction(defining->dump, defining->op);
-    const char *(*write)(Defining *) = pointwise;
+    FshCopyKind copy_kind;
+    bool is_copy = read_copy_kind(defining->op, &copy_kind);
+    const char *(*write)(Defining *) = is_copy ? permute : pointwise;
     for (size_t i = 0; i < G_N_ELEMENTS(kinds) && value->kind == FSH_TREE_CALL; i++)
         if (fsh_is_among(value->name, kinds[i].names))
             write = kinds[i].write;
@@ -378,7 +423,30 @@ static bool define(Defining *defining, FshTextList names)
         if (defining->op->operands.items[i]->is_waiting)
             fsh_draft_define(draft, "rename %s_%d %s", names.items[0], i + 1,
                              defining->op->operands.items[i]->model.name);
-    return true;
+    return !is_copy || keep_copy_kind(defining, copy_kind);
+}
+
+/* Where fsh's operation answers in another dtype than the printed one, it becomes the last of the
+ * tensor's unnamed steps, and the tensor is a cast of it. */
+static bool keep_dtype(FshDump *dump, const FshDumpTensor *printed)
+{
+    FshDraft *draft = dump->draft;
+    const char *name = printed->model.name;
+    const FshTensor *tensor = fsh_draft_tensor(draft, name);
+    FshDType dtype;
+    if (!tensor || !printed->dtype)
+        return true;
+    if (!fsh_read_dtype(printed->dtype, &dtype))
+        return fsh_draft_stop(draft, "the dtype %s is not supported", printed->dtype);
+    if (dtype == tensor->dtype)
+        return true;
+    const char *step;
+    int number = 0;
+    do
+        step = fsh_arena_printf(dump->arena, "%s_%d", name, ++number);
+    while (fsh_draft_tensor(draft, step));
+    return fsh_draft_define(draft, "rename %s %s", name, step) &&
+           fsh_draft_define(draft, "%s = cast(%s, %s)", name, step, fsh_dtype_name(dtype));
 }
 
 void fsh_dump_define(FshDump *dump, const FshDumpOp *op)
@@ -389,7 +457,12 @@ void fsh_dump_define(FshDump *dump, const FshDumpOp *op)
         defining.operand = op->operands.items[0]->model.name;
     for (int i = 1; op->value->kind == FSH_TREE_CALL && i < op->value->children.count; i++)
         FSH_PUSH(dump->arena, defining.arguments, fsh_child(op->value, i));
-    if (output->is_waiting || define(&defining, fsh_dump_names(dump->arena, op->outputs)))
+    if (output->is_waiting)
+        return;
+    bool is_defined = define(&defining, fsh_dump_names(dump->arena, op->outputs));
+    FSH_EACH (printed, op->outputs)
+        is_defined = is_defined && keep_dtype(dump, printed);
+    if (is_defined)
         return;
     /* With an input in its place, what follows can still show its own problems. */
     FSH_EACH (failed, op->outputs)

@@ -1,23 +1,87 @@
 /* A dump shows a reduction in its stages. It is defined whole, and `rfactor` makes them again. */
+#include <math.h>
 #include <string.h>
 
 #include "base/limits.h"
 #include "import/dump.h"
+#include "import/dump_scalar.h"
 #include "import/restate.h"
+#include "import/spelling.h"
+#include "ir/op_text.h"
 
-/* NULL after a problem. */
-static const char *function_of(FshDump *dump, const FshDumpOp *op)
+/* False after a stop. */
+static bool read_operator(FshDump *dump, const FshDumpOp *op, FshOperator *result)
 {
-    static const char *const functions[][2] = {
-        {"add", "sum"}, {"mul", "prod"}, {"max fmax fmaxf", "max"}, {"min fmin fminf", "min"}};
     const FshTree *kind = fsh_dump_argument(op, "op");
-    if (!kind)
-        return "welford";
-    for (size_t i = 0; i < G_N_ELEMENTS(functions); i++)
-        if (fsh_is_among(kind->name, functions[i][0]))
-            return functions[i][1];
-    fsh_draft_problem(dump->draft, "a reduction by %s is not supported", kind->name);
-    return NULL;
+    if (!fsh_read_reduction(kind->name, result))
+        return fsh_draft_stop(dump->draft, "a reduction by `%s` is not supported", kind->name);
+    if ((*result == FSH_OP_FMAX || *result == FSH_OP_FMIN) &&
+        !fsh_dump_lets_nan_lose(dump, op->value))
+        *result = *result == FSH_OP_FMAX ? FSH_OP_MAXIMUM : FSH_OP_MINIMUM;
+    return true;
+}
+
+/* As in `float(-inf)`. False for anything else. */
+static bool read_constant(const FshTree *tree, double *value)
+{
+    FshDType dtype;
+    if (tree->kind == FSH_TREE_CALL && tree->children.count == 2 &&
+        fsh_read_dtype(tree->name, &dtype))
+        tree = fsh_child(tree, 1);
+    bool is_negative =
+        tree->kind == FSH_TREE_OPERATOR && tree->children.count == 1 && *tree->name == '-';
+    if (is_negative)
+        tree = fsh_child(tree, 0);
+    if (tree->kind == FSH_TREE_NUMBER)
+        *value = fsh_value_cast(tree->lexeme->value, FSH_F64).real;
+    else if (tree->kind == FSH_TREE_NAME && fsh_is_among(tree->name, "inf true false"))
+        *value = *tree->name == 'i' ? INFINITY : (double)(*tree->name == 't');
+    else
+        return false;
+    *value = is_negative ? -*value : *value;
+    return true;
+}
+
+/* Its text, or "" if it changes nothing. NULL after a stop. */
+static const char *initial_value(FshDump *dump, const FshDumpOp *op, FshOperator kind,
+                                 FshDType dtype)
+{
+    const FshTree *tree = fsh_dump_argument(op, "value");
+    FshValue value = {.dtype = FSH_F64};
+    if (!tree || (read_constant(tree, &value.real) && fsh_is_identity(kind, value, dtype)))
+        return "";
+    return fsh_dump_text(dump, tree);
+}
+
+/* The definition of the whole reduction, or NULL after a stop. */
+static const char *reduction_text(FshDump *dump, const FshDumpOp *op, const char *name,
+                                  const bool *is_reduced, int rank)
+{
+    FshArena *arena = dump->arena;
+    const FshTensor *operand = fsh_draft_tensor(dump->draft, name);
+    FshDType dtype = operand ? operand->dtype : FSH_F32;
+    FshTextList dims = {0};
+    for (int i = 0; i < rank; i++)
+        if (is_reduced[i])
+            FSH_PUSH(arena, dims, fsh_integer_text(arena, i));
+    const char *list = fsh_join(arena, dims, ", ");
+    if (!fsh_dump_argument(op, "op"))
+        return fsh_arena_printf(arena, "welford(%s, [%s])", name, list);
+
+    FshOperator kind;
+    const char *initial =
+        read_operator(dump, op, &kind) ? initial_value(dump, op, kind, dtype) : NULL;
+    if (!initial)
+        return NULL;
+    bool accumulates = kind == FSH_OP_ADD || kind == FSH_OP_MUL;
+    bool stays_narrow = accumulates && (dtype == FSH_I32 || dtype == FSH_BOOL);
+    if (*initial && !accumulates)
+        name = fsh_arena_printf(arena, "%s(%s, %s)", fsh_operator_info(kind)->name, name, initial);
+    const char *text = fsh_arena_printf(arena, "%s(%s, [%s]%s)", fsh_reduction_name(kind), name,
+                                        list, stays_narrow ? ", raw=true" : "");
+    return *initial && accumulates
+               ? fsh_arena_printf(arena, "%s(%s, %s)", fsh_operator_info(kind)->name, text, initial)
+               : text;
 }
 
 /* The stages that wait for this reduction, the latest first, with any caches between them. */
@@ -69,19 +133,16 @@ bool fsh_dump_define_reduction(FshDump *dump, const FshDumpOp *op)
         axes = stage->model.root;
         operand = stage->definition->operands.items[0];
     }
-    FshTextList dims = {0};
-    for (int i = 0; i < axes.count; i++)
-        if (is_reduced[i])
-            FSH_PUSH(arena, dims, fsh_arena_printf(arena, "%d", i));
-    const char *function = function_of(dump, op);
+    if (op->operands.count > 1 && !stages.count)
+        return fsh_draft_stop(dump->draft, "this Welford goes on from partial results, and the "
+                                           "dump does not show the stage that made them");
+    const char *text = reduction_text(dump, op, operand->model.name, is_reduced, axes.count);
     FshTextList names = fsh_dump_names(arena, op->outputs);
-    if (!function ||
-        !fsh_draft_define(dump->draft, "%s = %s(%s, [%s])", fsh_join(arena, names, ", "), function,
-                          operand->model.name, fsh_join(arena, dims, ", ")))
+    if (!text || !fsh_draft_define(dump->draft, "%s = %s", fsh_join(arena, names, ", "), text))
         return false;
     for (int i = stages.count - 1; i >= 0; i--)
         if (!make_stage(dump, names, stages.items[i]))
-            return fsh_draft_problem(dump->draft, "the stage %s cannot be made",
-                                     stages.items[i]->model.name);
+            return fsh_draft_stop(dump->draft, "the stage %s cannot be made",
+                                  stages.items[i]->model.name);
     return true;
 }

@@ -4,6 +4,7 @@
 
 #include "base/limits.h"
 #include "import/dump.h"
+#include "import/dump_scalar.h"
 #include "import/spelling.h"
 
 enum { LONGEST_EXPRESSION = 1 << 16 };
@@ -82,6 +83,21 @@ static const char *filled(FshArena *arena, const char *form, FshTextList operand
     return text->len <= LONGEST_EXPRESSION ? fsh_arena_strdup(arena, text->str) : NULL;
 }
 
+bool fsh_dump_lets_nan_lose(FshDump *dump, const FshTree *call)
+{
+    bool is_recent = false;
+    FSH_EACH (argument, call->children) {
+        const FshMention *mention =
+            argument->kind == FSH_TREE_NAME ? argument->lexeme->mention : NULL;
+        is_recent |= mention && mention->is_tensor && mention->dtype;
+    }
+    if (is_recent)
+        fsh_draft_note(dump->draft,
+                       "a NaN loses in `fmax` and `fmin`, as in nvFuser 0.2.36; older "
+                       "dumps print those words for max and min too, in which it wins");
+    return is_recent;
+}
+
 static const char *write_call(Writing *writing, const char *name, const FshTree *tree, int first)
 {
     FshArena *arena = writing->dump->arena;
@@ -98,7 +114,9 @@ static const char *write_call(Writing *writing, const char *name, const FshTree 
         const FshTree *operand = FSH_LAST(tree->children);
         if (operand->kind == FSH_TREE_OPERATOR && operand->children.count == 1)
             operand = fsh_child(operand, 0);
-        if (operand->kind != FSH_TREE_NUMBER)
+        bool changes_kind = operand->kind == FSH_TREE_NUMBER && !fsh_dtype_is_real(dtype) &&
+                            (fsh_dtype_is_real(operand->lexeme->value.dtype) || dtype == FSH_BOOL);
+        if (operand->kind != FSH_TREE_NUMBER || changes_kind)
             return fsh_arena_printf(arena, "cast(%s, %s)", arguments.items[0],
                                     fsh_dtype_name(dtype));
         bool needs_point = fsh_dtype_is_real(dtype) && operand->lexeme->value.dtype == FSH_I64;
@@ -107,6 +125,8 @@ static const char *write_call(Writing *writing, const char *name, const FshTree 
     if (!strcmp(name, "-") && arguments.count == 1 &&
         FSH_LAST(tree->children)->kind == FSH_TREE_NUMBER)
         return fsh_arena_printf(arena, "-%s", arguments.items[0]);
+    if (fsh_is_among(name, "fmax fmaxf fmin fminf") && !fsh_dump_lets_nan_lose(writing->dump, tree))
+        name = strchr(name, 'x') ? "max" : "min";
     const char *form = fsh_read_elementwise(arena, name, arguments.count);
     if (!form && g_str_has_suffix(name, "f"))
         form = fsh_read_elementwise(
@@ -116,8 +136,8 @@ static const char *write_call(Writing *writing, const char *name, const FshTree 
         return text;
     if (!form && !writing->defines)
         return fsh_arena_printf(arena, "%s(%s)", name, fsh_join(arena, arguments, ", "));
-    fsh_draft_problem(writing->dump->draft,
-                      form ? "this `%s` is too long" : "`%s` is not supported", name);
+    fsh_draft_stop(writing->dump->draft, form ? "this `%s` is too long" : "`%s` is not supported",
+                   name);
     return NULL;
 }
 
@@ -138,14 +158,14 @@ static const char *write_node(Writing *writing, const FshTree *tree)
     if (tree->kind == FSH_TREE_OPERATOR || tree->kind == FSH_TREE_CALL)
         return write_call(writing, tree->name, tree, tree->kind == FSH_TREE_CALL);
     if (writing->defines)
-        fsh_draft_problem(dump->draft, "this expression cannot be read");
+        fsh_draft_stop(dump->draft, "this expression cannot be read");
     return NULL;
 }
 
 static const char *write_tree(Writing *writing, const FshTree *tree)
 {
     if (writing->depth >= FSH_MAX_NESTING || --writing->dump->fuel < 0) {
-        fsh_draft_problem(writing->dump->draft, "this expression is too deep");
+        fsh_draft_stop(writing->dump->draft, "this expression is too deep");
         return NULL;
     }
     writing->depth++;

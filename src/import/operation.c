@@ -1,11 +1,14 @@
 /* The table of operations, and how each adjusts the arguments of its several vintages. */
 #include "import/operation.h"
 
+#include <math.h>
 #include <string.h>
 
+#include "import/operation_reduction.h"
+#include "import/promotion.h"
 #include "import/spelling.h"
 
-static FshAxisList axes_of(FshReader *reader, const FshTerm *term)
+FshAxisList fsh_operand_axes(FshReader *reader, const FshTerm *term)
 {
     const FshTensor *tensor = fsh_term_tensor(reader, term);
     return tensor ? fsh_visible_axes(reader->arena, tensor) : (FshAxisList){0};
@@ -13,7 +16,7 @@ static FshAxisList axes_of(FshReader *reader, const FshTerm *term)
 
 static void guess_axis(FshReader *reader, const FshTerm *tensor, int dim, int64_t size)
 {
-    FshAxisList axes = axes_of(reader, tensor);
+    FshAxisList axes = fsh_operand_axes(reader, tensor);
     if (dim < axes.count)
         fsh_guess_size(reader->draft, axes.items[dim]->extent, size);
 }
@@ -27,72 +30,60 @@ static const char *pointwise(FshReader *reader, FshTerm **values, const char *ex
     return expression;
 }
 
-/* nvFuser promotes no operand of these, so a half stays one. */
-static const char *unpromoted(FshReader *reader, FshTerm **values, const char *expression)
+/* A flag that is left out is false. False after a stop. */
+static bool read_flag(FshReader *reader, FshTerm *term, bool *flag)
 {
-    const FshTensor *tensor = fsh_term_tensor(reader, values[0]);
-    if (!tensor || !fsh_dtype_is_half(tensor->dtype))
-        return expression;
-    return fsh_arena_printf(reader->arena, "cast(%s, %s)", expression,
-                            fsh_dtype_name(tensor->dtype));
+    *flag = fsh_term_is_true(term);
+    return !term || term->kind == FSH_TERM_NUMBER ||
+           (fsh_term_text(reader, term) &&
+            fsh_draft_stop(reader->draft, "a flag here is not a constant"));
 }
 
-/* Between two constants, their dtype is the result's. */
+static const char *unsupported(FshReader *reader, const char *what)
+{
+    fsh_draft_stop(reader->draft, "%s is not supported", what);
+    return NULL;
+}
+
+static const char *unless_same_dtype(FshReader *reader, FshTerm **values, const char *expression)
+{
+    const FshTensor *tensor = fsh_term_tensor(reader, values[1]);
+    FshDType dtype;
+    return tensor && fsh_read_dtype(values[0]->text, &dtype) && dtype == tensor->dtype ? "$1"
+                                                                                       : expression;
+}
+
 static const char *choice(FshReader *reader, FshTerm **values, const char *expression)
 {
-    if (values[1]->is_typed && values[2]->is_typed && !strcmp(values[1]->text, values[2]->text))
-        return fsh_arena_printf(reader->arena, "where($0, cast($1, %s), cast($2, %s))",
-                                values[1]->text, values[1]->text);
-    return pointwise(reader, values, expression);
+    pointwise(reader, values, expression);
+    return fsh_promote_as_nvfuser(reader, "where", false, values, 3, expression);
 }
 
-static const char *bounds(FshReader *reader G_GNUC_UNUSED, FshTerm **values, const char *expression)
+/* A bound that is left out is the dtype's own. One that is NaN wins, unlike in fsh's clamp. */
+static const char *bounds(FshReader *reader, FshTerm **values, const char *expression)
 {
-    return !values[1] ? "minimum($0, $2)" : !values[2] ? "maximum($0, $1)" : expression;
-}
-
-static const char *reduction(FshReader *reader, FshTerm **values, const char *expression)
-{
-    int64_t all[FSH_MAX_RANK];
-    int rank = axes_of(reader, values[0]).count;
-    for (int dim = 0; dim < rank; dim++)
-        all[dim] = dim;
-    if (fsh_term_is(values[1], FSH_TERM_WORD) && *values[1]->qualifier) { /* sum(T, dtype) */
-        values[3] = values[1];
-        values[1] = NULL;
-    }
-    if (!values[1] || (values[1]->kind == FSH_TERM_LIST && values[1]->items.count == 0))
-        values[1] = fsh_term_integers(reader, all, rank);
-    if (values[1]->items.count == 1 && values[1]->items.items[0]->kind == FSH_TERM_LIST)
-        values[1] = values[1]->items.items[0]; /* C++'s doubled braces */
-    if (values[1]->kind == FSH_TERM_NUMBER)
-        values[1] = fsh_term_list(reader, (FshTermList){&values[1], 1, 1});
-    FshDType dtype;
     const FshTensor *tensor = fsh_term_tensor(reader, values[0]);
-    if (tensor && fsh_term_is(values[3], FSH_TERM_WORD) &&
-        fsh_read_dtype(values[3]->text, &dtype) && dtype != tensor->dtype)
-        return fsh_arena_printf(reader->arena, "%.*s(cast($0, $3), $1<, keepdim=$2>)",
-                                (int)strcspn(expression, "("), expression);
-    return expression;
+    FshDType dtype = tensor ? tensor->dtype : values[0]->number.dtype;
+    for (int i = 1; i <= 2; i++) {
+        FshOperator op = i == 1 ? FSH_OP_MAXIMUM : FSH_OP_MINIMUM;
+        if (!values[i])
+            values[i] = fsh_term_number(reader, fsh_operator_identity(op, dtype));
+        if (values[i]->kind == FSH_TERM_NUMBER &&
+            isnan(fsh_value_cast(values[i]->number, FSH_F64).real))
+            expression = "minimum(maximum($0, $1), $2)";
+    }
+    return fsh_promote_as_nvfuser(reader, "clamp", false, values, 3, expression);
 }
 
-/* C++'s `unbiased` is a correction of one. */
-static const char *variance(FshReader *reader, FshTerm **values, const char *expression)
+/* Without a new axis it yields the tensor itself, where fsh's makes a copy. */
+static const char *broadcasting(FshReader *reader, FshTerm **values, const char *expression)
 {
-    if (fsh_term_is(values[2], FSH_TERM_NUMBER) && values[2]->number.dtype == FSH_BOOL)
-        values[2] = fsh_term_integer(reader, values[2]->number.integer);
-    return reduction(reader, values, expression);
-}
-
-static const char *reduction_by_type(FshReader *reader, FshTerm **values, const char *expression)
-{
-    static const char *const names[][2] = {
-        {"Add", "sum"}, {"Mul", "prod"}, {"Max FMax", "max"}, {"Min FMin", "min"}};
-    for (size_t i = 0; i < G_N_ELEMENTS(names); i++)
-        if (fsh_is_among(values[0]->text, names[i][0]))
-            return fsh_arena_printf(reader->arena, "%s%s", names[i][1], expression);
-    fsh_draft_problem(reader->draft, "a reduction by %s is not supported", values[0]->text);
-    return NULL;
+    int64_t flags[FSH_MAX_RANK];
+    int count = fsh_term_as_integers(values[1], flags);
+    bool is_idle = count == fsh_operand_axes(reader, values[0]).count;
+    for (int i = 0; i < count; i++)
+        is_idle &= !flags[i];
+    return is_idle && fsh_term_is(values[0], FSH_TERM_TENSOR) ? "$0" : expression;
 }
 
 static const char *in_dim(FshReader *reader, FshTerm **values, const char *expression)
@@ -130,15 +121,16 @@ static const char *squeezing(FshReader *reader, FshTerm **values, const char *ex
         values[2] = NULL;
     }
     if (!values[1] || values[1]->kind != FSH_TERM_LIST)
-        return reduction(reader, values, expression);
+        return fsh_prepare_axes(reader, values, expression);
     /* C++ may flag the axes, and once gave the shape, whose ones go. */
     int64_t given[FSH_MAX_RANK];
     int count = fsh_term_as_integers(values[1], given);
     bool lists_every_axis = false;
     FshTermList dims = {0};
     for (int dim = 0; dim < count; dim++) {
-        lists_every_axis |= values[1]->items.items[dim]->number.dtype == FSH_BOOL ||
-                            (given[dim] >= count && count == axes_of(reader, values[0]).count);
+        lists_every_axis |=
+            values[1]->items.items[dim]->number.dtype == FSH_BOOL ||
+            (given[dim] >= count && count == fsh_operand_axes(reader, values[0]).count);
         if (given[dim] == 1)
             FSH_PUSH(reader->arena, dims, fsh_term_integer(reader, dim));
     }
@@ -147,20 +139,45 @@ static const char *squeezing(FshReader *reader, FshTerm **values, const char *ex
     return expression;
 }
 
+/* With `manual_normalization`, nvFuser takes the bounds as they are, and fsh would move them. */
+static bool has_bounds_in_range(FshReader *reader, FshTerm **values)
+{
+    int64_t starts[FSH_MAX_RANK];
+    int64_t stops[FSH_MAX_RANK];
+    FshAxisList axes = fsh_operand_axes(reader, values[0]);
+    if (fsh_term_as_integers(values[1], starts) != axes.count ||
+        fsh_term_as_integers(values[2], stops) != axes.count)
+        return true; /* it is refused for that */
+    for (int dim = 0; dim < axes.count; dim++)
+        if (starts[dim] < 0 || starts[dim] > stops[dim] ||
+            stops[dim] > fsh_size(fsh_axis_full_extent(axes.items[dim])))
+            return false;
+    return true;
+}
+
 static const char *slicing(FshReader *reader, FshTerm **values, const char *expression)
 {
     int64_t numbers[FSH_MAX_RANK];
-    for (int dim = fsh_term_as_integers(values[3], numbers) - 1; dim >= 0; dim--)
-        if (numbers[dim] != 1) {
-            fsh_draft_problem(reader->draft, "a slice's steps must be 1, here as in nvFuser");
-            return NULL;
-        }
+    bool is_manual;
+    if (!read_flag(reader, values[4], &is_manual) ||
+        (values[3] && !fsh_term_text(reader, values[3])))
+        return NULL;
+    int count = values[3] ? fsh_term_as_integers(values[3], numbers) : 0;
+    bool has_unit_steps = count >= 0;
+    for (int dim = 0; dim < count; dim++)
+        has_unit_steps &= numbers[dim] == 1;
+    if (!has_unit_steps) {
+        fsh_draft_stop(reader->draft, "a slice's steps must be 1, here as in nvFuser");
+        return NULL;
+    }
     for (int dim = fsh_term_as_integers(values[2], numbers) - 1; dim >= 0; dim--) {
-        FshAxisList axes = axes_of(reader, values[0]);
+        FshAxisList axes = fsh_operand_axes(reader, values[0]);
         if (dim < axes.count && numbers[dim] > fsh_size(axes.items[dim]->extent))
             guess_axis(reader, values[0], dim, numbers[dim]);
     }
-    return expression;
+    return is_manual && !has_bounds_in_range(reader, values)
+               ? unsupported(reader, "`manual_normalization` with a bound outside its axis")
+               : expression;
 }
 
 /* C++ may give one {start, stop, step} for each axis, with parts left out. */
@@ -168,6 +185,7 @@ static const char *slicing_by_ranges(FshReader *reader, FshTerm **values, const 
 {
     if (fsh_term_is(values[2], FSH_TERM_LIST) || values[1]->kind != FSH_TERM_LIST)
         return slicing(reader, values, expression);
+    values[4] = values[2]; /* manual_normalization */
     FshTermList ranges = values[1]->items;
     FshTermList columns[3] = {{0}};
     for (int dim = 0; dim < ranges.count && dim < FSH_MAX_RANK; dim++) {
@@ -189,7 +207,7 @@ static const char *permuting(FshReader *reader, FshTerm **values, const char *ex
 {
     int places[FSH_MAX_RANK];
     int64_t dims[FSH_MAX_RANK];
-    int rank = axes_of(reader, values[0]).count;
+    int rank = fsh_operand_axes(reader, values[0]).count;
     bool has_pairs = values[1]->items.count && values[1]->items.items[0]->kind == FSH_TERM_LIST;
     if (!has_pairs || !fsh_read_reordering(values[1], rank, places))
         return expression;
@@ -204,50 +222,137 @@ static const char *transposing(FshReader *reader, FshTerm **values, const char *
     return !values[1] ? "transpose($0, 0, 1)" : permuting(reader, values, expression);
 }
 
-/* Parts that are padded already only have to be added up. */
+/* An axis that is padded to a size of 1 becomes a broadcast in fsh, and any other does not. */
+static const char *padding(FshReader *reader, FshTerm **values, const char *expression)
+{
+    return !values[3] || fsh_is_among(values[3]->text, "Iteration Symbolic")
+               ? expression
+               : unsupported(reader, "this `iter_type`");
+}
+
+/* What a part was padded from, if it is that which `cat` would put at `*start` along `dim`. */
+static const FshTensor *unpadded(const FshTensor *part, int64_t dim, int64_t *start)
+{
+    const FshOp *op = part ? part->definition : NULL;
+    if (!op || op->kind != FSH_PAD || !op->operands.items[0].tensor->name ||
+        !fsh_wrap_position(&dim, part->logical.count))
+        return NULL;
+    for (int i = 0; i < part->logical.count; i++)
+        if ((part->logical.items[i]->definition != NULL) != (i == dim))
+            return NULL;
+    const FshTransform *resize = part->logical.items[dim]->definition;
+    if (fsh_size(resize->left) != *start || fsh_size(resize->right) < 0)
+        return NULL;
+    *start += fsh_size(fsh_axis_full_extent(resize->inputs[0]));
+    return op->operands.items[0].tensor;
+}
+
+/* fsh's `cat` makes its own pads, so it takes what the paste's were made from. */
 static const char *joining(FshReader *reader, FshTerm **values, const char *expression)
 {
-    if (!fsh_term_is_true(values[reader->dialect == FSH_PASTE_PYTHON ? 2 : 3]))
+    bool is_python = reader->dialect == FSH_PASTE_PYTHON;
+    bool is_padded;
+    int64_t dim;
+    if (!is_python && values[2] && !fsh_is_among(values[2]->text, "Iteration Symbolic"))
+        return unsupported(reader, "this `iter_type`");
+    if (!read_flag(reader, values[is_python ? 2 : 3], &is_padded))
+        return NULL;
+    if (!is_padded || values[0]->items.count < 2 || !fsh_term_as_integer(values[1], &dim))
         return expression;
-    const char *list = fsh_term_text(reader, values[0]);
-    if (!list || *list != '[')
-        return list ? expression : NULL;
-    char *sum = fsh_arena_printf(reader->arena, "(%.*s)", (int)strlen(list) - 2, list + 1);
-    const FshTensor *first =
-        fsh_term_tensor(reader, values[0]->items.count ? values[0]->items.items[0] : NULL);
-    return fsh_arena_printf(reader->arena, "cast(%s, %s)", g_strdelimit(sum, ",", '+'),
-                            fsh_dtype_name(first ? first->dtype : FSH_F32));
+    if (!fsh_term_text(reader, values[0]))
+        return NULL;
+    FshTermList sources = {0};
+    int64_t end = 0;
+    FSH_EACH (part, values[0]->items) {
+        const FshTensor *source = unpadded(fsh_term_tensor(reader, part), dim, &end);
+        if (source)
+            FSH_PUSH(
+                reader->arena, sources,
+                fsh_term(reader, FSH_TERM_TENSOR, fsh_arena_strdup(reader->arena, source->name)));
+    }
+    bool fits = sources.count == values[0]->items.count;
+    FSH_EACH (part, values[0]->items)
+        fits = fits && fsh_term_size(reader, part, dim)->number.integer == end;
+    values[0] = fsh_term_list(reader, sources);
+    return fits ? expression
+                : unsupported(reader, "a `cat` of padded parts that do not follow each other");
 }
+
+enum { LIKE_SHAPE = 4, LIKE_DTYPE = 5 };
 
 static const char *like_tensor(FshReader *reader, FshTerm **values, const char *expression)
 {
     const FshTensor *tensor = fsh_term_tensor(reader, values[0]);
     if (!tensor)
         return fsh_term_text(reader, values[0]) ? expression : NULL;
-    values[4] = fsh_term_shape(reader, values[0]);
-    values[5] =
-        fsh_term_is(values[2], FSH_TERM_WORD) ? values[2] : fsh_term_dtype(reader, tensor->dtype);
+    values[LIKE_SHAPE] = fsh_term_shape(reader, values[0]);
+    values[LIKE_DTYPE] = fsh_term_dtype(reader, tensor->dtype);
     return expression;
 }
 
-static const char *drawing(FshReader *reader, FshTerm **values G_GNUC_UNUSED,
-                           const char *expression)
+static const char *filling_like(FshReader *reader, FshTerm **values, const char *expression)
 {
-    fsh_draft_note(reader->draft, "fsh draws its own random numbers, whatever the seed and offset");
+    expression = like_tensor(reader, values, expression);
+    if (values[2])
+        values[LIKE_DTYPE] = values[2];
     return expression;
+}
+
+/* Two draws with one seed and one offset have the same numbers, here as in nvFuser. */
+static const char *seeded(FshReader *reader, FshTerm **values, int seed, const char *expression)
+{
+    fsh_draft_note(reader->draft, "fsh draws its own random numbers, which are not nvFuser's");
+    if (!expression || (!values[seed] && !values[seed + 1]))
+        return expression;
+    return fsh_arena_printf(reader->arena, "%.*s, seed=$%d ^ bitwise_left_shift($%d, 32))",
+                            (int)strlen(expression) - 1, expression, seed, seed + 1);
+}
+
+static const char *drawing(FshReader *reader, FshTerm **values, const char *expression)
+{
+    return seeded(reader, values, 4, expression);
+}
+
+static const char *drawing_unit(FshReader *reader, FshTerm **values, const char *expression)
+{
+    return seeded(reader, values, 2, expression);
 }
 
 static const char *drawing_like(FshReader *reader, FshTerm **values, const char *expression)
 {
-    return like_tensor(reader, values, drawing(reader, values, expression));
+    return seeded(reader, values, 1, like_tensor(reader, values, expression));
 }
 
+/* Its other arguments only bear on the gradient. */
 static const char *embedding(FshReader *reader, FshTerm **values, const char *expression)
 {
-    if (!values[3])
+    return values[3] ? unsupported(reader, "an embedding's `max_norm`") : expression;
+}
+
+static const char *without_dropout(FshReader *reader, FshTerm *probability, const char *expression)
+{
+    if (!probability || (probability->kind == FSH_TERM_NUMBER && !fsh_term_is_true(probability)))
         return expression;
-    fsh_draft_problem(reader->draft, "an embedding's `max_norm` is not supported");
-    return NULL;
+    return fsh_term_text(reader, probability)
+               ? unsupported(reader, "attention with a `dropout_p` that is not the constant 0")
+               : NULL;
+}
+
+/* Before it had a bias and a mask, dropout_p, is_causal and scale stood in their places. */
+static const char *attention(FshReader *reader, FshTerm **values, const char *expression)
+{
+    if ((values[3] && values[3]->kind != FSH_TERM_TENSOR) ||
+        (values[4] && values[4]->kind != FSH_TERM_TENSOR)) {
+        for (int i = 5; i >= 3; i--)
+            if (values[i])
+                values[i + 2] = g_steal_pointer(&values[i]);
+    }
+    return without_dropout(reader, values[5], expression);
+}
+
+static const char *attention_backward(FshReader *reader, FshTerm **values, const char *expression)
+{
+    return without_dropout(reader, values[6], expression);
 }
 
 static const char *as_other(FshReader *reader, FshTerm **values, const char *expression)
@@ -272,12 +377,11 @@ bool fsh_find_operation(const FshPasteCall *call, FshOperationRow *found)
             return true;
         }
     int arity = call->arguments.values.count;
-    bool is_unpromoted = fsh_is_among(call->name, "abs ceil floor round trunc frac relu silu");
     const char *form = fsh_read_elementwise(call->reader->arena, call->name, arity);
     if (form)
         *found = (FshOperationRow){.result_count = 1,
                                    .parameters = parameters[arity],
                                    .expression = form,
-                                   .prepare = is_unpromoted ? unpromoted : pointwise};
+                                   .prepare = pointwise};
     return form;
 }

@@ -35,15 +35,47 @@ static const struct {
     [FSH_BULK] = {"Bulk", "tma", "B"},
 };
 
+static const struct {
+    const char *cpp, *python;
+} copy_kinds[] = {
+    [FSH_COPY_PLAIN] = {"Set", "set"},
+    [FSH_COPY_SEGMENT_SET] = {"SegmenterSet", NULL},
+    [FSH_COPY_CP_ASYNC] = {"CpAsync", "cp_async"},
+    [FSH_COPY_CP_ASYNC_BULK] = {"CpAsyncBulk", NULL},
+    [FSH_COPY_TENSOR_TILE] = {"CpAsyncBulkTensorTile", "tma"},
+    [FSH_COPY_LD_MATRIX] = {"LdMatrix", "load_matrix"},
+    [FSH_COPY_ST_MATRIX] = {"StMatrix", NULL},
+    [FSH_COPY_LD_TMEM] = {"LdTMem", NULL},
+    [FSH_COPY_ST_TMEM] = {"StTMem", NULL},
+};
+
+/* Python's are fsh's. */
+static const char *const cpp_cache_ops[] = {
+    [FSH_CACHE_DEFAULT] = "Unspecified",
+    [FSH_CACHE_ALL_LEVELS] = "AllLevels",
+    [FSH_CACHE_STREAMING] = "Streaming",
+    [FSH_CACHE_GLOBAL] = "Global",
+};
+
+/* The logical ones are for bools alone. */
+static const struct {
+    FshOperator op;
+    const char *cpp, *others;
+} reductions[] = {
+    {FSH_OP_ADD, "Add", "add"},
+    {FSH_OP_MUL, "Mul", "mul"},
+    {FSH_OP_MAXIMUM, "Max", "max LogicalOr Or"},
+    {FSH_OP_MINIMUM, "Min", "min LogicalAnd And"},
+    {FSH_OP_FMAX, "FMax", "fmax fmaxf"},
+    {FSH_OP_FMIN, "FMin", "fmin fminf"},
+};
+
 /* Every other operator has fsh's name there too. nvFuser's `div` truncates integers. */
 static const struct {
     const char *function;
     int arity;
     const char *words;
 } operators[] = {
-    {"set", 1,
-     "Set segment_set SegmenterSet CpAsync CpAsyncBulk CpAsyncBulkTensorTile LdMatrix "
-     "StMatrix"},
     {"neg", 1, "-"},
     {"abs", 1, "fabs"},
     {"round", 1, "nearbyint"},
@@ -56,8 +88,8 @@ static const struct {
     {"div", 2, "truediv"},
     {"fmod", 2, "% mod Mod"},
     {"pow", 2, "**"},
-    {"maximum", 2, "fmax max Max"},
-    {"minimum", 2, "fmin min Min"},
+    {"maximum", 2, "max Max"},
+    {"minimum", 2, "min Min"},
     {"lt", 2, "<"},
     {"le", 2, "<="},
     {"gt", 2, ">"},
@@ -73,7 +105,8 @@ static const struct {
     {"bitwise_right_shift", 2, ">> Rshift"},
 };
 
-/* Element-wise operations that fsh writes with its own. */
+/* Element-wise operations that fsh writes with its own. Its `sign` keeps a NaN, and nvFuser's not.
+ */
 static const struct {
     const char *words;
     int arity;
@@ -86,9 +119,9 @@ static const struct {
     {"isneginf", 1, "eq($0, -inf)"},
     {"isreal", 1, "eq($0, $0) | isnan($0)"},
     {"signbit", 1, "lt($0, 0) | lt(reciprocal($0), 0)"},
-    {"leaky_relu", 2, "where(ge($0, 0), $0, $0 * $1)"},
+    {"sign", 1, "where(gt($0, 0.0), 1.0, where(lt($0, 0.0), -1.0, 0.0))"},
     {"threshold", 3, "where(le($0, $1), $2, $0)"},
-    {"lerp", 3, "$0 + $2 * ($1 - $0)"},
+    {"lerp", 3, "where(lt($2, 0.5), $0 + $2 * ($1 - $0), $1 - ($1 - $0) * (1 - $2))"},
     {"add_alpha", 3, "$0 + $1 * $2"},
     {"sub_alpha", 3, "$0 - $1 * $2"},
     {"addcmul", 4, "$0 + $1 * ($2 * $3)"},
@@ -115,6 +148,42 @@ bool fsh_read_parallel_type(const char *word, FshParallelType *type)
     return false;
 }
 
+bool fsh_read_copy_kind(const char *word, FshCopyKind *kind)
+{
+    for (size_t i = 0; i < G_N_ELEMENTS(copy_kinds); i++)
+        if (!strcmp(word, copy_kinds[i].cpp) || !g_strcmp0(word, copy_kinds[i].python)) {
+            *kind = (FshCopyKind)i;
+            return true;
+        }
+    return false;
+}
+
+bool fsh_read_cache_op(const char *word, FshCacheOp *cache)
+{
+    int found = fsh_find_word(word, cpp_cache_ops, G_N_ELEMENTS(cpp_cache_ops));
+    if (found >= 0)
+        *cache = (FshCacheOp)found;
+    return found >= 0;
+}
+
+bool fsh_read_reduction(const char *word, FshOperator *op)
+{
+    for (size_t i = 0; i < G_N_ELEMENTS(reductions); i++)
+        if (!strcmp(word, reductions[i].cpp) || fsh_is_among(word, reductions[i].others)) {
+            *op = reductions[i].op;
+            return true;
+        }
+    return false;
+}
+
+bool fsh_is_identity(FshOperator op, FshValue value, FshDType dtype)
+{
+    FshValue identity = fsh_operator_identity(op, dtype);
+    value = fsh_value_cast(value, dtype);
+    return fsh_dtype_is_real(dtype) ? value.real == identity.real
+                                    : value.integer == identity.integer;
+}
+
 const char *fsh_read_operator(const char *word, int arity)
 {
     for (size_t i = 0; i < G_N_ELEMENTS(operators); i++)
@@ -131,13 +200,12 @@ const char *fsh_read_operator(const char *word, int arity)
 
 const char *fsh_read_elementwise(FshArena *arena, const char *word, int arity)
 {
-    const char *function = fsh_read_operator(word, arity);
-    if (function)
-        return fsh_arena_printf(arena, "%s(%.*s)", function, 4 * arity - 2, "$0, $1, $2");
     for (size_t i = 0; i < G_N_ELEMENTS(forms); i++)
         if (forms[i].arity == arity && fsh_is_among(word, forms[i].words))
             return forms[i].form;
-    return NULL;
+    const char *function = fsh_read_operator(word, arity);
+    return function ? fsh_arena_printf(arena, "%s(%.*s)", function, 4 * arity - 2, "$0, $1, $2")
+                    : NULL;
 }
 
 const char *fsh_spell_dtype(FshDType dtype)
@@ -153,6 +221,32 @@ const char *fsh_spell_torch_dtype(FshDType dtype, FshPasteKind kind)
 const char *fsh_spell_parallel_type(FshParallelType type, FshPasteKind kind)
 {
     return kind == FSH_PASTE_CPP ? parallel_types[type].cpp : parallel_types[type].python;
+}
+
+const char *fsh_spell_copy_kind(FshCopyKind copy, FshPasteKind kind)
+{
+    return kind == FSH_PASTE_CPP ? copy_kinds[copy].cpp : copy_kinds[copy].python;
+}
+
+const char *fsh_spell_cache_op(FshCacheOp cache, FshPasteKind kind)
+{
+    return kind == FSH_PASTE_CPP ? cpp_cache_ops[cache] : fsh_cache_op_names[cache];
+}
+
+const char *fsh_spell_reduction(FshOperator op)
+{
+    for (size_t i = 0; i < G_N_ELEMENTS(reductions); i++)
+        if (reductions[i].op == op)
+            return reductions[i].cpp;
+    g_assert_not_reached();
+}
+
+const char *fsh_copy_kind_statement(FshArena *arena, const char *name, FshCopyKind kind,
+                                    FshCacheOp cache)
+{
+    bool is_usual = cache == FSH_CACHE_DEFAULT || cache == fsh_usual_cache_op(kind);
+    return fsh_arena_printf(arena, "copy_kind %s %s%s%s", name, fsh_copy_kind_names[kind],
+                            is_usual ? "" : " ", is_usual ? "" : fsh_cache_op_names[cache]);
 }
 
 const char *fsh_spell_number(FshArena *arena, FshValue value)

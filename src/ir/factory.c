@@ -1,5 +1,6 @@
 /* Tensors made from scalars alone: constants, sequences and random numbers. */
 #include "ir/builder.h"
+#include "ir/composite.h"
 
 static FshTensor *make(FshBuilder *builder, FshOpKind kind, FshScalarList shape, FshDType dtype,
                        FshOperand *operands, int count)
@@ -70,19 +71,32 @@ static FshTensor *spread(FshBuilder *builder, FshTensor *tensor, const FshScalar
     return fsh_build_as(builder, tensor, dtype);
 }
 
+static FshComposite begin_drawing(FshBuilder *builder, FshCompositeKind kind,
+                                  const FshScalar *first, const FshScalar *second,
+                                  const FshScalar *seed)
+{
+    return fsh_begin_composite(builder, (FshComposite){.kind = kind,
+                                                       .arguments = {as(builder, first, FSH_F64),
+                                                                     as(builder, second, FSH_F64),
+                                                                     {.scalar = seed}}});
+}
+
 FshTensor *fsh_build_uniform(FshBuilder *builder, FshScalarList shape, const FshScalar *low,
                              const FshScalar *high, FshDType dtype, const FshScalar *seed)
 {
     const FshScalar *width =
         fsh_scalar_binary(builder->fusion->scalars, FSH_OP_SUB, as(builder, high, FSH_F64).scalar,
                           as(builder, low, FSH_F64).scalar);
-    return spread(builder, draw(builder, shape, dtype, seed, 0), width, low, dtype);
+    FshComposite call = begin_drawing(builder, FSH_COMPOSITE_UNIFORM, low, high, seed);
+    return fsh_end_composite(
+        builder, call, spread(builder, draw(builder, shape, dtype, seed, 0), width, low, dtype));
 }
 
 /* Box and Muller's transform: sqrt(-2 log u) * cos(2 pi v). */
 FshTensor *fsh_build_normal(FshBuilder *builder, FshScalarList shape, const FshScalar *mean,
                             const FshScalar *deviation, FshDType dtype, const FshScalar *seed)
 {
+    FshComposite call = begin_drawing(builder, FSH_COMPOSITE_NORMAL, mean, deviation, seed);
     FshTensor *radius = fsh_build_unary(builder, FSH_OP_LOG, draw(builder, shape, dtype, seed, 0));
     radius = fsh_build_with_scalar(builder, FSH_OP_MUL, radius, real_literal(builder, -2));
     radius = fsh_build_unary(builder, FSH_OP_SQRT, radius);
@@ -90,5 +104,5 @@ FshTensor *fsh_build_normal(FshBuilder *builder, FshScalarList shape, const FshS
     angle = fsh_build_with_scalar(builder, FSH_OP_MUL, angle, real_literal(builder, 2 * G_PI));
     FshTensor *normal =
         fsh_build_binary(builder, FSH_OP_MUL, radius, fsh_build_unary(builder, FSH_OP_COS, angle));
-    return spread(builder, normal, deviation, mean, dtype);
+    return fsh_end_composite(builder, call, spread(builder, normal, deviation, mean, dtype));
 }

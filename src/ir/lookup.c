@@ -1,5 +1,6 @@
 /* Operations that read a table at positions which another tensor holds. */
 #include "ir/builder.h"
+#include "ir/composite.h"
 
 /* The looked-up axis, or -1 after an error. */
 static int check_lookup(FshBuilder *builder, const FshTensor *table, const FshTensor *indices,
@@ -69,9 +70,13 @@ FshTensor *fsh_build_gather(FshBuilder *builder, FshTensor *table, FshTensor *in
         stops.items[i] = wanted.items[i];
         is_shorter = true;
     }
+    FshComposite call = fsh_begin_composite(
+        builder, (FshComposite){.kind = FSH_COMPOSITE_GATHER,
+                                .arguments = {{.tensor = table}, {.tensor = indices}},
+                                .dim = dim});
     if (is_shorter)
         table = fsh_build_slice(builder, table, starts, stops);
-    return look_up(builder, FSH_GATHER, table, indices, dim);
+    return fsh_end_composite(builder, call, look_up(builder, FSH_GATHER, table, indices, dim));
 }
 
 FshTensor *fsh_build_index_select(FshBuilder *builder, FshTensor *table, FshTensor *indices,
@@ -96,6 +101,22 @@ FshTensor *fsh_build_index_select(FshBuilder *builder, FshTensor *table, FshTens
     return look_up(builder, FSH_INDEX_SELECT, table, indices, dim);
 }
 
+FshTensor *fsh_build_select(FshBuilder *builder, FshTensor *table, const FshScalar *index, int dim)
+{
+    dim = table ? fsh_resolve_dim(builder, table, dim, fsh_tensor_rank(table)) : -1;
+    if (dim < 0)
+        return NULL;
+    FshComposite call = fsh_begin_composite(
+        builder, (FshComposite){.kind = FSH_COMPOSITE_SELECT,
+                                .arguments = {{.tensor = table}, {.scalar = index}},
+                                .dim = dim});
+    const FshScalar *one = fsh_integer(builder->fusion->scalars, 1);
+    FshTensor *indices = fsh_build_full(builder, (FshScalarList){&one, 1, 1}, index, FSH_I64);
+    FshTensor *slice = fsh_build_index_select(builder, table, indices, dim);
+    return fsh_end_composite(builder, call,
+                             fsh_build_squeeze(builder, slice, (FshIntList){&dim, 1, 1}, false));
+}
+
 /* Flattening the indices, rather than broadcasting the table, leaves the table where it is. */
 FshTensor *fsh_build_embedding(FshBuilder *builder, FshTensor *indices, FshTensor *table)
 {
@@ -104,9 +125,13 @@ FshTensor *fsh_build_embedding(FshBuilder *builder, FshTensor *indices, FshTenso
                           fsh_describe_tensor(builder, table));
     if (check_lookup(builder, table, indices, 0) < 0)
         return NULL;
+    FshComposite call = fsh_begin_composite(
+        builder, (FshComposite){.kind = FSH_COMPOSITE_EMBEDDING,
+                                .arguments = {{.tensor = indices}, {.tensor = table}}});
     FshTensor *rows =
         fsh_build_index_select(builder, table, fsh_build_flatten(builder, indices, 0, -1), 0);
     FshScalarList shape = fsh_tensor_sizes(builder, indices);
     FSH_PUSH(builder->scratch, shape, fsh_tensor_sizes(builder, table).items[1]);
-    return shape.count == 2 ? rows : fsh_build_reshape(builder, rows, shape);
+    return fsh_end_composite(builder, call,
+                             shape.count == 2 ? rows : fsh_build_reshape(builder, rows, shape));
 }

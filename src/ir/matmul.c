@@ -1,5 +1,6 @@
 /* Matrix products, as broadcasts, one multiplication and one sum, with PyTorch's shape rules. */
 #include "ir/builder.h"
+#include "ir/composite.h"
 
 /* One operand, and where the product needs it to have an axis that only the other has. */
 typedef struct {
@@ -69,8 +70,12 @@ FshTensor *fsh_build_matmul(FshBuilder *builder, FshTensor *a, FshTensor *b)
         return NULL;
     bool has_m = fsh_tensor_rank(a) > 1;
     bool has_n = fsh_tensor_rank(b) > 1;
-    return contract(builder, (Factor){a, -1, has_n ? -1 : 0},
-                    (Factor){b, has_n ? -2 : -1, has_m && has_n ? -3 : 0}, has_n ? -2 : -1, NULL);
+    FshComposite call =
+        fsh_begin_composite(builder, (FshComposite){.kind = FSH_COMPOSITE_MATMUL,
+                                                    .arguments = {{.tensor = a}, {.tensor = b}}});
+    Factor left = {a, -1, has_n ? -1 : 0};
+    Factor right = {b, has_n ? -2 : -1, has_m && has_n ? -3 : 0};
+    return fsh_end_composite(builder, call, contract(builder, left, right, right.summed, NULL));
 }
 
 /* The product is [..., N, K]. */
@@ -82,6 +87,11 @@ FshTensor *fsh_build_linear(FshBuilder *builder, FshTensor *x, FshTensor *weight
     if (rank > 2)
         return fsh_refuse(builder, "the weight is [OUT, IN] or [IN], unlike %s; see matmul()",
                           fsh_describe_tensor(builder, weight));
-    return contract(builder, (Factor){x, -1, rank == 2 ? -2 : 0}, (Factor){weight, -1, 0}, -1,
-                    bias);
+    FshComposite call = fsh_begin_composite(
+        builder,
+        (FshComposite){.kind = FSH_COMPOSITE_LINEAR,
+                       .arguments = {{.tensor = x}, {.tensor = weight}, {.tensor = bias}}});
+    Factor left = {x, -1, rank == 2 ? -2 : 0};
+    return fsh_end_composite(builder, call,
+                             contract(builder, left, (Factor){weight, -1, 0}, -1, bias));
 }

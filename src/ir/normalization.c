@@ -70,7 +70,7 @@ FshTensor *fsh_build_layer_norm(FshBuilder *builder, FshTensor *tensor, FshTenso
     if (!extent.flags)
         return NULL;
     FshTensor *x = as_real(builder, tensor);
-    FshWelford welford = fsh_build_welford(builder, x, extent.dims);
+    FshWelford welford = fsh_build_welford(builder, x, extent.dims, false);
     FshTensor *mean = fsh_build_broadcast(builder, welford.average, extent.flags, extent.rank);
     FshTensor *centred = fsh_build_binary(builder, FSH_OP_SUB, x, mean);
     FshTensor *squares = fsh_build_broadcast(builder, welford.m2, extent.flags, extent.rank);

@@ -1,4 +1,7 @@
 /* Writes one operation as the definition that a user would type for it. */
+#include "ir/op_text.h"
+
+#include "ir/copy_kind.h"
 #include "ir/notation.h"
 
 static const char *listed(FshArena *arena, FshTextList texts)
@@ -76,10 +79,12 @@ static const char *ranges_text(FshArena *arena, const FshTensor *tensor)
     return fsh_arena_printf(arena, "%s, %s", listed(arena, starts), listed(arena, stops));
 }
 
-static const char *reduction_name(FshOperator op)
+const char *fsh_reduction_name(FshOperator op)
 {
     if (op == FSH_OP_ADD || op == FSH_OP_MUL)
         return op == FSH_OP_ADD ? "sum" : "prod";
+    if (op == FSH_OP_FMAX || op == FSH_OP_FMIN)
+        return op == FSH_OP_FMAX ? "nanmax" : "nanmin";
     return op == FSH_OP_MAXIMUM ? "max" : "min";
 }
 
@@ -92,6 +97,8 @@ static const char *pointwise_text(FshArena *arena, const FshOp *op, FshTextList 
     if (output->has_root)
         return fsh_arena_printf(arena, "permute(%s, %s)", operands.items[0],
                                 permutation_text(arena, output));
+    if (op->copy_kind == FSH_COPY_SEGMENT_SET)
+        return fsh_arena_printf(arena, "segment_set(%s)", operands.items[0]);
     if (op->op == FSH_OP_CAST)
         FSH_PUSH(arena, operands, fsh_dtype_name(output->dtype));
     return fsh_arena_printf(arena, "%s(%s)", fsh_operator_function(op->op),
@@ -123,7 +130,7 @@ static const char *expression_text(FshArena *arena, const FshOp *op, FshTextList
     case FSH_CAT:
         return fsh_arena_printf(arena, "cat([%s], %d)", all, op->dim);
     case FSH_REDUCTION:
-        return fsh_arena_printf(arena, "%s(%s, %s)", reduction_name(op->op), all,
+        return fsh_arena_printf(arena, "%s(%s, %s)", fsh_reduction_name(op->op), all,
                                 removed_text(arena, op));
     case FSH_WELFORD:
         return fsh_arena_printf(arena, "welford(%s, %s)", all, removed_text(arena, op));
@@ -143,6 +150,18 @@ static const char *expression_text(FshArena *arena, const FshOp *op, FshTextList
     g_assert_not_reached();
 }
 
+/* What `copy_kind` has chosen, and the definition does not say. */
+static const char *copy_text(FshArena *arena, const FshOp *op)
+{
+    bool is_said = op->copy_kind == FSH_COPY_PLAIN ||
+                   (op->copy_kind == FSH_COPY_SEGMENT_SET && !op->outputs.items[0]->has_root);
+    const char *kind =
+        is_said ? "" : fsh_arena_printf(arena, " by %s", fsh_copy_kind_names[op->copy_kind]);
+    return op->cache_op == FSH_CACHE_DEFAULT
+               ? kind
+               : fsh_arena_printf(arena, "%s, cache %s", kind, fsh_cache_op_names[op->cache_op]);
+}
+
 const char *fsh_op_text(FshArena *arena, const FshOp *op)
 {
     FshTextList outputs = {0};
@@ -157,6 +176,6 @@ const char *fsh_op_text(FshArena *arena, const FshOp *op)
                               fsh_operator_sign(operand.scalar->op, operand.scalar->value.dtype);
         FSH_PUSH(arena, operands, needs_brackets ? fsh_arena_printf(arena, "(%s)", text) : text);
     }
-    return fsh_arena_printf(arena, "%s = %s", fsh_join(arena, outputs, ", "),
-                            expression_text(arena, op, operands));
+    return fsh_arena_printf(arena, "%s = %s%s", fsh_join(arena, outputs, ", "),
+                            expression_text(arena, op, operands), copy_text(arena, op));
 }

@@ -24,10 +24,7 @@ static inline FshOperand fsh_scalar_operand(const FshScalar *scalar)
     return (FshOperand){.scalar = scalar};
 }
 
-/* boundary.c. `strides` is NULL for a contiguous input. */
-FshTensor *fsh_build_input(FshBuilder *builder, FshDType dtype, FshScalarList shape,
-                           const int64_t *strides);
-/* `alias` is the input to overwrite, or NULL. */
+/* boundary.c. `alias` is the input to overwrite, or NULL. */
 FshTensor *fsh_build_output(FshBuilder *builder, FshTensor *tensor, FshTensor *alias);
 
 /* pointwise.c. Scalars alone yield a scalar. FSH_OP_DIV is true division. */
@@ -42,6 +39,8 @@ FshTensor *fsh_build_with_scalar(FshBuilder *builder, FshOperator op, FshTensor 
 FshTensor *fsh_build_cast(FshBuilder *builder, FshTensor *tensor, FshDType dtype);
 /* The tensor itself, if the dtype is the same. */
 FshTensor *fsh_build_as(FshBuilder *builder, FshTensor *tensor, FshDType dtype);
+/* A copy after which `auto` ends the kernel. */
+FshTensor *fsh_build_segment_set(FshBuilder *builder, FshTensor *tensor);
 
 /* broadcast.c. `flags` has an entry for each of the result's `rank` axes. */
 FshTensor *fsh_build_broadcast(FshBuilder *builder, FshTensor *tensor, const bool *flags, int rank);
@@ -54,9 +53,12 @@ FshTensor *fsh_build_squeeze(FshBuilder *builder, FshTensor *tensor, FshIntList 
                              bool even_expanded);
 FshTensor *fsh_build_expand(FshBuilder *builder, FshTensor *tensor, FshScalarList shape);
 
-/* reduction.c. `op` is ADD, MUL, MAXIMUM or MINIMUM. */
+/* reduction.c. `op` is ADD, MUL, MAXIMUM, MINIMUM, FMAX or FMIN. */
 FshTensor *fsh_build_reduction(FshBuilder *builder, FshOperator op, FshTensor *tensor,
                                FshIntList dims, bool keepdim);
+/* One operation and no more: it squeezes no broadcast axis, and widens no integer. */
+FshTensor *fsh_build_raw_reduction(FshBuilder *builder, FshOperator op, FshTensor *tensor,
+                                   FshIntList dims, bool keepdim);
 FshTensor *fsh_build_mean(FshBuilder *builder, FshTensor *tensor, FshIntList dims, bool keepdim);
 
 /* welford.c */
@@ -65,10 +67,14 @@ typedef struct {
     FshTensor *m2;
     FshTensor *count;
 } FshWelford;
-FshWelford fsh_build_welford(FshBuilder *builder, FshTensor *tensor, FshIntList dims);
+FshWelford fsh_build_welford(FshBuilder *builder, FshTensor *tensor, FshIntList dims, bool is_raw);
 /* Yields the variance. `mean` may be NULL. */
 FshTensor *fsh_build_var_mean(FshBuilder *builder, FshTensor *tensor, FshIntList dims,
                               const FshScalar *correction, bool keepdim, FshTensor **mean);
+
+/* scan.c. `op` is ADD, MUL, MAXIMUM or MINIMUM, and `initial` may be NULL. */
+FshTensor *fsh_build_scan(FshBuilder *builder, FshOperator op, FshTensor *tensor, int dim,
+                          const FshScalar *initial);
 
 /* permute.c */
 FshTensor *fsh_build_permute(FshBuilder *builder, FshTensor *tensor, FshIntList dims);
@@ -103,11 +109,40 @@ FshTensor *fsh_build_take_along_axis(FshBuilder *builder, FshTensor *table, FshT
                                      int dim);
 FshTensor *fsh_build_index_select(FshBuilder *builder, FshTensor *table, FshTensor *indices,
                                   int dim);
+FshTensor *fsh_build_select(FshBuilder *builder, FshTensor *table, const FshScalar *index, int dim);
 FshTensor *fsh_build_embedding(FshBuilder *builder, FshTensor *indices, FshTensor *table);
 
 /* matmul.c. `bias` may be NULL. */
 FshTensor *fsh_build_matmul(FshBuilder *builder, FshTensor *a, FshTensor *b);
 FshTensor *fsh_build_linear(FshBuilder *builder, FshTensor *x, FshTensor *weight, FshTensor *bias);
+
+/* attention.c */
+typedef struct {
+    FshTensor *query;
+    FshTensor *key;
+    FshTensor *value;
+    FshTensor *bias; /* or NULL, as are the mask and the scale */
+    FshTensor *mask;
+    const FshScalar *is_causal; /* a bool */
+    const FshScalar *scale;
+} FshAttention;
+typedef struct {
+    FshTensor *output;
+    FshTensor *logsumexp;
+    FshTensor *seed; /* of the dropout, which there is none of: zeros, as is the offset */
+    FshTensor *offset;
+} FshAttentionResults;
+typedef struct {
+    FshTensor *query;
+    FshTensor *key;
+    FshTensor *value;
+} FshAttentionGradients;
+FshAttentionResults fsh_build_attention(FshBuilder *builder, const FshAttention *attention);
+/* The seed and the offset may be NULL. */
+FshAttentionGradients fsh_build_attention_backward(FshBuilder *builder,
+                                                   const FshAttention *attention,
+                                                   const FshAttentionResults *forward,
+                                                   FshTensor *gradient);
 
 /* normalization.c. The weight's rank says how many trailing axes are normalised. */
 FshTensor *fsh_build_softmax(FshBuilder *builder, FshTensor *tensor, int dim);

@@ -45,10 +45,12 @@ static FshOperator on_bools(FshOperator op)
         return FSH_OP_NOT;
     case FSH_OP_ADD:
     case FSH_OP_MAXIMUM:
+    case FSH_OP_FMAX:
     case FSH_OP_BIT_OR:
         return FSH_OP_OR;
     case FSH_OP_MUL:
     case FSH_OP_MINIMUM:
+    case FSH_OP_FMIN:
     case FSH_OP_BIT_AND:
         return FSH_OP_AND;
     case FSH_OP_BIT_XOR:
@@ -234,4 +236,12 @@ FshTensor *fsh_build_cast(FshBuilder *builder, FshTensor *tensor, FshDType dtype
 FshTensor *fsh_build_as(FshBuilder *builder, FshTensor *tensor, FshDType dtype)
 {
     return tensor && tensor->dtype == dtype ? tensor : fsh_build_cast(builder, tensor, dtype);
+}
+
+FshTensor *fsh_build_segment_set(FshBuilder *builder, FshTensor *tensor)
+{
+    FshTensor *copy = fsh_build_unary(builder, FSH_OP_SET, tensor);
+    if (copy)
+        copy->definition->copy_kind = FSH_COPY_SEGMENT_SET;
+    return copy;
 }

@@ -59,7 +59,7 @@ static FshTensor *repeat(FshBuilder *builder, FshOperator op, FshTensor *tensor,
 }
 
 static FshTensor *reduce(FshBuilder *builder, FshOperator op, FshTensor *tensor, const bool *flags,
-                         bool keepdim)
+                         bool keepdim, bool is_raw)
 {
     FshAxisList axes = fsh_visible_axes(builder->scratch, tensor);
     bool *squeezed = FSH_NEW_ARRAY(builder->scratch, bool, axes.count);
@@ -67,7 +67,7 @@ static FshTensor *reduce(FshBuilder *builder, FshOperator op, FshTensor *tensor,
     int left = 0;
     bool reduces = false;
     for (int dim = 0; dim < axes.count; dim++) {
-        squeezed[dim] = flags[dim] && axes.items[dim]->kind == FSH_AXIS_BROADCAST;
+        squeezed[dim] = flags[dim] && !is_raw && axes.items[dim]->kind == FSH_AXIS_BROADCAST;
         if (!squeezed[dim]) {
             reduced[left++] = flags[dim];
             reduces |= flags[dim];
@@ -88,25 +88,41 @@ static FshTensor *reduce(FshBuilder *builder, FshOperator op, FshTensor *tensor,
     return keepdim ? fsh_build_broadcast(builder, result, squeezed, axes.count) : result;
 }
 
-FshTensor *fsh_build_reduction(FshBuilder *builder, FshOperator op, FshTensor *tensor,
-                               FshIntList dims, bool keepdim)
+static FshTensor *build(FshBuilder *builder, FshOperator op, FshTensor *tensor, FshIntList dims,
+                        bool keepdim, bool is_raw)
 {
     const bool *flags = tensor ? fsh_mark_reduced(builder, tensor, dims) : NULL;
     if (!flags)
         return NULL;
-    if ((op == FSH_OP_ADD || op == FSH_OP_MUL) && !fsh_dtype_is_real(tensor->dtype))
+    if ((op == FSH_OP_FMAX || op == FSH_OP_FMIN) && !fsh_dtype_is_real(tensor->dtype))
+        op = op == FSH_OP_FMAX ? FSH_OP_MAXIMUM : FSH_OP_MINIMUM;
+    if (is_raw && tensor->dtype == FSH_BOOL && (op == FSH_OP_ADD || op == FSH_OP_MUL))
+        op = op == FSH_OP_ADD ? FSH_OP_MAXIMUM : FSH_OP_MINIMUM;
+    if (!is_raw && (op == FSH_OP_ADD || op == FSH_OP_MUL) && !fsh_dtype_is_real(tensor->dtype))
         tensor = fsh_build_as(builder, tensor, FSH_I64);
     if (!tensor || fsh_tensor_rank(tensor) == 0)
         return fsh_build_unary(builder, FSH_OP_SET, tensor);
 
     FshScalarList sizes = fsh_tensor_sizes(builder, tensor);
-    for (int dim = 0; dim < sizes.count; dim++)
+    for (int dim = 0; dim < sizes.count && !is_raw; dim++)
         if (flags[dim] && fsh_is_literal(sizes.items[dim], 0))
             return fsh_build_full(
                 builder, fsh_reduced_shape(builder, tensor, flags, keepdim),
                 fsh_literal(builder->fusion->scalars, fsh_operator_identity(op, tensor->dtype)),
                 tensor->dtype);
-    return reduce(builder, op, tensor, flags, keepdim);
+    return reduce(builder, op, tensor, flags, keepdim, is_raw);
+}
+
+FshTensor *fsh_build_reduction(FshBuilder *builder, FshOperator op, FshTensor *tensor,
+                               FshIntList dims, bool keepdim)
+{
+    return build(builder, op, tensor, dims, keepdim, false);
+}
+
+FshTensor *fsh_build_raw_reduction(FshBuilder *builder, FshOperator op, FshTensor *tensor,
+                                   FshIntList dims, bool keepdim)
+{
+    return build(builder, op, tensor, dims, keepdim, true);
 }
 
 FshTensor *fsh_build_mean(FshBuilder *builder, FshTensor *tensor, FshIntList dims, bool keepdim)

@@ -14,7 +14,7 @@ static FshWelford trivial_welford(FshBuilder *builder, FshTensor *input, FshTens
     return welford;
 }
 
-FshWelford fsh_build_welford(FshBuilder *builder, FshTensor *tensor, FshIntList dims)
+FshWelford fsh_build_welford(FshBuilder *builder, FshTensor *tensor, FshIntList dims, bool is_raw)
 {
     const bool *flags = tensor ? fsh_mark_reduced(builder, tensor, dims) : NULL;
     FshTensor *real =
@@ -28,7 +28,8 @@ FshWelford fsh_build_welford(FshBuilder *builder, FshTensor *tensor, FshIntList 
     bool reduces = false;
     for (int dim = 0, left = 0; dim < axes.count; dim++) {
         const FshAxis *axis = axes.items[dim];
-        squeezed[dim] = flags[dim] && axis->kind == FSH_AXIS_BROADCAST && !axis->expanded;
+        squeezed[dim] =
+            flags[dim] && !is_raw && axis->kind == FSH_AXIS_BROADCAST && !axis->expanded;
         if (!squeezed[dim]) {
             reduced[left++] = flags[dim];
             reduces |= flags[dim];
@@ -95,7 +96,7 @@ FshTensor *fsh_build_var_mean(FshBuilder *builder, FshTensor *tensor, FshIntList
         return variance;
     }
 
-    FshWelford welford = fsh_build_welford(builder, tensor, dims);
+    FshWelford welford = fsh_build_welford(builder, tensor, dims, false);
     FshTensor *variance = fsh_build_with_scalar(builder, FSH_OP_MUL, welford.m2,
                                                 variance_scale(fusion->scalars, count, correction));
     variance = finish_moment(builder, variance, tensor, keepdim ? flags : NULL);

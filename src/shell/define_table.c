@@ -24,6 +24,11 @@ GLUE(trunc_div)
     return NULL;
 }
 
+GLUE(segment_set)
+{
+    return fsh_build_segment_set(builder, a[0].tensor);
+}
+
 GLUE(broadcast)
 {
     return fsh_build_broadcast(builder, a[0].tensor, a[1].flags.items, a[1].flags.count);
@@ -51,7 +56,13 @@ GLUE(expand)
 
 GLUE(reduction)
 {
-    return fsh_build_reduction(builder, call->function->op, a[0].tensor, a[1].dims, a[2].flag);
+    return (a[3].flag ? fsh_build_raw_reduction : fsh_build_reduction)(
+        builder, call->function->op, a[0].tensor, a[1].dims, a[2].flag);
+}
+
+GLUE(scan)
+{
+    return fsh_build_scan(builder, call->function->op, a[0].tensor, a[1].dim, a[2].scalar);
 }
 
 GLUE(mean)
@@ -73,7 +84,7 @@ GLUE(var_mean)
 
 GLUE(welford)
 {
-    FshWelford welford = fsh_build_welford(builder, a[0].tensor, a[1].dims);
+    FshWelford welford = fsh_build_welford(builder, a[0].tensor, a[1].dims, a[2].flag);
     call->result_count = 3;
     call->results[1].tensor = welford.m2;
     call->results[2].tensor = welford.count;
@@ -144,6 +155,11 @@ GLUE(index_select)
     return fsh_build_index_select(builder, a[0].tensor, a[1].tensor, a[2].dim);
 }
 
+GLUE(select)
+{
+    return fsh_build_select(builder, a[0].tensor, a[1].scalar, a[2].dim);
+}
+
 GLUE(embedding)
 {
     return fsh_build_embedding(builder, a[0].tensor, a[1].tensor);
@@ -178,6 +194,37 @@ GLUE(matmul)
 GLUE(linear)
 {
     return fsh_build_linear(builder, a[0].tensor, a[1].tensor, a[2].tensor);
+}
+
+static const FshScalar *as_flag(FshBuilder *builder, const FshScalar *scalar)
+{
+    return fsh_scalar_cast(builder->fusion->scalars, scalar, FSH_BOOL);
+}
+
+GLUE(attention)
+{
+    FshAttention attention = {a[0].tensor, a[1].tensor, a[2].tensor,
+                              a[3].tensor, a[4].tensor, as_flag(builder, a[5].scalar),
+                              a[6].scalar};
+    FshAttentionResults results = fsh_build_attention(builder, &attention);
+    call->result_count = 4;
+    call->results[1].tensor = results.logsumexp;
+    call->results[2].tensor = results.seed;
+    call->results[3].tensor = results.offset;
+    return results.output;
+}
+
+GLUE(attention_backward)
+{
+    FshAttention attention = {a[1].tensor, a[2].tensor, a[3].tensor,
+                              .is_causal = as_flag(builder, a[8].scalar), .scale = a[9].scalar};
+    FshAttentionResults forward = {a[4].tensor, a[5].tensor, a[6].tensor, a[7].tensor};
+    FshAttentionGradients gradients =
+        fsh_build_attention_backward(builder, &attention, &forward, a[0].tensor);
+    call->result_count = 3;
+    call->results[1].tensor = gradients.key;
+    call->results[2].tensor = gradients.value;
+    return gradients.query;
 }
 
 GLUE(softmax)
@@ -236,10 +283,17 @@ GLUE(rfactor)
     }
 
 // clang-format off
+#define REDUCTION NEEDS("T", TENSOR), NEEDS("DIMS", DIMS), TAKES("keepdim", FLAG, "false"), \
+                  TAKES("raw", FLAG, "false")
+#define SCAN NEEDS("T", TENSOR), NEEDS("DIM", DIM), TAKES("INIT", SCALAR, "")
+
 const FshBuiltin fsh_builtins[] = {
     {"cast", "unary", call_cast, {NEEDS("T", VALUE), NEEDS("DTYPE", DTYPE)},
      "convert to another dtype; reals round to nearest, or truncate to integers",
      .example = "cast(X, bf16)", .takes_scalars = true},
+    {"segment_set", "unary", call_segment_set, {NEEDS("T", TENSOR)},
+     "a copy after which `auto` ends the kernel",
+     .example = "-segment_set(exp(X))"},
     {"trunc_div", "binary", call_trunc_div, {NEEDS("A", VALUE), NEEDS("B", VALUE)},
      "divide as C and nvFuser do: integers truncate toward zero",
      .example = "trunc_div(I, 2)", .takes_scalars = true},
@@ -260,22 +314,24 @@ const FshBuiltin fsh_builtins[] = {
     {"expand", "broadcast", call_expand, {NEEDS("T", TENSOR), NEEDS("SHAPE", SIZES)},
      "give broadcast axes a size without storing copies; -1 keeps an axis",
      .example = "expand(W, [3, -1])"},
-    {"sum", "reduction", call_reduction,
-     {NEEDS("T", TENSOR), NEEDS("DIMS", DIMS), TAKES("keepdim", FLAG, "false")},
-     "the sum along DIMS; bools and integers sum in i64",
+    {"sum", "reduction", call_reduction, {REDUCTION},
+     "the sum along DIMS; unless it is raw, integers sum in i64 and broadcast axes are squeezed",
      .example = "sum(X, [1])", .op = FSH_OP_ADD},
-    {"prod", "reduction", call_reduction,
-     {NEEDS("T", TENSOR), NEEDS("DIMS", DIMS), TAKES("keepdim", FLAG, "false")},
+    {"prod", "reduction", call_reduction, {REDUCTION},
      "the product along DIMS",
      .example = "prod(X, [1])", .op = FSH_OP_MUL},
-    {"max", "reduction", call_reduction,
-     {NEEDS("T", TENSOR), NEEDS("DIMS", DIMS), TAKES("keepdim", FLAG, "false")},
+    {"max", "reduction", call_reduction, {REDUCTION},
      "the largest element along DIMS; maximum() compares two values",
      .example = "max(X, [1], keepdim=true)", .op = FSH_OP_MAXIMUM},
-    {"min", "reduction", call_reduction,
-     {NEEDS("T", TENSOR), NEEDS("DIMS", DIMS), TAKES("keepdim", FLAG, "false")},
+    {"min", "reduction", call_reduction, {REDUCTION},
      "the smallest element along DIMS; minimum() compares two values",
      .example = "min(X, [0, 1])", .op = FSH_OP_MINIMUM},
+    {"nanmax", "reduction", call_reduction, {REDUCTION},
+     "the largest element along DIMS that is not NaN, or else -inf",
+     .example = "nanmax(X, [1])", .op = FSH_OP_FMAX},
+    {"nanmin", "reduction", call_reduction, {REDUCTION},
+     "the smallest element along DIMS that is not NaN, or else inf",
+     .example = "nanmin(X, [1])", .op = FSH_OP_FMIN},
     {"mean", "reduction", call_mean,
      {NEEDS("T", TENSOR), NEEDS("DIMS", DIMS), TAKES("keepdim", FLAG, "false")},
      "the mean along DIMS",
@@ -290,9 +346,22 @@ const FshBuiltin fsh_builtins[] = {
       TAKES("keepdim", FLAG, "false")},
      "the variance and the mean, in one pass",
      .example = "var_mean(X, [1])", .results = "var, mean"},
-    {"welford", "reduction", call_welford, {NEEDS("T", TENSOR), NEEDS("DIMS", DIMS)},
+    {"welford", "reduction", call_welford,
+     {NEEDS("T", TENSOR), NEEDS("DIMS", DIMS), TAKES("raw", FLAG, "false")},
      "the average, the sum of squared deviations and the count, as siblings",
      .example = "welford(X, [1])", .results = "avg, m2, n"},
+    {"cumsum", "scan", call_scan, {SCAN},
+     "each element's sum with those before it along DIM, and with INIT; in T's dtype",
+     .example = "cumsum(X, 1)", .op = FSH_OP_ADD},
+    {"cumprod", "scan", call_scan, {SCAN},
+     "the running product along DIM",
+     .example = "cumprod(X, 1)", .op = FSH_OP_MUL},
+    {"cummax", "scan", call_scan, {SCAN},
+     "the largest element so far along DIM",
+     .example = "cummax(X, 1, 0.5)", .op = FSH_OP_MAXIMUM},
+    {"cummin", "scan", call_scan, {SCAN},
+     "the smallest element so far along DIM",
+     .example = "cummin(X, 0)", .op = FSH_OP_MINIMUM},
     {"reshape", "layout", call_reshape, {NEEDS("T", TENSOR), NEEDS("SHAPE", SIZES)},
      "the same elements in another shape, by merges and splits; one size may be -1",
      .example = "reshape(X, [2, -1, 4])"},
@@ -335,6 +404,9 @@ const FshBuiltin fsh_builtins[] = {
      {NEEDS("T", TENSOR), NEEDS("INDICES", TENSOR), NEEDS("DIM", DIM)},
      "the slices along DIM that a row of indices picks",
      .example = "index_select(X, iota(2, 3, -2), 0)"},
+    {"select", "lookup", call_select, {NEEDS("T", TENSOR), NEEDS("INDEX", SIZE), NEEDS("DIM", DIM)},
+     "the slice at INDEX along DIM, without that axis",
+     .example = "select(X, 2, 0)"},
     {"embedding", "lookup", call_embedding, {NEEDS("INDICES", TENSOR), NEEDS("TABLE", TENSOR)},
      "a row of the table for each index",
      .example = "embedding(I, X)"},
@@ -364,6 +436,17 @@ const FshBuiltin fsh_builtins[] = {
      {NEEDS("X", TENSOR), NEEDS("W", TENSOR), TAKES("B", TENSOR, "")},
      "X times the transpose of W, plus B",
      .example = "linear(X, X)"},
+    {"sdpfa_fwd", "composite", call_attention,
+     {NEEDS("Q", TENSOR), NEEDS("K", TENSOR), NEEDS("V", TENSOR), TAKES("BIAS", TENSOR, ""),
+      TAKES("MASK", TENSOR, ""), TAKES("is_causal", SCALAR, "false"), TAKES("SCALE", SCALAR, "")},
+     "scaled dot-product attention, without dropout",
+     .example = "sdpfa_fwd(X, X, X, is_causal=true)", .results = "out, logsumexp, seed, offset"},
+    {"sdpfa_bwd", "composite", call_attention_backward,
+     {NEEDS("GRAD", TENSOR), NEEDS("Q", TENSOR), NEEDS("K", TENSOR), NEEDS("V", TENSOR),
+      NEEDS("OUT", TENSOR), NEEDS("LOGSUMEXP", TENSOR), TAKES("SEED", TENSOR, ""),
+      TAKES("OFFSET", TENSOR, ""), TAKES("is_causal", SCALAR, "false"), TAKES("SCALE", SCALAR, "")},
+     "the gradients of attention's Q, K and V, from GRAD and the results of sdpfa_fwd",
+     .example = "sdpfa_bwd(X, X, X, X, X, sum(X * X, [1]))", .results = "dq, dk, dv"},
     {"softmax", "composite", call_softmax, {NEEDS("T", TENSOR), NEEDS("DIM", DIM)},
      "exp(T) over its sum along DIM, with the largest element taken off first",
      .example = "softmax(X, -1)"},

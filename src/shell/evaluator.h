@@ -44,7 +44,7 @@ typedef struct {
     FshDType dtype;
 } FshArgument;
 
-enum { FSH_MOST_PARAMETERS = 5, FSH_MOST_RESULTS = 3 };
+enum { FSH_MOST_PARAMETERS = 10, FSH_MOST_RESULTS = 4 };
 
 typedef struct FshBuiltin FshBuiltin;
 

@@ -2,8 +2,8 @@
 
 #include <string.h>
 
-#include "base/file.h"
 #include "export/export.h"
+#include "shell/user_files.h"
 #include "shell/workbench.h"
 
 bool fsh_is_export_path(const char *path)
@@ -20,9 +20,10 @@ bool fsh_export_session(FshSession *session, const char *path, FshReply *reply, 
     for (int i = 0; i < fsh_journal_length(session); i++)
         FSH_PUSH(reply->arena, journal, fsh_journal_entry(session, i)->text);
     const FshExport *export =
-        fsh_export(reply->arena, g_str_has_suffix(path, ".py") ? FSH_PASTE_PYTHON : FSH_PASTE_CPP,
+        fsh_export(reply->arena, g_str_has_suffix(path, ".cpp") ? FSH_PASTE_CPP : FSH_PASTE_PYTHON,
                    fsh_session_fusion(session), journal, fsh_workbench_on(scratch), error);
-    if (!export || !fsh_write_file(path, export->text, strlen(export->text), error))
+    if (!export ||
+        !fsh_write_user_file(session, path, export->text, strlen(export->text), reply, error))
         return false;
     FSH_EACH (note, export->notes)
         fsh_note(reply, "%s", note.text);

@@ -55,7 +55,7 @@ static const struct {
     {"layer_gradients.grad_input", -3.485009},
     {"layer_gradients.grad_weight", -1.773167},
     {"rms.output", 0.6409023},
-    {"rms_gradients.grad_input", -2.066879},
+    {"rms_gradients.grad_input", -3.119234}, /* by a layer norm's formula */
     {"rms_gradients.grad_weight", -0.9497099},
     {"batch.output", -5.718184},
     {"batch_gradients.grad_input", -5.684276},

@@ -66,10 +66,11 @@ static void print_op(GString *text, FshArena *arena, const FshOp *op)
     if (op->kind == FSH_CAT)
         g_string_append_printf(text, ", %d", op->dim);
     if (op->kind == FSH_REDUCTION)
-        g_string_append_printf(text, ", op = %s, initial value = float(0), allreduce = false",
-                               op->op == FSH_OP_MAXIMUM   ? "fmax"
-                               : op->op == FSH_OP_MINIMUM ? "fmin"
-                                                          : fsh_operator_info(op->op)->name);
+        g_string_append_printf(text, ", op = %s, initial value = float(%g), allreduce = false",
+                               op->op == FSH_OP_MAXIMUM   ? "max"
+                               : op->op == FSH_OP_MINIMUM ? "min"
+                                                          : fsh_operator_info(op->op)->name,
+                               fsh_operator_identity(op->op, FSH_F64).real);
     g_string_append(text, " )\n");
 }
 

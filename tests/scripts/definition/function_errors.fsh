@@ -9,7 +9,7 @@ input D f32[]
 expect_error "did you mean sqrt?" Y = sqr(X)
 expect_error "unknown name 'Xx'; did you mean X?" Y = Xx + 1
 expect_error "X is already defined" X = X + 1
-expect_error "DIMS is missing; usage: sum(T, DIMS, keepdim=false)" Y = sum(X)
+expect_error "DIMS is missing; usage: sum(T, DIMS, keepdim=false, raw=false)" Y = sum(X)
 expect_error "there is no keyword 'axis'" Y = sum(X, axis=1)
 expect_error "too many arguments for exp" Y = exp(X, X)
 expect_error "keywords come last" Y = sum(X, keepdim=true, [1])

@@ -34,7 +34,7 @@ assert mapped(loop, iS21, iS11)
 import math_dumps.txt 2
 assert mapped(exact, T0[1], T1[0])
 assert extent(iS7) * extent(iS8) == extent(iS1)
-expect_error "`scan` is not supported" import math_dumps.txt 3
+expect_error "the arguments of `scan` cannot be read" import math_dumps.txt 3
 expect_error "`argsort` is not supported" import math_dumps.txt 3
 expect_error "numbered 1 to 3" import math_dumps.txt 4
 

@@ -1,0 +1,13 @@
+/* Names in exported code. One that the language or nvFuser has a use for gets an ending, which an
+ * import takes off again, so that `fsh:` comments find their tensors. */
+#pragma once
+
+#include "import/import.h"
+
+/* No two names give the same identifier. */
+const char *fsh_escape_name(FshArena *arena, const char *name, FshPasteKind kind);
+/* The name that gives this identifier. */
+const char *fsh_unescape_name(FshArena *arena, const char *identifier, FshPasteKind kind);
+
+/* The Nth variable that an export needs for itself. No name gives it. */
+const char *fsh_spare_identifier(FshArena *arena, int number);

@@ -1,0 +1,138 @@
+/* The pass that makes `cp_async` copies asynchronous. A thread issues all the copies of the loops
+ * that the tensor has to itself, and then waits for them, so the barrier that follows publishes
+ * bytes that have arrived. A circular buffer has its waits already. */
+#include "lower/copy_kinds.h"
+
+#include "ir/copy_kind.h"
+#include "kernel/walk.h"
+
+enum { SMALLEST_ASYNC_BYTES = 4 };
+
+static bool check_async_ends(const FshLowering *lowering, const FshOp *op, GError **error)
+{
+    const FshTensor *source = op->operands.items[0].tensor;
+    const FshTensor *copy = op->outputs.items[0];
+    if (source->memory != FSH_GLOBAL || copy->memory != FSH_SHARED)
+        return fsh_fail(error, FSH_ERROR_LOWERING,
+                        "%s is a cp_async, which copies from global to shared memory, but it "
+                        "copies from %s to %s; move it with `memory`, or use `copy_kind %s set`",
+                        copy->name, fsh_memory_name(source->memory), fsh_memory_name(copy->memory),
+                        copy->name);
+    return lowering->options.arch->has_async_copy ||
+           fsh_fail(error, FSH_ERROR_LOWERING,
+                    "%s is a cp_async, which %s lacks; use `set arch sm_80` or a later one, or "
+                    "`copy_kind %s set`",
+                    copy->name, lowering->options.arch->name, copy->name);
+}
+
+bool fsh_check_copy_kind(FshLowering *lowering, const FshOp *op, GError **error)
+{
+    const char *name = op->outputs.items[0]->name;
+    if (op->cache_op != FSH_CACHE_DEFAULT)
+        fsh_lowering_note(lowering, "the cache hint %s of %s is for nvFuser; fsh's CUDA omits it",
+                          fsh_cache_op_names[op->cache_op], name);
+    switch (op->copy_kind) {
+    case FSH_COPY_PLAIN:
+    case FSH_COPY_SEGMENT_SET:
+        return true;
+    case FSH_COPY_CP_ASYNC:
+        return check_async_ends(lowering, op, error);
+    case FSH_COPY_CP_ASYNC_BULK:
+    case FSH_COPY_TENSOR_TILE:
+    case FSH_COPY_LD_MATRIX:
+    case FSH_COPY_ST_MATRIX:
+    case FSH_COPY_LD_TMEM:
+    case FSH_COPY_ST_TMEM:
+        break;
+    }
+    return fsh_fail(error, FSH_ERROR_LOWERING,
+                    "%s is a copy of the kind %s, which fsh cannot lower; `copy_kind %s set` makes "
+                    "it a plain one, and `export` keeps it for nvFuser",
+                    name, fsh_copy_kind_names[op->copy_kind], name);
+}
+
+bool fsh_make_async(FshStmt *stmt)
+{
+    bool is_scalar_copy = stmt->kind == FSH_STMT_STORE && stmt->value->kind == FSH_EXPR_LOAD;
+    if (!is_scalar_copy && stmt->kind != FSH_STMT_COPY)
+        return false;
+    FshAccess source = is_scalar_copy ? stmt->value->access : stmt->source;
+    int count = is_scalar_copy ? 1 : stmt->count;
+    if (source.buffer->memory != FSH_GLOBAL || source.buffer->is_volatile ||
+        stmt->target.buffer->memory != FSH_SHARED || stmt->task->plan->global ||
+        count * fsh_dtype_bytes(source.buffer->dtype) < SMALLEST_ASYNC_BYTES)
+        return false;
+    stmt->kind = FSH_STMT_COPY;
+    stmt->source = source;
+    stmt->count = count;
+    stmt->value = NULL;
+    stmt->is_async = true;
+    return true;
+}
+
+static bool writes(const FshStmt *stmt)
+{
+    return stmt->kind == FSH_STMT_STORE || stmt->kind == FSH_STMT_COPY;
+}
+
+static bool asks_for_async(const FshStmt *stmt)
+{
+    return stmt->task && stmt->task->plan->tensor->definition->copy_kind == FSH_COPY_CP_ASYNC;
+}
+
+static bool needs_wait(const FshStmt *stmt)
+{
+    return stmt->is_async && !stmt->task->plan->circular_loop;
+}
+
+static bool is_other_work(const FshStmt *stmt)
+{
+    return stmt->task && (!asks_for_async(stmt) || stmt->task->plan->circular_loop);
+}
+
+static void issue(FshStmt *stmt, void *data)
+{
+    const FshTensor **refused = data;
+    if (!asks_for_async(stmt) || !writes(stmt) || stmt->is_async)
+        return;
+    if (stmt->task->plan->circular_loop || !fsh_make_async(stmt))
+        *refused = stmt->task->plan->tensor;
+}
+
+static FshBlock with_waits(FshLowering *lowering, FshBlock plain)
+{
+    FshBlock block = {0};
+    FSH_EACH (stmt, plain) {
+        FSH_PUSH(lowering->arena, block, stmt);
+        if (!fsh_stmt_contains(stmt, needs_wait))
+            continue;
+        if (fsh_stmt_contains(stmt, is_other_work)) {
+            stmt->body = with_waits(lowering, stmt->body);
+            stmt->otherwise = with_waits(lowering, stmt->otherwise);
+        } else {
+            fsh_append(lowering->builder, &block, FSH_STMT_ASYNC_COMMIT);
+            fsh_append(lowering->builder, &block, FSH_STMT_ASYNC_WAIT);
+        }
+    }
+    return block;
+}
+
+bool fsh_issue_async_copies(FshLowering *lowering, GError **error)
+{
+    const FshTensor *refused = NULL;
+    FSH_EACH (plan, lowering->kernels) {
+        bool has_async = false;
+        FSH_EACH (tensor, plan->plans)
+            has_async |= tensor->tensor->definition &&
+                         tensor->tensor->definition->copy_kind == FSH_COPY_CP_ASYNC;
+        if (!has_async)
+            continue;
+        fsh_visit_stmts(plan->kernel->body, issue, &refused);
+        plan->kernel->body = with_waits(lowering, plan->kernel->body);
+    }
+    return !refused ||
+           fsh_fail(error, FSH_ERROR_LOWERING,
+                    "%s is a cp_async, which moves 4, 8 or 16 bytes at a time, and only those that "
+                    "no other block is writing; vectorize it, or use `copy_kind %s set`",
+                    refused->name, refused->name);
+}
