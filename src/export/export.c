@@ -14,7 +14,7 @@ static const char *const silent_verbs[] = {"input",    "output", "bind", "rename
 static const char *const stateful_verbs[] = {
     "split",       "merge",      "reorder",        "parallelize",      "pad_to_warp",
     "propagate",   "compute_at", "inline_at",      "parallelize_like", "inline_all_at",
-    "inline_most", "memory",     "set_allocation", "set_loop"};
+    "inline_most", "memory",     "set_allocation", "set_loop",         "uninline"};
 /* These need the loops to be there. */
 static const char *const late_verbs[] = {"circular_buffer", "pad_shared", "swizzle",
                                          "tensor_cores"};
@@ -105,6 +105,27 @@ static bool run_and_write(void *data, const char *text, GError **error)
     return true;
 }
 
+static bool has_verb(const FshStatement *statement, const char *verb)
+{
+    return !statement->expression && fsh_same_word(verb_of(statement), verb);
+}
+
+/* nvFuser cannot take these two back, so a later `VERB T off` cancels the step, and itself. */
+static bool is_switched_off(FshWriter *writer, FshTextList journal, int index)
+{
+    const FshStatement *step = parsed(writer, journal.items[index]);
+    if (!has_verb(step, "circular_buffer") && !has_verb(step, "tensor_cores"))
+        return false;
+    for (int i = index; i < journal.count; i++) {
+        const FshStatement *later = parsed(writer, journal.items[i]);
+        if (has_verb(later, verb_of(step)) && later->words.count == 3 &&
+            g_str_equal(later->words.items[1].text, step->words.items[1].text) &&
+            fsh_same_word(later->words.items[2].text, "off"))
+            return true;
+    }
+    return false;
+}
+
 /* Python has no computeAt, and propagates only whole domains. */
 static bool needs_restating(const FshStatement *statement)
 {
@@ -143,14 +164,17 @@ static void restate_tensors(FshWriter *writer)
     FSH_EACH (tensor, tensors)
         fsh_restate_inlining(writer->draft, tensor);
     fsh_draft_note(writer->draft,
-                   "nvFuser's Python has no computeAt and no partial propagation, so "
-                   "each tensor's own transforms are written out");
+                   "nvFuser cannot take inlining back, and its Python has no computeAt and no "
+                   "partial propagation, so each tensor's own transforms are written out");
 }
 
 static bool replay(FshWriter *writer, FshTextList journal, bool restates)
 {
     FshTextList late = {0};
-    FSH_EACH (text, journal) {
+    for (int i = 0; i < journal.count; i++) {
+        const char *text = journal.items[i];
+        if (is_switched_off(writer, journal, i))
+            continue;
         const FshStatement *statement = parsed(writer, text);
         const char *verb = statement->expression ? "" : verb_of(statement);
         bool is_dropped = fsh_same_word(verb, "load") || fsh_same_word(verb, "set") ||
