@@ -2,6 +2,7 @@
 #include "auto/domain_map.h"
 
 #include "auto/concrete_map.h"
+#include "idmodel/lineage.h"
 #include "idmodel/traversal.h"
 #include "ir/notation.h"
 
@@ -167,6 +168,26 @@ FshTensor *fsh_best_reference(FshDomainMap *map)
     return best;
 }
 
+static bool is_made_from(FshArena *arena, const FshAxis *axis, const FshAxis *source)
+{
+    return fsh_axis_position(fsh_lineage(arena, NULL, axis), source) >= 0;
+}
+
+/* The axis that an operation stretches `broadcast` to on its way to `end`, or NULL. */
+static const FshAxis *stretched_to(FshArena *arena, const FshAxis *broadcast, const FshAxis *end)
+{
+    FshAxisList lineage = fsh_lineage(arena, NULL, end);
+    FSH_EACH (axis, lineage) {
+        if (fsh_is_broadcast(axis) || axis->extent != end->extent)
+            continue;
+        FshAxisList read = fsh_axes_read_by(arena, NULL, axis);
+        FSH_EACH (producer, read)
+            if (fsh_is_broadcast(producer) && is_made_from(arena, producer, broadcast))
+                return axis;
+    }
+    return NULL;
+}
+
 const char *fsh_reference_verdict_text(FshArena *arena, const FshReferenceVerdict *verdict)
 {
     const FshAxis *needed = verdict->needed_axis;
@@ -176,14 +197,20 @@ const char *fsh_reference_verdict_text(FshArena *arena, const FshReferenceVerdic
     if (needed == verdict->missed_axis)
         return fsh_arena_printf(arena, "it lacks %s", missed);
 
-    const char *relation = "shares a broadcast with";
+    /* What is needed stands for a whole group, so it may lie far from the axis, or beside it. */
+    const FshAxis *own = verdict->missed_axis;
+    const FshTransform *step = fsh_own_definition(needed);
+    const FshAxis *stretched = fsh_is_broadcast(own) ? stretched_to(arena, own, needed) : NULL;
+    const char *relation = "is tied, by way of other tensors, to";
     const FshOrigin *origin = NULL;
-    if (needed->definition && !needed->is_rfactor) {
+    if (step && step->kind == FSH_MERGE && is_made_from(arena, needed, own)) {
         relation = "is merged into";
-        origin = needed->definition->origin;
-    } else if (fsh_is_broadcast(verdict->missed_axis)) {
+        origin = step->origin;
+    } else if (stretched) {
         relation = "is stretched to";
-    } else if (!verdict->misses_input) {
+        needed = stretched;
+        origin = stretched->tensor->definition->origin;
+    } else if (is_made_from(arena, own, needed)) {
         relation = "stems from";
     }
     return fsh_arena_printf(arena, "%s %s %s%s, which it lacks", missed, relation,

@@ -5,7 +5,7 @@
 #include "idmodel/separation.h"
 
 /* Each search admits more than the one before, so the least hopeless way is found first. */
-typedef enum { PLAIN_STEPS, REDUCTIONS_TOO, ANY_STEP } Leniency;
+typedef enum { PLAIN_STEPS, REDUCTIONS_TOO, UNSHARED_TOO, ANY_STEP } Leniency;
 
 typedef struct {
     FshAxis *from;
@@ -30,10 +30,21 @@ static bool crosses_kernels(const Step *step)
     return !fsh_shares_kernel(step->producer->tensor, consumer->tensor->definition);
 }
 
+static int position_for(const FshAxis *axis)
+{
+    g_autoptr(FshArena) scratch = fsh_arena_new();
+    for (int position = 1; position <= axis->tensor->loop.count; position++)
+        if (fsh_axis_position(fsh_inlined_axes(scratch, axis->tensor, position), axis) >= 0)
+            return position;
+    return 0;
+}
+
 static Leniency leniency_for(const Step *step)
 {
     if (crosses_kernels(step))
         return ANY_STEP;
+    if (position_for(step->producer) == 0)
+        return UNSHARED_TOO;
     return step->producer->kind == FSH_AXIS_REDUCTION ? REDUCTIONS_TOO : PLAIN_STEPS;
 }
 
@@ -89,14 +100,6 @@ static bool find_way(Search *search, FshAxis *a, const FshAxis *b)
     return true;
 }
 
-static int position_for(FshArena *arena, const FshAxis *axis)
-{
-    for (int position = 1; position <= axis->tensor->loop.count; position++)
-        if (fsh_axis_position(fsh_inlined_axes(arena, axis->tensor, position), axis) >= 0)
-            return position;
-    return 0;
-}
-
 static void list_gaps(const Search *search, const FshAxis *a, FshSeparation *result)
 {
     result->kind = FSH_APART_NOT_INLINED;
@@ -104,15 +107,17 @@ static void list_gaps(const Search *search, const FshAxis *a, FshSeparation *res
         if (fsh_mapped(search->model->graphs[FSH_MODE_LOOP], step.from, step.to))
             continue;
         FshGap gap = {step.producer, (step.producer == step.from ? step.to : step.from)->tensor,
-                      position_for(search->arena, step.producer)};
-        bool is_final = crosses_kernels(&step);
-        if (is_final) {
-            result->kind = gap.axis->tensor->is_input ? FSH_APART_INPUT : FSH_APART_KERNELS;
-            result->gaps.count = 0;
+                      position_for(step.producer)};
+        if (leniency_for(&step) < MAX(search->leniency, UNSHARED_TOO)) {
+            FSH_PUSH(search->arena, result->gaps, gap);
+            continue;
         }
+        /* No inlining closes this gap, so the others do not matter. */
+        if (crosses_kernels(&step))
+            result->kind = gap.axis->tensor->is_input ? FSH_APART_INPUT : FSH_APART_KERNELS;
+        result->gaps.count = 0;
         FSH_PUSH(search->arena, result->gaps, gap);
-        if (is_final)
-            return;
+        return;
     }
 }
 
@@ -123,9 +128,7 @@ static bool is_loop(const FshAxis *axis)
 
 FshSeparation fsh_loop_separation(FshArena *arena, const FshIdModel *model, FshAxis *a, FshAxis *b)
 {
-    FshSeparation result = {.kind = FSH_APART_NO_PATH, .axes = {a, b}};
-    if (!a->tensor || !b->tensor)
-        return result;
+    FshSeparation result = {.kind = FSH_APART_NO_PATH, .axes = {a, b}, .partners = {a, b}};
     if (a->tensor == b->tensor && is_loop(a) && is_loop(b)) {
         result.kind = FSH_APART_OWN_LOOPS;
         return result;

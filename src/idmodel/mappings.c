@@ -1,4 +1,5 @@
 /* What the exact, almost-exact, broadcast and permissive graphs each map. */
+#include "idmodel/divisible_splits.h"
 #include "idmodel/model.h"
 #include "schedule/axis_map.h"
 #include "schedule/forwarding.h"
@@ -76,6 +77,7 @@ void fsh_map_trivial_transforms(FshValGraph *graph)
     graph->vetoes = true;
     FSH_EACH (transform, transforms)
         map_if_trivial(graph, transform);
+    fsh_map_divisible_splits(graph);
 }
 
 void fsh_map_forwards(FshValGraph *graph, FshOpList ops)
@@ -87,16 +89,11 @@ void fsh_map_forwards(FshValGraph *graph, FshOpList ops)
             !fsh_loops_descend(scratch, op->outputs.items[0]))
             continue;
         FSH_EACH (forward, forwards)
-            fsh_graph_map(graph, (FshLink){forward.axis,
-                                           forward.merge->outputs[0],
-                                           FSH_LINK_FORWARDING,
-                                           0,
-                                           op,
-                                           {forward.merge}});
+            fsh_graph_map(graph,
+                          (FshLink){forward.axis, forward.merge->outputs[0], FSH_LINK_FORWARDING,
+                                    .op = op, .transforms = {forward.merge}});
         FSH_EACH (forward, forwards)
-            fsh_graph_map(
-                graph,
-                (FshLink){
-                    forward.axis, forward.complement, FSH_LINK_COMPLEMENT, 0, op, {forward.merge}});
+            fsh_graph_map(graph, (FshLink){forward.axis, forward.complement, FSH_LINK_COMPLEMENT,
+                                           .op = op, .transforms = {forward.merge}});
     }
 }

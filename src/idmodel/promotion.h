@@ -2,10 +2,11 @@
 #pragma once
 
 #include "idmodel/id_model.h"
+#include "ir/pairwise.h"
 
 typedef enum {
     FSH_PROMOTION_RESOLVED,  /* the broadcast `axis` is resolved by `stand_in`, in its own loop */
-    FSH_PROMOTION_AMBIGUOUS, /* both by `stand_in` and by `rival`, so it takes neither */
+    FSH_PROMOTION_AMBIGUOUS, /* by two axes that are not mapped, so it takes neither */
     FSH_PROMOTION_REUSED,    /* a transform of the same loops already takes the promoted inputs */
     FSH_PROMOTION_REPLAYED,  /* the definition of `axis` was repeated on the promoted inputs */
 } FshPromotionEventKind;
@@ -16,7 +17,7 @@ typedef struct {
     FshPromotionEventKind kind;
     FshAxis *axis;
     FshAxis *stand_in;
-    FshAxis *rival;
+    FshAxisPairList resolutions; /* in step 1, where operations really stretch such a member */
 } FshPromotionEvent;
 
 /* What an axis covers is a list of the sources and split halves that it is made of. */

@@ -53,7 +53,10 @@ static FshLink link_along(const FshProver *prover, int arc)
     FshLink link = *prover->links[arc / 2];
     if (arc % 2 == 0)
         return link;
-    FshLink back = {link.to, link.from, link.kind, link.time, link.op, {link.transforms[0]}};
+    FshLink back = link;
+    back.from = link.to;
+    back.to = link.from;
+    back.is_turned = !link.is_turned;
     if (link.transforms[1]) {
         back.transforms[0] = link.transforms[1];
         back.transforms[1] = link.transforms[0];
@@ -131,20 +134,37 @@ static int lemma_for(FshProver *prover, FshProof *proof, GHashTable *known, FshA
     return proof->count - 1;
 }
 
-static FshIntList prove_premises(FshProver *prover, FshProof *proof, GHashTable *known,
-                                 const FshLink *link)
+/* The pairs of axes that a link takes to be mapped. Returns how many there are. */
+static int premises_of(const FshLink *link, FshAxis *pairs[2][2])
 {
-    FshIntList premises = {0};
+    if (link->between) {
+        pairs[0][0] = link->transforms[link->is_turned]->inputs[0];
+        pairs[0][1] = link->between->outputs[0];
+        pairs[1][0] = link->between->inputs[0];
+        pairs[1][1] = link->transforms[!link->is_turned]->inputs[0];
+        return 2;
+    }
     if (link->kind != FSH_LINK_FORWARD && link->kind != FSH_LINK_BACKWARD)
-        return premises;
+        return 0;
     FshSide side = link->kind == FSH_LINK_FORWARD ? FSH_USES : FSH_DEFINITIONS;
     FshAxisList ours = fsh_transform_end(link->transforms[0], side);
     FshAxisList theirs = fsh_transform_end(link->transforms[1], side);
     for (int i = 0; i < ours.count; i++) {
-        FshAxis *ends[2] = {ours.items[i], theirs.items[i]};
-        if (ends[0] != ends[1])
-            FSH_PUSH(prover->arena, premises, lemma_for(prover, proof, known, ends, link->time));
+        pairs[i][0] = ours.items[i];
+        pairs[i][1] = theirs.items[i];
     }
+    return ours.count;
+}
+
+static FshIntList prove_premises(FshProver *prover, FshProof *proof, GHashTable *known,
+                                 const FshLink *link)
+{
+    FshIntList premises = {0};
+    FshAxis *pairs[2][2];
+    for (int i = 0, count = premises_of(link, pairs); i < count; i++)
+        if (pairs[i][0] != pairs[i][1])
+            FSH_PUSH(prover->arena, premises,
+                     lemma_for(prover, proof, known, pairs[i], link->time));
     return premises;
 }
 

@@ -16,7 +16,11 @@ typedef enum {
     FSH_LINK_BACKWARD,   /* they go into `transforms`, which are alike and give mapped outputs */
     FSH_LINK_COPY,       /* promotion copied one as an iteration axis, to merge it */
     FSH_LINK_REPLAY,     /* promotion replayed `transforms[0]` as `transforms[1]`, or the reverse */
+    /* These two join the outer halves of divisible splits, `transforms`, with as many parts. */
+    FSH_LINK_SPLIT_OF_SPLIT, /* one takes the input of the split `between`, one its outer half */
+    FSH_LINK_SPLIT_OF_MERGE, /* one takes the result of the merge `between`, one its outer input */
 } FshLinkKind;
+enum { FSH_LINK_KIND_COUNT = FSH_LINK_SPLIT_OF_MERGE + 1 };
 
 /* Where there are two transforms, the first is on the side of `from`. */
 typedef struct {
@@ -26,6 +30,8 @@ typedef struct {
     int time; /* what it rests on can be shown from the links before this one */
     const FshOp *op;
     const FshTransform *transforms[2];
+    const FshTransform *between;
+    bool is_turned; /* the split of the result of `between` is `transforms[1]`, not the first */
 } FshLink;
 typedef FSH_LIST(FshLink) FshChain;
 
@@ -46,7 +52,8 @@ FshProver *fsh_prover_new(FshArena *arena, const FshValGraph *graph);
 FshChain fsh_prove(FshProver *prover, const FshAxis *a, const FshAxis *b);
 
 /* A forward or backward link rests on the inputs, or the outputs, of its two transforms being
- * mapped. Each such premise is a lemma with a chain of its own, from older links only. */
+ * mapped, and a link of two splits on their inputs being mapped to the ends of the transform
+ * between them. Each such premise is a lemma with a chain of its own, from older links only. */
 typedef struct {
     FshAxis *from;
     FshAxis *to;

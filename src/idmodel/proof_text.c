@@ -7,12 +7,19 @@
 const char *fsh_link_kind_name(FshLinkKind kind)
 {
     static const char *const names[] = {
-        [FSH_LINK_PAIRWISE] = "pairwise",     [FSH_LINK_RESOLUTION] = "resolution",
-        [FSH_LINK_SIBLING] = "sibling",       [FSH_LINK_TRIVIAL] = "trivial",
-        [FSH_LINK_FORWARDING] = "forwarding", [FSH_LINK_COMPLEMENT] = "complement",
-        [FSH_LINK_INLINING] = "inlining",     [FSH_LINK_FORWARD] = "forward",
-        [FSH_LINK_BACKWARD] = "backward",     [FSH_LINK_COPY] = "copy",
+        [FSH_LINK_PAIRWISE] = "pairwise",
+        [FSH_LINK_RESOLUTION] = "resolution",
+        [FSH_LINK_SIBLING] = "sibling",
+        [FSH_LINK_TRIVIAL] = "trivial",
+        [FSH_LINK_FORWARDING] = "forwarding",
+        [FSH_LINK_COMPLEMENT] = "complement",
+        [FSH_LINK_INLINING] = "inlining",
+        [FSH_LINK_FORWARD] = "forward",
+        [FSH_LINK_BACKWARD] = "backward",
+        [FSH_LINK_COPY] = "copy",
         [FSH_LINK_REPLAY] = "replay",
+        [FSH_LINK_SPLIT_OF_SPLIT] = "split_of_split",
+        [FSH_LINK_SPLIT_OF_MERGE] = "split_of_merge",
     };
     return names[kind];
 }
@@ -85,6 +92,20 @@ static const char *forwarding_text(FshArena *arena, const FshLink *link)
     return fsh_arena_printf(arena, "%s is merged with the other, and joins its group", broadcast);
 }
 
+static const char *divisible_text(FshArena *arena, const FshLink *link)
+{
+    const FshTransform *between = link->between;
+    const char *parts = fsh_scalar_text(arena, link->to->extent);
+    const char *input = fsh_axis_mention(arena, between->inputs[0]);
+    if (link->kind == FSH_LINK_SPLIT_OF_SPLIT)
+        return fsh_arena_printf(
+            arena, "each cuts %s into %s equal parts, one at once and one after %s", input, parts,
+            fsh_with_article(arena, fsh_transform_name(arena, between)));
+    return fsh_arena_printf(
+        arena, "each cuts %s into %s equal parts, one before and one after its merge with %s",
+        input, parts, fsh_axis_mention(arena, between->inputs[1]));
+}
+
 const char *fsh_link_text(FshArena *arena, const FshLink *link)
 {
     switch (link->kind) {
@@ -111,6 +132,9 @@ const char *fsh_link_text(FshArena *arena, const FshLink *link)
     case FSH_LINK_REPLAY:
         return fsh_arena_printf(arena, "loop promotion repeated the %s on the promoted axes",
                                 fsh_transform_name(arena, link->transforms[0]));
+    case FSH_LINK_SPLIT_OF_SPLIT:
+    case FSH_LINK_SPLIT_OF_MERGE:
+        return divisible_text(arena, link);
     }
     g_assert_not_reached();
 }
@@ -119,6 +143,8 @@ const FshOrigin *fsh_link_origin(const FshLink *link)
 {
     if (link->kind == FSH_LINK_INLINING)
         return inlined_tensor(link)->inlined_by;
+    if (link->between)
+        return link->between->origin;
     if (link->transforms[0])
         return link->transforms[link->transforms[1] != NULL]->origin;
     return link->op ? link->op->origin : NULL;

@@ -49,15 +49,19 @@ void fsh_resolve_broadcasts(FshPromoter *promoter)
             insert_first(promoter->scratch, meetings, meeting(promoter, first, first), first);
     }
 
-    FshAxis **rivals = FSH_NEW_ARRAY(promoter->scratch, FshAxis *, promoter->original_count);
+    int count = promoter->original_count;
+    bool *is_ambiguous = FSH_NEW_ARRAY(promoter->scratch, bool, count);
+    FshAxisPairList *resolutions = FSH_NEW_ARRAY(promoter->scratch, FshAxisPairList, count);
     FSH_EACH (pair, promoter->model->resolutions) {
         Key key = meeting(promoter, pair.consumer, pair.producer);
         FshAxis *resolver = g_hash_table_lookup(meetings, &key);
+        if (!resolver)
+            continue;
         FshGroup group = fsh_group_of(both, pair.producer);
+        FSH_PUSH(promoter->model->arena, resolutions[group], pair);
         if (!promoter->stand_ins[group])
             promoter->stand_ins[group] = resolver;
-        else if (resolver && resolver != promoter->stand_ins[group])
-            rivals[group] = resolver;
+        is_ambiguous[group] |= resolver != promoter->stand_ins[group];
     }
 
     FSH_EACH (group, groups) {
@@ -65,9 +69,9 @@ void fsh_resolve_broadcasts(FshPromoter *promoter)
             continue;
         note(promoter,
              (FshPromotionEvent){
-                 1, rivals[group] ? FSH_PROMOTION_AMBIGUOUS : FSH_PROMOTION_RESOLVED,
-                 fsh_group_first(both, group), promoter->stand_ins[group], rivals[group]});
-        if (rivals[group])
+                 1, is_ambiguous[group] ? FSH_PROMOTION_AMBIGUOUS : FSH_PROMOTION_RESOLVED,
+                 fsh_group_first(both, group), promoter->stand_ins[group], resolutions[group]});
+        if (is_ambiguous[group])
             promoter->stand_ins[group] = NULL;
     }
 }
@@ -137,7 +141,7 @@ static void push_through(FshPromoter *promoter, GHashTable *reusable, int id, in
                                                     .transforms = {transform, promoted}});
         note(promoter,
              (FshPromotionEvent){step, is_replayed ? FSH_PROMOTION_REPLAYED : FSH_PROMOTION_REUSED,
-                                 output, promoted->outputs[i], NULL});
+                                 .axis = output, .stand_in = promoted->outputs[i]});
     }
 }
 

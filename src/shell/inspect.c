@@ -119,15 +119,30 @@ static bool inspect_built_in(const FshInspector *inspector, const FshNode *node,
     return true;
 }
 
+static bool refuse_read(FshFaultKind kind, GError **error)
+{
+    return fsh_fail(error, FSH_ERROR_FAULT, "%s",
+                    kind == FSH_FAULT_UNINITIALISED ? "not written yet"
+                    : kind == FSH_FAULT_OVERWRITTEN ? "another buffer has its place"
+                    : kind == FSH_FAULT_RACE        ? "an asynchronous copy is on its way there"
+                                                    : fsh_fault_name(kind));
+}
+
 static bool read_place(const FshInspector *inspector, const FshBuffer *buffer, int64_t index,
                        FshValue *value, GError **error)
 {
     FshFaultKind kind = fsh_read_place(&inspector->viewpoint, buffer, index, value);
-    return !kind || fsh_fail(error, FSH_ERROR_FAULT, "%s",
-                             kind == FSH_FAULT_UNINITIALISED ? "not written yet"
-                             : kind == FSH_FAULT_OVERWRITTEN ? "another buffer has its place"
-                             : kind == FSH_FAULT_RACE ? "an asynchronous copy is on its way there"
-                                                      : fsh_fault_name(kind));
+    return !kind || refuse_read(kind, error);
+}
+
+bool fsh_inspect_expr(const FshInspector *inspector, const FshExpr *expr, FshValue *value,
+                      GError **error)
+{
+    FshFaultKind kind;
+    if (fsh_viewpoint_evaluate(&inspector->viewpoint, expr, value, &kind))
+        return true;
+    return kind ? refuse_read(kind, error)
+                : fsh_fail(error, FSH_ERROR_FAULT, "this thread has not set a variable in it");
 }
 
 static bool inspect_element(const FshInspector *inspector, const FshNode *node, FshValue *value,

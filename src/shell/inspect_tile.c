@@ -3,6 +3,7 @@
 
 #include "shell/arguments.h"
 #include "shell/inspect.h"
+#include "shell/quotation.h"
 
 static bool inspect_integer(const FshInspector *inspector, const FshNode *node, int64_t *integer,
                             GError **error)
@@ -63,6 +64,23 @@ static const FshNode *subscripted(const FshNode *node)
     return node->kind == FSH_NODE_SUBSCRIPT ? node->children.items[0] : node;
 }
 
+static bool inspect_quoted_element(const FshInspector *inspector, const FshNode *node,
+                                   const FshAccess *access, FshTile *tile, GError **error)
+{
+    bool is_known = access->coordinates.count == tile->rank;
+    for (int axis = 0; is_known && axis < tile->rank; axis++) {
+        FshValue value;
+        is_known = fsh_inspect_expr(inspector, access->coordinates.items[axis], &value, NULL) &&
+                   value.integer >= 0 && value.integer < tile->stops[axis];
+        tile->starts[axis] = value.integer;
+        tile->stops[axis] = is_known ? value.integer + 1 : 0;
+    }
+    return is_known || fsh_fail_at(error, node->position, FSH_ERROR_USAGE,
+                                   "in this thread, and at this line, that index stands for no "
+                                   "element of %s; give the element's own coordinates",
+                                   tile->tensor->name);
+}
+
 bool fsh_inspect_tile(const FshInspector *inspector, const FshNode *node, FshTile *tile,
                       GError **error)
 {
@@ -75,7 +93,21 @@ bool fsh_inspect_tile(const FshInspector *inspector, const FshNode *node, FshTil
     if (!tile->tensor)
         return false;
     tile->rank = fsh_tensor_shape(tile->tensor, tile->stops);
+    FshAccess access = fsh_quoted_access(&inspector->viewpoint, node);
+    bool is_coordinate =
+        access.buffer && tile->rank == 1 && node->children.items[1]->kind == FSH_NODE_NUMBER;
+    if (access.buffer && access.buffer->tensor == tile->tensor && !is_coordinate)
+        return inspect_quoted_element(inspector, node, &access, tile, error);
     return inspect_subscripts(inspector, node, name->name, tile, error);
+}
+
+/* Whether T[i] is the same in the tensor's coordinates as in the buffer's. */
+static bool is_element_in_place(const FshInspector *inspector, const FshNode *node,
+                                const FshBuffer *buffer, int64_t size)
+{
+    int64_t index;
+    return buffer->layout && inspect_integer(inspector, node->children.items[1], &index, NULL) &&
+           index >= 0 && index < size && fsh_layout_offset(buffer->layout, &index) == index;
 }
 
 const FshBuffer *fsh_addressed_buffer(const FshInspector *inspector, const FshNode *node)
@@ -93,13 +125,28 @@ const FshBuffer *fsh_addressed_buffer(const FshInspector *inspector, const FshNo
     int64_t shape[FSH_MAX_RANK];
     if (node->kind != FSH_NODE_SUBSCRIPT)
         return buffer->is_scalar ? buffer : NULL;
-    return node->children.count == 2 && fsh_tensor_shape(buffer->tensor, shape) != 1 ? buffer
-                                                                                     : NULL;
+    if (node->children.count != 2)
+        return NULL;
+    if (fsh_tensor_shape(buffer->tensor, shape) != 1)
+        return buffer;
+    return fsh_quoted_access(&inspector->viewpoint, node).buffer &&
+                   !is_element_in_place(inspector, node, buffer, shape[0])
+               ? buffer
+               : NULL;
 }
 
 bool fsh_inspect_places(const FshInspector *inspector, const FshNode *node, const FshBuffer *buffer,
                         FshTile *tile, GError **error)
 {
     *tile = (FshTile){.rank = 1, .stops = {buffer->size}};
-    return inspect_subscripts(inspector, node, buffer->name, tile, error);
+    bool has_one = node->kind == FSH_NODE_SUBSCRIPT && node->children.count == 2;
+    const FshNode *index = has_one ? node->children.items[1] : NULL;
+    if (!index || index->kind == FSH_NODE_RANGE || index->kind == FSH_NODE_NUMBER)
+        return inspect_subscripts(inspector, node, buffer->name, tile, error);
+    /* A computed index of -1 is the fault being looked for, not the last place. */
+    if (!inspect_integer(inspector, index, &tile->starts[0], error))
+        return false;
+    tile->starts[0] = CLAMP(tile->starts[0], -1, buffer->size);
+    tile->stops[0] = tile->starts[0] + 1;
+    return true;
 }

@@ -32,25 +32,38 @@ static bool holds_tensor_named(const FshBuffer *buffer, const char *name)
     return buffer && buffer->tensor && strcmp(buffer->tensor->name, name) == 0;
 }
 
-const FshBuffer *fsh_find_buffer(const FshViewpoint *viewpoint, const char *name)
+static bool is_named(const FshBuffer *buffer, const char *name)
 {
-    const FshBinding *binding = fsh_find_binding(viewpoint, name);
-    if (binding)
-        return binding->actual;
-    for (binding = innermost_binding(viewpoint); binding; binding = binding->previous) {
-        if (holds_tensor_named(binding->actual, name))
-            return binding->actual;
-    }
+    return strcmp(buffer->name, name) == 0;
+}
+
+static const FshBuffer *find_wide_buffer(const FshViewpoint *viewpoint, const char *name,
+                                         bool (*matches)(const FshBuffer *buffer, const char *name))
+{
     const FshBlockState *block = viewpoint->machine->block;
     FSH_EACH (buffer, viewpoint->machine->program->buffers) {
         bool is_in_reach =
             buffer->memory == FSH_SHARED
                 ? block && g_hash_table_contains(block->code->homes, buffer)
                 : buffer->memory == FSH_GLOBAL && buffer->role != FSH_BUFFER_PARAMETER;
-        if (is_in_reach && (strcmp(buffer->name, name) == 0 || holds_tensor_named(buffer, name)))
+        if (is_in_reach && matches(buffer, name))
             return buffer;
     }
     return NULL;
+}
+
+const FshBuffer *fsh_find_buffer(const FshViewpoint *viewpoint, const char *name)
+{
+    const FshBinding *binding = fsh_find_binding(viewpoint, name);
+    const FshBuffer *named =
+        binding ? binding->actual : find_wide_buffer(viewpoint, name, is_named);
+    if (binding || named)
+        return named;
+    for (binding = innermost_binding(viewpoint); binding; binding = binding->previous) {
+        if (holds_tensor_named(binding->actual, name))
+            return binding->actual;
+    }
+    return find_wide_buffer(viewpoint, name, holds_tensor_named);
 }
 
 FshFaultKind fsh_read_place(const FshViewpoint *viewpoint, const FshBuffer *buffer, int64_t index,
@@ -80,7 +93,10 @@ typedef struct {
     FshArena *arena;
     const FshViewpoint *viewpoint;
     FshTouchList touches;
-    bool is_unknown; /* something that was evaluated has no value */
+    bool is_unknown;    /* something that was evaluated has no value */
+    FshFaultKind fault; /* of the first load among those */
+    /* A statement that moves several elements has a variable that counts them. It is taken as 0. */
+    const FshVariable *counter;
 } Preview;
 
 static const FshBinding *binding_of(const FshViewpoint *viewpoint, const void *name)
@@ -115,14 +131,34 @@ static FshValue read_leaf(const FshExpr *leaf, void *data)
         value.integer = viewpoint->machine->block->code->kernel->dims[leaf->hardware];
     } else if (leaf->kind == FSH_EXPR_LOAD) {
         int64_t index = evaluate(preview, leaf->access.index);
-        if (fsh_read_place(viewpoint, actual_buffer(viewpoint, &leaf->access), index, &value))
-            preview->is_unknown = true;
-    } else if (leaf->variable != viewpoint->point->stmt->variable) {
+        FshFaultKind fault =
+            fsh_read_place(viewpoint, actual_buffer(viewpoint, &leaf->access), index, &value);
+        if (!preview->is_unknown)
+            preview->fault = fault;
+        preview->is_unknown |= fault != 0;
+    } else if (leaf->variable != preview->counter) {
         const FshBinding *binding = binding_of(viewpoint, leaf->variable);
         if (!binding || !fsh_read_binding(viewpoint, binding, &value))
             preview->is_unknown = true;
     }
     return value;
+}
+
+static Preview preview_of(FshArena *arena, const FshViewpoint *viewpoint)
+{
+    const FshStmt *stmt = viewpoint->point->stmt;
+    bool is_own =
+        stmt->kind == FSH_STMT_LET || stmt->kind == FSH_STMT_ASSIGN || stmt->kind == FSH_STMT_FOR;
+    return (Preview){arena, viewpoint, .counter = is_own ? NULL : stmt->variable};
+}
+
+bool fsh_viewpoint_evaluate(const FshViewpoint *viewpoint, const FshExpr *expr, FshValue *value,
+                            FshFaultKind *fault)
+{
+    Preview preview = preview_of(NULL, viewpoint);
+    *value = fsh_expr_evaluate(expr, read_leaf, &preview);
+    *fault = preview.fault;
+    return !preview.is_unknown;
 }
 
 static void add_touch(Preview *preview, const FshAccess *access, bool is_write)
@@ -171,7 +207,7 @@ static void add_loads(Preview *preview, const FshExpr *expr)
 
 FshTouchList fsh_statement_touches(FshArena *arena, const FshViewpoint *viewpoint)
 {
-    Preview preview = {.arena = arena, .viewpoint = viewpoint};
+    Preview preview = preview_of(arena, viewpoint);
     const FshStmt *stmt = viewpoint->point->stmt;
     if (!fsh_is_active(viewpoint->machine->block, viewpoint->thread))
         return preview.touches;

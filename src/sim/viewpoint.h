@@ -26,6 +26,11 @@ FshFaultKind fsh_read_place(const FshViewpoint *viewpoint, const FshBuffer *buff
 /* `type` is one of the six hardware types. */
 int64_t fsh_viewpoint_index(const FshViewpoint *viewpoint, FshParallelType type);
 
+/* As the thread would compute it now. False if a load in it has no value, and then `*fault` says
+ * why, or if a variable has none. */
+bool fsh_viewpoint_evaluate(const FshViewpoint *viewpoint, const FshExpr *expr, FshValue *value,
+                            FshFaultKind *fault);
+
 /* The elements of tensors that the thread's present statement writes and reads, without values. */
 typedef FSH_LIST(FshTouch) FshTouchList;
 FshTouchList fsh_statement_touches(FshArena *arena, const FshViewpoint *viewpoint);

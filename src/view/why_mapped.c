@@ -124,6 +124,8 @@ static json_t *link_json(FshArena *arena, const FshLink *link, FshIntList premis
     json_t *transforms = json_array();
     for (int i = 0; i < 2 && link->transforms[i]; i++)
         json_array_append_new(transforms, fsh_transform_json(link->transforms[i]));
+    if (link->between)
+        json_array_append_new(transforms, fsh_transform_json(link->between));
     return json_pack("{so so ss ss ss? so so so}", "from", fsh_named_axis_json(arena, link->from),
                      "to", fsh_named_axis_json(arena, link->to), "kind",
                      fsh_link_kind_name(link->kind), "reason", fsh_link_text(arena, link), "op",
@@ -224,6 +226,15 @@ static json_t *repair_json(const FshRepair *repair)
     return json_pack("{so ss?}", "edits", edits, "lowering_error", repair->breakage);
 }
 
+static json_t *cited_transform_json(const FshTransform *transform)
+{
+    if (!transform)
+        return json_null();
+    json_t *json = fsh_transform_json(transform);
+    json_object_set_new(json, "statement", fsh_statement_json(transform->origin));
+    return json;
+}
+
 static json_t *separation_json(FshArena *arena, const FshSeparation *separation, const char *text)
 {
     json_t *gaps = json_array();
@@ -231,9 +242,16 @@ static json_t *separation_json(FshArena *arena, const FshSeparation *separation,
         json_array_append_new(gaps,
                               json_pack("{so ss si}", "axis", fsh_named_axis_json(arena, gap.axis),
                                         "consumer", gap.consumer->name, "position", gap.position));
+    json_t *transforms = json_array();
+    for (int side = 0; side < 2; side++)
+        json_array_append_new(transforms, cited_transform_json(separation->transforms[side]));
     FshAxisList axes = {(FshAxis **)separation->axes, 2, 0};
-    return json_pack("{ss ss so so}", "kind", fsh_separation_kind_name(separation->kind), "reason",
-                     text, "axes", fsh_named_axes_json(arena, axes), "not_inlined", gaps);
+    FshAxisList partners = {(FshAxis **)separation->partners, 2, 0};
+    return json_pack("{ss ss so sb so so so so}", "kind",
+                     fsh_separation_kind_name(separation->kind), "reason", text, "axes",
+                     fsh_named_axes_json(arena, axes), "upstream", separation->is_upstream,
+                     "partners", fsh_named_axes_json(arena, partners), "transforms", transforms,
+                     "source", fsh_named_axis_json(arena, separation->source), "not_inlined", gaps);
 }
 
 static const char *other_gaps(FshArena *arena, const FshSeparation *separation)
@@ -243,7 +261,7 @@ static const char *other_gaps(FshArena *arena, const FshSeparation *separation)
     for (int i = 1; i < MIN(separation->gaps.count, MOST_NAMED); i++)
         FSH_PUSH(arena, names, fsh_axis_reference(arena, separation->gaps.items[i].axis));
 
-    return fsh_arena_printf(arena, "%s, on the way between them, %s not inlined either",
+    return fsh_arena_printf(arena, "%s, further on that way, %s not inlined either",
                             fsh_enumerate_some(arena, names, separation->gaps.count - 1),
                             names.count > 1 ? "are" : "is");
 }

@@ -1,10 +1,11 @@
 /* How a loop came by its extent: the steps of promotion that touched its group. */
 
 #include "idmodel/explain.h"
-#include "idmodel/promotion.h"
+#include "idmodel/nearness.h"
 #include "ir/notation.h"
 #include "view/model.h"
 #include "view/model_words.h"
+#include "view/promotion_summary.h"
 
 enum { MOST_CAUSES = 2, MOST_EVENTS = 4, MOST_CANDIDATES = 4, MOST_TOKENS = 6 };
 
@@ -16,38 +17,87 @@ typedef struct {
     bool shows_all;
     bool is_abridged;
     FshTable *table;
+    FshNearness nearness;
 } Story;
 
-static const char *inputs_text(FshArena *arena, const FshTransform *transform)
+static bool are_mapped(const Story *story, FshMode mode, const FshAxis *a, const FshAxis *b)
 {
-    FshTextList inputs = {0};
-    for (int i = 0; i < transform->input_count; i++)
-        FSH_PUSH(arena, inputs, fsh_axis_mention(arena, transform->inputs[i]));
-    return fsh_enumerate(arena, inputs);
+    return fsh_mapped(fsh_id_model_graph(story->model, mode), a, b);
 }
 
-static const char *event_text(FshArena *arena, const FshPromotionEvent *event)
+/* The record names whichever member came first. This is the same event, told of the nearest. */
+static FshPromotionEvent told_nearby(const Story *story, FshPromotionEvent event)
 {
-    const char *axis = fsh_axis_mention(arena, event->axis);
-    const char *stand_in = fsh_axis_mention(arena, event->stand_in);
-    if (event->kind == FSH_PROMOTION_RESOLVED)
-        return fsh_arena_printf(arena, "the broadcast %s is stretched to %s, in the same loop",
-                                axis, stand_in);
-    if (event->kind == FSH_PROMOTION_AMBIGUOUS)
-        return fsh_arena_printf(arena,
-                                "the broadcast %s is stretched both to %s and to %s in the same "
-                                "loop, so neither stands in for it; nvFuser stops here",
-                                axis, stand_in, fsh_axis_mention(arena, event->rival));
-    const FshTransform *own = event->axis->definition;
-    const char *inputs = inputs_text(arena, event->stand_in->definition);
-    if (event->kind == FSH_PROMOTION_REUSED)
+    const FshNearness *nearness = &story->nearness;
+    if (event.resolutions.count > 0) {
+        FshAxisPair pair = fsh_nearest_resolution(nearness, &event, NULL);
+        event.axis = pair.producer;
+        event.stand_in = pair.consumer;
+        return event;
+    }
+    event.axis = fsh_nearest_twin_in_loop(nearness, event.axis);
+    if (event.kind == FSH_PROMOTION_REUSED)
+        event.stand_in = fsh_nearest_twin_in_loop(nearness, event.stand_in);
+    return event;
+}
+
+static const char *member_text(const Story *story, const FshAxis *axis)
+{
+    return fsh_axis_mention(story->arena, fsh_nearest_equal_in_loop(&story->nearness, axis));
+}
+
+static const char *inputs_text(const Story *story, const FshTransform *transform)
+{
+    FshTextList inputs = {0};
+    for (int i = 0; i < transform->input_count; i++) {
+        const FshAxis *input = transform->inputs[i];
+        FSH_PUSH(story->arena, inputs,
+                 transform->outputs[0]->tensor ? fsh_axis_mention(story->arena, input)
+                                               : member_text(story, input));
+    }
+    return fsh_enumerate(story->arena, inputs);
+}
+
+static const char *stretching_text(const Story *story, FshAxisPair pair)
+{
+    FshArena *arena = story->arena;
+    const char *text = fsh_arena_printf(arena, "the broadcast %s is stretched to %s%s",
+                                        fsh_axis_mention(arena, pair.producer),
+                                        fsh_axis_mention(arena, pair.consumer),
+                                        fsh_cite(arena, pair.consumer->tensor->definition->origin));
+    return fsh_arena_printf(arena, "%s, %s the same loop", text,
+                            are_mapped(story, FSH_MODE_LOOP, pair.producer, pair.consumer)
+                                ? "in"
+                                : "whose equal is in");
+}
+
+static const char *event_text(const Story *story, const FshPromotionEvent *recorded)
+{
+    FshArena *arena = story->arena;
+    FshPromotionEvent event = told_nearby(story, *recorded);
+    const char *axis = fsh_axis_mention(arena, event.axis);
+    const char *stand_in = fsh_axis_mention(arena, event.stand_in);
+    const FshTransform *own = event.axis->definition;
+    switch (event.kind) {
+    case FSH_PROMOTION_RESOLVED:
+        return stretching_text(story, (FshAxisPair){event.axis, event.stand_in});
+    case FSH_PROMOTION_AMBIGUOUS:
+        return fsh_arena_printf(
+            arena, "%s, and %s, so neither stands in; nvFuser stops here",
+            stretching_text(story, (FshAxisPair){event.axis, event.stand_in}),
+            stretching_text(story,
+                            fsh_nearest_resolution(&story->nearness, &event, event.stand_in)));
+    case FSH_PROMOTION_REUSED:
         return fsh_arena_printf(arena, "%s stands in for %s: it is the same %s, of %s", stand_in,
-                                axis, fsh_transform_name(arena, own), inputs);
-    return fsh_arena_printf(arena,
-                            "%s is made to stand in for %s: its %s is repeated on %s in "
-                            "place of %s",
-                            stand_in, axis, fsh_transform_name(arena, own), inputs,
-                            inputs_text(arena, own));
+                                axis, fsh_transform_name(arena, own),
+                                inputs_text(story, event.stand_in->definition));
+    case FSH_PROMOTION_REPLAYED:
+        return fsh_arena_printf(
+            arena, "%s is made to stand in for %s: its %s is repeated on %s in place of %s",
+            stand_in, axis, fsh_transform_name(arena, own),
+            inputs_text(story, event.stand_in->definition), inputs_text(story, own));
+    }
+    g_assert_not_reached();
 }
 
 static const char *step_label(FshArena *arena, int step)
@@ -66,7 +116,7 @@ static void add_events(Story *story, int first, int last)
         if (++count <= MOST_EVENTS || story->shows_all ||
             fsh_mapped(exact, event.axis, story->axis))
             fsh_table_row(story->table, step_label(story->arena, event.step),
-                          event_text(story->arena, &event));
+                          event_text(story, &event));
         else
             story->is_abridged = true;
     }
@@ -93,21 +143,16 @@ static void add_causes(Story *story)
             if (next == 0 || step)
                 continue;
             if (++count <= MOST_CAUSES || story->shows_all)
-                fsh_table_row(story->table, "upstream", event_text(story->arena, &event));
+                fsh_table_row(story->table, "upstream", event_text(story, &event));
             else
                 story->is_abridged = true;
         }
     }
 }
 
-static const char *token_text(FshArena *arena, const FshAxis *token)
+static const char *token_text(const Story *story, const FshAxis *token)
 {
-    const FshTransform *split = token->definition;
-    if (!split || split->kind != FSH_SPLIT)
-        return fsh_axis_mention(arena, token);
-    return fsh_arena_printf(arena, "the %s half of %s",
-                            token == split->outputs[0] ? "outer" : "inner",
-                            fsh_axis_text(arena, split->inputs[0]));
+    return fsh_axis_mention(story->arena, fsh_nearest_equal(&story->nearness, token));
 }
 
 static const char *tokens_text(Story *story, FshAxisList tokens)
@@ -115,21 +160,26 @@ static const char *tokens_text(Story *story, FshAxisList tokens)
     int shown = story->shows_all ? tokens.count : MIN(tokens.count, MOST_TOKENS);
     FshTextList phrases = {0};
     for (int i = 0; i < shown; i++)
-        FSH_PUSH(story->arena, phrases, token_text(story->arena, tokens.items[i]));
+        FSH_PUSH(story->arena, phrases, token_text(story, tokens.items[i]));
     story->is_abridged |= shown < tokens.count;
     return tokens.count > 0 ? fsh_enumerate_some(story->arena, phrases, tokens.count)
                             : "nothing but broadcasts";
 }
 
+/* A candidate is judged by what the loop needs, and so it is told in those terms. */
 static const char *candidate_text(Story *story, const FshChoice *choice,
                                   const FshCandidate *candidate)
 {
-    FshArena *arena = story->arena;
-    const char *verdict = candidate->axis == choice->chosen ? "chosen" : "would do too";
+    const char *name = member_text(story, candidate->axis);
     if (candidate->misses)
-        verdict = fsh_arena_printf(arena, "lacks %s", token_text(arena, candidate->misses));
-    return fsh_arena_printf(arena, "  %s covers %s: %s", fsh_axis_mention(arena, candidate->axis),
-                            tokens_text(story, candidate->covers), verdict);
+        return fsh_arena_printf(story->arena, "  %s lacks %s", name,
+                                token_text(story, candidate->misses));
+    const char *verdict = candidate->axis != choice->chosen ? "would do too"
+                          : choice->chosen == fsh_final_choice(story->record)->chosen
+                              ? "chosen"
+                              : "chosen for now";
+    return fsh_arena_printf(story->arena, "  %s covers %s: %s", name,
+                            tokens_text(story, choice->needed), verdict);
 }
 
 static void add_choice(Story *story, int step, const FshChoice *choice)
@@ -151,7 +201,7 @@ static void add_choice(Story *story, int step, const FshChoice *choice)
         story->table, step_label(arena, step),
         fsh_arena_printf(arena, "the loop must cover %s; %s", tokens_text(story, choice->needed),
                          choice->candidates.count > 0
-                             ? "candidates are the members that are inlined no further"
+                             ? "the candidates follow"
                              : "every member is inlined further, so none is a candidate"));
     int count = 0;
     FSH_EACH (candidate, choice->candidates) {
@@ -180,60 +230,86 @@ static void tell(Story *story)
                       "the loop holds nothing but one broadcast, so it stays a broadcast");
 }
 
-static void say_answer(FshReply *reply, const FshIdModel *model, const FshAxis *axis)
+static const char *promotion_text(const Story *story)
 {
-    FshArena *arena = reply->arena;
-    const FshAxis *promotion = fsh_promotion(model, axis);
-    const char *subject = fsh_axis_mention(arena, axis);
-    if (!promotion) {
-        fsh_say_labelled(reply, "no promotion:", fsh_no_promotion_text(arena, model, axis));
-        return;
-    }
-    const char *extent = fsh_bound_text(arena, promotion->extent);
-    if (promotion == axis)
-        fsh_say(reply, "%s is its own promotion: its loop has extent %s", subject, extent);
-    else if (fsh_mapped(fsh_id_model_graph(model, FSH_MODE_EXACT), axis, promotion))
-        fsh_say(reply, "%s is promoted to its equal, %s: its loop has extent %s", subject,
-                fsh_axis_mention(arena, promotion), extent);
-    else
-        fsh_say(reply, "%s is promoted to %s: its loop has extent %s", subject,
-                fsh_axis_mention(arena, promotion), extent);
+    FshArena *arena = story->arena;
+    const FshAxis *promotion = story->record->promotion;
+    const FshAxis *nearest = fsh_nearest_equal_in_loop(&story->nearness, promotion);
+    const char *target = fsh_axis_mention(arena, promotion);
+    if (are_mapped(story, FSH_MODE_EXACT, story->axis, promotion))
+        target = fsh_arena_printf(arena, "its equal, %s", target);
+    else if (nearest != promotion)
+        target = fsh_arena_printf(arena, "%s, which equals %s", fsh_axis_text(arena, promotion),
+                                  fsh_axis_mention(arena, nearest));
+    return fsh_arena_printf(
+        arena, "%s is %s%s: its loop has extent %s", fsh_axis_mention(arena, story->axis),
+        promotion == story->axis ? "its own promotion" : "promoted to ",
+        promotion == story->axis ? "" : target, fsh_bound_text(arena, promotion->extent));
 }
 
-static json_t *choice_json(FshArena *arena, int step, const FshChoice *choice)
+static json_t *token_json(const Story *story, const FshAxis *token)
+{
+    return fsh_named_axis_json(story->arena,
+                               token ? fsh_nearest_equal(&story->nearness, token) : NULL);
+}
+
+static json_t *tokens_json(const Story *story, FshAxisList tokens)
+{
+    json_t *list = json_array();
+    FSH_EACH (token, tokens)
+        json_array_append_new(list, token_json(story, token));
+    return list;
+}
+
+/* What it is made of, and what is needed that those parts hold. */
+static json_t *covers_json(const Story *story, const FshChoice *choice,
+                           const FshCandidate *candidate)
+{
+    json_t *list = tokens_json(story, candidate->covers);
+    for (int i = 0; i < choice->needed.count && choice->needed.items[i] != candidate->misses; i++)
+        if (fsh_axis_position(candidate->covers, choice->needed.items[i]) < 0)
+            json_array_append_new(list, token_json(story, choice->needed.items[i]));
+    return list;
+}
+
+static json_t *choice_json(const Story *story, int step, const FshChoice *choice)
 {
     static const char *const rules[] = {[FSH_CHOICE_UNIFORM] = "uniform",
                                         [FSH_CHOICE_RESHAPED] = "reshaped",
                                         [FSH_CHOICE_COVERAGE] = "coverage"};
+    FshArena *arena = story->arena;
     json_t *candidates = json_array();
     FSH_EACH (candidate, choice->candidates)
         json_array_append_new(candidates,
                               json_pack("{so so so so}", "member",
                                         fsh_named_axis_json(arena, candidate.terminal), "axis",
                                         fsh_named_axis_json(arena, candidate.axis), "covers",
-                                        fsh_named_axes_json(arena, candidate.covers), "lacks",
-                                        fsh_named_axis_json(arena, candidate.misses)));
+                                        covers_json(story, choice, &candidate), "lacks",
+                                        token_json(story, candidate.misses)));
     return json_pack("{si ss so so so}", "step", step, "rule", rules[choice->rule], "needed",
-                     fsh_named_axes_json(arena, choice->needed), "candidates", candidates, "chosen",
+                     tokens_json(story, choice->needed), "candidates", candidates, "chosen",
                      fsh_named_axis_json(arena, choice->chosen));
 }
 
-static void set_json(FshReply *reply, const FshPromotionRecord *record, const FshAxis *axis)
+static void set_json(FshReply *reply, const Story *story)
 {
     static const char *const kinds[] = {"resolved", "ambiguous", "reused", "replayed"};
     FshArena *arena = reply->arena;
+    const FshPromotionRecord *record = story->record;
     json_t *events = json_array();
-    FSH_EACH (event, record->events)
+    FSH_EACH (recorded, record->events) {
+        FshPromotionEvent event = told_nearby(story, recorded);
         json_array_append_new(events, json_pack("{si ss so so ss}", "step", event.step, "kind",
                                                 kinds[event.kind], "axis",
                                                 fsh_named_axis_json(arena, event.axis), "stand_in",
                                                 fsh_named_axis_json(arena, event.stand_in),
-                                                "reason", event_text(arena, &event)));
+                                                "reason", event_text(story, &recorded)));
+    }
     json_t *choices = json_array();
     for (int round = 0; round < 2 && record->choices[round].rule != FSH_CHOICE_NOT_MADE; round++)
-        json_array_append_new(choices, choice_json(arena, 3 + 2 * round, &record->choices[round]));
+        json_array_append_new(choices, choice_json(story, 3 + 2 * round, &record->choices[round]));
 
-    fsh_reply_set(reply, "axis", fsh_named_axis_json(arena, axis));
+    fsh_reply_set(reply, "axis", fsh_named_axis_json(arena, story->axis));
     fsh_reply_set(reply, "promotion", fsh_named_axis_json(arena, record->promotion));
     fsh_reply_set(reply, "stand_ins", events);
     fsh_reply_set(reply, "choices", choices);
@@ -245,14 +321,29 @@ void fsh_view_why_promoted(FshReply *reply, const FshIdModel *model, const FshAx
                            bool shows_all)
 {
     static const FshPromotionRecord unused = {0};
+    FshArena *arena = reply->arena;
     const FshPromotionRecord *record = fsh_promotion_record(model, axis);
-    Story story = {reply->arena, model,     record ? record : &unused,
-                   axis,         shows_all, .table = fsh_table_new(reply, "", "", NULL)};
+    Story story = {arena,
+                   model,
+                   record ? record : &unused,
+                   axis,
+                   shows_all,
+                   .table = fsh_table_new(reply, "", "", NULL),
+                   .nearness = fsh_nearness(arena, model, axis)};
+    bool is_promoted = story.record->promotion;
+    const char *summary = is_promoted ? fsh_promotion_summary(arena, &story.nearness, axis)
+                                      : fsh_no_promotion_text(arena, model, axis);
     if (reply->wants_json) {
-        set_json(reply, story.record, axis);
+        fsh_reply_set(reply, "summary", json_string(summary));
+        set_json(reply, &story);
         return;
     }
-    say_answer(reply, model, axis);
+    if (is_promoted) {
+        fsh_say(reply, "%s.", summary);
+        fsh_table_row(story.table, "result", promotion_text(&story));
+    } else {
+        fsh_say_labelled(reply, "no promotion:", summary);
+    }
     const FshValGraph *loop = fsh_id_model_graph(model, FSH_MODE_LOOP);
     fsh_table_row(story.table, "loop",
                   fsh_group_text(reply, loop, fsh_group_of(loop, axis), shows_all));

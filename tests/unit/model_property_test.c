@@ -1,36 +1,13 @@
-/* What must hold of the model on any fusion, tried on seeded random ones. FSH_MODEL_SEEDS=N makes
- * the run longer. */
+/* What must hold of the model on any fusion, tried on seeded random ones. */
 #include <inttypes.h>
 #include <stdio.h>
 
 #include "ir/notation.h"
+#include "model_samples.h"
 #include "proof_checker.h"
-#include "random_script.h"
 #include "support.h"
 
-enum { USUAL_SEEDS = 60, LINK_KINDS = FSH_LINK_REPLAY + 1, BINDINGS = 6, QUESTIONS = 12 };
-
-/* The kinds of link that random fusions seldom have. */
-static const char *const rare_links =
-    "input A f32[4, 6]\ninput B f32[4, 6]\ninput C f32[6]\n"
-    "Flat = reshape(A, [24]) + reshape(B, [24])\n"
-    "Row = set(C)\nWide = broadcast(Row, [true, false])\nSum = Wide + A\n"
-    "Avg, M2, N = welford(Sum, [0, 1])\noutput Flat Avg\n"
-    "merge Avg 0\nsplit Avg 0 2 outer\npropagate Avg\ninline_at Row 1\ninline_at Wide 1\n"
-    "inline_at Sum 1\n";
-
-static int seed_count(void)
-{
-    const char *asked = g_getenv("FSH_MODEL_SEEDS");
-    return asked ? (int)g_ascii_strtoll(asked, NULL, 10) : USUAL_SEEDS;
-}
-
-static FshSession *session_for(int seed)
-{
-    g_autofree char *script =
-        seed == 0 ? g_strdup(rare_links) : fsh_random_script((uint64_t)seed, FSH_RANDOM_SCHEDULED);
-    return fsh_test_session(script);
-}
+enum { LINK_KINDS = FSH_LINK_KIND_COUNT, BINDINGS = 6, QUESTIONS = 12 };
 
 static const FshValGraph *graph_of(FshSession *session, FshMode mode)
 {
@@ -64,12 +41,13 @@ static void check_every_pair(FshSession *session, int seed, FshMode mode, int64_
 START_TEST(every_pair_in_a_group_has_a_chain_that_checks)
 {
     int64_t counts[LINK_KINDS + 1] = {0};
-    for (int seed = 0; seed < seed_count(); seed++) {
-        g_autoptr(FshSession) session = session_for(seed);
+    for (int seed = 0; seed < fsh_model_seed_count(); seed++) {
+        g_autoptr(FshSession) session = fsh_model_session(seed);
         for (int mode = 0; mode < FSH_MODE_COUNT; mode++)
             check_every_pair(session, seed, mode, counts);
     }
-    printf("proofs: %" PRId64 " pairs in %d fusions; links:", counts[LINK_KINDS], seed_count());
+    printf("proofs: %" PRId64 " pairs in %d fusions; links:", counts[LINK_KINDS],
+           fsh_model_seed_count());
     for (int kind = 0; kind < LINK_KINDS; kind++) {
         printf(" %" PRId64 " %s", counts[kind], fsh_link_kind_name(kind));
         ck_assert_msg(counts[kind] > 0 || kind == FSH_LINK_COPY, "no link was %s",
@@ -103,14 +81,14 @@ static int forge_links(FshSession *session, FshMode mode)
 START_TEST(the_checker_refuses_forged_proofs)
 {
     int forgeries = 0;
-    for (int seed = 0; seed < USUAL_SEEDS / 4; seed++) {
-        g_autoptr(FshSession) session = session_for(seed);
+    for (int seed = 0; seed < FSH_USUAL_MODEL_SEEDS / 4; seed++) {
+        g_autoptr(FshSession) session = fsh_model_session(seed);
         for (int mode = 0; mode < FSH_MODE_COUNT; mode++)
             forgeries += forge_links(session, mode);
     }
     ck_assert_int_gt(forgeries, 500);
 
-    g_autoptr(FshSession) session = session_for(0);
+    g_autoptr(FshSession) session = fsh_model_session(0);
     g_autoptr(FshArena) arena = fsh_arena_new();
     const FshValGraph *graph = graph_of(session, FSH_MODE_PERMISSIVE);
     FshProof proof = fsh_prove_in_full(fsh_prover_new(arena, graph),
@@ -122,6 +100,25 @@ START_TEST(the_checker_refuses_forged_proofs)
     fsh_assert_contains(fsh_check_proof(proof, FSH_MODE_PERMISSIVE, graph), "lacks a premise");
     proof.items[0].chain.count = 0;
     fsh_assert_contains(fsh_check_proof(proof, FSH_MODE_PERMISSIVE, graph), "stops short");
+}
+END_TEST
+
+START_TEST(the_checker_refuses_a_split_that_leaves_a_remainder)
+{
+    g_autoptr(FshSession) session =
+        fsh_test_session("input C f32[6, 5]\nD = reshape(C, [30])\ninput E f32[N=6]\noutput D\n"
+                         "split C 0 3 outer\nsplit D 0 3 outer\nsplit E 0 3 outer\n");
+    g_autoptr(FshArena) arena = fsh_arena_new();
+    FshProof proof = fsh_prove_in_full(
+        fsh_prover_new(arena, graph_of(session, FSH_MODE_ALMOST_EXACT)),
+        fsh_test_tensor(session, "D")->loop.items[0], fsh_test_tensor(session, "C")->loop.items[0]);
+    ck_assert_ptr_null(fsh_check_proof(proof, FSH_MODE_ALMOST_EXACT, NULL));
+    FshLink *link = &proof.items[0].chain.items[0];
+    link->time = 0;
+    fsh_assert_contains(fsh_check_proof(proof, FSH_MODE_ALMOST_EXACT, NULL), "lacks a premise");
+    link->to = fsh_test_tensor(session, "E")->loop.items[0];
+    link->transforms[1] = link->to->definition;
+    fsh_assert_contains(fsh_check_proof(proof, FSH_MODE_ALMOST_EXACT, NULL), "does not follow");
 }
 END_TEST
 
@@ -163,8 +160,8 @@ static bool rebind(FshSession *session, GRand *random)
 START_TEST(exactly_mapped_axes_have_equal_extents_under_any_binding)
 {
     int bindings = 0;
-    for (int seed = 0; seed < seed_count(); seed++) {
-        g_autoptr(FshSession) session = session_for(seed);
+    for (int seed = 0; seed < fsh_model_seed_count(); seed++) {
+        g_autoptr(FshSession) session = fsh_model_session(seed);
         g_autoptr(GRand) random = g_rand_new_with_seed((guint32)seed);
         for (int round = 0; round <= BINDINGS; round++) {
             if (round > 0 && !rebind(session, random))
@@ -175,10 +172,10 @@ START_TEST(exactly_mapped_axes_have_equal_extents_under_any_binding)
                           "seed %d, round %d", seed, round);
         }
     }
-    printf("extents: %d new bindings of %d fusions\n", bindings, seed_count());
-    ck_assert_int_gt(bindings, seed_count());
+    printf("extents: %d new bindings of %d fusions\n", bindings, fsh_model_seed_count());
+    ck_assert_int_gt(bindings, fsh_model_seed_count());
 
-    g_autoptr(FshSession) session = session_for(0);
+    g_autoptr(FshSession) session = fsh_model_session(0);
     ck_assert_ptr_nonnull(find_unequal_extent(session, FSH_MODE_BROADCAST));
 }
 END_TEST
@@ -199,15 +196,15 @@ static bool refines(FshSession *session, FshMode finer, FshMode coarser)
 
 START_TEST(the_modes_nest)
 {
-    for (int seed = 0; seed < seed_count(); seed++) {
-        g_autoptr(FshSession) session = session_for(seed);
+    for (int seed = 0; seed < fsh_model_seed_count(); seed++) {
+        g_autoptr(FshSession) session = fsh_model_session(seed);
         ck_assert_msg(refines(session, FSH_MODE_EXACT, FSH_MODE_ALMOST_EXACT) &&
                           refines(session, FSH_MODE_EXACT, FSH_MODE_BROADCAST) &&
                           refines(session, FSH_MODE_BROADCAST, FSH_MODE_PERMISSIVE) &&
                           refines(session, FSH_MODE_LOOP, FSH_MODE_PERMISSIVE),
                       "seed %d", seed);
     }
-    g_autoptr(FshSession) session = session_for(0);
+    g_autoptr(FshSession) session = fsh_model_session(0);
     ck_assert(!refines(session, FSH_MODE_PERMISSIVE, FSH_MODE_BROADCAST));
 }
 END_TEST
@@ -239,8 +236,8 @@ static bool apply_change(FshSession *session, const json_t *change)
 START_TEST(any_question_has_an_answer_and_a_suggested_change_works)
 {
     int changes = 0;
-    for (int seed = 0; seed < seed_count(); seed++) {
-        g_autoptr(FshSession) session = session_for(seed);
+    for (int seed = 0; seed < fsh_model_seed_count(); seed++) {
+        g_autoptr(FshSession) session = fsh_model_session(seed);
         g_autoptr(FshArena) arena = fsh_arena_new();
         g_autoptr(GRand) random = g_rand_new_with_seed((guint32)seed);
         for (int i = 0; i < QUESTIONS && fsh_session_fusion(session)->factory.axis_count > 0; i++) {
@@ -269,6 +266,7 @@ void fsh_add_model_property_tests(TCase *tests)
 {
     tcase_add_test(tests, every_pair_in_a_group_has_a_chain_that_checks);
     tcase_add_test(tests, the_checker_refuses_forged_proofs);
+    tcase_add_test(tests, the_checker_refuses_a_split_that_leaves_a_remainder);
     tcase_add_test(tests, exactly_mapped_axes_have_equal_extents_under_any_binding);
     tcase_add_test(tests, the_modes_nest);
     tcase_add_test(tests, any_question_has_an_answer_and_a_suggested_change_works);

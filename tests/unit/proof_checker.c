@@ -181,6 +181,44 @@ static bool is_copy(const Context *context G_GNUC_UNUSED, const FshLink *link G_
     return !copy->tensor && !copy->definition && copy->extent == axis->extent;
 }
 
+/* With each symbol bound anew, differently in each trial. */
+static FshValue value_in_trial(const FshScalar *scalar, int trial)
+{
+    FshValue operands[3] = {0};
+    if (scalar->is_constant || trial == 0)
+        return scalar->value;
+    if (scalar->kind == FSH_SCALAR_SYMBOL)
+        return (FshValue){scalar->value.dtype, .integer = 101 + trial * (2 * scalar->id + 1)};
+    for (int i = 0; i < 3 && scalar->operands[i]; i++)
+        operands[i] = value_in_trial(scalar->operands[i], trial);
+    return fsh_operator_apply(scalar->op, operands, scalar->value.dtype);
+}
+
+static bool always_divides(const FshTransform *split)
+{
+    enum { TRIALS = 8 };
+    bool divides = split->kind == FSH_SPLIT;
+    for (int trial = 0; divides && trial < TRIALS; trial++) {
+        int64_t factor = value_in_trial(split->factor, trial).integer;
+        divides = factor && value_in_trial(split->inputs[0]->extent, trial).integer % factor == 0;
+    }
+    return divides;
+}
+
+static bool cuts_alike(const Context *context G_GNUC_UNUSED, const FshLink *link, const FshAxis *a,
+                       const FshAxis *b)
+{
+    const FshTransform *s = link->transforms[0];
+    const FshTransform *t = link->transforms[1];
+    if (!always_divides(s) || !always_divides(t) || a != s->outputs[0] || b != t->outputs[0] ||
+        fsh_size(a->extent) != fsh_size(b->extent))
+        return false;
+    if (link->kind == FSH_LINK_SPLIT_OF_SPLIT)
+        return always_divides(link->between);
+    return link->between->kind == FSH_MERGE && !s->factor_is_inner && !t->factor_is_inner &&
+           same_scalar(s->factor, t->factor);
+}
+
 #define IN(mode) (1U << FSH_MODE_##mode)
 #define PROPAGATING (IN(EXACT) | IN(ALMOST_EXACT) | IN(BROADCAST) | IN(PERMISSIVE))
 
@@ -199,7 +237,20 @@ static const struct {
     [FSH_LINK_BACKWARD] = {PROPAGATING, passes_through},
     [FSH_LINK_COPY] = {PROPAGATING | IN(LOOP), is_copy},
     [FSH_LINK_REPLAY] = {IN(LOOP), passes_through},
+    [FSH_LINK_SPLIT_OF_SPLIT] = {IN(ALMOST_EXACT), cuts_alike},
+    [FSH_LINK_SPLIT_OF_MERGE] = {IN(ALMOST_EXACT), cuts_alike},
 };
+
+static bool follows(const Context *context, const FshLink *link)
+{
+    Rule holds = rules[link->kind].holds;
+    return holds(context, link, link->from, link->to) || holds(context, link, link->to, link->from);
+}
+
+bool fsh_link_is_allowed(const FshLink *link, FshMode mode, const FshValGraph *permissive)
+{
+    return (rules[link->kind].modes & 1U << mode) && follows(&(Context){mode, permissive}, link);
+}
 
 /* Links that are all older than the one they support cannot argue in a circle. */
 static bool has_lemma(FshProof proof, FshIntList premises, const FshAxis *from, const FshAxis *to,
@@ -216,10 +267,20 @@ static bool has_lemma(FshProof proof, FshIntList premises, const FshAxis *from, 
     return from == to;
 }
 
+static bool lies_between(FshProof proof, const FshLink *link, FshIntList premises, int after)
+{
+    return has_lemma(proof, premises, link->transforms[after]->inputs[0], link->between->outputs[0],
+                     link->time) &&
+           has_lemma(proof, premises, link->between->inputs[0], link->transforms[!after]->inputs[0],
+                     link->time);
+}
+
 static bool has_premises(FshProof proof, const FshLink *link, FshIntList premises)
 {
     const FshTransform *s = link->transforms[0];
     const FshTransform *t = link->transforms[1];
+    if (link->kind == FSH_LINK_SPLIT_OF_SPLIT || link->kind == FSH_LINK_SPLIT_OF_MERGE)
+        return lies_between(proof, link, premises, 0) || lies_between(proof, link, premises, 1);
     bool holds = true;
     for (int i = 0; link->kind == FSH_LINK_FORWARD && i < s->input_count; i++)
         holds &= has_lemma(proof, premises, s->inputs[i], t->inputs[i], link->time);
@@ -235,13 +296,11 @@ const char *fsh_check_proof(FshProof proof, FshMode mode, const FshValGraph *per
         const FshAxis *reached = lemma.from;
         for (int i = 0; i < lemma.chain.count; i++) {
             const FshLink *link = &lemma.chain.items[i];
-            Rule holds = rules[link->kind].holds;
             if (link->from != reached)
                 return "a link does not start where the last one ended";
             if (!(rules[link->kind].modes & 1U << mode))
                 return "a link's rule does not apply in this mode";
-            if (!holds(&context, link, link->from, link->to) &&
-                !holds(&context, link, link->to, link->from))
+            if (!follows(&context, link))
                 return "a link does not follow from its rule";
             if (!has_premises(proof, link, lemma.premises[i]))
                 return "a link lacks a premise";

@@ -8,3 +8,6 @@
 /* What is wrong with the proof, or NULL. Links of the loop graph rest on the permissive graph,
  * whose own proofs have to be checked apart. */
 const char *fsh_check_proof(FshProof proof, FshMode mode, const FshValGraph *permissive);
+
+/* Whether a rule of `mode` gives the link, if what it rests on is mapped. */
+bool fsh_link_is_allowed(const FshLink *link, FshMode mode, const FshValGraph *permissive);

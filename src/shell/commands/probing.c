@@ -3,6 +3,7 @@
 #include "shell/inputs.h"
 #include "shell/inspect.h"
 #include "shell/pause.h"
+#include "shell/quotation.h"
 #include "shell/run.h"
 #include "view/debug.h"
 #include "view/origin.h"
@@ -17,28 +18,38 @@ static const char no_elements[] = "no element lies there";
 typedef struct {
     const char *text;
     const FshNode *node;
+    const FshExpr *quoted; /* if it is a part of the present line; `node` may then be NULL */
     bool wants_all;
 } Subject;
 
-static bool read_subject(FshCall *call, Subject *subject, GError **error)
+/* `viewpoint` is NULL unless the present line may be quoted. */
+static bool read_subject(FshCall *call, const FshViewpoint *viewpoint, Subject *subject,
+                         GError **error)
 {
     const FshWord *first = &call->words[0];
     const FshWord *last = &call->words[call->count - 1];
     char *text = fsh_arena_strdup(call->arena, first->rest);
-    subject->wants_all = call->count > 1 && fsh_same_word(last->text, "all");
+    *subject = (Subject){.wants_all = call->count > 1 && fsh_same_word(last->text, "all")};
     if (subject->wants_all)
         text[strlen(text) - strlen(last->rest)] = '\0';
     subject->text = g_strchomp(text);
-    subject->node = fsh_parse_expression(call->arena, text, first->position, error);
-    return subject->node;
+    const FshNode *node = fsh_parse_expression(call->arena, text, first->position, NULL);
+    /* Names and elements have answers of their own, which say more. */
+    if (viewpoint && (!node || (node->kind != FSH_NODE_NAME && node->kind != FSH_NODE_SUBSCRIPT)))
+        subject->quoted = fsh_quoted_expr(call->arena, viewpoint, text);
+    subject->node = node;
+    return node || subject->quoted ||
+           fsh_parse_expression(call->arena, text, first->position, error);
 }
 
 /* False on a mistake in the expression; what merely has no value gives `*absence`. */
-static bool inspect_cell(FshArena *arena, const FshInspector *inspector, const FshNode *node,
+static bool inspect_cell(FshArena *arena, const FshInspector *inspector, const Subject *subject,
                          FshCell *cell, const char **absence, GError **error)
 {
     GError *cause = NULL;
-    cell->is_known = fsh_inspect_value(inspector, node, &cell->value, &cause);
+    cell->is_known = subject->quoted
+                         ? fsh_inspect_expr(inspector, subject->quoted, &cell->value, &cause)
+                         : fsh_inspect_value(inspector, subject->node, &cell->value, &cause);
     if (cause && cause->code != FSH_ERROR_FAULT) {
         g_propagate_error(error, cause);
         return false;
@@ -65,7 +76,7 @@ static bool print_across_threads(FshCall *call, FshInspector inspector, const Su
     for (int thread = 0; thread < code->thread_count; thread++) {
         const char *absence;
         inspector.viewpoint.thread = thread;
-        if (!inspect_cell(call->arena, &inspector, subject->node, &cells[thread], &absence, error))
+        if (!inspect_cell(call->arena, &inspector, subject, &cells[thread], &absence, error))
             return false;
     }
     fsh_view_across_threads(call->reply, code->kernel, subject->text, cells);
@@ -176,7 +187,7 @@ static bool print_last_run(FshCall *call, GError **error)
     Subject subject;
     FshGrid grid = {.absence = no_elements};
     FshTile *tile = &grid.tile;
-    if (!read_subject(call, &subject, error) ||
+    if (!read_subject(call, NULL, &subject, error) ||
         !fsh_inspect_tile(&(FshInspector){.fusion = call->fusion}, subject.node, tile, error) ||
         !fsh_check_live(call->fusion, tile->tensor, subject.node->position, error) ||
         !fit_tile(subject.node, tile, error))
@@ -210,21 +221,23 @@ static bool print(FshCall *call, GError **error)
     FshPause *pause = fsh_session_pause(call->session, error);
     if (pause && call->count == 0)
         return print_variables(call, pause, error);
-    if (!pause || !read_subject(call, &subject, error))
+    if (!pause)
         return false;
-    const FshNode *node = subject.node;
     FshInspector inspector = {call->fusion, fsh_debugger_viewpoint(pause->debugger),
                               pause->debugger};
+    if (!read_subject(call, &inspector.viewpoint, &subject, error))
+        return false;
     if (subject.wants_all)
         return print_across_threads(call, inspector, &subject, error);
-    const FshBuffer *buffer = fsh_addressed_buffer(&inspector, node);
+    const FshNode *node = subject.quoted ? NULL : subject.node;
+    const FshBuffer *buffer = node ? fsh_addressed_buffer(&inspector, node) : NULL;
     if (buffer && !buffer->is_scalar && (node->kind != FSH_NODE_SUBSCRIPT || has_range(node)))
         return print_places(call, &inspector, node, buffer, error);
-    if (!buffer && names_tensor(&inspector, node))
+    if (node && !buffer && names_tensor(&inspector, node))
         return print_tile(call, pause, &inspector, node, error);
     FshCell cell = {0};
     const char *absence;
-    if (!inspect_cell(call->arena, &inspector, node, &cell, &absence, error))
+    if (!inspect_cell(call->arena, &inspector, &subject, &cell, &absence, error))
         return false;
     fsh_view_cell(call->reply, &pause->narrator, NULL, subject.text, cell, absence);
     return true;
@@ -236,7 +249,7 @@ static bool origin(FshCall *call, GError **error)
     Subject subject;
     FshTile tile;
     int64_t shape[FSH_MAX_RANK];
-    if (!read_subject(call, &subject, error) ||
+    if (!read_subject(call, NULL, &subject, error) ||
         !fsh_inspect_tile(&(FshInspector){.fusion = call->fusion}, subject.node, &tile, error))
         return false;
     FshPosition position = subject.node->position;
@@ -299,6 +312,7 @@ static const FshCommand commands[] = {
                 "  print T[3, 5]                an element, in the tensor's own coordinates\n"
                 "  print T[0:4, 8:]             a tile; a bare T is what there is of it\n"
                 "  print T.buffer[17]           memory as the CUDA indexes it\n"
+                "What is copied from the present line means what it means there. "
                 "Of a local or shared tensor it shows what this block has stored so far. With no "
                 "kernel paused, it shows the elements that `store` would write.",
      .example = FSH_PAUSED_EXAMPLE "break Y\ncontinue\nprint E\nprint E all\nprint X[0:2, 0:4]"},

@@ -20,7 +20,7 @@ why loop T1[0] T3[0]
 why loop T0[0] T1[0]
 # expect: T0 is an input
 why loop T1[0] T4[0]
-# expect: they meet only in what they both read
+# expect: they meet only through global memory: T0 is an input
 # expect: `T0_cache = cache_after(T0)`, then `inline_at T0_cache 1`; tried
 
 split T1 1 4

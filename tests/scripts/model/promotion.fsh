@@ -80,3 +80,38 @@ output T8
 inline_at T7 2
 why promoted T1[0]
 # expect: a reshape or a resize made it
+reset
+
+# The answer names the tensor that stretches the broadcast, not the last one of its loop.
+input X f32[4, 8]
+input W f32[8]
+V = neg(X)
+Wb = broadcast(W, [true, false])
+Xs = set(X)
+Y = Xs * Wb
+Z = Y + V
+output Z
+inline_most
+why promoted Wb[0]
+# expect: Wb's 1 is stretched inside Y's loop over 4, so it runs over 4.
+# expect: is stretched to Y[0]
+# never: Z[0]
+reset
+
+input A f32[1, 4]
+input C f32[3, 4]
+B = set(A)
+Y = B + C
+output Y
+merge B 0; merge Y 0
+checkpoint merged
+inline_at B 1
+why promoted B[0]
+# expect: B's 1x4 is merged inside Y's loop over 3x4, so it runs over 12.
+why promoted Y[0]
+# expect: Y's 3x4 keeps its own extent, so it runs over 12.
+restore merged
+split B 0 2 outer; split Y 0 2 outer
+inline_at B 1
+why promoted B[1]
+# expect: B's 2 is split from its 1x4, which is merged inside Y's loop over 3x4, so it runs over 6.

@@ -25,3 +25,14 @@ Out = index_select(Table, Rows, 0)
 output Out
 why reference Out
 # expect: yes: Out can be
+reset
+
+# The axis that a broadcast is stretched to is named where that happens.
+input W f32[1, 8]
+input X f32[4, 8]
+Small = neg(W)
+Y = W + X
+Z = exp(Y)
+output Small Z
+why reference Small
+# expect: is stretched to Y[0]

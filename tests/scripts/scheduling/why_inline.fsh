@@ -23,7 +23,8 @@ split A 1 2; split Y 1 4
 inline_most A
 why inline A
 # expect: A[iS2{6} | iS6{4}, iS7{2}]
-# expect: They differ because A[1] iS6{4} comes from a split by 2 (line 22
+# expect: They differ because A[1] iS6{4} and Y[1]
+# expect: comes from a split by 2 (line 22
 # expect: from a split by 4
 # expect: as `propagate Y` does
 propagate Y
