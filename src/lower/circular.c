@@ -1,11 +1,10 @@
 /* The pass that prefetches circular buffers. With s stages, a prologue loads trips 0 to s - 2, and
  * trip k loads trip k + s - 1 into the slot that trip k - 1 has finished with. The last trips load
  * nothing, by a predicate, so any trip count works without an epilogue. */
+#include "lower/copy_kinds.h"
 #include "lower/guards.h"
 #include "lower/nest.h"
 #include "lower/values.h"
-
-enum { SMALLEST_ASYNC_BYTES = 4 };
 
 typedef struct {
     FshLowering *lowering;
@@ -31,20 +30,7 @@ static int distance_of(const FshStmt *stmt)
 static void make_async(FshStmt *stmt, void *data)
 {
     Pipeline *pipeline = data;
-    bool is_scalar_copy = stmt->kind == FSH_STMT_STORE && stmt->value->kind == FSH_EXPR_LOAD;
-    if (!is_scalar_copy && stmt->kind != FSH_STMT_COPY)
-        return;
-    FshAccess source = is_scalar_copy ? stmt->value->access : stmt->source;
-    int count = is_scalar_copy ? 1 : stmt->count;
-    if (source.buffer->memory != FSH_GLOBAL || source.buffer->is_volatile ||
-        stmt->target.buffer->memory != FSH_SHARED || stmt->task->plan->global ||
-        count * fsh_dtype_bytes(source.buffer->dtype) < SMALLEST_ASYNC_BYTES)
-        return;
-    stmt->kind = FSH_STMT_COPY;
-    stmt->source = source;
-    stmt->count = count;
-    stmt->value = NULL;
-    stmt->is_async = pipeline->is_async = true;
+    pipeline->is_async |= fsh_make_async(stmt);
 }
 
 /* cp.async fills with zeros by itself, which saves a tile's edge test its branch. */

@@ -4,6 +4,7 @@
 #include "base/saturating.h"
 #include "base/word.h"
 #include "kernel/verify.h"
+#include "lower/copy_kinds.h"
 #include "lower/diagnose.h"
 
 static const FshPass passes[] = {
@@ -21,6 +22,7 @@ static const FshPass passes[] = {
      "`why predicate T`"},
     /* After "predicates": a prefetch is the load with its guard, at another iteration. */
     {"circular", fsh_pipeline_loops, "prefetch circular buffers", "`alloc T`, `why sync`"},
+    {"async", fsh_issue_async_copies, "issue each cp_async copy, and wait for it", NULL},
     {"syncs", fsh_insert_barriers, "order the reads and writes that cross threads", "`why sync`"},
     {"reuse", fsh_reuse_registers, "let local buffers take the place of dead ones", "`alloc T`"},
     /* After "syncs": a shared buffer is free only from the next barrier on. */

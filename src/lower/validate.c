@@ -2,6 +2,7 @@
 #include "base/limits.h"
 #include "ir/layout.h"
 #include "ir/notation.h"
+#include "lower/copy_kinds.h"
 #include "lower/diagnose.h"
 #include "schedule/state.h"
 
@@ -171,7 +172,8 @@ bool fsh_validate_schedule(FshLowering *lowering, GError **error)
         return true;
     }
     FSH_EACH (op, lowering->ops) {
-        if (!check_siblings(lowering, op, error) || !check_kernel_order(lowering, op, error))
+        if (!fsh_check_copy_kind(lowering, op, error) || !check_siblings(lowering, op, error) ||
+            !check_kernel_order(lowering, op, error))
             return false;
         FSH_EACH (tensor, op->outputs) {
             if (!check_rfactor_loops(lowering, tensor, error))

@@ -1,5 +1,6 @@
 /* The commands that place and lay out one tensor's buffer. */
 #include "schedule/storage.h"
+#include "schedule/copy_choice.h"
 #include "shell/commands/schedule_words.h"
 
 static bool run_memory(FshCall *call, GError **error)
@@ -35,6 +36,18 @@ static bool run_circular_buffer(FshCall *call, GError **error)
              !fsh_circular_buffer(call->fusion, tensor, stages, error))
         return false;
     return fsh_answer_tensor(call, tensor);
+}
+
+static bool run_copy_kind(FshCall *call, GError **error)
+{
+    FshTensor *tensor = fsh_tensor_argument(call, 0, error);
+    int kind = tensor ? fsh_choice_argument(call, 1, fsh_copy_kind_names, error) : -1;
+    int cache = kind >= 0 && call->count > 2
+                    ? fsh_choice_argument(call, 2, fsh_cache_op_names, error)
+                    : FSH_CACHE_DEFAULT;
+    return kind >= 0 && cache >= 0 &&
+           fsh_choose_copy_kind(tensor, (FshCopyKind)kind, (FshCacheOp)cache, error) &&
+           fsh_answer_tensor(call, tensor);
 }
 
 static bool run_pad_shared(FshCall *call, GError **error)
@@ -109,6 +122,19 @@ static const FshCommand commands[] = {
                 "serial loop that it shares with its consumers.",
      .example = FSH_SCHEDULE_EXAMPLE "C = cache_after(T0)\nmemory C shared\ninline_all_at T2 1\n"
                                      "circular_buffer C 2\nassert allocated(C) == 256\n"},
+    {.name = "copy_kind",
+     .usage = "T KIND [HINT]",
+     .least_words = 2,
+     .most_words = 3,
+     .run = run_copy_kind,
+     .is_journaled = true,
+     .summary = "choose the instruction of the copy that defines a tensor",
+     .details = "KIND is nvFuser's LoadStoreOpType. fsh lowers set, segment_set and cp_async. It "
+                "keeps cp_async_bulk, tma, ld_matrix, st_matrix, ld_tmem and st_tmem for `export`, "
+                "and lowering refuses them. HINT is nvFuser's CacheOp, which is only exported: "
+                "all_levels, streaming or global.",
+     .example = FSH_SCHEDULE_EXAMPLE "C = cache_after(T0)\nmemory C shared\ninline_all_at T2 1\n"
+                                     "copy_kind C cp_async\ncode\n"},
     {.name = "pad_shared",
      .usage = "T N|auto",
      .least_words = 2,
