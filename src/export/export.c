@@ -225,7 +225,8 @@ static bool write_body(FshWriter *writer, FshTextList journal, bool calls_schedu
         const FshStatement *statement = parsed(writer, journal.items[i]);
         writer->has_schedule |= is_scheduling(statement);
         restates |=
-            calls_schedule && writer->format == FSH_PASTE_PYTHON && needs_restating(statement);
+            calls_schedule && (has_verb(statement, "uninline") ||
+                               (writer->format == FSH_PASTE_PYTHON && needs_restating(statement)));
     }
     writer->is_scheduled = writer->has_schedule && calls_schedule;
     FSH_EACH (op, writer->final->ops)

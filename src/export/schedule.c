@@ -3,6 +3,7 @@
 
 #include "base/word.h"
 #include "export/writer.h"
+#include "ir/layout.h"
 
 typedef struct {
     FshWriter *writer;
@@ -84,6 +85,25 @@ static const char *axes_text(FshWriter *writer, const FshTensor *tensor, FshAxis
     return fsh_write_list(writer, axes);
 }
 
+/* Only an input can have gaps. */
+static const char *contiguity_text(FshWriter *writer, const FshTensor *tensor)
+{
+    const FshLayout *layout = tensor->is_input ? fsh_layout_new(writer->arena, tensor) : NULL;
+    FshTextList flags = {0};
+    bool has_gap = false;
+    for (int i = 0;
+         layout && layout->axes.count == tensor->allocation.count && i < layout->axes.count; i++) {
+        bool is_broadcast = layout->axes.items[i]->kind == FSH_AXIS_BROADCAST;
+        has_gap |= !is_broadcast && !fsh_counts_as_contiguous(layout, i);
+        FSH_PUSH(writer->arena, flags,
+                 is_broadcast ? fsh_by_format(writer, "None", "std::nullopt")
+                              : fsh_write_flag(writer, fsh_counts_as_contiguous(layout, i)));
+    }
+    return has_gap ? fsh_write_text(writer, "%s", "std::vector<std::optional<bool>>%s",
+                                    fsh_write_list(writer, flags))
+                   : fsh_write_flag(writer, true);
+}
+
 bool fsh_write_allocation(FshWriter *writer, const FshTensor *tensor)
 {
     const char *axes = axes_text(writer, tensor, tensor->loop, "%s.axis(%d)", "%s->axis(%d)");
@@ -91,9 +111,9 @@ bool fsh_write_allocation(FshWriter *writer, const FshTensor *tensor)
         axes = axes_text(writer, tensor, tensor->logical, "%s.get_logical_domain()[%d]",
                          "%s->getLogicalDomain().at(%d)");
     if (axes)
-        fsh_write_line(writer, "%s.set_allocation_domain(%s, True)",
-                       "%s->setAllocationDomain(%s, true);", fsh_write_tensor(writer, tensor),
-                       axes);
+        fsh_write_line(writer, "%s.set_allocation_domain(%s, %s)",
+                       "%s->setAllocationDomain(%s, %s);", fsh_write_tensor(writer, tensor), axes,
+                       contiguity_text(writer, tensor));
     return axes;
 }
 
