@@ -1,5 +1,6 @@
 /* Inputs, outputs, and the file around the fusion: its imports, its arguments and its run. */
 #include "base/limits.h"
+#include "export/argument.h"
 #include "export/writer.h"
 #include "ir/input_options.h"
 #include "ir/layout.h"
@@ -49,7 +50,10 @@ static void write_tensor_input(FshWriter *writer, const FshTensor *tensor)
     g_autoptr(GString) symbols = g_string_new(NULL);
     bool is_expanded = false;
     int rank = tensor->logical.count;
-    const FshLayout *layout = fsh_layout_new(arena, tensor);
+    /* As it is declared, at the last sizes. Later steps write their own allocation domains. */
+    FshTensor declared = *writer->final->tensors.items[tensor->id];
+    declared.allocation = declared.options->axes;
+    const FshLayout *layout = fsh_layout_new(arena, &declared);
     for (int i = 0; i < rank; i++) {
         const FshAxis *axis = tensor->logical.items[i];
         const FshScalar *extent = fsh_axis_full_extent(axis);
@@ -74,6 +78,8 @@ static void write_tensor_input(FshWriter *writer, const FshTensor *tensor)
                            ? fsh_write_text(writer, ", stride_order=%s", "\n      .strideOrder(%s)",
                                             fsh_write_list(writer, order))
                            : "";
+    if (tensor->options->is_cpu)
+        rest = fsh_write_text(writer, "%s, is_cpu=True", "%s", rest);
     if (is_expanded)
         rest = fsh_write_text(writer, "%s", "%s\n      .expanded(%s)", rest,
                               fsh_write_list(writer, expanded));
@@ -87,6 +93,8 @@ static void write_tensor_input(FshWriter *writer, const FshTensor *tensor)
                    "      .dtype(%s)%s\n      .build();",
                    name, shape, fsh_write_list(writer, contiguity),
                    fsh_write_dtype(writer, tensor->dtype), rest);
+    if (tensor->options->is_cpu && writer->format == FSH_PASTE_CPP)
+        fsh_write_line(writer, "", "%s->setCpuScalar(true);", name);
 }
 
 void fsh_write_input(FshWriter *writer, FshOperand input)
@@ -115,31 +123,6 @@ void fsh_write_output(FshWriter *writer, const FshTensor *output)
                        fsh_write_tensor(writer, output->aliased_input));
     if (!output->aliased_input || writer->format == FSH_PASTE_CPP)
         fsh_write_line(writer, "fd.add_output(%s)", "fusion->addOutput(%s);", name);
-}
-
-/* Integers are 0 or 1, so that they serve as indices too. */
-static const char *argument_text(FshWriter *writer, FshOperand input)
-{
-    if (!input.tensor)
-        return fsh_write_number(writer, input.scalar->value);
-    const FshTensor *tensor = input.tensor;
-    int64_t sizes[FSH_MAX_RANK];
-    int rank = fsh_tensor_shape(tensor, sizes);
-    const FshLayout *layout = fsh_layout_new(writer->arena, tensor);
-    bool is_strided = tensor->has_allocation || tensor->options->strides.count;
-    FSH_EACH (axis, tensor->logical)
-        is_strided |= axis->expanded != NULL;
-    is_strided &= layout->strides != NULL;
-    const char *shape = fsh_write_integers(writer, sizes, rank);
-    const char *array =
-        fsh_write_text(writer, "torch.%s%s, dtype=torch.%s, device=\"cuda:0\")",
-                       "at::%s%s, options.dtype(at::%s))",
-                       fsh_dtype_is_real(tensor->dtype) ? "randn(" : "randint(0, 2, ",
-                       is_strided ? fsh_write_integers(writer, &layout->size, 1) : shape,
-                       fsh_spell_torch_dtype(tensor->dtype, writer->format));
-    return is_strided ? fsh_arena_printf(writer->arena, "%s.as_strided(%s, %s)", array, shape,
-                                         fsh_write_integers(writer, layout->strides, rank))
-                      : array;
 }
 
 static const char python_file[] = "import torch\n"
@@ -174,7 +157,7 @@ const char *fsh_write_file_text(FshWriter *writer)
     g_autoptr(GString) arguments = g_string_new(NULL);
     FSH_EACH (input, writer->final->inputs)
         g_string_append(arguments, fsh_write_text(writer, "    %s,\n", "  inputs.push(%s);\n",
-                                                  argument_text(writer, input)));
+                                                  fsh_write_argument(writer, input)));
     const char *run =
         writer->is_scheduled
             ? fsh_by_format(writer, "fd.manual_execute(inputs)",

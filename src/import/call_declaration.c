@@ -1,6 +1,7 @@
 /* Calls that begin a fusion and declare its scalars and outputs. */
 #include <string.h>
 
+#include "import/assume.h"
 #include "import/reader.h"
 #include "import/spelling.h"
 
@@ -38,17 +39,22 @@ bool fsh_term_as_dtype(FshReader *reader, FshTerm *term, FshDType *dtype)
 {
     if (!fsh_term_is_given(term))
         return true;
-    bool is_open = term->kind <= FSH_TERM_WORD && !*term->qualifier && !term->is_reported &&
-                   !fsh_read_dtype(term->text, &(FshDType){0});
-    if (is_open || !strcmp(term->text, "UInt64")) {
-        *dtype = is_open ? *dtype : FSH_I64;
-        fsh_draft_note(reader->draft, "assumed %s for a dtype that is %s", fsh_dtype_name(*dtype),
-                       is_open ? "not in the paste" : "unsigned");
+    if (!strcmp(term->text, "UInt64")) {
+        *dtype = FSH_I64;
+        if (!fsh_reader_is_idle(reader))
+            fsh_draft_assume(reader->draft, "i64 for a dtype that is unsigned");
+        return true;
+    }
+    if (term->kind == FSH_TERM_WORD && !*term->qualifier &&
+        !fsh_read_dtype(term->text, &(FshDType){0})) {
+        if (!fsh_reader_is_idle(reader))
+            fsh_draft_assume(reader->draft, "%s for `%s`, a dtype that is not in the paste",
+                             fsh_dtype_name(*dtype), term->text);
         return true;
     }
     const char *name = fsh_term_text(reader, term);
     return name && (fsh_dtype_parse(name, dtype) ||
-                    fsh_draft_problem(reader->draft, "`%s` is not a dtype", name));
+                    fsh_draft_stop(reader->draft, "`%s` is not a dtype", name));
 }
 
 static FshTerm *declare_scalar(FshReader *reader, FshDType dtype)
@@ -60,14 +66,16 @@ static FshTerm *declare_scalar(FshReader *reader, FshDType dtype)
     FshTerm scalar = {FSH_TERM_SYMBOL, fsh_reader_result_name(reader, 0), .qualifier = ""};
     if (!given && reader->dialect == FSH_PASTE_CPP && dtype == FSH_I64)
         return fsh_arena_copy(reader->arena, &scalar, sizeof scalar);
-    bool is_given = fsh_term_is(given, FSH_TERM_NUMBER);
+    if (fsh_term_is(given, FSH_TERM_UNKNOWN) && given->reason && !fsh_reader_needs(reader, given))
+        return term;
     scalar.kind = FSH_TERM_SCALAR;
-    scalar.number = fsh_value_cast(is_given ? given->number : (FshValue){FSH_I64, {2}}, dtype);
-    const char *value = fsh_spell_number(reader->arena, scalar.number);
-    if (!is_given)
-        fsh_draft_note(reader->draft, "%s is given no value; assumed %s", scalar.text, value);
-    if (fsh_draft_define(reader->draft, "input %s %s=%s", scalar.text, fsh_dtype_name(dtype),
-                         value))
+    bool is_given = fsh_term_is(given, FSH_TERM_NUMBER);
+    if (is_given)
+        scalar.number = fsh_value_cast(given->number, dtype);
+    if (is_given
+            ? fsh_draft_define(reader->draft, "input %s %s=%s", scalar.text, fsh_dtype_name(dtype),
+                               fsh_spell_number(reader->arena, scalar.number))
+            : fsh_draft_assumed_scalar(reader->draft, scalar.text, dtype, &scalar.number))
         *term = scalar;
     return term;
 }
@@ -131,7 +139,7 @@ static FshTerm *add_input(FshPasteCall *call)
         fsh_term_text(reader, input);
     const FshTensor *tensor = fsh_reader_is_idle(reader) ? NULL : fsh_term_tensor(reader, input);
     if (tensor && tensor->definition)
-        fsh_draft_note(reader->draft, "%s is computed, so what it comes from is the input instead",
+        fsh_draft_stop(reader->draft, "%s is computed, and fsh cannot make it an input",
                        tensor->name);
     reader->effect_count++;
     return fsh_term_none(reader);

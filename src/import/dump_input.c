@@ -1,11 +1,10 @@
 /* Declares the inputs of a dump, which has their extents but no sizes, strides or values. */
 #include <string.h>
 
-#include "base/limits.h"
+#include "import/assume.h"
 #include "import/dump.h"
+#include "import/input.h"
 #include "import/spelling.h"
-
-enum { ASSUMED_SCALAR = 2 };
 
 static bool is_literal(const FshTree *tree)
 {
@@ -15,11 +14,12 @@ static bool is_literal(const FshTree *tree)
     return tree->kind != FSH_TREE_NAME;
 }
 
-static FshInputAxis input_axis(FshDump *dump, const FshDumpAxis *axis)
+static FshDeclaredAxis input_axis(FshDump *dump, const FshDumpAxis *axis)
 {
     const FshTree *extent = axis->expanded ? axis->expanded : axis->extent;
     bool is_broadcast = axis->axis.kind == FSH_AXIS_BROADCAST;
-    FshInputAxis input = {.size = 1, .is_expanded = is_broadcast && axis->expanded};
+    FshDeclaredAxis input = {
+        .size = 1, .contiguity = is_broadcast ? FSH_CONTIGUITY_NONE : FSH_CONTIGUITY_TRUE};
     if (is_broadcast && !axis->expanded)
         return input;
     /* A literal 1 would make a broadcast. */
@@ -33,7 +33,7 @@ static FshInputAxis input_axis(FshDump *dump, const FshDumpAxis *axis)
         input.symbol = fsh_arena_printf(dump->arena, "extent%u", g_hash_table_size(dump->extents));
         g_hash_table_insert(dump->extents, (char *)key, (char *)input.symbol);
     }
-    input.size = is_known ? 1 : FSH_ASSUMED_SIZE;
+    input.size = 1;
     input.is_guessed = !is_known;
     return input;
 }
@@ -47,26 +47,57 @@ static FshAxisList without_reductions(FshArena *arena, FshAxisList axes)
     return kept;
 }
 
+/* The innermost logical axis that each axis with a gap comes from. */
+static FshAxisList axes_with_gaps(FshDump *dump, const FshDumpTensor *tensor)
+{
+    const FshTensor *model = &tensor->model;
+    FshAxisList domain = model->has_allocation ? model->allocation : model->logical;
+    FshAxisList axes = {0};
+    FSH_EACH (place, tensor->gaps) {
+        FshAxis *axis = place < domain.count ? domain.items[place] : NULL;
+        for (int steps = 0; axis && axis->definition && steps < FSH_MAX_HISTORY &&
+                            fsh_axis_position(model->logical, axis) < 0;
+             steps++)
+            axis = axis->definition->inputs[axis->definition->input_count - 1];
+        FSH_PUSH(dump->arena, axes, axis);
+    }
+    return axes;
+}
+
+/* An allocation domain that splits or merges is restated with the schedule. */
+static void read_order(const FshTensor *model, int *order)
+{
+    int rank = model->logical.count;
+    bool is_reordering = model->allocation.count == rank;
+    for (int dim = 0; is_reordering && dim < rank; dim++)
+        is_reordering = fsh_axis_position(model->allocation, model->logical.items[dim]) >= 0;
+    for (int dim = 0; dim < rank; dim++)
+        order[is_reordering ? fsh_axis_position(model->allocation, model->logical.items[dim])
+                            : dim] = dim;
+}
+
 /* A segment's input still shows how an earlier kernel made it. */
 static void declare_tensor(FshDump *dump, FshDumpTensor *tensor, FshDType dtype)
 {
     FshTensor *model = &tensor->model;
+    FshAxisList gaps = axes_with_gaps(dump, tensor);
     model->root = model->logical = without_reductions(dump->arena, model->logical);
     model->allocation = without_reductions(dump->arena, model->allocation);
     model->loop = without_reductions(dump->arena, model->loop);
     model->is_input = true;
     model->compute_at = 0;
-    int rank = model->logical.count;
-    FshInputAxis axes[FSH_MAX_RANK];
-    int order[FSH_MAX_RANK];
-    for (int dim = 0; dim < rank; dim++) {
-        axes[dim] = input_axis(dump, fsh_dump_axis(model->logical.items[dim]));
-        order[dim] = dim;
+    FshDeclaredInput input = {.dtype = dtype, .rank = model->logical.count};
+    for (int dim = 0; dim < input.rank; dim++) {
+        const FshAxis *axis = model->logical.items[dim];
+        input.axes[dim] = input_axis(dump, fsh_dump_axis(axis));
+        if (axis->kind != FSH_AXIS_BROADCAST && fsh_axis_position(gaps, axis) >= 0)
+            input.axes[dim].contiguity = FSH_CONTIGUITY_FALSE;
     }
-    if (tensor->gaps.count)
-        fsh_draft_note(dump->draft, "a dump has no strides, so inputs that are not contiguous "
-                                    "are assumed to have no gaps");
-    fsh_draft_input(dump->draft, model->name, dtype, axes, order, rank);
+    read_order(model, input.order);
+    if (gaps.count)
+        fsh_draft_assume(dump->draft, "strides without gaps for the inputs that are declared not "
+                                      "contiguous, since a dump has none");
+    fsh_declare_input(dump->draft, model->name, &input);
 }
 
 void fsh_dump_declare(FshDump *dump, const FshDumpInput *input)
@@ -77,18 +108,13 @@ void fsh_dump_declare(FshDump *dump, const FshDumpInput *input)
                                                           : FSH_I64;
     const char *word = input->tensor ? input->tensor->dtype : input->dtype;
     if (word && !fsh_read_dtype(word, &dtype))
-        fsh_draft_problem(dump->draft, "the dtype %s is not supported", word);
+        fsh_draft_stop(dump->draft, "the dtype %s is not supported", word);
     if (input->tensor && !word)
-        fsh_draft_note(dump->draft, "inputs without a dtype are assumed to be f32");
-    if (input->tensor) {
+        fsh_draft_assume(dump->draft, "f32 for the inputs without a dtype");
+    if (input->tensor)
         declare_tensor(dump, input->tensor, dtype);
-    } else if (!fsh_fusion_find(fsh_draft_fusion(dump->draft), input->name).scalar) {
-        FshValue value = fsh_value_cast((FshValue){FSH_I64, {ASSUMED_SCALAR}}, dtype);
-        if (fsh_draft_define(dump->draft, "input %s %s=%s", input->name, fsh_dtype_name(dtype),
-                             fsh_spell_number(dump->arena, value)))
-            fsh_draft_note(dump->draft, "scalar inputs have no values here; assumed %d for each",
-                           ASSUMED_SCALAR);
-    }
+    else if (!fsh_fusion_find(fsh_draft_fusion(dump->draft), input->name).scalar)
+        fsh_draft_assumed_scalar(dump->draft, input->name, dtype, &(FshValue){0});
 }
 
 const char *fsh_dump_declare_source(FshDump *dump, const FshDumpTensor *tensor)

@@ -1,11 +1,19 @@
-/* Sizes that a paste does not give. Symbols that must be equal form a ring, and move together. */
+/* All guesses begin alike, so that most operations accept them, and move as others need. Symbols
+ * that must be equal form a ring, and move together. Once a reading needs no move, the guesses are
+ * made to differ, and the paste is read a last time. */
+#include "import/guess.h"
+
 #include <inttypes.h>
 
-#include "import/draft.h"
+#include "import/assume.h"
+#include "import/distinct_sizes.h"
 
-enum { LARGEST_GUESS = 1 << 30, LONGEST_EXTENT = 64 };
+enum { LARGEST_GUESS = 1 << 30, LONGEST_EXTENT = 64, FIRST_INTEGER = 2 };
 
-int64_t fsh_guess_add(FshDraft *draft, const char *symbol)
+/* Among the wishes, once they differ. No symbol has this name. */
+static const char distinct_mark[] = "distinct sizes";
+
+static int64_t add_guess(FshDraft *draft, const char *symbol, int64_t first)
 {
     /* It comes again if the input that first had it was refused, and then keeps its ring. */
     if (!g_hash_table_contains(draft->guesses, symbol)) {
@@ -13,7 +21,17 @@ int64_t fsh_guess_add(FshDraft *draft, const char *symbol)
         g_hash_table_insert(draft->guesses, copy, copy);
     }
     int wish = GPOINTER_TO_INT(g_hash_table_lookup(draft->wishes, symbol));
-    return wish ? wish : FSH_ASSUMED_SIZE;
+    return wish ? wish : first;
+}
+
+int64_t fsh_guess_add(FshDraft *draft, const char *symbol)
+{
+    return add_guess(draft, symbol, FSH_ASSUMED_SIZE);
+}
+
+int64_t fsh_guess_integer(FshDraft *draft, const char *symbol)
+{
+    return add_guess(draft, symbol, FIRST_INTEGER);
 }
 
 /* The table's own copy of the name, which outlasts the fusion; or NULL. */
@@ -175,14 +193,36 @@ void fsh_guess_alike(FshDraft *draft, const char *a, const char *b)
     }
 }
 
+static void wish_for_distinct_sizes(FshDraft *draft, FshScalarList symbols)
+{
+    g_hash_table_add(draft->wishes, (char *)distinct_mark);
+    const int64_t *sizes = fsh_distinct_sizes(draft->arena, fsh_draft_fusion(draft), symbols);
+    for (int i = 0; i < symbols.count; i++) {
+        if (sizes[i] == fsh_size(symbols.items[i]) || sizes[i] > LARGEST_GUESS)
+            continue;
+        g_hash_table_insert(draft->wishes, guessed_name(draft, symbols.items[i]),
+                            GINT_TO_POINTER((int)sizes[i]));
+        draft->has_wished = true;
+    }
+}
+
 void fsh_guess_report(FshDraft *draft)
 {
+    FshArena *arena = draft->arena;
+    FshScalarList symbols = {0};
+    FshTextList names = {0};
     FshTextList sizes = {0};
     FSH_EACH (symbol, fsh_draft_fusion(draft)->symbols)
-        if (guessed_name(draft, symbol))
-            FSH_PUSH(draft->arena, sizes,
-                     fsh_arena_printf(draft->arena, "%s=%" PRId64, symbol->name, fsh_size(symbol)));
+        if (guessed_name(draft, symbol)) {
+            FSH_PUSH(arena, symbols, symbol);
+            FSH_PUSH(arena, names, guessed_name(draft, symbol));
+            FSH_PUSH(arena, sizes,
+                     fsh_arena_printf(arena, "%s=%" PRId64, symbol->name, fsh_size(symbol)));
+        }
+    if (symbols.count && !draft->has_wished && !g_hash_table_contains(draft->wishes, distinct_mark))
+        wish_for_distinct_sizes(draft, symbols);
+    fsh_draft_write_assumptions(draft, names);
     if (sizes.count)
         fsh_draft_note(draft, "assumed sizes that are not given, which `bind` changes: %s",
-                       fsh_join(draft->arena, sizes, ", "));
+                       fsh_join(arena, sizes, ", "));
 }

@@ -14,6 +14,7 @@ typedef enum {
 typedef enum {
     FSH_VALUES_RANDOM,
     FSH_VALUES_UNIFORM,  /* from the first scalar up to, but without, the second */
+    FSH_VALUES_INTEGERS, /* likewise, but whole numbers in any dtype */
     FSH_VALUES_CONSTANT, /* the one scalar */
     FSH_VALUES_IOTA,     /* a start, then one step for row-major order or one for each axis */
     FSH_VALUES_EYE,      /* 1 where the last two coordinates are equal, else 0 */

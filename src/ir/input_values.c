@@ -45,9 +45,11 @@ static bool share_values(const FshLayout *layout, FshArray *array, GError **erro
     return memory != NULL;
 }
 
-static bool are_identical(FshValue a, FshValue b)
+static bool are_alike(FshValue a, FshValue b, double slack)
 {
-    return a.integer == b.integer || (fsh_dtype_is_real(a.dtype) && isnan(a.real) && isnan(b.real));
+    return a.integer == b.integer ||
+           (fsh_dtype_is_real(a.dtype) &&
+            ((isnan(a.real) && isnan(b.real)) || fabs(a.real - b.real) < slack));
 }
 
 static bool refuse_difference(const FshLayout *layout, const FshArray *array, const int64_t *first,
@@ -67,21 +69,36 @@ static bool refuse_difference(const FshLayout *layout, const FshArray *array, co
                     name, name, one, name, other);
 }
 
-bool fsh_check_shared_elements(const FshTensor *input, const FshArray *array, GError **error)
+static bool check_sharing(const FshLayout *layout, const FshArray *array, double slack,
+                          GError **error)
 {
-    g_autoptr(FshArena) arena = fsh_arena_new();
-    const FshLayout *layout = fsh_layout_new(arena, input);
-    if (!may_share_addresses(layout))
-        return true;
     g_autofree char *memory = lay_out(layout, array, error);
     int width = fsh_dtype_bytes(array->dtype);
     int64_t at[FSH_MAX_RANK] = {0};
     for (int64_t i = 0; memory && i < array->count; i++, advance(array, at)) {
         const char *kept = memory + fsh_layout_offset(layout, at) * width;
-        if (!are_identical(fsh_value_load(array->dtype, kept), fsh_array_get(array, i)))
+        if (!are_alike(fsh_value_load(array->dtype, kept), fsh_array_get(array, i), slack))
             return refuse_difference(layout, array, at, error);
     }
     return memory != NULL;
+}
+
+bool fsh_check_shared_elements(const FshTensor *input, const FshArray *array, GError **error)
+{
+    g_autoptr(FshArena) arena = fsh_arena_new();
+    const FshLayout *layout = fsh_layout_new(arena, input);
+    return !may_share_addresses(layout) || check_sharing(layout, array, 0, error);
+}
+
+/* Two sums of an iota's steps that are equal may round apart, by a unit of the largest value. */
+static double rounding_slack(const FshArray *array)
+{
+    double largest = 0;
+    for (int64_t i = 0; i < array->count; i++)
+        largest = fmax(largest, fabs(fsh_value_cast(fsh_array_get(array, i), FSH_F64).real));
+    return largest * (fsh_dtype_is_half(array->dtype) ? 0x1p-7
+                      : array->dtype == FSH_F32       ? 0x1p-22
+                                                      : 0x1p-48);
 }
 
 static double real_of(const FshScalar *scalar)
@@ -89,20 +106,19 @@ static double real_of(const FshScalar *scalar)
     return fsh_value_cast(scalar->value, FSH_F64).real;
 }
 
-/* `fraction` is between 0 and 1. Rounding to the dtype must not leave the range. */
-static FshValue value_between(FshDType dtype, const FshScalar *low, const FshScalar *high,
-                              double fraction)
+/* `fraction` is between 0 and 1. */
+static FshValue integer_between(const FshScalar *low, const FshScalar *high, double fraction)
 {
-    double least = real_of(low);
-    double limit = real_of(high);
-    if (!fsh_dtype_is_real(dtype)) {
-        uint64_t first = (uint64_t)fsh_value_cast(low->value, FSH_I64).integer;
-        uint64_t count = (uint64_t)fsh_value_cast(high->value, FSH_I64).integer - first;
-        return (FshValue){FSH_I64, {(int64_t)(first + (uint64_t)(fraction * (double)count))}};
-    }
-    double value = fsh_round_real(least * (1 - fraction) + limit * fraction, dtype);
-    return (FshValue){FSH_F64,
-                      .real = value >= least && value < limit ? value : least / 2 + limit / 2};
+    uint64_t first = (uint64_t)fsh_value_cast(low->value, FSH_I64).integer;
+    uint64_t count = (uint64_t)fsh_value_cast(high->value, FSH_I64).integer - first;
+    return (FshValue){FSH_I64, {(int64_t)(first + (uint64_t)(fraction * (double)count))}};
+}
+
+/* Rounding to the dtype must not leave the range. */
+static FshValue real_between(FshDType dtype, double low, double high, double fraction)
+{
+    double value = fsh_round_real(low * (1 - fraction) + high * fraction, dtype);
+    return (FshValue){FSH_F64, .real = value >= low && value < high ? value : low / 2 + high / 2};
 }
 
 static FshValue iota_value(FshScalarList scalars, const FshArray *array, int64_t element,
@@ -126,8 +142,10 @@ static FshValue given_value(FshGivenValues values, const FshArray *array, int64_
     const FshScalar *const *scalars = values.scalars.items;
     switch (values.kind) {
     case FSH_VALUES_UNIFORM:
-        return value_between(array->dtype, scalars[0], scalars[1],
-                             fsh_random_draw(stream, element));
+        return real_between(array->dtype, real_of(scalars[0]), real_of(scalars[1]),
+                            fsh_random_draw(stream, element));
+    case FSH_VALUES_INTEGERS:
+        return integer_between(scalars[0], scalars[1], fsh_random_draw(stream, element));
     case FSH_VALUES_CONSTANT:
         return scalars[0]->value;
     case FSH_VALUES_IOTA:
@@ -144,6 +162,11 @@ static FshValue given_value(FshGivenValues values, const FshArray *array, int64_
     return fsh_array_get(array, element);
 }
 
+static bool is_range(FshGivenValues values)
+{
+    return values.kind == FSH_VALUES_UNIFORM || values.kind == FSH_VALUES_INTEGERS;
+}
+
 static bool check_present_bindings(const FshTensor *input, const FshArray *array, GError **error)
 {
     FshGivenValues values = input->options->values;
@@ -152,7 +175,7 @@ static bool check_present_bindings(const FshTensor *input, const FshArray *array
                         "%s is given a list of %d values, and has %" PRId64 " elements since "
                         "`bind`; bind its old sizes, or `load` other values",
                         input->name, values.scalars.count, array->count);
-    if (values.kind == FSH_VALUES_UNIFORM && array->count > 0 &&
+    if (is_range(values) && array->count > 0 &&
         !(real_of(values.scalars.items[0]) <= real_of(values.scalars.items[1])))
         return fsh_fail(error, FSH_ERROR_USAGE,
                         "since `bind`, the range of the values of %s ends before it begins",
@@ -176,7 +199,9 @@ bool fsh_impose_input_values(const FshTensor *input, FshArray *array, uint64_t s
     int64_t at[FSH_MAX_RANK] = {0};
     for (int64_t i = 0; i < array->count; i++, advance(array, at))
         fsh_array_set(array, i, given_value(values, array, i, at, stream));
-    if (values.kind == FSH_VALUES_UNIFORM)
-        return !may_share_addresses(layout) || share_values(layout, array, error);
-    return fsh_check_shared_elements(input, array, error);
+    if (!may_share_addresses(layout))
+        return true;
+    double slack = values.kind == FSH_VALUES_IOTA ? rounding_slack(array) : 0;
+    return (is_range(values) || check_sharing(layout, array, slack, error)) &&
+           share_values(layout, array, error);
 }

@@ -55,7 +55,6 @@ static void set_strides(FshLayout *layout, bool is_empty)
         if (has_strides(tensor) && !is_moot)
             stride =
                 fsh_size(tensor->options->strides.items[fsh_axis_position(tensor->logical, axis)]);
-        stride = MAX(stride, span);
         layout->allocation_strides[i] = stride;
         layout->has_gap[i] = stride != span || declared == FSH_CONTIGUITY_FALSE;
         if (stride != span && declared == FSH_CONTIGUITY_TRUE)

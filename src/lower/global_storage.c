@@ -69,8 +69,6 @@ FshStorage *fsh_global_storage(FshLowering *lowering, FshTensorPlan *plan)
 {
     const FshTensor *tensor = plan->tensor;
     const FshLayout *layout = fsh_layout_new(lowering->arena, tensor);
-    if (!fsh_allocation_descends(lowering->arena, tensor))
-        fsh_lowering_note(lowering, "fsh stores %s in logical order", tensor->name);
     FshBufferRole role = tensor->is_output ? FSH_BUFFER_OUTPUT : FSH_BUFFER_INTERMEDIATE;
     FshStorage *storage = FSH_NEW(lowering->arena, FshStorage);
     storage->plan = plan;

@@ -157,6 +157,19 @@ static const char *last_word(const char *line)
     return g_strrstr_len(line, list ? list - line : -1, " ");
 }
 
+/* From the space before it; or NULL. Options follow the type, and may hold spaces in brackets. */
+static const char *last_input_option(const char *line)
+{
+    const char *found = NULL;
+    const char *at = strchr(line, '[');
+    for (int depth = 0; at && *at; at++) {
+        depth += (*at == '[' || *at == '(') - (*at == ']' || *at == ')');
+        if (depth == 0 && *at == ' ' && at[-1] != '=' && g_ascii_isalpha(at[1]))
+            found = at;
+    }
+    return found;
+}
+
 /* Drops the last word of a command, such as `strides=[...]`, `alias=T` or `best_effort`. */
 static void drop_options(FshSearch *search)
 {
@@ -164,7 +177,7 @@ static void drop_options(FshSearch *search)
     for (int i = 0; i < search->lines.count; i++) {
         const char *line = search->lines.items[i];
         FshLineKind kind = fsh_line_kind(line);
-        const char *cut = kind == FSH_LINE_INPUT ? strstr(line, " strides") : last_word(line);
+        const char *cut = kind == FSH_LINE_INPUT ? last_input_option(line) : last_word(line);
         if (cut && kind != FSH_LINE_DEFINITION && kind != FSH_LINE_SETTING &&
             fsh_try_line(search, i, fsh_arena_span(arena, line, cut)))
             i--;

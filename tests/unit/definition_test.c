@@ -153,7 +153,7 @@ static const struct {
     {"f32[2, 3, 4] strides=[30, 10, 2]", "[i2 i3 i4]", {0, 10, 2}},
     {"f32[2, 3, 4] strides=[1, 0, 2]", "[i4 b*3 i2]", {0}},
     {"f32[2, 1, 4] strides=[5, 99, 1]", "[i2 b i4]", {5, 0, 0}},
-    {"f32[2, 3, 4] strides=[1, 1, 1]", "[i2 i3 i4]", {0}},
+    {"f32[2, 3, 4] strides=[1, 1, 1]", "[i2 i3 i4]", {1, 1, 0}},
 };
 
 START_TEST(strides_give_the_allocation_order_and_its_gaps)

@@ -60,7 +60,8 @@ START_TEST(a_long_loop_that_ends_is_read_whole)
     const FshImport *import = import_with(arena, long_loops[_i]);
     ck_assert_int_eq(import->problems.count, 0);
     ck_assert_int_gt(import->statements.count, 3000);
-    ck_assert_str_eq(import->statements.items[0].text, "input tv0 f32[i0=5, i1=7]");
+    ck_assert_str_eq(import->statements.items[0].text,
+                     "input tv0 f32[i0=5, i1=7] contiguity=false");
 }
 END_TEST
 

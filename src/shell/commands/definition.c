@@ -188,7 +188,7 @@ static const FshCommand commands[] = {
                 "a symbol; a stride of 0 is an expanded broadcast. The other options are "
                 "contiguity=FLAGS and stride_order=ORDER, as nvFuser declares them; offset=N, the "
                 "storage offset in elements; cpu, for a tensor with no axes; and values= with a "
-                "number, a list, uniform(LOW, HIGH), iota(START, STEP) or eye.",
+                "number, a list, uniform(LOW, HIGH), randint(LOW, HIGH), iota(START, STEP) or eye.",
      .example = "input X f32[M=128, 1, 64]\ninput W bf16[M, 8] strides=[1, M]\n"
                 "input V f32[M, 8] contiguity=[false, true] offset=1 values=uniform(0, 1)\n"
                 "input eps f32=1e-5\nshow\nshow V"},

@@ -103,7 +103,7 @@ static bool push_elements(Reading *reading, const FshNode *node)
     return true;
 }
 
-/* A step or the end of a range need not be an element. */
+/* A step need not be an element. */
 static FshDType wide_dtype(const Reading *reading)
 {
     return fsh_dtype_is_real(reading->dtype) ? FSH_F64 : FSH_I64;
@@ -111,8 +111,15 @@ static FshDType wide_dtype(const Reading *reading)
 
 static bool read_range(Reading *reading, const FshNode *node)
 {
-    if (!push_value(reading, node->children.items[0], reading->dtype) ||
-        !push_value(reading, node->children.items[1], wide_dtype(reading)))
+    bool has_integers = reading->options->values.kind == FSH_VALUES_INTEGERS;
+    if (!has_integers && !fsh_dtype_is_real(reading->dtype))
+        return fsh_reject(&reading->evaluator, node,
+                          "uniform() gives reals; for %s use randint(LOW, HIGH)",
+                          fsh_dtype_name(reading->dtype));
+    FshDType wide = has_integers ? FSH_I64 : FSH_F64;
+    if (!push_value(reading, node->children.items[0],
+                    fsh_dtype_is_real(reading->dtype) ? wide : reading->dtype) ||
+        !push_value(reading, node->children.items[1], wide))
         return false;
     FshScalarList ends = reading->options->values.scalars;
     double low = fsh_value_cast(ends.items[0]->value, FSH_F64).real;
@@ -123,7 +130,7 @@ static bool read_range(Reading *reading, const FshNode *node)
                           fsh_dtype_name(reading->dtype));
     return (low < high && isfinite(low) && isfinite(high)) ||
            fsh_reject(&reading->evaluator, node,
-                      "uniform(LOW, HIGH) needs finite bounds, with LOW below HIGH");
+                      "a range needs finite bounds, the lower one first");
 }
 
 static bool read_iota(Reading *reading, const FshNode *node)
@@ -142,13 +149,22 @@ static bool read_iota(Reading *reading, const FshNode *node)
 static bool read_values(Reading *reading, const FshNode *node)
 {
     FshValuesKind *kind = &reading->options->values.kind;
-    bool is_range = is_word(node, FSH_NODE_CALL, "uniform");
-    if (is_range || is_word(node, FSH_NODE_CALL, "iota")) {
-        *kind = is_range ? FSH_VALUES_UNIFORM : FSH_VALUES_IOTA;
-        if (node->children.count != 2)
-            return fsh_reject(&reading->evaluator, node, "the values are written %s",
-                              is_range ? "uniform(LOW, HIGH)" : "iota(START, STEP)");
-        return is_range ? read_range(reading, node) : read_iota(reading, node);
+    static const struct {
+        const char *name;
+        const char *parameters;
+        FshValuesKind kind;
+        bool (*read)(Reading *reading, const FshNode *node);
+    } rules[] = {{"uniform", "LOW, HIGH", FSH_VALUES_UNIFORM, read_range},
+                 {"randint", "LOW, HIGH", FSH_VALUES_INTEGERS, read_range},
+                 {"iota", "START, STEP", FSH_VALUES_IOTA, read_iota}};
+    for (size_t i = 0; i < G_N_ELEMENTS(rules); i++) {
+        if (!is_word(node, FSH_NODE_CALL, rules[i].name))
+            continue;
+        *kind = rules[i].kind;
+        return node->children.count == 2
+                   ? rules[i].read(reading, node)
+                   : fsh_reject(&reading->evaluator, node, "the values are written %s(%s)",
+                                rules[i].name, rules[i].parameters);
     }
     if (is_word(node, FSH_NODE_NAME, "eye")) {
         *kind = FSH_VALUES_EYE;

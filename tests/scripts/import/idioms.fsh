@@ -11,10 +11,7 @@ history
 # never: split tv1 0 3
 expect_error "a value from line 35 that is not a constant" import lists.cpp Changed
 
-import lists.cpp Computed
-# expect: tv1 is computed
-show tv1
-# expect: tv1_g___half
+expect_error "tv1 is computed" import lists.cpp Computed
 
 # A test's first parameters are taken.
 import lists.cpp Chosen

@@ -14,5 +14,5 @@
 [rank0]:     fd.add_output(fd.ops.div(rows, 2))
 [rank0]: with FusionDefinition() as fd:
 [rank0]:     build(fd)
-[rank0]: fd.execute([torch.randn(WIDTH, ROWS).t(), torch.randint(0, 6, (3,))])
+[rank0]: fd.execute([torch.randn(WIDTH, ROWS).half().t(), torch.randint(0, 6, (3,))])
 [rank0]: ```

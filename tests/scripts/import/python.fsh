@@ -1,7 +1,7 @@
 # A repro inside a log: prefixes, prose, a traceback, constants, a loop and default arguments.
 import logged.py
 history
-# expect: input x f16[i0=6, i1=20] strides=[1, 6]
+# expect: input x f16[i0=6, i1=20] stride_order=[0, 1]
 # expect: input rows i64[i2=3]
 # expect: x_v3 = mul(x_v2, -0.5)
 # expect: picked = index_select(x_v3, rows, 0)

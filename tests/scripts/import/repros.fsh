@@ -2,7 +2,7 @@
 import batch_norm_channels_last.py
 # expect: inputs T0 T1 T2 T3 T4 S5 S6; outputs T32 T7 T13 T26 T31
 history
-# expect: input T0 f32[i0=4, i1=12, i2=6, i3=7] strides=[504, 1, 84, 12]
+# expect: input T0 f32[i0=4, i1=12, i2=6, i3=7] stride_order=[3, 0, 2, 1]
 # expect: input S5 f64=0.1
 # expect: output T26 alias=T3
 import norm_tail_2022.py
