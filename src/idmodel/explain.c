@@ -221,6 +221,14 @@ static const char *kernels(const Wording *words)
                             gap->axis->tensor->name, gap->consumer->name);
 }
 
+static const char *outside(const Wording *words)
+{
+    return fsh_arena_printf(words->arena,
+                            "%s and %s are mapped only by way of an input or another kernel, and "
+                            "loops follow what one kernel maps by itself",
+                            words->a, words->b);
+}
+
 static const char *no_path(const Wording *words)
 {
     return fsh_arena_printf(words->arena,
@@ -248,6 +256,7 @@ static const struct {
     [FSH_APART_NOT_INLINED] = {"not_inlined", not_inlined},
     [FSH_APART_INPUT] = {"input", input},
     [FSH_APART_KERNELS] = {"kernels", kernels},
+    [FSH_APART_OUTSIDE] = {"outside", outside},
     [FSH_APART_NO_PATH] = {"no_path", no_path},
 };
 

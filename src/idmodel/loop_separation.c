@@ -48,6 +48,15 @@ static Leniency leniency_for(const Step *step)
     return step->producer->kind == FSH_AXIS_REDUCTION ? REDUCTIONS_TOO : PLAIN_STEPS;
 }
 
+/* Inlining shares only what its own kernel maps. */
+static bool carries_axis(const Search *search, const Step *step)
+{
+    const FshIdModel *model = search->model;
+    return fsh_mapped(model->graphs[FSH_MODE_PERMISSIVE], step->from, step->to) &&
+           (crosses_kernels(step) ||
+            fsh_mapped(fsh_kernel_graph(model, FSH_MODE_PERMISSIVE), step->from, step->to));
+}
+
 static void offer_steps(Search *search, FshAxis *from, const FshTensor *tensor, bool to_producer)
 {
     FshValGraph *const *graphs = search->model->graphs;
@@ -57,8 +66,7 @@ static void offer_steps(Search *search, FshAxis *from, const FshTensor *tensor, 
             continue;
         if (fsh_mapped(graphs[FSH_MODE_LOOP], from, axis))
             FSH_PUSH(search->arena, search->free, step);
-        else if (fsh_mapped(graphs[FSH_MODE_PERMISSIVE], from, axis) &&
-                 tensor->definition != from->tensor->definition &&
+        else if (tensor->definition != from->tensor->definition && carries_axis(search, &step) &&
                  leniency_for(&step) <= search->leniency)
             FSH_PUSH(search->arena, search->paid, step);
     }
@@ -143,8 +151,10 @@ FshSeparation fsh_loop_separation(FshArena *arena, const FshIdModel *model, FshA
         search.leniency = leniency;
         if (find_way(&search, b, a)) {
             list_gaps(&search, a, &result);
-            break;
+            return result;
         }
     }
+    if (!fsh_mapped(fsh_kernel_graph(model, FSH_MODE_PERMISSIVE), a, b))
+        result.kind = FSH_APART_OUTSIDE;
     return result;
 }

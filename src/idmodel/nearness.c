@@ -52,7 +52,7 @@ typedef bool (*Likeness)(const FshIdModel *model, const FshAxis *a, const FshAxi
 
 static bool are_equal(const FshIdModel *model, const FshAxis *a, const FshAxis *b)
 {
-    return fsh_mapped(model->graphs[FSH_MODE_EXACT], a, b);
+    return fsh_mapped(fsh_kernel_graph(model, FSH_MODE_EXACT), a, b);
 }
 
 static bool are_equal_in_loop(const FshIdModel *model, const FshAxis *a, const FshAxis *b)
@@ -75,7 +75,7 @@ static bool are_twins_in_loop(const FshIdModel *model, const FshAxis *a, const F
 static FshAxis *nearest(const FshNearness *nearness, const FshAxis *axis, FshMode mode,
                         Likeness are_alike)
 {
-    const FshValGraph *graph = nearness->model->graphs[mode];
+    const FshValGraph *graph = fsh_kernel_graph(nearness->model, mode);
     FshAxis *best = (FshAxis *)axis;
     FSH_EACH_MEMBER (id, graph->axis_sets, fsh_group_of(graph, axis)) {
         FshAxis *member = graph->axes[id].axis;

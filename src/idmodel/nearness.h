@@ -15,7 +15,8 @@ FshNearness fsh_nearness(FshArena *arena, const FshIdModel *model, const FshAxis
 /* Whether `a` is nearer than `b`. An axis of no tensor is farthest. */
 bool fsh_is_nearer(const FshNearness *nearness, const FshAxis *a, const FshAxis *b);
 
-/* The nearest axis that is exactly mapped to `axis`; the second keeps to its loop as well. */
+/* The nearest axis that is exactly mapped to `axis`, as promotion sees it; the second keeps to its
+ * loop as well. */
 FshAxis *fsh_nearest_equal(const FshNearness *nearness, const FshAxis *axis);
 FshAxis *fsh_nearest_equal_in_loop(const FshNearness *nearness, const FshAxis *axis);
 /* Likewise, and made by a transform like the one that makes `axis`, of such axes. */

@@ -22,6 +22,7 @@ typedef enum {
     FSH_APART_NOT_INLINED, /* `gaps` */
     FSH_APART_INPUT,       /* every way leaves the kernel; the shortest, by the input in `gaps` */
     FSH_APART_KERNELS,     /* or by a tensor that one kernel leaves for another */
+    FSH_APART_OUTSIDE,     /* nothing within a kernel maps them */
     FSH_APART_NO_PATH,     /* no line of producers and consumers carries the axis */
 } FshSeparationKind;
 

@@ -152,11 +152,26 @@ static Preview preview_of(FshArena *arena, const FshViewpoint *viewpoint)
     return (Preview){arena, viewpoint, .counter = is_own ? NULL : stmt->variable};
 }
 
+/* The simulator has its own exp and tanh, which may differ from libm's in the last bit. A line
+ * applies at most one such function, and does so last. */
+static FshValue apply_as_simulated(Preview *preview, const FshExpr *expr)
+{
+    float lanes[3][FSH_CHUNK] = {0};
+    for (int i = 0; i < fsh_operator_info(expr->op)->arity; i++)
+        fsh_slot_store(fsh_expr_evaluate(expr->operands[i], read_leaf, preview), lanes[i]);
+    fsh_operator_loops(expr->op, FSH_F32)
+        .varying(lanes[0], lanes[0], lanes[1], lanes[2], 0, FSH_CHUNK);
+    return fsh_slot_load(FSH_F32, lanes[0]);
+}
+
 bool fsh_viewpoint_evaluate(const FshViewpoint *viewpoint, const FshExpr *expr, FshValue *value,
                             FshFaultKind *fault)
 {
     Preview preview = preview_of(NULL, viewpoint);
-    *value = fsh_expr_evaluate(expr, read_leaf, &preview);
+    bool is_function = expr->kind == FSH_EXPR_OPERATION && expr->dtype == FSH_F32 &&
+                       fsh_operator_info(expr->op)->typing == FSH_TYPING_REAL;
+    *value = is_function ? apply_as_simulated(&preview, expr)
+                         : fsh_expr_evaluate(expr, read_leaf, &preview);
     *fault = preview.fault;
     return !preview.is_unknown;
 }

@@ -50,7 +50,7 @@ static const char *shape_text(FshArena *arena, const FshAxis *axis)
 
 static bool are_equal(const FshNearness *nearness, const FshAxis *a, const FshAxis *b)
 {
-    return fsh_mapped(fsh_id_model_graph(nearness->model, FSH_MODE_EXACT), a, b);
+    return fsh_mapped(fsh_kernel_graph(nearness->model, FSH_MODE_EXACT), a, b);
 }
 
 /* The nearest axis with the extent that promotion gave the loop of `axis`, if that is another. */
@@ -82,7 +82,7 @@ static const FshAxis *widened_ancestor(const FshNearness *nearness, const FshAxi
 static const FshAxis *stretcher_of(const FshNearness *nearness, const FshAxis *axis)
 {
     const FshPromotionRecord *record = fsh_promotion_record(nearness->model, axis);
-    const FshValGraph *loop = fsh_id_model_graph(nearness->model, FSH_MODE_LOOP);
+    const FshValGraph *loop = fsh_kernel_graph(nearness->model, FSH_MODE_LOOP);
     FSH_EACH (event, record->events)
         FSH_EACH (pair, event.resolutions)
             if (pair.producer == axis && fsh_mapped(loop, axis, pair.consumer) &&

@@ -22,7 +22,7 @@ typedef struct {
 
 static bool are_mapped(const Story *story, FshMode mode, const FshAxis *a, const FshAxis *b)
 {
-    return fsh_mapped(fsh_id_model_graph(story->model, mode), a, b);
+    return fsh_mapped(fsh_kernel_graph(story->model, mode), a, b);
 }
 
 /* The record names whichever member came first. This is the same event, told of the nearest. */
@@ -108,7 +108,7 @@ static const char *step_label(FshArena *arena, int step)
 /* The events of steps `first` to `last`. The one about the axis in question is never left out. */
 static void add_events(Story *story, int first, int last)
 {
-    const FshValGraph *exact = fsh_id_model_graph(story->model, FSH_MODE_EXACT);
+    const FshValGraph *exact = fsh_kernel_graph(story->model, FSH_MODE_EXACT);
     int count = 0;
     FSH_EACH (event, story->record->events) {
         if (event.step < first || event.step > last)

@@ -13,6 +13,8 @@ static const char rare_links[] =
     "input P f32[30]\nQ = reshape(P, [6, 5])\nR = reshape(Q, [30])\n"
     "input U f32[4]\nV = neg(U)\noutput R V\n"
     "split P 0 3 outer\nsplit Q 0 3 outer\nsplit R 0 3 outer\nsplit V 0 2\nsplit V.alloc 0 2\n"
+    "input G f32[3, 4]\nH = neg(G)\noutput H\nmerge G 0 1\nmerge H 1 0\n"
+    "E = broadcast(U, [true, true, false])\noutput E\nmerge E 0\n"
     "merge Avg 0\nsplit Avg 0 2 outer\npropagate Avg\ninline_at Row 1\ninline_at Wide 1\n"
     "inline_at Sum 1\n";
 

@@ -257,7 +257,7 @@ static FshHeading heading_of(const Sheet *sheet, FshTensorList tensors)
 {
     static const char *const meanings[FSH_MODE_COUNT] = {
         [FSH_MODE_EXACT] = "one extent, one index",
-        [FSH_MODE_ALMOST_EXACT] = "exact, trivial splits and merges aside",
+        [FSH_MODE_ALMOST_EXACT] = "exact, trivial transforms aside, or equal parts",
         [FSH_MODE_BROADCAST] = "exact, or a broadcast and what it stands for",
         [FSH_MODE_PERMISSIVE] = "broadcast, even through merges",
         [FSH_MODE_LOOP] = "axes that share one loop",
