@@ -29,3 +29,38 @@ FshRoute fsh_route_between(FshArena *arena, FshAxisList from, FshAxisList to)
     route.axis_count = (int)g_hash_table_size(numbers);
     return route;
 }
+
+bool fsh_route_is_whole(const FshRoute *route, int from_count)
+{
+    int reached = from_count;
+    FSH_EACH (step, route->steps) {
+        if (step.transform->kind == FSH_RESIZE)
+            return false;
+        reached += step.transform->output_count;
+    }
+    return reached == route->axis_count;
+}
+
+static int64_t extent_of(const FshAxis *axis)
+{
+    return fsh_size(fsh_axis_full_extent(axis));
+}
+
+bool fsh_route_back(const FshRoute *route, int64_t *indices)
+{
+    for (int i = route->steps.count - 1; i >= 0; i--) {
+        const FshRouteStep *step = &route->steps.items[i];
+        const FshTransform *transform = step->transform;
+        int64_t first = indices[step->outputs[0]];
+        if (transform->kind == FSH_MERGE) {
+            indices[step->inputs[0]] = first / extent_of(transform->inputs[1]);
+            indices[step->inputs[1]] = first % extent_of(transform->inputs[1]);
+            continue;
+        }
+        indices[step->inputs[0]] =
+            first * extent_of(transform->outputs[1]) + indices[step->outputs[1]];
+        if (indices[step->inputs[0]] >= extent_of(transform->inputs[0]))
+            return false;
+    }
+    return true;
+}

@@ -17,3 +17,9 @@ typedef struct {
 } FshRoute;
 
 FshRoute fsh_route_between(FshArena *arena, FshAxisList from, FshAxisList to);
+
+/* Whether only splits and merges of the `from_count` axes at its start lead to its ends. */
+bool fsh_route_is_whole(const FshRoute *route, int from_count);
+/* Fills in `indices`, by number, from the ends of such a route back to its start. False past the
+ * end of a split axis. */
+bool fsh_route_back(const FshRoute *route, int64_t *indices);

@@ -35,6 +35,5 @@ double fsh_estimate_distance(FshEstimate estimate, FshValue value)
 
 bool fsh_estimate_admits(FshEstimate estimate, FshValue value)
 {
-    /* The radius was itself computed with rounding. */
-    return fsh_estimate_distance(estimate, value) <= estimate.radius * (1 + 0x1p-30);
+    return fsh_radius_admits(estimate.radius, fsh_estimate_distance(estimate, value));
 }

@@ -3,9 +3,10 @@
 
 #include "base/dtype.h"
 
-/* The radius bounds what rounding in the tensors' own dtypes can do, in any order of summation and
- * with or without fused multiply-adds. It is 0 where only one result is right, be that NaN or an
- * infinity, and INFINITY where any is: an integer division by zero, a sign lost to cancellation. */
+/* The radius bounds what rounding in the tensors' own dtypes can do, with or without fused
+ * multiply-adds; after a sum, what it is at all likely to do. It is 0 where only one result is
+ * right, be that NaN or an infinity, and INFINITY where any is, as when cancellation loses the sign
+ * of a divisor. */
 typedef struct {
     union {
         int64_t integer;
@@ -14,7 +15,13 @@ typedef struct {
     double radius;
 } FshEstimate;
 
-/* The comparison rule: whether a correct kernel can give `value`, which has the tensor's dtype. */
+static inline bool fsh_radius_admits(double radius, double distance)
+{
+    /* The radius was itself computed with rounding. */
+    return distance <= radius * (1 + 0x1p-30);
+}
+
+/* Whether a correct kernel can give `value`, which has the tensor's dtype. */
 bool fsh_estimate_admits(FshEstimate estimate, FshValue value);
 
 /* The estimate's centre, rounded to `dtype`. */

@@ -228,9 +228,7 @@ static bool check_indices(const FshOp *op, const FshTerm *table, const FshTerm *
 static FshTerm *cast(const FshReferenceJob *job, const FshOp *op, GPtrArray *operands,
                      GError **error)
 {
-    FshDType from = operand_dtype(op, 0);
-    FshDType to = output_of(op)->dtype;
-    bool is_exact = from == to || (fsh_dtype_is_real(from) && to >= FSH_F32 && to > from);
+    bool is_exact = fsh_cast_is_exact(operand_dtype(op, 0), output_of(op)->dtype);
     if (is_exact && op->operands.items[0].tensor)
         return output_of(op)->has_root ? view(job, op, operands, error)
                                        : fsh_term_ref(operands->pdata[0]);

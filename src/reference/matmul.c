@@ -1,5 +1,5 @@
-/* Sums of products a tile at a time. The radii come from the norms of rows and columns, by
- * Cauchy-Schwarz, so the inner loop is a plain matrix product. */
+/* Sums of products a tile at a time. The radii come from the norms of rows and columns alone, so
+ * the inner loop is a plain matrix product. */
 #include <math.h>
 
 #include "reference/accumulator.h"
@@ -62,15 +62,22 @@ static FshEstimate finish_sum(const FshMatmul *matmul, const Tile *tile, int i, 
     double a_radius = sqrt(tile->a.radius_norms[i]);
     double b_radius = sqrt(tile->b.radius_norms[j]);
     double count = (double)matmul->result->shape[matmul->k];
-    FshEstimate sum = {.real = tile->sums[i][j],
-                       a * b_radius + (b + b_radius) * a_radius +
-                           count * fsh_precision(matmul->dtype)->tiny};
+    double total = tile->sums[i][j];
+    /* Cauchy-Schwarz bounds the mass and what the radii can do. The norm, and what independent
+     * radii do, take a row and a column to be unrelated. */
+    double worst = a * b_radius + (b + b_radius) * a_radius;
+    double likely =
+        FSH_ROUNDINGS_ALLOWED * worst / sqrt(count) + fabs(total) * (a_radius / a + b_radius / b);
+    FshSum sum = {matmul->result->shape[matmul->k] + 1, total, a * b, a * b / sqrt(count),
+                  fmin(worst, likely) + count * fsh_precision(matmul->dtype)->tiny};
     /* Squares this small have lost digits, and their norms bound nothing. */
     if (matmul->dtype == FSH_F64 && fmin(a, b) < 0x1p-400)
-        sum.radius = INFINITY;
-    double roundings = matmul->dtype == FSH_F64 ? count : (double)matmul->depth;
-    /* The products round too, and tensor cores truncate. */
-    return fsh_rounded_sum(sum, a * b, roundings + 8, matmul->dtype);
+        sum.inherited = INFINITY;
+    /* In f64 this very sum rounds as much as the kernel's. */
+    FshSumWeights weights = matmul->weights;
+    weights.per_square += matmul->dtype == FSH_F64 ? count : 0;
+    weights.per_total += matmul->dtype == FSH_F64 ? count : 0;
+    return fsh_rounded_sum(sum, weights, NULL, matmul->dtype);
 }
 
 static int64_t count_tiles(const FshMatmul *matmul, int64_t *tiles)

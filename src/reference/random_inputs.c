@@ -11,6 +11,7 @@ static bool needs_positive(const FshOp *op, int operand)
     switch (op->kind == FSH_POINTWISE ? op->op : FSH_OP_SET) {
     case FSH_OP_LOG:
     case FSH_OP_LOG2:
+    case FSH_OP_LOG10:
     case FSH_OP_LOG1P:
     case FSH_OP_SQRT:
     case FSH_OP_RSQRT:
@@ -30,7 +31,7 @@ static bool needs_positive(const FshOp *op, int operand)
     }
 }
 
-/* Whether a positive operand helps to make the result positive. */
+/* Whether an operand that is positive, small or large helps to make the result so. */
 static bool passes_sign(const FshOp *op, int operand)
 {
     if (op->kind == FSH_WELFORD)
@@ -78,8 +79,12 @@ const FshInputNeeds *fsh_input_needs(FshArena *arena, const FshFusion *fusion)
                 limit = shape[op->dim];
             }
             FshInputNeeds *need = &needs[operand->id];
-            need->is_positive |=
-                needs_positive(op, k) || (result.is_positive && passes_sign(op, k));
+            FshOperator function = op->kind == FSH_POINTWISE ? op->op : FSH_OP_SET;
+            bool passes = passes_sign(op, k);
+            need->is_positive |= needs_positive(op, k) || (passes && result.is_positive);
+            need->is_within_one |= function == FSH_OP_ASIN || function == FSH_OP_ACOS ||
+                                   function == FSH_OP_ATANH || (passes && result.is_within_one);
+            need->is_above_one |= function == FSH_OP_ACOSH || (passes && result.is_above_one);
             if (limit > 0 && (need->index_limit == 0 || limit < need->index_limit))
                 need->index_limit = limit;
         }
@@ -112,7 +117,40 @@ FSH_VECTORISED static void draw_floats(float *values, int64_t count, int64_t str
         values[i] = (float)(least + (limit - least) * fsh_random_draw(stream, i));
 }
 
-FshArray *fsh_random_input(const FshTensor *input, FshInputNeeds needs, uint64_t seed,
+static FshDrawRange usual_range(FshDType dtype, FshInputNeeds needs)
+{
+    bool is_real = fsh_dtype_is_real(dtype);
+    if (dtype == FSH_BOOL)
+        return (FshDrawRange){0, 2};
+    /* A real may round up. */
+    if (needs.index_limit)
+        return (FshDrawRange){0, (double)needs.index_limit - is_real};
+    if (!is_real)
+        return (FshDrawRange){needs.is_positive || needs.is_above_one ? 1 : -8, 9};
+    if (needs.is_above_one)
+        return (FshDrawRange){1 + 0x1p-4, 3};
+    double limit = needs.is_within_one ? 1 - 0x1p-4 : 2;
+    return (FshDrawRange){needs.is_positive ? 0x1p-4 : -limit, limit};
+}
+
+FshDrawRange fsh_draw_range(FshDType dtype, FshInputNeeds needs, int number)
+{
+    /* First ever smaller values, against overflow; then other signs and sizes, for the domains of
+     * functions; last the neighbours of 1, for long products. */
+    enum { SHRUNK = 4 };
+    static const FshDrawRange others[] = {
+        {0x1p-4, 2}, {0x1p-6, 0.5}, {4, 8}, {-2, -0x1p-4}, {1 - 0x1p-6, 1 + 0x1p-6}};
+    G_STATIC_ASSERT(1 + SHRUNK + G_N_ELEMENTS(others) == FSH_DRAW_RANGE_COUNT);
+    FshDrawRange range = usual_range(dtype, needs);
+    if (!fsh_dtype_is_real(dtype) || needs.index_limit)
+        return range;
+    if (number > SHRUNK)
+        return others[number - SHRUNK - 1];
+    int exponent = needs.is_above_one ? 0 : -2 * number;
+    return (FshDrawRange){ldexp(range.least, exponent), ldexp(range.limit, exponent)};
+}
+
+FshArray *fsh_random_input(const FshTensor *input, FshDrawRange range, uint64_t seed,
                            GError **error)
 {
     int64_t shape[FSH_MAX_RANK];
@@ -122,16 +160,8 @@ FshArray *fsh_random_input(const FshTensor *input, FshInputNeeds needs, uint64_t
         return NULL;
 
     bool is_real = fsh_dtype_is_real(input->dtype);
-    double least = is_real ? -2 : -8;
-    double limit = is_real ? 2 : 9;
-    if (input->dtype == FSH_BOOL || needs.index_limit) {
-        least = 0;
-        limit = input->dtype == FSH_BOOL ? 2 : (double)needs.index_limit;
-        limit -= is_real ? 1 : 0; /* it may round up */
-    } else if (needs.is_positive) {
-        least = is_real ? 0x1p-4 : 1;
-    }
-
+    double least = range.least;
+    double limit = range.limit;
     int64_t stream = (int64_t)(seed << 32 ^ seed >> 32 ^ g_str_hash(input->name));
     bool is_expanded = fsh_has_expanded_axis(input);
     if (input->dtype == FSH_F32 && !is_expanded) {

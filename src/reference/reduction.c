@@ -6,17 +6,6 @@
 #include "reference/accumulator.h"
 #include "reference/evaluate.h"
 
-/* The serial steps, then those that join threads, then those that join blocks. */
-static int64_t stage_depth(const FshTensor *stage)
-{
-    double steps[3] = {1, 1, 1};
-    FSH_EACH (axis, stage->loop)
-        if (axis->kind == FSH_AXIS_REDUCTION)
-            steps[fsh_is_hardware_type(axis->parallel) + fsh_is_block_type(axis->parallel)] *=
-                (double)fsh_size(fsh_axis_full_extent(axis));
-    return (int64_t)fmin(steps[0] + steps[1] + steps[2], 0x1p48);
-}
-
 static bool is_copy(const FshTensor *tensor)
 {
     const FshOp *op = tensor->definition;
@@ -55,7 +44,8 @@ static int *kept_in_stage(FshArena *arena, const FshTensor *stage, const int *ke
 FshReduction fsh_plan_reduction(FshArena *arena, const FshOp *op)
 {
     const FshTensor *result = op->outputs.items[0];
-    FshReduction reduction = {op, op, NULL, stage_depth(result)};
+    FshReduction reduction = {.op = op, .first_stage = op};
+    FSH_PUSH(arena, reduction.stages, op->outputs.items[0]);
     int count = fsh_visible_axes(arena, result).count;
     int *all = FSH_NEW_ARRAY(arena, int, count);
     for (int i = 0; i < count; i++)
@@ -70,8 +60,9 @@ FshReduction fsh_plan_reduction(FshArena *arena, const FshOp *op)
             break;
         reduction.first_stage = stage;
         reduction.kept = kept;
-        reduction.depth += stage_depth(stage->outputs.items[0]);
+        FSH_PUSH(arena, reduction.stages, stage->outputs.items[0]);
     }
+    reduction.weights = fsh_sum_weights(reduction.stages);
     return reduction;
 }
 
@@ -80,6 +71,7 @@ typedef struct {
     const FshProgress *progress;
     const GPtrArray *operands;
     FshTerm **results;
+    int rank; /* of the results */
     const FshTensor *stage;
     FshRoute route; /* of an rfactor stage, from root to logical */
     int64_t reduced_shape[FSH_MAX_RANK];
@@ -99,42 +91,19 @@ static void add_run(const Work *work, const FshRun *run, Totals *totals)
     g_assert(work->operands->len == 1 || work->operands->len == 3);
     for (guint i = 0; i < work->operands->len; i++)
         fsh_term_read(work->operands->pdata[i], run, elements[i]);
-    if (work->reduction->op->kind == FSH_REDUCTION) {
+    if (work->reduction->op->kind == FSH_REDUCTION)
         fsh_accumulate(&totals->accumulator, elements[0], run->count);
-        return;
-    }
-    for (int i = 0; i < run->count; i++) {
-        if (work->operands->len == 1)
-            fsh_add_moments(&totals->moments, elements[0][i], (FshEstimate){0}, 1);
-        else
+    else if (work->operands->len == 1)
+        fsh_add_samples(&totals->moments, elements[0], run->count);
+    else
+        for (int i = 0; i < run->count; i++)
             fsh_add_moments(&totals->moments, elements[0][i], elements[1][i],
                             elements[2][i].integer);
-    }
 }
 
 static int64_t extent_of(const FshAxis *axis)
 {
     return fsh_size(fsh_axis_full_extent(axis));
-}
-
-/* From an rfactor stage's logical axes back to its root. False past the end of a split axis. */
-static bool undo_transforms(const FshRoute *route, int64_t *indices)
-{
-    for (int i = route->steps.count - 1; i >= 0; i--) {
-        const FshRouteStep *step = &route->steps.items[i];
-        const FshTransform *transform = step->transform;
-        int64_t first = indices[step->outputs[0]];
-        if (transform->kind == FSH_MERGE) {
-            indices[step->inputs[0]] = first / extent_of(transform->inputs[1]);
-            indices[step->inputs[1]] = first % extent_of(transform->inputs[1]);
-            continue;
-        }
-        indices[step->inputs[0]] =
-            first * extent_of(transform->outputs[1]) + indices[step->outputs[1]];
-        if (indices[step->inputs[0]] >= extent_of(transform->inputs[0]))
-            return false;
-    }
-    return true;
 }
 
 static void add_through_transforms(const Work *work, const int64_t *visible, Totals *totals)
@@ -147,7 +116,7 @@ static void add_through_transforms(const Work *work, const int64_t *visible, Tot
         for (int i = 0, next = 0; i < axes.count; i++)
             indices[work->route.ends[i]] =
                 axes.items[i]->kind == FSH_AXIS_REDUCTION ? logical[i] : visible[next++];
-        if (!undo_transforms(&work->route, indices))
+        if (!fsh_route_back(&work->route, indices))
             continue;
         FshRun run = {.count = 1};
         for (int i = 0; i < work->stage->root.count; i++)
@@ -161,36 +130,40 @@ static void add_runs(const Work *work, const int64_t *visible, Totals *totals)
     for (int64_t i = 0; i < work->runs.count && fsh_keep_going(work->progress, NULL); i++) {
         FshRun run;
         fsh_runs_get(&work->runs, i, &run);
-        for (int axis = 0; axis < work->results[0]->rank; axis++)
+        for (int axis = 0; axis < work->rank; axis++)
             run.at[work->reduction->kept[axis]] = visible[axis];
         add_run(work, &run, totals);
     }
 }
 
-static void reduce_element(const void *data, int64_t index)
+static void reduce(const Work *work, const int64_t *visible, const FshRehearsal *rehearsal,
+                   FshEstimate *values)
 {
-    const Work *work = data;
     const FshReduction *reduction = work->reduction;
-    const FshTerm *result = work->results[0];
-    if (work->only_unjudged && !isinf(result->elements[index].radius))
-        return;
-    int64_t visible[FSH_MAX_RANK];
-    fsh_shape_unravel(result->rank, result->shape, index, visible);
     FshDType dtype = reduction->op->outputs.items[0]->dtype;
-    int64_t depth = MIN(reduction->depth, work->reduced_count);
-    Totals totals = {.accumulator = {.op = reduction->op->op, .dtype = dtype, .depth = depth}};
-
+    Totals totals = {.accumulator = {reduction->op->op, dtype, reduction->weights}};
     if (reduction->kept)
         add_runs(work, visible, &totals);
     else
         add_through_transforms(work, visible, &totals);
 
-    FshEstimate values[3];
     if (reduction->op->kind == FSH_REDUCTION)
-        values[0] = fsh_accumulated(&totals.accumulator);
+        values[0] = fsh_accumulated(&totals.accumulator, rehearsal);
     else
-        fsh_finish_moments(&totals.moments, dtype, depth, values);
-    for (int i = 0; i < (reduction->op->kind == FSH_REDUCTION ? 1 : 3); i++)
+        fsh_finish_moments(&totals.moments, dtype, reduction->weights, rehearsal, values);
+}
+
+static void reduce_element(const void *data, int64_t index)
+{
+    const Work *work = data;
+    const FshTerm *result = work->results[0];
+    if (work->only_unjudged && !isinf(result->elements[index].radius))
+        return;
+    int64_t visible[FSH_MAX_RANK];
+    fsh_shape_unravel(result->rank, result->shape, index, visible);
+    FshEstimate values[3] = {0};
+    reduce(work, visible, NULL, values);
+    for (int i = 0; i < MIN(work->reduction->op->outputs.count, 3); i++)
         work->results[i]->elements[index] = values[i];
 }
 
@@ -201,13 +174,34 @@ static void find_reduced_axes(FshArena *arena, Work *work)
     for (int i = 0; i < axes.count; i++)
         work->reduced_shape[i] =
             kept || axes.items[i]->kind == FSH_AXIS_REDUCTION ? extent_of(axes.items[i]) : 1;
-    for (int i = 0; kept && i < work->results[0]->rank; i++)
+    for (int i = 0; kept && i < work->rank; i++)
         work->reduced_shape[kept[i]] = 1;
     work->reduced_count = fsh_shape_count(axes.count, work->reduced_shape);
     if (kept)
         fsh_runs_init(&work->runs, axes.count, work->reduced_shape, -1);
     else
         work->route = fsh_route_between(arena, work->stage->root, axes);
+}
+
+static Work begin_work(FshArena *arena, const FshReferenceJob *job, const FshReduction *reduction,
+                       const GPtrArray *operands)
+{
+    Work work = {.reduction = reduction,
+                 .progress = job->progress,
+                 .operands = operands,
+                 .rank = fsh_visible_axes(arena, reduction->op->outputs.items[0]).count,
+                 .stage = reduction->first_stage->outputs.items[0]};
+    find_reduced_axes(arena, &work);
+    return work;
+}
+
+void fsh_reassess_reduction(const FshReferenceJob *job, const FshReduction *reduction,
+                            const GPtrArray *operands, const int64_t *at, FshEstimate *results)
+{
+    g_autoptr(FshArena) arena = fsh_arena_new();
+    Work work = begin_work(arena, job, reduction, operands);
+    FshRehearsal rehearsal = fsh_rehearse(arena, reduction->stages, operands, at);
+    reduce(&work, at, &rehearsal, results);
 }
 
 /* Fills in all but `result` if the reduction is a matmul. */
@@ -229,7 +223,7 @@ static bool find_matmul(const Work *work, FshMatmul *matmul)
                           .n = -1,
                           .k = work->runs.axis,
                           .dtype = dtype,
-                          .depth = MIN(work->reduction->depth, work->reduced_count)};
+                          .weights = work->reduction->weights};
     for (int i = 0; i < work->results[0]->rank; i++) {
         int axis = work->reduction->kept[i];
         if (matmul->a->strides[axis] && !matmul->b->strides[axis])
@@ -263,12 +257,8 @@ bool fsh_evaluate_reduction(const FshReferenceJob *job, const FshReduction *redu
             return false;
 
     g_autoptr(FshArena) arena = fsh_arena_new();
-    Work work = {.reduction = reduction,
-                 .progress = job->progress,
-                 .operands = operands,
-                 .results = results,
-                 .stage = reduction->first_stage->outputs.items[0]};
-    find_reduced_axes(arena, &work);
+    Work work = begin_work(arena, job, reduction, operands);
+    work.results = results;
     FshMatmul matmul;
     work.only_unjudged = find_matmul(&work, &matmul);
     if (work.only_unjudged && !multiply(job, &work, matmul, error))

@@ -4,14 +4,18 @@
 #include <math.h>
 
 #include "reference/evaluate.h"
+#include "reference/judge.h"
 #include "reference/rounding.h"
 
 /* A computed term this deep is stored, so that no recursion follows the fusion's length. */
 enum { DEEPEST_TERM = 12 };
 
 struct FshReference {
+    FshArena *arena;
     int tensor_count;
-    FshTerm **terms; /* by tensor id */
+    FshTerm **terms;   /* by tensor id */
+    double *roundings; /* likewise, as in FshJudgement */
+    FshComparisonList judgements;
 };
 
 typedef struct {
@@ -28,8 +32,7 @@ void fsh_reference_free(FshReference *reference)
         return;
     for (int i = 0; i < reference->tensor_count; i++)
         fsh_term_unref(reference->terms[i]);
-    g_free((void *)reference->terms);
-    g_free(reference);
+    fsh_arena_free(reference->arena);
 }
 
 static bool is_reduction(const FshOp *op)
@@ -101,11 +104,70 @@ static GPtrArray *take_operands(Evaluation *evaluation, const FshOp *op)
     return operands;
 }
 
-static bool evaluate(Evaluation *evaluation, const FshOp *op, GError **error)
+static void count_roundings(Evaluation *evaluation, const FshOp *op)
+{
+    double *roundings = evaluation->reference->roundings;
+    double most = 0;
+    FSH_EACH (operand, reading_op(evaluation, op)->operands)
+        most = MAX(most, operand.tensor ? roundings[operand.tensor->id] : 0);
+    bool is_sum = op->kind == FSH_WELFORD || (op->kind == FSH_REDUCTION && op->op == FSH_OP_ADD);
+    FSH_EACH (output, op->outputs)
+        roundings[output->id] =
+            most + (is_sum ? evaluation->reductions[op->id].weights.per_square : 1);
+}
+
+typedef struct {
+    const Evaluation *evaluation;
+    const FshOp *op;
+    const GPtrArray *operands;
+    int output;
+} Reassessment;
+
+static FshEstimate reassess(void *data, const int64_t *at)
+{
+    const Reassessment *asked = data;
+    FshEstimate results[3];
+    fsh_reassess_reduction(asked->evaluation->job, &asked->evaluation->reductions[asked->op->id],
+                           asked->operands, at, results);
+    return results[asked->output];
+}
+
+/* Judges what the kernels had for one output of `op`, and puts that in the place of its term. */
+static bool observe(Evaluation *evaluation, const FshOp *op, const GPtrArray *operands, int number,
+                    GError **error)
+{
+    const FshReferenceJob *job = evaluation->job;
+    FshReference *reference = evaluation->reference;
+    const FshTensor *output = op->outputs.items[number];
+    const FshArray *got = job->observed[output->id];
+    g_autoptr(FshTerm) expected = g_steal_pointer(&reference->terms[output->id]);
+    FshTerm *anchored = reference->terms[output->id] = fsh_term_new(got->rank, got->shape);
+    if (!fsh_term_allocate(anchored, output->name, error))
+        return false;
+    FshJudgement judgement = {output,
+                              expected,
+                              got,
+                              reference->roundings[output->id],
+                              .anchored = anchored,
+                              .progress = job->progress};
+    Reassessment reassessment = {evaluation, op, operands, number};
+    if (is_reduction(op) && fsh_dtype_is_real(output->dtype) &&
+        (op->kind == FSH_WELFORD || op->op == FSH_OP_ADD)) {
+        const FshTerm *operand = operands->pdata[0];
+        judgement.reassess = reassess;
+        judgement.data = &reassessment;
+        judgement.reassessing_cost =
+            (double)fsh_shape_count(operand->rank, operand->shape) / (double)MAX(got->count, 1);
+    }
+    FSH_PUSH(reference->arena, reference->judgements, fsh_judge(&judgement));
+    fsh_tensor_shape(output, anchored->shape);
+    return fsh_keep_going(job->progress, error);
+}
+
+static bool compute(Evaluation *evaluation, const FshOp *op, GPtrArray *operands, GError **error)
 {
     const FshReferenceJob *job = evaluation->job;
     FshTerm **terms = evaluation->reference->terms;
-    g_autoptr(GPtrArray) operands = take_operands(evaluation, reading_op(evaluation, op));
     if (is_reduction(op)) {
         FshTerm *results[3] = {0};
         bool is_done =
@@ -119,20 +181,36 @@ static bool evaluate(Evaluation *evaluation, const FshOp *op, GError **error)
     g_autoptr(FshTerm) term = fsh_evaluate_op(job, op, operands, error);
     if (!term)
         return false;
-    bool is_read_once =
-        !evaluation->is_wanted[output->id] && evaluation->reads_left[output->id] == 1;
+    /* Of the wanted tensors, only the outputs are read whole again and again. */
+    bool is_read_once = !output->is_output && evaluation->reads_left[output->id] == 1;
     terms[output->id] = is_read_once && term->depth < DEEPEST_TERM
                             ? g_steal_pointer(&term)
                             : fsh_term_store(job, term, false, output->name, error);
     return terms[output->id] != NULL;
 }
 
+static bool evaluate(Evaluation *evaluation, const FshOp *op, GError **error)
+{
+    const FshArray *const *observed = evaluation->job->observed;
+    g_autoptr(GPtrArray) operands = take_operands(evaluation, reading_op(evaluation, op));
+    count_roundings(evaluation, op);
+    if (!compute(evaluation, op, operands, error))
+        return false;
+    for (int i = 0; observed && i < op->outputs.count; i++)
+        if (observed[op->outputs.items[i]->id] && !observe(evaluation, op, operands, i, error))
+            return false;
+    return true;
+}
+
 FshReference *fsh_reference_new(const FshReferenceJob *job, FshTensorList wanted, GError **error)
 {
     const FshFusion *fusion = job->fusion;
-    g_autoptr(FshArena) arena = fsh_arena_new();
-    g_autoptr(FshReference) reference = g_new(FshReference, 1);
-    *reference = (FshReference){fusion->tensors.count, g_new0(FshTerm *, fusion->tensors.count)};
+    FshArena *arena = fsh_arena_new();
+    g_autoptr(FshReference) reference = FSH_NEW(arena, FshReference);
+    *reference = (FshReference){.arena = arena,
+                                .tensor_count = fusion->tensors.count,
+                                .terms = FSH_NEW_ARRAY(arena, FshTerm *, fusion->tensors.count),
+                                .roundings = FSH_NEW_ARRAY(arena, double, fusion->tensors.count)};
     Evaluation evaluation = {job, reference, FSH_NEW_ARRAY(arena, FshReduction, fusion->ops.count),
                              FSH_NEW_ARRAY(arena, int, fusion->tensors.count),
                              FSH_NEW_ARRAY(arena, bool, fusion->tensors.count)};
@@ -163,71 +241,91 @@ FshEstimate fsh_reference_element(const FshReference *reference, const FshTensor
     return fsh_term_element(kept_term(reference, tensor), coordinates);
 }
 
-/* Calls `visit` on the elements in row-major order. */
-static void visit_elements(const FshTerm *term, void (*visit)(void *, int64_t, FshEstimate),
-                           void *data)
-{
-    int last = term->rank - 1;
-    while (last > 0 && term->shape[last] == 1)
-        last--;
-    FshRuns runs;
-    fsh_runs_init(&runs, term->rank, term->shape, last);
-    for (int64_t index = 0, at = 0; index < runs.count; index++) {
-        FshRun run;
-        FshEstimate elements[FSH_RUN_LENGTH];
-        fsh_runs_get(&runs, index, &run);
-        fsh_term_read(term, &run, elements);
-        for (int i = 0; i < run.count; i++)
-            visit(data, at++, elements[i]);
-    }
-}
-
-static void set_element(void *data, int64_t at, FshEstimate estimate)
-{
-    FshArray *array = data;
-    fsh_array_set(array, at, fsh_estimate_value(estimate, array->dtype));
-}
-
 FshArray *fsh_reference_array(const FshReference *reference, const FshTensor *tensor,
                               GError **error)
 {
     const FshTerm *term = kept_term(reference, tensor);
     FshArray *array = fsh_array_new(tensor->dtype, term->rank, term->shape, error);
-    if (array)
-        visit_elements(term, set_element, array);
+    FshRuns runs;
+    fsh_runs_in_order(&runs, term->rank, term->shape);
+    for (int64_t index = 0, at = 0; array && index < runs.count; index++) {
+        FshRun run;
+        FshEstimate elements[FSH_RUN_LENGTH];
+        fsh_runs_get(&runs, index, &run);
+        fsh_term_read(term, &run, elements);
+        for (int i = 0; i < run.count; i++)
+            fsh_array_set(array, at++, fsh_estimate_value(elements[i], array->dtype));
+    }
     return array;
 }
 
-typedef struct {
-    const FshArray *got;
-    FshComparison comparison;
-} Judge;
-
-static void judge_element(void *data, int64_t at, FshEstimate expected)
+FshSample fsh_reference_sample(const FshReference *reference, const FshTensor *tensor)
 {
-    Judge *judge = data;
-    FshComparison *comparison = &judge->comparison;
-    FshValue got = fsh_array_get(judge->got, at);
-    double distance = fsh_estimate_distance(expected, got);
-    if (isinf(expected.radius)) {
-        double rough = fsh_dtype_is_real(got.dtype) ? fabs(got.real) / 128 : 0;
-        comparison->unjudged += isinf(distance) || distance > rough;
-        return;
-    }
-    comparison->largest_error = MAX(comparison->largest_error, distance);
-    if (fsh_estimate_admits(expected, got) || comparison->wrong++ > 0)
-        return;
-    fsh_shape_unravel(judge->got->rank, judge->got->shape, at, comparison->coordinates);
-    comparison->got = got;
-    comparison->expected = expected;
+    return fsh_sample_term(kept_term(reference, tensor), tensor->dtype);
+}
+
+static FshComparison compare(const FshReference *reference, const FshTensor *tensor,
+                             const FshArray *got, bool ignores_radii)
+{
+    const FshTerm *term = kept_term(reference, tensor);
+    g_assert(got->count == fsh_shape_count(term->rank, term->shape));
+    return fsh_judge(&(FshJudgement){.tensor = tensor,
+                                     .expected = term,
+                                     .got = got,
+                                     .roundings = reference->roundings[tensor->id],
+                                     .ignores_radii = ignores_radii});
 }
 
 FshComparison fsh_reference_compare(const FshReference *reference, const FshTensor *tensor,
                                     const FshArray *got)
 {
-    const FshTerm *term = kept_term(reference, tensor);
-    g_assert(got->count == fsh_shape_count(term->rank, term->shape));
-    Judge judge = {got, {.tensor = tensor, .count = got->count, .rank = got->rank}};
-    visit_elements(term, judge_element, &judge);
-    return judge.comparison;
+    return compare(reference, tensor, got, false);
+}
+
+FshComparison fsh_reference_compare_loosely(const FshReference *reference, const FshTensor *tensor,
+                                            const FshArray *got)
+{
+    return compare(reference, tensor, got, true);
+}
+
+FshComparisonList fsh_reference_judgements(const FshReference *reference)
+{
+    return reference->judgements;
+}
+
+static bool rounds(const FshTensor *tensor)
+{
+    const FshOp *op = tensor->definition;
+    if (!op || !fsh_dtype_is_real(tensor->dtype))
+        return false;
+    if (is_reduction(op))
+        return !tensor->has_root;
+    if (op->kind != FSH_POINTWISE || op->op == FSH_OP_SET)
+        return false;
+    const FshTensor *operand = op->operands.items[0].tensor;
+    return op->op != FSH_OP_CAST || !operand || !fsh_cast_is_exact(operand->dtype, tensor->dtype);
+}
+
+static double element_count(const FshTensor *tensor)
+{
+    double count = 1;
+    FSH_EACH (axis, tensor->logical)
+        count *= axis->kind == FSH_AXIS_ITERATION ? (double)fsh_size(axis->extent) : 1;
+    return count;
+}
+
+FshTensorList fsh_tensors_to_observe(FshArena *arena, const FshFusion *fusion)
+{
+    /* Small tensors cost nothing, whatever they come from. */
+    double most = 1 << 16;
+    FshTensorList live = fsh_live_tensors(arena, fusion);
+    FSH_EACH (tensor, live)
+        if (tensor->is_input || tensor->is_output ||
+            (is_reduction(tensor->definition) && !tensor->has_root))
+            most = MAX(most, element_count(tensor));
+    FshTensorList chosen = {0};
+    FSH_EACH (tensor, live)
+        if (!tensor->is_output && rounds(tensor) && element_count(tensor) <= most)
+            FSH_PUSH(arena, chosen, tensor);
+    return chosen;
 }

@@ -4,7 +4,7 @@
 #include "base/array.h"
 #include "base/progress.h"
 #include "ir/fusion.h"
-#include "reference/estimate.h"
+#include "reference/comparison.h"
 
 typedef struct FshReference FshReference;
 
@@ -14,7 +14,14 @@ typedef struct {
     const FshArray *const *inputs;
     int threads; /* 0 for every core */
     const FshProgress *progress;
+    /* Optional, by tensor id: the values that the kernels had. Each such tensor is judged from its
+     * operands, and its consumers then read its right elements in place of the reference's own. An
+     * array may have size 1 along a broadcast axis. In any but an output's, an element whose bytes
+     * are all FSH_UNSEEN_BYTE is not known. */
+    const FshArray *const *observed;
 } FshReferenceJob;
+
+enum { FSH_UNSEEN_BYTE = 0xff };
 
 /* Keeps the `wanted` tensors, which are live, and frees the others as it goes. */
 FshReference *fsh_reference_new(const FshReferenceJob *job, FshTensorList wanted, GError **error);
@@ -28,19 +35,17 @@ FshEstimate fsh_reference_element(const FshReference *reference, const FshTensor
 FshArray *fsh_reference_array(const FshReference *reference, const FshTensor *tensor,
                               GError **error);
 
-typedef struct {
-    const FshTensor *tensor;
-    int64_t count;
-    int64_t wrong;
-    int64_t unjudged;     /* differ, but are undefined or so ill-conditioned that anything goes */
-    double largest_error; /* among the judged */
-    /* The first wrong element, if there is one. */
-    int rank;
-    int64_t coordinates[FSH_MAX_RANK];
-    FshValue got;
-    FshEstimate expected;
-} FshComparison;
-typedef FSH_LIST(FshComparison) FshComparisonList;
+FshSample fsh_reference_sample(const FshReference *reference, const FshTensor *tensor);
 
 FshComparison fsh_reference_compare(const FshReference *reference, const FshTensor *tensor,
                                     const FshArray *got);
+/* The same by closeness alone, as if every radius were infinite. */
+FshComparison fsh_reference_compare_loosely(const FshReference *reference, const FshTensor *tensor,
+                                            const FshArray *got);
+/* One for each observed tensor, producers first. The list belongs to the reference. */
+FshComparisonList fsh_reference_judgements(const FshReference *reference);
+
+/* The tensors that round, and so are worth observing: all but the outputs, the stages of an
+ * rfactor, and those larger than any input, output or reduction, such as the products of a matmul.
+ */
+FshTensorList fsh_tensors_to_observe(FshArena *arena, const FshFusion *fusion);

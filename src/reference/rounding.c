@@ -39,7 +39,7 @@ static FshEstimate truncated(FshEstimate estimate, FshDType from, FshDType to)
 
 FshEstimate fsh_estimate_cast(FshEstimate estimate, FshDType from, FshDType to)
 {
-    if (from == to)
+    if (fsh_cast_is_exact(from, to))
         return estimate;
     bool is_real = fsh_dtype_is_real(from);
     double real = is_real ? estimate.real : (double)estimate.integer;
@@ -54,8 +54,6 @@ FshEstimate fsh_estimate_cast(FshEstimate estimate, FshDType from, FshDType to)
         FshValue wrapped = fsh_value_cast(fsh_estimate_value(estimate, from), to);
         return (FshEstimate){.integer = wrapped.integer, radius};
     }
-    if (is_real && to >= FSH_F32 && to > from)
-        return estimate;
     /* A wide value may reach a half by way of f32, or an f32 by way of the reference's f64. */
     if (fsh_dtype_is_half(to) && from != FSH_F32 && isfinite(real))
         radius += fsh_real_distance(real, (float)real);

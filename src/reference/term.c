@@ -117,6 +117,14 @@ void fsh_runs_init(FshRuns *runs, int rank, const int64_t *shape, int axis)
     runs->count = fsh_shape_count(runs->rank, runs->shape);
 }
 
+void fsh_runs_in_order(FshRuns *runs, int rank, const int64_t *shape)
+{
+    int last = rank - 1;
+    while (last > 0 && shape[last] == 1)
+        last--;
+    fsh_runs_init(runs, rank, shape, last);
+}
+
 void fsh_runs_get(const FshRuns *runs, int64_t index, FshRun *run)
 {
     fsh_shape_unravel(runs->rank, runs->shape, index, run->at);

@@ -72,6 +72,8 @@ typedef struct {
 
 /* An `axis` of -1 picks the innermost that is long enough to pay. */
 void fsh_runs_init(FshRuns *runs, int rank, const int64_t *shape, int axis);
+/* The longest runs that still go in row-major order. */
+void fsh_runs_in_order(FshRuns *runs, int rank, const int64_t *shape);
 void fsh_runs_get(const FshRuns *runs, int64_t index, FshRun *run);
 
 /* Calls `work` for each index below `count`, on several threads if `cost`, the number of elements

@@ -197,19 +197,20 @@ static FshDType partial_dtype(const FshTensor *tensor)
     return rounds && fsh_dtype_is_half(tensor->dtype) ? FSH_F32 : tensor->dtype;
 }
 
+const FshTensor *fsh_partial_stage_of(const FshTensor *tensor)
+{
+    while (tensor && tensor->definition && tensor->definition->kind == FSH_POINTWISE &&
+           tensor->definition->op == FSH_OP_SET)
+        tensor = tensor->definition->operands.items[0].tensor;
+    return tensor && tensor->has_root && fsh_tensor_has_reduction(tensor) ? tensor : NULL;
+}
+
 bool fsh_holds_widened_partials(const FshTensor *tensor)
 {
-    for (const FshOp *op = tensor->definition; op && tensor->dtype == FSH_F32;
-         op = tensor->definition) {
-        bool is_stage = op->kind == FSH_REDUCTION && tensor->has_root;
-        bool is_copy = op->kind == FSH_POINTWISE && op->op == FSH_OP_SET;
-        tensor = is_stage || is_copy ? op->operands.items[0].tensor : NULL;
-        if (!tensor)
-            return false;
-        if (is_stage && fsh_dtype_is_half(tensor->dtype))
-            return true;
-    }
-    return false;
+    const FshTensor *operand = tensor;
+    for (const FshTensor *stage; (stage = fsh_partial_stage_of(operand));)
+        operand = stage->definition->operands.items[0].tensor;
+    return tensor->dtype != operand->dtype && fsh_dtype_is_half(operand->dtype);
 }
 
 static FshTensor *factor_tensor(FshArena *arena, FshFusion *fusion, FshTensor *tensor,

@@ -9,5 +9,7 @@
 bool fsh_rfactor(FshFusion *fusion, FshTensorList tensors, FshIntList axes, FshTensorList *stages,
                  GError **error);
 
-/* Whether it is a first stage that rfactor made f32 because it adds up halves, or a copy of one. */
+/* The first stage of an rfactor that `tensor` is, or is a copy of; else NULL. */
+const FshTensor *fsh_partial_stage_of(const FshTensor *tensor);
+/* Whether there is one, and rfactor made it f32 because it adds up halves. */
 bool fsh_holds_widened_partials(const FshTensor *tensor);

@@ -3,24 +3,9 @@
 
 #include "base/allocate.h"
 #include "ir/input_values.h"
-#include "reference/random_inputs.h"
 #include "shell/assumptions.h"
 
-typedef struct {
-    FshArena *arena;
-    const FshArray **arrays;
-    FshReference *references[2]; /* without and with the intermediates */
-} Inputs;
-
-static void free_inputs(void *data)
-{
-    Inputs *inputs = data;
-    fsh_reference_free(inputs->references[0]);
-    fsh_reference_free(inputs->references[1]);
-    fsh_arena_free(inputs->arena);
-}
-
-static const FshSlot inputs_slot = {FSH_UNTIL_CHANGE, free_inputs};
+static const FshSlot inputs_slot = {FSH_UNTIL_CHANGE, (GDestroyNotify)fsh_input_set_free};
 /* From each loaded tensor to its array, which the journal owns. */
 static const FshSlot loaded_slot = {FSH_UNTIL_REPLAY, (GDestroyNotify)g_hash_table_unref};
 
@@ -53,80 +38,52 @@ void fsh_session_drop_stale_loads(FshSession *session)
         g_hash_table_foreach_remove(loaded, is_stale, NULL);
 }
 
-static const FshArray *input_array(FshSession *session, FshArena *arena, const FshTensor *input,
-                                   FshInputNeeds needs, GError **error)
+static bool check_loaded(const FshTensor *input, const FshArray *array, GError **error)
 {
-    GHashTable *loaded = fsh_session_get(session, &loaded_slot);
-    const FshArray *array = loaded ? g_hash_table_lookup(loaded, input) : NULL;
-    if (!array) {
-        uint64_t seed = fsh_session_settings(session)->seed;
-        FshArray *drawn = fsh_arena_adopt(arena, fsh_random_input(input, needs, seed, error),
-                                          (GDestroyNotify)fsh_array_free);
-        return drawn && fsh_impose_input_values(input, drawn, seed, error) ? drawn : NULL;
-    }
     if (fsh_array_fits(array, input))
-        return fsh_check_shared_elements(input, array, error) ? array : NULL;
+        return fsh_check_shared_elements(input, array, error);
     g_autofree char *shape = fsh_shape_text(array->rank, array->shape);
-    return fsh_fail_null(error, FSH_ERROR_USAGE,
-                         "%s was loaded with shape %s, which `bind` has changed since; load it "
-                         "again at the new size",
-                         input->name, shape);
+    return fsh_fail(error, FSH_ERROR_USAGE,
+                    "%s was loaded with shape %s, which `bind` has changed since; load it again at "
+                    "the new size",
+                    input->name, shape);
 }
 
-static FshReference *evaluate(FshSession *session, const Inputs *inputs, FshTensorList wanted,
-                              GError **error)
+FshInputSet *fsh_session_inputs(FshSession *session, GError **error)
 {
-    FshReferenceJob job = {fsh_session_fusion(session), inputs->arrays,
-                           fsh_session_settings(session)->threads, fsh_session_progress(session)};
-    return fsh_reference_new(&job, wanted, error);
-}
-
-static bool fill_inputs(FshSession *session, Inputs *inputs, GError **error)
-{
+    FshInputSet *set = fsh_session_get(session, &inputs_slot);
+    if (set)
+        return set;
     const FshFusion *fusion = fsh_session_fusion(session);
-    const FshInputNeeds *needs = fsh_input_needs(inputs->arena, fusion);
-    inputs->arrays = FSH_NEW_ARRAY(inputs->arena, const FshArray *, fusion->tensors.count);
+    GHashTable *loaded = fsh_session_get(session, &loaded_slot);
+    g_autofree const FshArray **arrays = g_new0(const FshArray *, fusion->tensors.count + 1);
     FSH_EACH (input, fusion->inputs) {
-        if (!input.tensor)
-            continue;
-        int id = input.tensor->id;
-        inputs->arrays[id] = input_array(session, inputs->arena, input.tensor, needs[id], error);
-        if (!inputs->arrays[id] || !fsh_keep_going(fsh_session_progress(session), error))
-            return false;
+        const FshArray *array = loaded ? g_hash_table_lookup(loaded, input.tensor) : NULL;
+        if (array && !check_loaded(input.tensor, array, error))
+            return NULL;
+        if (array)
+            arrays[input.tensor->id] = array;
     }
-
-    /* The reference checks the indices of each look-up, so that no kernel meets a bad one. */
-    FshOpList ops = fsh_live_ops(inputs->arena, fusion);
-    FshTensorList lookups = {0};
-    FSH_EACH (op, ops)
-        if (fsh_is_lookup(op))
-            FSH_PUSH(inputs->arena, lookups, op->outputs.items[0]);
-    if (lookups.count == 0)
-        return true;
-    g_autoptr(FshReference) checked = evaluate(session, inputs, lookups, error);
-    return checked != NULL;
+    const FshSettings *settings = fsh_session_settings(session);
+    FshReferenceJob job = {fusion, arrays, settings->threads, fsh_session_progress(session), NULL};
+    set = fsh_input_set_new(job, settings->seed, error);
+    fsh_session_put(session, &inputs_slot, set);
+    return set;
 }
 
-static Inputs *session_inputs(FshSession *session, GError **error)
+const FshReference *fsh_session_reference(FshSession *session, GError **error)
 {
-    Inputs *inputs = fsh_session_get(session, &inputs_slot);
-    if (inputs)
-        return inputs;
-    FshArena *arena = fsh_arena_new();
-    inputs = FSH_NEW(arena, Inputs);
-    inputs->arena = arena;
-    if (!fill_inputs(session, inputs, error)) {
-        free_inputs(inputs);
+    FshInputSet *set = fsh_session_inputs(session, error);
+    return set ? fsh_input_set_reference(set, error) : NULL;
+}
+
+FshReference *fsh_session_evaluate(FshSession *session, FshTensorList wanted, GError **error)
+{
+    const FshInputSet *set = fsh_session_inputs(session, error);
+    if (!set)
         return NULL;
-    }
-    fsh_session_put(session, &inputs_slot, inputs);
-    return inputs;
-}
-
-const FshArray *const *fsh_session_inputs(FshSession *session, GError **error)
-{
-    const Inputs *inputs = session_inputs(session, error);
-    return inputs ? inputs->arrays : NULL;
+    FshReferenceJob job = fsh_input_set_job(set);
+    return fsh_reference_new(&job, wanted, error);
 }
 
 static double input_bytes(const FshFusion *fusion)
@@ -143,61 +100,34 @@ static double input_bytes(const FshFusion *fusion)
     return total;
 }
 
-FshGlobalMemory *fsh_session_memory(FshSession *session, const FshProgram *program, GError **error)
+/* Refuses before any time goes into drawing inputs. */
+static bool check_room(FshSession *session, const FshProgram *program, GError **error)
 {
-    /* Refuse before any time goes into drawing inputs. */
     double bytes = fsh_global_memory_bytes(program);
     if (!fsh_session_get(session, &inputs_slot))
         bytes += input_bytes(fsh_session_fusion(session));
-    if (!fsh_check_memory(bytes, "the run", error))
-        return NULL;
-    const FshArray *const *arrays = fsh_session_inputs(session, error);
-    FshGlobalMemory *memory = arrays ? fsh_global_memory_new(program, error) : NULL;
+    return fsh_check_memory(bytes, "the run", error);
+}
+
+FshGlobalMemory *fsh_session_memory_to_measure(FshSession *session, const FshProgram *program,
+                                               GError **error)
+{
+    const FshInputSet *set =
+        check_room(session, program, error) ? fsh_session_inputs(session, error) : NULL;
+    FshGlobalMemory *memory = set ? fsh_global_memory_new(program, error) : NULL;
     FSH_EACH (buffer, program->buffers)
         if (memory && buffer->role == FSH_BUFFER_INPUT)
-            fsh_global_write(memory, buffer, arrays[buffer->tensor->id]);
+            fsh_global_write(memory, buffer, fsh_input_set_job(set).inputs[buffer->tensor->id]);
     return memory;
 }
 
-FshReference *fsh_session_evaluate(FshSession *session, FshTensorList wanted, GError **error)
+FshGlobalMemory *fsh_session_memory(FshSession *session, const FshProgram *program, GError **error)
 {
-    const Inputs *inputs = session_inputs(session, error);
-    return inputs ? evaluate(session, inputs, wanted, error) : NULL;
-}
-
-const FshReference *fsh_session_reference(FshSession *session, bool with_intermediates,
-                                          GError **error)
-{
-    Inputs *inputs = session_inputs(session, error);
-    if (!inputs)
+    if (!check_room(session, program, error) || !fsh_session_inputs(session, error))
         return NULL;
-    const FshFusion *fusion = fsh_session_fusion(session);
-    FshReference **reference = &inputs->references[with_intermediates];
-    if (!*reference)
-        *reference = evaluate(
-            session, inputs,
-            with_intermediates ? fsh_live_tensors(inputs->arena, fusion) : fusion->outputs, error);
-    return *reference;
-}
-
-bool fsh_session_compare(FshSession *session, const FshProgram *program,
-                         const FshGlobalMemory *memory, FshArena *arena,
-                         FshComparisonList *comparisons, GError **error)
-{
-    const FshReference *reference = fsh_session_reference(session, false, error);
-    if (!reference)
-        return false;
-    const FshFusion *fusion = fsh_session_fusion(session);
-    const FshBuffer **buffers = FSH_NEW_ARRAY(arena, const FshBuffer *, fusion->tensors.count);
-    FSH_EACH (buffer, program->buffers)
-        if (buffer->layout)
-            buffers[buffer->tensor->id] = buffer;
-    FSH_EACH (output, fusion->outputs) {
-        g_assert(buffers[output->id]);
-        g_autoptr(FshArray) got = fsh_global_read(memory, buffers[output->id], error);
-        if (!got)
-            return false;
-        FSH_PUSH(arena, *comparisons, fsh_reference_compare(reference, output, got));
-    }
-    return true;
+    g_autoptr(GError) cause = NULL;
+    if (fsh_session_settings(session)->validate && !fsh_session_reference(session, &cause))
+        return fsh_fail_null(error, (FshErrorCode)cause->code, "%s%s", cause->message,
+                             cause->code == FSH_ERROR_LIMIT ? ", or `set validate off`" : "");
+    return fsh_session_memory_to_measure(session, program, error);
 }

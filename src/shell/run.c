@@ -1,10 +1,12 @@
 /* One run: lower, check the launch, fill memory, execute, compare. */
 #include "shell/run.h"
 
+#include "shell/assumptions.h"
 #include "shell/gpu.h"
 #include "shell/inputs.h"
 #include "shell/pause.h"
 #include "shell/simulate.h"
+#include "shell/verdict.h"
 #include "sim/recall.h"
 #include "view/run.h"
 
@@ -12,22 +14,11 @@ static const FshSlot last_run_slot = {FSH_UNTIL_CHANGE, (GDestroyNotify)fsh_glob
 
 const char *const fsh_back_end_names[] = {[FSH_ON_SIMULATOR] = "sim", [FSH_ON_GPU] = "cuda", NULL};
 
-static bool prepare_reference(FshSession *session, GError **error)
-{
-    g_autoptr(GError) cause = NULL;
-    return fsh_session_reference(session, false, &cause) ||
-           fsh_fail(error, (FshErrorCode)cause->code, "%s%s", cause->message,
-                    cause->code == FSH_ERROR_LIMIT ? ", or `set validate off`" : "");
-}
-
 static bool execute(FshSession *session, FshGpu *gpu, const FshProgram *program, FshReply *reply,
                     GError **error)
 {
     g_autoptr(FshGlobalMemory) memory = fsh_session_memory(session, program, error);
     if (!memory)
-        return false;
-    /* First, so that a reference too large for memory is refused before a long run. */
-    if (fsh_session_settings(session)->validate && !prepare_reference(session, error))
         return false;
     if (!(gpu ? fsh_gpu_run(gpu, program, memory, error)
               : fsh_simulate(session, program, memory, error))) {
@@ -37,6 +28,17 @@ static bool execute(FshSession *session, FshGpu *gpu, const FshProgram *program,
     }
     fsh_session_put(session, &last_run_slot, g_steal_pointer(&memory));
     return true;
+}
+
+static void list_choices(FshSession *session, FshArena *arena, FshRunSummary *summary)
+{
+    summary->assumptions = fsh_session_assumptions(session, arena);
+    const FshInputSet *inputs = fsh_session_inputs(session, NULL);
+    FSH_EACH (input, fsh_session_fusion(session)->inputs) {
+        FshRedrawnInput redrawn = {.input = input.tensor};
+        if (input.tensor && fsh_was_redrawn(inputs, input.tensor, &redrawn.range))
+            FSH_PUSH(arena, summary->redrawn, redrawn);
+    }
 }
 
 bool fsh_run(FshSession *session, FshSession *host, FshBackEnd back_end, FshReply *reply,
@@ -61,22 +63,24 @@ bool fsh_run(FshSession *session, FshSession *host, FshBackEnd back_end, FshRepl
                              .was_compared = settings->validate};
     if (!execute(session, gpu, program, reply, error))
         return false;
-    if (settings->validate &&
-        !fsh_session_compare(session, program, fsh_session_get(session, &last_run_slot), arena,
-                             &summary.comparisons, error))
+    FshFinishedRun run = {arena, session, program, fsh_session_get(session, &last_run_slot), gpu};
+    const FshArray *const *observed = NULL;
+    if (settings->validate && !fsh_reach_verdict(&run, &summary.verdict, &observed, error))
         return false;
 
-    const char *mismatch = fsh_mismatch_text(arena, &summary);
-    if (mismatch) {
-        fsh_fail(error, FSH_ERROR_MISMATCH, "%s", mismatch);
-        if (reply && !gpu) {
-            fsh_explain_mismatch(session, program, error);
-            fsh_add_findings(session, reply);
-        }
+    FshVerdictKind outcome = summary.verdict.outcome;
+    if (outcome != FSH_MATCHES)
+        fsh_fail(error, outcome == FSH_MISMATCH ? FSH_ERROR_MISMATCH : FSH_ERROR_INCONCLUSIVE, "%s",
+                 fsh_verdict_text(arena, &summary));
+    if (outcome == FSH_MISMATCH && reply && !gpu) {
+        fsh_explain_mismatch(session, program, observed, error);
+        fsh_add_findings(session, reply);
     }
-    if (reply)
+    if (reply) {
+        list_choices(session, arena, &summary);
         fsh_view_run(reply, &summary);
-    return !mismatch;
+    }
+    return outcome == FSH_MATCHES;
 }
 
 /* The global buffer that still holds the tensor after the run, or NULL. */

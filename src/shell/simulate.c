@@ -1,8 +1,11 @@
 #include "shell/simulate.h"
 
+#include "schedule/rfactor.h"
 #include "shell/inputs.h"
 #include "shell/pause.h"
 #include "view/fault.h"
+
+enum { UNREHEARSED_MARGIN = 64 };
 
 static const char *pause_hint(const FshSession *session)
 {
@@ -31,18 +34,26 @@ bool fsh_simulate(FshSession *session, const FshProgram *program, FshGlobalMemor
 static bool reference_admits(void *reference, const FshTensor *tensor, const int64_t *coordinates,
                              FshValue value)
 {
-    return fsh_estimate_admits(fsh_reference_element(reference, tensor, coordinates), value);
+    FshEstimate expected = fsh_reference_element(reference, tensor, coordinates);
+    /* The stages of an rfactor have no probes, so their radii have had no rehearsal. */
+    if (fsh_partial_stage_of(tensor))
+        expected.radius *= UNREHEARSED_MARGIN;
+    return fsh_estimate_admits(expected, value);
 }
 
-static const char *locate_mismatch(FshSession *session, const FshProgram *program, GError **error)
+static const char *locate_mismatch(FshSession *session, const FshProgram *program,
+                                   const FshArray *const *observed, GError **error)
 {
-    const FshReference *reference = fsh_session_reference(session, true, error);
+    g_autoptr(FshArena) arena = fsh_arena_new();
+    FshReferenceJob job = fsh_input_set_job(fsh_session_inputs(session, NULL));
+    job.observed = observed;
+    g_autoptr(FshReference) reference =
+        fsh_reference_new(&job, fsh_live_tensors(arena, job.fusion), error);
     g_autoptr(FshGlobalMemory) memory =
         reference ? fsh_session_memory(session, program, error) : NULL;
     FshWrongValue wrong;
-    if (!memory ||
-        !fsh_find_wrong_value(program, memory, fsh_session_progress(session),
-                              (FshJudge){reference_admits, (void *)reference}, &wrong, error))
+    if (!memory || !fsh_find_wrong_value(program, memory, fsh_session_progress(session),
+                                         (FshJudge){reference_admits, reference}, &wrong, error))
         return NULL;
     if (!wrong.is_found)
         return "every value that one tensor passes to another is right, so the output's own "
@@ -58,12 +69,13 @@ static const char *locate_mismatch(FshSession *session, const FshProgram *progra
                             fsh_wrong_value_text(narrator, &wrong, expected), pause_hint(session));
 }
 
-void fsh_explain_mismatch(FshSession *session, const FshProgram *program, GError **error)
+void fsh_explain_mismatch(FshSession *session, const FshProgram *program,
+                          const FshArray *const *observed, GError **error)
 {
     if (!error || !*error)
         return;
     g_autoptr(GError) obstacle = NULL;
-    const char *account = locate_mismatch(session, program, &obstacle);
+    const char *account = locate_mismatch(session, program, observed, &obstacle);
     char *message = g_strconcat(g_strchomp((*error)->message), "\n",
                                 account ? account : "the first wrong value was not found: ",
                                 account ? NULL : obstacle->message, NULL);

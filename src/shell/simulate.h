@@ -11,5 +11,7 @@ bool fsh_simulate(FshSession *session, const FshProgram *program, FshGlobalMemor
                   GError **error);
 
 /* After the outputs of fsh_simulate() differed from the reference: runs again, adds the first
- * wrong intermediate to the message of `*error`, and leaves the kernel paused there. */
-void fsh_explain_mismatch(FshSession *session, const FshProgram *program, GError **error);
+ * wrong intermediate to the message of `*error`, and leaves the kernel paused there. `observed` is
+ * from the verdict. */
+void fsh_explain_mismatch(FshSession *session, const FshProgram *program,
+                          const FshArray *const *observed, GError **error);

@@ -86,6 +86,12 @@ static bool try_size(FshSession *session, FshArena *arena, const char *bindings,
     }
     if (!fsh_keep_going(fsh_session_progress(session), error))
         return false;
+    /* It must not hide a larger size that is wrong. */
+    if (cause->code == FSH_ERROR_INCONCLUSIVE) {
+        if (outcome->inconclusive++ == 0)
+            outcome->doubt = fsh_arena_printf(arena, "at %s: %s", bindings, cause->message);
+        return true;
+    }
     if (is_bound && !fsh_is_refusal(cause)) {
         if (!fsh_is_misuse(cause))
             outcome->failing = fsh_arena_strdup(arena, bindings);
@@ -119,6 +125,8 @@ bool fsh_sweep(FshSession *session, FshArena *arena, FshRangeList ranges, const 
         if (progress->report)
             progress->report(progress->data, (double)(i + 1) / (double)count);
     }
+    if (outcome->doubt)
+        return fsh_fail(error, FSH_ERROR_INCONCLUSIVE, "%s", outcome->doubt);
     return outcome->passed > 0 || fsh_fail(error, FSH_ERROR_LAUNCH, "no size can run; at %s: %s",
                                            outcome->first_refused, outcome->refusal);
 }

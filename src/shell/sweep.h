@@ -11,7 +11,8 @@ typedef struct {
 } FshRange;
 typedef FSH_LIST(FshRange) FshRangeList;
 
-/* Fails with the error of the smallest size that fails, or if no size can run. `outcome` is filled
- * in either way. With several ranges, the smallest size has the least product. */
+/* Fails with the error of the smallest size that fails, else of the smallest that is inconclusive,
+ * or if no size can run. `outcome` is filled in either way. With several ranges, the smallest size
+ * has the least product. */
 bool fsh_sweep(FshSession *session, FshArena *arena, FshRangeList ranges, const char *statement,
                FshSweepOutcome *outcome, GError **error);

@@ -8,7 +8,7 @@
 #include "view/code.h"
 #include "view/moment.h"
 
-enum { MOST_ROWS = 12 };
+enum { MOST_ROWS = 12, MOST_RANGES = 3 };
 
 static const char *rough_text(FshArena *arena, double value)
 {
@@ -20,39 +20,143 @@ static const char *expected_text(FshArena *arena, const FshComparison *compariso
     return fsh_value_text(arena, fsh_estimate_value(comparison->expected, comparison->got.dtype));
 }
 
-const char *fsh_mismatch_text(FshArena *arena, const FshRunSummary *summary)
+static const char *element_text(FshArena *arena, const FshComparison *comparison)
 {
-    FSH_EACH (output, summary->comparisons) {
-        if (!output.wrong)
-            continue;
-        g_autofree char *place = fsh_shape_text(output.rank, output.coordinates);
-        const char *allowance = output.expected.radius == 0
-                                    ? ""
-                                    : fsh_arena_printf(arena, " (rounding allows %s either way)",
-                                                       rough_text(arena, output.expected.radius));
+    g_autofree char *place = fsh_shape_text(comparison->rank, comparison->coordinates);
+    return fsh_arena_printf(arena, "%s%s is %s", comparison->tensor->name, place,
+                            fsh_value_text(arena, comparison->got));
+}
+
+static const char *allowance_text(FshArena *arena, const FshComparison *comparison)
+{
+    if (comparison->worst != FSH_WRONG || comparison->expected.radius == 0)
+        return "";
+    return fsh_arena_printf(arena, " (rounding allows %s either way)",
+                            rough_text(arena, comparison->expected.radius));
+}
+
+/* After a wrong operation, every element that is not close counts as wrong. */
+static int64_t wrong_count(const FshVerdict *verdict, const FshComparison *output)
+{
+    return verdict->outcome == FSH_MISMATCH ? output->count - output->counts[FSH_CLOSE] : 0;
+}
+
+static const char *mismatch_text(FshArena *arena, const FshRunSummary *summary)
+{
+    const FshVerdict *verdict = &summary->verdict;
+    FshComparison shown = {0};
+    FSH_EACH (output, verdict->outputs)
+        if (output.worst > shown.worst)
+            shown = output;
+    int64_t wrong = wrong_count(verdict, &shown);
+    const char *text = fsh_arena_printf(
+        arena,
+        "mismatch: %s, but the reference gives %s%s; %" PRId64 " of %" PRId64 " elements %s wrong",
+        element_text(arena, &shown), expected_text(arena, &shown), allowance_text(arena, &shown),
+        wrong, shown.count, wrong == 1 ? "is" : "are");
+    if (!summary->device)
+        return text;
+    const FshComparison *culprit = &verdict->culprit;
+    return fsh_arena_printf(arena,
+                            "%s; `run sim` looks for the cause\nthe first wrong tensor is %s: %s, "
+                            "but its operands give %s%s",
+                            text, culprit->tensor->name, element_text(arena, culprit),
+                            expected_text(arena, culprit), allowance_text(arena, culprit));
+}
+
+static const char *doubt_text(FshArena *arena, const FshVerdict *verdict)
+{
+    const FshComparison *culprit = &verdict->culprit;
+    const char *name = culprit->tensor->name;
+    switch (verdict->outcome) {
+    case FSH_BOUNDS_TOO_WIDE:
+        return fsh_arena_printf(
+            arena,
+            "%s and its operands give %s, but rounding alone could %s, which hides any fault "
+            "in %" PRId64 " of its %" PRId64 " elements",
+            element_text(arena, culprit), expected_text(arena, culprit),
+            isinf(culprit->expected.radius)
+                ? "give any value"
+                : fsh_arena_printf(arena, "move it by %s",
+                                   rough_text(arena, culprit->expected.radius)),
+            culprit->counts[FSH_UNJUDGED], culprit->count);
+    case FSH_NOT_FINITE:
         return fsh_arena_printf(arena,
-                                "mismatch: %s%s is %s, but the reference gives %s%s; %" PRId64
-                                " of %" PRId64 " elements %s wrong%s",
-                                output.tensor->name, place, fsh_value_text(arena, output.got),
-                                expected_text(arena, &output), allowance, output.wrong,
-                                output.count, output.wrong == 1 ? "is" : "are",
-                                summary->device ? "; `run sim` looks for the cause" : "");
+                                "most of %s is NaN or infinite on the inputs that fsh chose, and "
+                                "would be so after a wrong kernel too",
+                                name);
+    case FSH_NOT_REPEATED:
+        return fsh_arena_printf(arena, "%s, but a second run of the same kernels gives %s",
+                                element_text(arena, culprit), expected_text(arena, culprit));
+    case FSH_NOT_OBSERVED:
+        return fsh_arena_printf(arena,
+                                "%s and the reference gives %s. That may be rounding, but the run "
+                                "that records the intermediate tensors failed: %s",
+                                element_text(arena, culprit), expected_text(arena, culprit),
+                                verdict->obstacle);
+    case FSH_MATCHES:
+    case FSH_MISMATCH:
+        break;
     }
     return NULL;
 }
 
-static json_t *comparison_json(FshArena *arena, const FshComparison *output)
+static const struct {
+    const char *verdict;
+    const char *reason;
+    const char *remedy;
+} outcomes[] = {
+    [FSH_MATCHES] = {"matches", NULL, NULL},
+    [FSH_MISMATCH] = {"mismatch", NULL, NULL},
+    [FSH_BOUNDS_TOO_WIDE] =
+        {"inconclusive", "bounds_too_wide",
+         "`load` inputs on which it neither cancels nor overflows, or check the "
+         "fusion without it"},
+    [FSH_NOT_FINITE] = {"inconclusive", "not_finite",
+                        "`load` inputs that keep it finite, or `bind` other sizes"},
+    [FSH_NOT_REPEATED] = {"inconclusive", "not_repeated",
+                          "`run sim` with `set checks on` finds a race or an uninitialised read"},
+    [FSH_NOT_OBSERVED] = {"inconclusive", "not_observed", "`bind` smaller sizes"},
+};
+
+const char *fsh_verdict_text(FshArena *arena, const FshRunSummary *summary)
 {
-    json_t *first_wrong = NULL;
-    if (output->wrong)
-        first_wrong = json_pack("{so ss ss sf}", "element",
-                                fsh_integers_json(output->rank, output->coordinates), "got",
-                                fsh_value_text(arena, output->got), "expected",
-                                expected_text(arena, output), "allowed", output->expected.radius);
+    const FshVerdict *verdict = &summary->verdict;
+    if (verdict->outcome == FSH_MISMATCH)
+        return mismatch_text(arena, summary);
+    return fsh_arena_printf(arena, "inconclusive: %s\nto settle it, %s", doubt_text(arena, verdict),
+                            outcomes[verdict->outcome].remedy);
+}
+
+static json_t *element_json(FshArena *arena, const FshComparison *comparison)
+{
+    return json_pack(
+        "{so ss ss so?}", "element", fsh_integers_json(comparison->rank, comparison->coordinates),
+        "got", fsh_value_text(arena, comparison->got), "expected", expected_text(arena, comparison),
+        "allowed", json_real(comparison->expected.radius));
+}
+
+static json_t *comparison_json(FshArena *arena, const FshVerdict *verdict,
+                               const FshComparison *output)
+{
+    int64_t wrong = wrong_count(verdict, output);
+    bool is_settled = verdict->outcome == FSH_MATCHES || verdict->outcome == FSH_MISMATCH;
+    int64_t unjudged = is_settled ? 0 : output->count - output->counts[FSH_CLOSE];
     return json_pack("{ss sI sI sI so? so?}", "tensor", output->tensor->name, "elements",
-                     (json_int_t)output->count, "wrong", (json_int_t)output->wrong, "unjudged",
-                     (json_int_t)output->unjudged, "largest_error",
-                     json_real(output->largest_error), "first_wrong", first_wrong);
+                     (json_int_t)output->count, "wrong", (json_int_t)wrong, "unjudged",
+                     (json_int_t)unjudged, "largest_error", json_real(output->largest_error),
+                     "first_wrong", wrong ? element_json(arena, output) : NULL);
+}
+
+static void set_verdict_json(FshReply *reply, const FshVerdict *verdict)
+{
+    fsh_reply_set(reply, "verdict", json_string(outcomes[verdict->outcome].verdict));
+    fsh_reply_set(reply, "by_operation", json_boolean(verdict->is_by_operation));
+    if (verdict->outcome == FSH_MATCHES)
+        return;
+    fsh_reply_set(reply, "culprit", json_string(verdict->culprit.tensor->name));
+    fsh_reply_set(reply, "reason", json_pack("s?", outcomes[verdict->outcome].reason));
+    fsh_reply_set(reply, "remedy", json_pack("s?", outcomes[verdict->outcome].remedy));
 }
 
 static void set_json(FshReply *reply, const FshRunSummary *summary)
@@ -61,14 +165,16 @@ static void set_json(FshReply *reply, const FshRunSummary *summary)
     FSH_EACH (kernel, summary->program->kernels)
         json_array_append_new(kernels, fsh_launch_json(kernel));
     json_t *outputs = json_array();
-    FSH_EACH (output, summary->comparisons)
-        json_array_append_new(outputs, comparison_json(reply->arena, &output));
+    FSH_EACH (output, summary->verdict.outputs)
+        json_array_append_new(outputs, comparison_json(reply->arena, &summary->verdict, &output));
     fsh_reply_set(reply, "backend", json_string(summary->device ? "cuda" : "sim"));
     fsh_reply_set(reply, "device", json_pack("s?", summary->device));
     fsh_reply_set(reply, "checked", json_boolean(summary->was_checked));
     fsh_reply_set(reply, "validated", json_boolean(summary->was_compared));
     fsh_reply_set(reply, "kernels", kernels);
     fsh_reply_set(reply, "outputs", outputs);
+    if (summary->was_compared)
+        set_verdict_json(reply, &summary->verdict);
 }
 
 static const char *launch_text(FshArena *arena, const FshProgram *program)
@@ -92,13 +198,32 @@ static void say_output(FshReply *reply, const FshComparison *output)
             rough_text(reply->arena, output->largest_error));
 }
 
-void fsh_view_run(FshReply *reply, const FshRunSummary *summary)
+/* What the user did not give: an import's assumptions, and inputs outside their usual range. */
+static void say_choices(FshReply *reply, const FshRunSummary *summary)
 {
-    set_json(reply, summary);
-    FSH_EACH (output, summary->comparisons)
-        if (output.wrong)
-            return; /* the error says it */
+    FshArena *arena = reply->arena;
+    json_t *assumed = json_array();
+    FSH_EACH (assumption, summary->assumptions)
+        json_array_append_new(assumed, json_string(assumption));
+    fsh_reply_set(reply, "assumed", assumed);
+    if (summary->assumptions.count)
+        fsh_say(reply, "  assumed %s", fsh_enumerate(arena, summary->assumptions));
 
+    FshTextList ranges = {0};
+    for (int i = 0; i < MIN(summary->redrawn.count, MOST_RANGES); i++) {
+        FshRedrawnInput redrawn = summary->redrawn.items[i];
+        FSH_PUSH(arena, ranges,
+                 fsh_arena_printf(arena, "%s from %s to %s", redrawn.input->name,
+                                  fsh_real_text(arena, "%.3g", redrawn.range.least),
+                                  fsh_real_text(arena, "%.3g", redrawn.range.limit)));
+    }
+    if (ranges.count)
+        fsh_note(reply, "to keep the outputs finite, fsh drew %s",
+                 fsh_enumerate_some(arena, ranges, summary->redrawn.count));
+}
+
+static void say_match(FshReply *reply, const FshRunSummary *summary)
+{
     fsh_say(reply, "%s: ran %s %s%s%s",
             summary->was_compared ? "matches the reference" : "not compared",
             launch_text(reply->arena, summary->program),
@@ -106,18 +231,23 @@ void fsh_view_run(FshReply *reply, const FshRunSummary *summary)
             summary->was_checked ? ", all checks clean"
             : summary->device    ? ""
                                  : ", with the checks off");
-    int rows = 0;
-    FSH_EACH (output, summary->comparisons) {
-        if (rows++ < MOST_ROWS)
-            say_output(reply, &output);
-        if (output.unjudged)
-            fsh_note(reply,
-                     "%" PRId64 " of the %" PRId64 " elements of %s differ from the reference but "
-                     "cannot be judged: they are undefined, or rounding alone could give any value",
-                     output.unjudged, output.count, output.tensor->name);
-    }
-    if (rows > MOST_ROWS)
-        fsh_say(reply, "  and %d more outputs", rows - MOST_ROWS);
+    FshComparisonList outputs = summary->verdict.outputs;
+    for (int i = 0; i < MIN(outputs.count, MOST_ROWS); i++)
+        say_output(reply, &outputs.items[i]);
+    if (outputs.count > MOST_ROWS)
+        fsh_say(reply, "  and %d more outputs", outputs.count - MOST_ROWS);
+    if (summary->verdict.is_by_operation)
+        fsh_say(reply,
+                "  the error is rounding: each operation is right for the operands that it had");
+}
+
+void fsh_view_run(FshReply *reply, const FshRunSummary *summary)
+{
+    set_json(reply, summary);
+    /* Otherwise the error says it. */
+    if (summary->verdict.outcome == FSH_MATCHES)
+        say_match(reply, summary);
+    say_choices(reply, summary);
 }
 
 void fsh_view_source_of_values(FshReply *reply, const FshTensor *tensor, bool is_from_reference)

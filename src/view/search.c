@@ -9,6 +9,7 @@ void fsh_view_sweep(FshReply *reply, const FshSweepOutcome *outcome)
 {
     fsh_reply_set(reply, "passed", json_integer(outcome->passed));
     fsh_reply_set(reply, "refused", json_integer(outcome->refused));
+    fsh_reply_set(reply, "inconclusive", json_integer(outcome->inconclusive));
     fsh_reply_set(reply, "first_refused", json_pack("s?", outcome->first_refused));
     fsh_reply_set(reply, "refusal", json_pack("s?", outcome->refusal));
     fsh_reply_set(reply, "smallest_failing", json_pack("s?", outcome->failing));
@@ -17,8 +18,11 @@ void fsh_view_sweep(FshReply *reply, const FshSweepOutcome *outcome)
                 outcome->failing, outcome->passed);
     else if (outcome->passed)
         fsh_say(reply, "`%s` passes at %s%s", outcome->statement,
-                outcome->refused || outcome->passed == 1 ? "" : "all ",
+                outcome->refused || outcome->inconclusive || outcome->passed == 1 ? "" : "all ",
                 fsh_count_text(reply->arena, outcome->passed, "size"));
+    if (outcome->inconclusive)
+        fsh_say(reply, "it is inconclusive at %s",
+                fsh_count_text(reply->arena, outcome->inconclusive, "size"));
     if (outcome->refused && (outcome->failing || outcome->passed))
         fsh_say(reply, "%" PRId64 " cannot run; the smallest is %s: %s", outcome->refused,
                 outcome->first_refused, outcome->refusal);

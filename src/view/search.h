@@ -6,6 +6,8 @@
 typedef struct {
     const char *statement;
     int64_t passed;
+    int64_t inconclusive;
+    const char *doubt;         /* the error at the first of those */
     int64_t refused;           /* by `bind`, lowering or the launch check */
     const char *first_refused; /* "N=1", or NULL */
     const char *refusal;

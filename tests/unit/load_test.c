@@ -84,7 +84,8 @@ START_TEST(a_value_is_rounded_or_refused)
         fsh_assert_contains(error->message, loads[_i].refusal);
         return;
     }
-    const FshArray *array = fsh_session_inputs(session, NULL)[fsh_test_tensor(session, "X")->id];
+    FshReferenceJob job = fsh_input_set_job(fsh_session_inputs(session, NULL));
+    const FshArray *array = job.inputs[fsh_test_tensor(session, "X")->id];
     ck_assert(fsh_value_cast(fsh_array_get(array, 1), FSH_F64).real == loads[_i].second);
 }
 END_TEST

@@ -34,8 +34,10 @@ static bool runs_at(FshSession *session, const char *path, const char *symbol, i
     g_autoptr(GError) error = NULL;
     if (!fsh_session_run(session, bind, NULL, NULL, NULL))
         return false;
+    /* The mean of nothing and the variance of one element are NaN. */
     if (!fsh_try_statement(session, session, "run sim", &error))
-        ck_assert_msg(fsh_is_refusal(error), "%s, %s: %s", path, bind, error->message);
+        ck_assert_msg(fsh_is_refusal(error) || (size <= 1 && strstr(error->message, "is NaN or")),
+                      "%s, %s: %s", path, bind, error->message);
     fsh_test_text(session, "undo");
     return !error;
 }

@@ -211,8 +211,7 @@ GPtrArray *fsh_script_features(FshSession *session, const char *script)
         add_tensor_features(features, tensor);
     const FshFusion *fusion = fsh_session_fusion(session);
     FSH_EACH (output, fusion->outputs)
-        add(features, !is_sharp(fsh_session_reference(session, false, NULL), output),
-            "(blunt-output)");
+        add(features, !is_sharp(fsh_session_reference(session, NULL), output), "(blunt-output)");
     const FshProgram *program = fsh_session_program(session, NULL, NULL);
     FSH_EACH (kernel, program->kernels)
         add(features, kernel->is_cooperative, "(cooperative)");

@@ -1,16 +1,17 @@
 /* The reference's values, and its bounds: wide enough for any right answer, and no wider. */
 #include <math.h>
 
-#include "ir/arithmetic.h"
 #include "random_script.h"
-#include "reference/accumulator.h"
+#include "reference/rounding.h"
 #include "shell/inputs.h"
 #include "support.h"
 
 static FshArray *values_of(FshSession *session, const FshTensor *tensor)
 {
     g_autoptr(GError) error = NULL;
-    const FshReference *reference = fsh_session_reference(session, !tensor->is_output, &error);
+    FshTensor *wanted = (FshTensor *)tensor;
+    g_autoptr(FshReference) reference =
+        fsh_session_evaluate(session, (FshTensorList){&wanted, 1, 1}, &error);
     ck_assert_msg(reference, "%s", error ? error->message : "");
     return fsh_reference_array(reference, tensor, NULL);
 }
@@ -63,18 +64,18 @@ START_TEST(one_wrong_element_is_caught)
     g_autoptr(FshSession) session = fsh_test_session(script);
     const FshTensor *output = fsh_test_tensor(session, "Y");
     g_autoptr(FshArray) array = values_of(session, output);
-    const FshReference *reference = fsh_session_reference(session, false, NULL);
-    ck_assert_int_eq(fsh_reference_compare(reference, output, array).wrong, 0);
+    const FshReference *reference = fsh_session_reference(session, NULL);
+    ck_assert_int_eq(fsh_reference_compare(reference, output, array).counts[FSH_WRONG], 0);
 
     int64_t last = array->count - 1;
     FshValue value = fsh_array_get(array, last);
     value.real *= 1.02;
     fsh_array_set(array, last, value);
     FshComparison comparison = fsh_reference_compare(reference, output, array);
-    ck_assert_int_eq(comparison.wrong, 1);
+    ck_assert_int_eq(comparison.counts[FSH_WRONG], 1);
     ck_assert_int_eq(comparison.coordinates[0], array->shape[0] - 1);
     fsh_array_set(array, 0, (FshValue){FSH_F64, .real = NAN});
-    ck_assert_int_eq(fsh_reference_compare(reference, output, array).wrong, 2);
+    ck_assert_int_eq(fsh_reference_compare(reference, output, array).counts[FSH_WRONG], 2);
 }
 END_TEST
 
@@ -130,44 +131,13 @@ START_TEST(an_estimate_admits_what_the_dtype_computes)
 }
 END_TEST
 
-static float summand(int pattern, int i)
-{
-    const double choices[] = {fsh_random_draw(1, i) - 0.5, fsh_random_draw(2, i), 0.1,
-                              i % 2 ? 0.3 : -0.3001,       i ? 1e-8 : 1,          i};
-    return (float)choices[pattern];
-}
-
-START_TEST(a_long_sum_is_admitted_in_any_order)
-{
-    enum { COUNT = 1 << 18 };
-    g_autofree float *terms = g_new(float, COUNT);
-    FshAccumulator sum = {.op = FSH_OP_ADD, .dtype = FSH_F32, .depth = COUNT};
-    for (int i = 0; i < COUNT; i++) {
-        terms[i] = summand(_i, i);
-        fsh_accumulate(&sum, &(FshEstimate){.real = terms[i]}, 1);
-    }
-    FshEstimate estimate = fsh_accumulated(&sum);
-    for (int threads = 1; threads <= COUNT; threads *= 2) {
-        float total = 0;
-        for (int thread = 0; thread < threads; thread++) {
-            float partial = 0;
-            for (int i = thread; i < COUNT; i += threads)
-                partial += terms[i];
-            total += partial;
-        }
-        ck_assert(fsh_estimate_admits(estimate, (FshValue){FSH_F32, .real = total}));
-    }
-    ck_assert_double_lt(estimate.radius, sum.mass / 100);
-}
-END_TEST
-
 /* Stored whole, the products would need 16 GiB. */
 START_TEST(a_matmul_does_not_store_its_products)
 {
     g_autoptr(FshSession) session =
         fsh_test_session("A = full([1024, 1024], 1, f32) * iota(1024, 0, 1, f32);"
                          "Y = matmul(A + unsqueeze(iota(1024, 0, 0, f32), 1), A); output Y");
-    const FshReference *reference = fsh_session_reference(session, false, NULL);
+    const FshReference *reference = fsh_session_reference(session, NULL);
     FshEstimate corner =
         fsh_reference_element(reference, fsh_test_tensor(session, "Y"), (int64_t[]){1023, 3});
     ck_assert(corner.real == 1023 * 512 * 3);
@@ -183,14 +153,15 @@ START_TEST(a_schedule_leaves_the_reference_as_it_was)
         g_autoptr(FshSession) scheduled = fsh_test_session(script);
         const char *binds = strstr(script, "\nbind ");
         fsh_test_text(plain, binds ? binds : "");
-        const FshReference *reference = fsh_session_reference(plain, false, NULL);
-        ck_assert(!reference == !fsh_session_reference(scheduled, false, NULL));
+        const FshReference *reference = fsh_session_reference(plain, NULL);
+        ck_assert(!reference == !fsh_session_reference(scheduled, NULL));
         FshTensorList outputs = fsh_session_fusion(plain)->outputs;
-        for (int i = 0; reference && !strstr(script, "f16") && i < outputs.count; i++) {
+        for (int i = 0; reference && i < outputs.count; i++) {
             g_autoptr(FshArray) values =
                 values_of(scheduled, fsh_session_fusion(scheduled)->outputs.items[i]);
-            ck_assert_msg(!fsh_reference_compare(reference, outputs.items[i], values).wrong,
-                          "%.3000s", script);
+            ck_assert_msg(
+                !fsh_reference_compare(reference, outputs.items[i], values).counts[FSH_WRONG],
+                "%.3000s", script);
         }
     }
 }
@@ -201,7 +172,6 @@ void fsh_add_reference_tests(TCase *tests)
     tcase_add_loop_test(tests, each_kind_of_operation_has_its_value, 0, G_N_ELEMENTS(definitions));
     tcase_add_loop_test(tests, one_wrong_element_is_caught, 0, G_N_ELEMENTS(workloads));
     tcase_add_loop_test(tests, an_estimate_admits_what_the_dtype_computes, 0, 2);
-    tcase_add_loop_test(tests, a_long_sum_is_admitted_in_any_order, 0, 6);
     tcase_add_test(tests, a_matmul_does_not_store_its_products);
     tcase_add_test(tests, a_schedule_leaves_the_reference_as_it_was);
 }

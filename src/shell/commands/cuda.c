@@ -69,7 +69,8 @@ static bool bench(FshCall *call, GError **error)
     const FshProgram *program = fsh_launchable_program(call->session, call->reply, error);
     if (!program)
         return false;
-    g_autoptr(FshGlobalMemory) memory = fsh_session_memory(call->session, program, error);
+    g_autoptr(FshGlobalMemory) memory =
+        fsh_session_memory_to_measure(call->session, program, error);
     const FshTiming *timing =
         memory ? fsh_gpu_time(call->arena, gpu, program, memory, MOST_TIMED_RUNS, error) : NULL;
     if (timing)

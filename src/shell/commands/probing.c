@@ -288,7 +288,7 @@ static bool profile(FshCall *call, GError **error)
         return false;
     const FshProgram *program = fsh_launchable_program(call->session, call->reply, error);
     g_autoptr(FshGlobalMemory) memory =
-        program ? fsh_session_memory(call->session, program, error) : NULL;
+        program ? fsh_session_memory_to_measure(call->session, program, error) : NULL;
     FshSimOptions options = fsh_session_sim_options(call->session);
     const FshProfile *counts =
         memory ? fsh_profile(call->arena, program, memory, &options, error) : NULL;

@@ -1,0 +1,207 @@
+/* A radius says what a right kernel could give, and through a network it grows until it says
+ * nothing: ten layers of 512 multiply it by more than 500 each. So lying within it is not enough.
+ * An element must also be close, which is to say that it agrees with the reference to about the
+ * precision of its dtype, or else its radius must be small beside the tensor's values. */
+#include "reference/judge.h"
+
+#include <float.h>
+#include <math.h>
+#include <stdlib.h>
+
+#include "ir/arithmetic.h"
+#include "reference/rounding.h"
+
+enum {
+    SAMPLE_SIZE = 512,
+    /* In units of one rounding, the least and the most by which a close element is off. */
+    LEAST_TOLERANCE = 32,
+    MOST_TOLERANCE = 2048,
+    /* Elements that reassessing may read for one tensor. */
+    REASSESSING_BUDGET = 1 << 25,
+};
+
+static int compare_doubles(const void *a, const void *b)
+{
+    return (*(const double *)a > *(const double *)b) - (*(const double *)a < *(const double *)b);
+}
+
+/* Values that bf16 cannot tell apart count once, so that a mask of -1e30 is not typical. */
+static double median_of_distinct(double *magnitudes, int count)
+{
+    qsort(magnitudes, (size_t)count, sizeof *magnitudes, compare_doubles);
+    int kept = 0;
+    for (int i = 0; i < count; i++)
+        if (kept == 0 || magnitudes[i] > magnitudes[kept - 1] * (1 + 0x1p-8))
+            magnitudes[kept++] = magnitudes[i];
+    return kept ? magnitudes[(kept - 1) / 2] : 0;
+}
+
+FshSample fsh_sample_term(const FshTerm *term, FshDType dtype)
+{
+    int64_t shape[FSH_MAX_RANK];
+    int64_t count = fsh_term_varying_shape(term, shape);
+    int size = (int)CLAMP(count, 0, SAMPLE_SIZE);
+    FshSample sample = {0};
+    double magnitudes[SAMPLE_SIZE];
+    int finite = 0;
+    for (int i = 0; i < size; i++) {
+        int64_t at[FSH_MAX_RANK];
+        int64_t drawn = count == size ? i : (int64_t)(fsh_random_draw(0, i) * (double)count);
+        fsh_shape_unravel(term->rank, shape, MIN(drawn, count - 1), at);
+        FshValue value = fsh_estimate_value(fsh_term_element(term, at), dtype);
+        double magnitude = fabs(fsh_value_cast(value, FSH_F64).real);
+        sample.nan_share += isnan(magnitude) ? 1.0 / size : 0;
+        sample.infinite_share += isinf(magnitude) ? 1.0 / size : 0;
+        if (isfinite(magnitude) && magnitude > 0)
+            magnitudes[finite++] = magnitude;
+    }
+    sample.typical = median_of_distinct(magnitudes, finite);
+    return sample;
+}
+
+typedef struct {
+    const FshJudgement *judgement;
+    FshComparison comparison;
+    double typical;
+    /* A close element is off by at most `tolerance` of its size, plus `least_step`. */
+    double tolerance;
+    double least_step;
+    double budget;
+    double widening; /* the most by which reassessing has multiplied a radius */
+} Judge;
+
+static void choose_tolerance(Judge *judge)
+{
+    FshDType dtype = judge->judgement->tensor->dtype;
+    if (!fsh_dtype_is_real(dtype))
+        return;
+    judge->tolerance =
+        fsh_precision(dtype)->unit *
+        fmin(LEAST_TOLERANCE + 8 * sqrt(judge->judgement->roundings), MOST_TOLERANCE);
+    judge->least_step = dtype == FSH_F64 ? DBL_MIN : FLT_MIN;
+    /* A value near a tie may round to either of two halves. */
+    if (fsh_dtype_is_half(dtype)) {
+        judge->tolerance += dtype == FSH_F16 ? 0x1p-10 : 0x1p-7;
+        judge->least_step = dtype == FSH_F16 ? 0x1p-24 : FLT_MIN;
+    }
+}
+
+static FshStanding standing_of(const Judge *judge, FshEstimate expected, FshValue got,
+                               double *error)
+{
+    *error = fsh_estimate_distance(expected, got);
+    bool is_real = fsh_dtype_is_real(got.dtype);
+    if (is_real && isinf(*error) && fsh_round_real(expected.real, got.dtype) == got.real)
+        *error = 0; /* it overflows, as it should */
+    if (*error == 0)
+        return FSH_CLOSE;
+    if (!fsh_radius_admits(expected.radius, *error))
+        return FSH_WRONG;
+    double size = fabs(is_real ? expected.real : (double)expected.integer) + judge->typical;
+    if (isfinite(*error) && *error <= judge->tolerance * size + judge->least_step)
+        return FSH_CLOSE;
+    return expected.radius < size / 4 && isfinite(*error) ? FSH_ADMITTED : FSH_UNJUDGED;
+}
+
+/* One element that is surely wrong settles the verdict. Where a great many only seem so, as in a
+ * product of constants, those past the budget get the widest radius that the others needed. */
+static FshEstimate reassessed(Judge *judge, FshEstimate expected, const int64_t *at)
+{
+    const FshJudgement *judgement = judge->judgement;
+    FshEstimate widened = {.real = expected.real, expected.radius * judge->widening};
+    if (judge->comparison.worst == FSH_WRONG ||
+        (judge->budget < 0 && expected.radius > 0 && !fsh_dtype_is_half(judgement->tensor->dtype)))
+        return widened;
+    judge->budget -= judgement->reassessing_cost;
+    FshEstimate sure = judgement->reassess(judgement->data, at);
+    if (isfinite(sure.radius / expected.radius))
+        judge->widening = fmax(judge->widening, sure.radius / expected.radius);
+    return sure;
+}
+
+/* What a consumer may have read, given that the probe saw `got`. */
+static FshEstimate anchor(const FshTensor *tensor, FshEstimate expected, FshValue got)
+{
+    FshEstimate anchored = fsh_exact_estimate(got);
+    const FshOp *op = tensor->definition;
+    if (!fsh_dtype_is_real(got.dtype) || !isfinite(got.real))
+        return anchored;
+    /* The lanes of a warp join their moments in different orders, and each keeps its own. */
+    if (op->kind == FSH_WELFORD)
+        anchored.radius = 2 * expected.radius;
+    /* A product, or the last one in a math function, may be fused into a sum unrounded. */
+    else if (op->kind == FSH_POINTWISE && op->op != FSH_OP_ADD && op->op != FSH_OP_SUB &&
+             op->op != FSH_OP_CAST && !fsh_dtype_is_half(got.dtype))
+        anchored.radius = fsh_precision(got.dtype)->unit * fabs(got.real) +
+                          (got.real != 0 ? fsh_precision(got.dtype)->tiny : 0);
+    return anchored;
+}
+
+static bool is_unseen(const FshJudgement *judgement, int64_t at, FshValue got)
+{
+    if (judgement->tensor->is_output || !isnan(got.real))
+        return false;
+    int bytes = fsh_dtype_bytes(got.dtype);
+    const uint8_t *element = (const uint8_t *)judgement->got->data + at * bytes;
+    for (int i = 0; i < bytes; i++)
+        if (element[i] != FSH_UNSEEN_BYTE)
+            return false;
+    return true;
+}
+
+/* Returns what consumers should read. */
+static FshEstimate judge_element(Judge *judge, int64_t at, FshEstimate expected)
+{
+    const FshJudgement *judgement = judge->judgement;
+    const FshArray *array = judgement->got;
+    FshComparison *comparison = &judge->comparison;
+    FshValue got = fsh_array_get(array, at);
+    if (fsh_dtype_is_real(got.dtype) && is_unseen(judgement, at, got))
+        return expected;
+    if (judgement->ignores_radii)
+        expected.radius = INFINITY;
+    double error;
+    FshStanding standing = standing_of(judge, expected, got, &error);
+    if (standing == FSH_WRONG && judgement->reassess) {
+        int64_t coordinates[FSH_MAX_RANK];
+        fsh_shape_unravel(array->rank, array->shape, at, coordinates);
+        expected = reassessed(judge, expected, coordinates);
+        standing = standing_of(judge, expected, got, &error);
+    }
+    comparison->counts[standing]++;
+    comparison->largest_error = MAX(comparison->largest_error, error);
+    if (standing > comparison->worst) {
+        comparison->worst = standing;
+        fsh_shape_unravel(array->rank, array->shape, at, comparison->coordinates);
+        comparison->got = got;
+        comparison->expected = expected;
+    }
+    return !judgement->anchored || standing == FSH_WRONG ? expected
+                                                         : anchor(judgement->tensor, expected, got);
+}
+
+FshComparison fsh_judge(const FshJudgement *judgement)
+{
+    const FshArray *got = judgement->got;
+    Judge judge = {.judgement = judgement,
+                   .comparison = {judgement->tensor, got->count, .rank = got->rank},
+                   .typical = fsh_sample_term(judgement->expected, got->dtype).typical,
+                   .budget = REASSESSING_BUDGET,
+                   .widening = 1};
+    choose_tolerance(&judge);
+    FshRuns runs;
+    fsh_runs_in_order(&runs, got->rank, got->shape);
+    for (int64_t index = 0, at = 0; index < runs.count && fsh_keep_going(judgement->progress, NULL);
+         index++) {
+        FshRun run;
+        FshEstimate elements[FSH_RUN_LENGTH];
+        fsh_runs_get(&runs, index, &run);
+        fsh_term_read(judgement->expected, &run, elements);
+        for (int i = 0; i < run.count; i++, at++) {
+            FshEstimate anchored = judge_element(&judge, at, elements[i]);
+            if (judgement->anchored)
+                judgement->anchored->elements[at] = anchored;
+        }
+    }
+    return judge.comparison;
+}

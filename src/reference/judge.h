@@ -1,0 +1,27 @@
+/* Holds an array against a term, element by element. */
+#pragma once
+
+#include "reference/term.h"
+
+FshSample fsh_sample_term(const FshTerm *term, FshDType dtype);
+
+typedef struct {
+    const FshTensor *tensor;
+    const FshTerm *expected;
+    const FshArray *got;
+    /* The roundings on the longest way to the tensor; a sum counts as its `per_square`. */
+    double roundings;
+    bool ignores_radii;
+
+    /* Optional: a slower and surer estimate of an element that seems wrong, and the number of
+     * elements that making one reads. */
+    FshEstimate (*reassess)(void *data, const int64_t *at);
+    void *data;
+    double reassessing_cost;
+    /* Optional, with `got`'s shape: it gets the elements of `got` that are right, and the expected
+     * ones in the place of the others. */
+    FshTerm *anchored;
+    const FshProgress *progress;
+} FshJudgement;
+
+FshComparison fsh_judge(const FshJudgement *judgement);
