@@ -71,7 +71,9 @@ const char *fsh_parallel_conflict_text(FshArena *arena, const FshAxis *a, const 
 bool fsh_check_parallel_types(const FshIdModel *model, GError **error)
 {
     FshAxis *const *conflict = model->parallel_conflict;
+    if (!conflict[0])
+        return true;
     g_autoptr(FshArena) arena = fsh_arena_new();
-    return !conflict[0] || fsh_fail(error, FSH_ERROR_LOWERING, "%s",
+    return fsh_fail(error, FSH_ERROR_LOWERING, "%s",
                                     fsh_parallel_conflict_text(arena, conflict[0], conflict[1]));
 }

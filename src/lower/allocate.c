@@ -2,7 +2,6 @@
 #include "lower/allocate.h"
 
 #include "base/saturating.h"
-#include "ir/notation.h"
 #include "lower/body.h"
 #include "lower/diagnose.h"
 #include "lower/dims.h"
@@ -34,7 +33,7 @@ static void diagnose_circular_buffer(FshLowering *lowering, FshTensorPlan *plan,
                                      FshDiagnosis diagnosis)
 {
     plan->circular_loop = NULL;
-    diagnosis.origin = fsh_storage_origins(lowering->fusion, plan->tensor)->circular_buffer;
+    diagnosis.origin = fsh_step_origins(lowering->fusion, plan->tensor)->circular_buffer;
     fsh_add_diagnosis(lowering, diagnosis);
     fsh_add_mend(lowering, (FshMend){FSH_MEND_DROP_CIRCULAR_BUFFER, .tensor = plan->tensor});
 }
@@ -82,7 +81,7 @@ void fsh_set_padding(FshLowering *lowering, FshStorage *storage, int padding)
     storage->buffer->size = MAX(fsh_saturating_mul(fsh_size(storage->stage_size), stages), 1);
 }
 
-static bool check_swizzle(FshLowering *lowering, const FshStorage *storage, GError **error)
+static void check_swizzle(FshLowering *lowering, const FshStorage *storage)
 {
     const FshTensor *tensor = storage->plan->tensor;
     for (int i = 0; i < 2 && tensor->swizzle[i]; i++) {
@@ -95,19 +94,19 @@ static bool check_swizzle(FshLowering *lowering, const FshStorage *storage, GErr
             is_kept |= position >= 0 && dim.loop_position == position;
             is_usable |= position >= 0 && dim.loop_position == position && (i == 0 || wraps);
         }
-        if (!is_usable &&
-            (position < 0 || storage->plan->loops[position]->index->kind != FSH_TERM_ZERO))
-            return fsh_fail(
-                error, FSH_ERROR_LOWERING,
-                "%s is swizzled along %s, which its buffer does not have%s; swizzle two "
-                "axes that `alloc %s` shows as kept",
-                tensor->name, fsh_axis_text(lowering->arena, tensor->swizzle[i]),
-                is_kept ? " as a power of two" : "", tensor->name);
+        if (is_usable ||
+            (position >= 0 && storage->plan->loops[position]->index->kind == FSH_TERM_ZERO))
+            continue;
+        fsh_add_diagnosis(
+            lowering, (FshDiagnosis){is_kept ? FSH_CAUSE_SWIZZLE_EXTENT : FSH_CAUSE_SWIZZLE_NOT_KEPT,
+                                     tensor, .axes = {tensor->swizzle[i]},
+                                     .origin = fsh_step_origins(lowering->fusion, tensor)->swizzle});
+        fsh_add_mend(lowering, (FshMend){FSH_MEND_DROP_SWIZZLE, .tensor = tensor});
+        return;
     }
-    return true;
 }
 
-static bool allocate_working_copy(FshLowering *lowering, FshTensorPlan *plan, GError **error)
+static void allocate_working_copy(FshLowering *lowering, FshTensorPlan *plan)
 {
     const FshTensor *tensor = plan->tensor;
     FshMemory memory = plan->working_memory;
@@ -117,8 +116,8 @@ static bool allocate_working_copy(FshLowering *lowering, FshTensorPlan *plan, GE
     fsh_choose_dims(lowering, storage, memory);
     if (tensor->stages)
         choose_circular_loop(lowering, storage);
-    if (memory == FSH_SHARED && !check_swizzle(lowering, storage, error))
-        return false;
+    if (memory == FSH_SHARED)
+        check_swizzle(lowering, storage);
     storage->scope = choose_scope(storage);
     storage->writers = fsh_one_writer_tests(lowering, fsh_idle_types(plan, memory));
 
@@ -143,18 +142,17 @@ static bool allocate_working_copy(FshLowering *lowering, FshTensorPlan *plan, GE
         fsh_append_declare(lowering->builder,
                            &fsh_child_towards(storage->scope, plan->nest)->before, storage->buffer);
     }
-    return true;
 }
 
-bool fsh_allocate_storage(FshLowering *lowering, GError **error)
+bool fsh_allocate_storage(FshLowering *lowering, GError **error G_GNUC_UNUSED)
 {
     FSH_EACH (tensor, lowering->tensors) {
         FshTensorPlan *plan = fsh_plan(lowering, tensor);
         lowering->kernel = plan->kernel;
         if (tensor->memory == FSH_GLOBAL)
             plan->working = plan->global = fsh_global_storage(lowering, plan);
-        if (plan->has_working_copy && !allocate_working_copy(lowering, plan, error))
-            return false;
+        if (plan->has_working_copy)
+            allocate_working_copy(lowering, plan);
         FSH_EACH (read, plan->readers)
             plan->working->buffer->is_volatile |= (read->crossed & FSH_BLOCK_TYPES) != 0;
     }

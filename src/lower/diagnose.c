@@ -2,7 +2,7 @@
  *
  * Mending ends because no mend undoes another. Inlining only shrinks, and with nothing inlined
  * every fusion has a loop nest. At given positions, memory only widens, vectors only narrow, and
- * parallel types, prefetching and tensor cores only go.
+ * parallel types, swizzles, prefetching and tensor cores only go.
  *
  * A parallel type spreads through the loops that inlining shares, so inlining less could turn a
  * block's loop into a serial one. With Y[0] on BIDx and T inlined into it, the mend is therefore
@@ -106,14 +106,13 @@ static void keep_types_on_both_sides(FshLowering *lowering, const FshAxis *axis)
                 keep_type(lowering, partner);
 }
 
-/* The position of a tensor that nothing reads moves nothing, so it stays. */
-static void uninline(FshLowering *lowering, const FshTensor *tensor, int position)
+static void lower_position(FshLowering *lowering, const FshTensor *tensor, int position)
 {
     void *mended;
     int present = g_hash_table_lookup_extended(lowering->mended_positions, tensor, NULL, &mended)
                       ? GPOINTER_TO_INT(mended)
                       : tensor->compute_at;
-    if (position >= present || fsh_dataflow(lowering->fusion)->consumers[tensor->id].count == 0)
+    if (position >= present)
         return;
     position = fsh_position_before_broadcasts(tensor, position);
     g_hash_table_insert(lowering->mended_positions, (void *)tensor, GINT_TO_POINTER(position));
@@ -126,6 +125,25 @@ static void uninline(FshLowering *lowering, const FshTensor *tensor, int positio
     if (lowering->passes_run >= fsh_passes_through("validate"))
         for (int i = position; i < present; i++)
             keep_types_on_both_sides(lowering, tensor->loop.items[i]);
+}
+
+/* The position of a tensor that nothing reads moves nothing, so it stays. */
+static void uninline(FshLowering *lowering, const FshTensor *tensor, int position)
+{
+    if (fsh_dataflow(lowering->fusion)->consumers[tensor->id].count > 0)
+        lower_position(lowering, tensor, position);
+}
+
+void fsh_mend_by_freeing_loops(FshLowering *lowering, const FshTensor *tensor)
+{
+    const FshOrigin *origin = FSH_LAST(lowering->diagnoses).origin;
+    FSH_EACH (operand, tensor->definition->operands)
+        if (operand.tensor)
+            lower_position(lowering, operand.tensor, 0);
+    lower_position(lowering, tensor, 0);
+    if (tensor->swizzle[0])
+        fsh_add_mend(lowering, (FshMend){FSH_MEND_DROP_SWIZZLE, .tensor = tensor});
+    FSH_LAST(lowering->diagnoses).origin = origin; /* the inlining is not to blame */
 }
 
 void fsh_mend_by_unsharing(FshLowering *lowering, const FshAxis *axis)

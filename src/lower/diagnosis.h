@@ -8,8 +8,11 @@ typedef enum {
     FSH_MEND_UNINLINE,    /* value: the position */
     FSH_MEND_PARALLELIZE, /* axis; value: a FshParallelType */
     FSH_MEND_SPLIT,       /* axis; value: the factor */
+    FSH_MEND_PROPAGATE_TO_SIBLINGS,
+    FSH_MEND_LOOP_OVER_LOGICAL,
     FSH_MEND_ALLOCATE_AS_LOGICAL,
     FSH_MEND_ALLOCATE_AS_LOOP,
+    FSH_MEND_DROP_SWIZZLE,
     FSH_MEND_DROP_CIRCULAR_BUFFER,
     FSH_MEND_DROP_TENSOR_CORES,
 } FshMendKind;
@@ -27,29 +30,33 @@ typedef enum {
     FSH_CAUSE_TWO_TYPES,  /* axes[0] and axes[1] are one loop, with two parallel types */
     FSH_CAUSE_TYPE_TWICE, /* axes[0] and axes[1] both have `type`, which axes[2] brought last */
     FSH_CAUSE_BULK_IS_NO_COPY, /* axes[0] */
+    FSH_CAUSE_SIBLINGS_DIFFER, /* from the sibling `other` */
+    FSH_CAUSE_LOOP_BEFORE_RFACTOR, /* axes[0] */
 
     FSH_CAUSE_SAME_LOOP,            /* axes[0] and axes[1], both its own */
     FSH_CAUSE_NO_PROMOTION,         /* axes[0] */
     FSH_CAUSE_NESTING_CYCLE,        /* axes[0] */
     FSH_CAUSE_ORDER_CYCLE,          /* axes[0] */
     FSH_CAUSE_NOT_COVERED,          /* by `promoted` */
-    FSH_CAUSE_UNFINISHED_REDUCTION, /* along axes[0], when `reader` runs */
-    FSH_CAUSE_OTHER_TRIPS,          /* of axes[0] have what `reader` needs */
-    FSH_CAUSE_OUTSIDE_LOOP,         /* `reader` is outside axes[0] */
+    FSH_CAUSE_UNFINISHED_REDUCTION, /* along axes[0], when `other` runs */
+    FSH_CAUSE_OTHER_TRIPS,          /* of axes[0] have what `other` needs */
+    FSH_CAUSE_OUTSIDE_LOOP,         /* `other` is outside axes[0] */
     FSH_CAUSE_EMPTY_AXIS,           /* axes[0] */
 
-    /* Along `type`, axes[0] writes and the reader's axes[1], or NULL, reads. */
+    /* Along `type`, axes[0] writes and axes[1] of `other`, or NULL, reads. */
     FSH_CAUSE_CROSS_THREAD,
     FSH_CAUSE_UNPROVEN_THREAD, /* the same, though the two are mapped */
-    FSH_CAUSE_CROSS_KERNEL,    /* `reader` */
+    FSH_CAUSE_CROSS_KERNEL,    /* `other` */
 
     FSH_CAUSE_ALLOCATION_BEFORE_RESHAPE,
     FSH_CAUSE_ALLOCATION_LACKS_LOOP, /* axes[0] */
+    FSH_CAUSE_SWIZZLE_NOT_KEPT, /* axes[0] */
+    FSH_CAUSE_SWIZZLE_EXTENT, /* axes[0] is kept, but not as a power of two */
 
     FSH_CAUSE_CIRCULAR_IN_GLOBAL,
     FSH_CAUSE_CIRCULAR_NOT_INLINED,
     FSH_CAUSE_CIRCULAR_ONE_TRIP,
-    FSH_CAUSE_CIRCULAR_SOURCE_INSIDE, /* it is computed inside axes[0], which `reader` prefetches */
+    FSH_CAUSE_CIRCULAR_SOURCE_INSIDE, /* it is computed inside axes[0], which `other` prefetches */
 
     FSH_CAUSE_VECTOR_MISALIGNED, /* axes[0], by `misfit` */
     FSH_CAUSE_VECTOR_OFFSET,     /* the same, where `misfit` is its storage offset */
@@ -61,13 +68,13 @@ typedef enum {
     FSH_CAUSE_MMA_LOOPS,
     FSH_CAUSE_MMA_OPERANDS,
     FSH_CAUSE_MMA_PARTIAL_TILES,
-    FSH_CAUSE_MMA_ROWS, /* it is a tile of the sum `reader` */
+    FSH_CAUSE_MMA_ROWS, /* it is a tile of the sum `other` */
 } FshCauseKind;
 
 typedef struct {
     FshCauseKind kind;
     const FshTensor *tensor;
-    const FshTensor *reader;
+    const FshTensor *other;
     const FshAxis *axes[3];
     FshAxisList promoted;
     FshParallelType type;

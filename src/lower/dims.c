@@ -126,7 +126,7 @@ static bool is_bulk(const FshTensor *tensor)
 
 static void diagnose_unmatched(FshLowering *lowering, const FshTensor *tensor, const FshAxis *axis)
 {
-    const FshOrigin *origin = fsh_storage_origins(lowering->fusion, tensor)->allocation;
+    const FshOrigin *origin = fsh_step_origins(lowering->fusion, tensor)->allocation;
     fsh_add_diagnosis(lowering,
                       (FshDiagnosis){FSH_CAUSE_ALLOCATION_LACKS_LOOP, tensor, .axes = {axis},
                                      .origin = origin ? origin : tensor->inlined_by});

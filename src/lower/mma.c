@@ -70,7 +70,7 @@ static bool choose_direction(Fragment *fragment)
     }
     fsh_diagnose_tensor_cores(lowering, fragment->mma->sum->tensor,
                               (FshDiagnosis){FSH_CAUSE_MMA_ROWS, address.storage->plan->tensor,
-                                             .reader = fragment->mma->sum->tensor});
+                                             .other = fragment->mma->sum->tensor});
     return false;
 }
 

@@ -177,7 +177,7 @@ static void find_loops_around(FshLowering *lowering, FshMma *mma)
 
 void fsh_diagnose_tensor_cores(FshLowering *lowering, const FshTensor *sum, FshDiagnosis diagnosis)
 {
-    diagnosis.origin = fsh_storage_origins(lowering->fusion, sum)->tensor_cores;
+    diagnosis.origin = fsh_step_origins(lowering->fusion, sum)->tensor_cores;
     fsh_add_diagnosis(lowering, diagnosis);
     fsh_add_mend(lowering, (FshMend){FSH_MEND_DROP_TENSOR_CORES, .tensor = sum});
 }

@@ -9,6 +9,8 @@
 /* The type that came first stays. */
 static void check_one_type_for_each_loop(FshLowering *lowering, const FshTensor *tensor)
 {
+    if (!lowering->diagnoses.count && fsh_check_parallel_types(lowering->model, NULL))
+        return;
     FshAxisList axes = fsh_tensor_axes(lowering->arena, tensor);
     FSH_EACH (axis, axes) {
         const FshAxis *first =
@@ -38,6 +40,8 @@ static void diagnose_type_twice(FshLowering *lowering, const FshAxis *a, const F
 
 static void check_types_bound_once(FshLowering *lowering, const FshTensor *tensor)
 {
+    if (tensor->is_input)
+        return;
     const FshAxis *bound[FSH_PARALLEL_TYPE_COUNT] = {0};
     FSH_EACH (axis, tensor->loop) {
         FshParallelType type = fsh_spread_parallel_type(lowering->model, axis);
@@ -50,44 +54,68 @@ static void check_types_bound_once(FshLowering *lowering, const FshTensor *tenso
     }
 }
 
-static bool check_siblings(FshLowering *lowering, const FshOp *op, GError **error)
+static const FshOrigin *loops_origin(const FshLowering *lowering, const FshTensor *tensor)
+{
+    return fsh_step_origins(lowering->fusion, tensor)->loops;
+}
+
+static bool have_same_loops(const FshLowering *lowering, const FshTensor *a, const FshTensor *b)
 {
     const FshValGraph *loops = fsh_id_model_graph(lowering->model, FSH_MODE_LOOP);
-    const FshTensor *first = op->outputs.items[0];
-    FSH_EACH (sibling, op->outputs) {
-        bool is_alike = sibling->loop.count == first->loop.count;
-        for (int i = 0; is_alike && i < first->loop.count; i++)
-            is_alike = fsh_mapped(loops, first->loop.items[i], sibling->loop.items[i]);
-        if (!is_alike)
-            return fsh_fail(error, FSH_ERROR_LOWERING,
-                            "%s and %s come from one Welford op and need the same loops, but have "
-                            "[%s] and [%s]; `propagate %s` gives both one schedule",
-                            first->name, sibling->name, fsh_axes_text(lowering->arena, first->loop),
-                            fsh_axes_text(lowering->arena, sibling->loop), first->name);
-    }
-    return true;
+    bool is_alike = a->loop.count == b->loop.count;
+    for (int i = 0; is_alike && i < a->loop.count; i++)
+        is_alike = fsh_mapped(loops, a->loop.items[i], b->loop.items[i]);
+    return is_alike;
+}
+
+/* The sibling that was scheduled last has the loops that the user wants. */
+static void check_siblings(FshLowering *lowering, const FshTensor *tensor)
+{
+    const FshOp *op = tensor->definition;
+    if (!op || op->outputs.count == 1 || tensor != op->outputs.items[0])
+        return;
+    const FshTensor *last = tensor;
+    const FshTensor *unlike = NULL;
+    FSH_EACH (sibling, op->outputs)
+        if (fsh_is_later_step(lowering->fusion, loops_origin(lowering, sibling),
+                              loops_origin(lowering, last)))
+            last = sibling;
+    FSH_EACH (sibling, op->outputs)
+        if (!unlike && !have_same_loops(lowering, last, sibling))
+            unlike = sibling;
+    if (!unlike)
+        return;
+    fsh_add_diagnosis(lowering, (FshDiagnosis){FSH_CAUSE_SIBLINGS_DIFFER, last, unlike,
+                                               .origin = loops_origin(lowering, last)});
+    FSH_EACH (sibling, op->outputs)
+        if (sibling != last)
+            fsh_mend_by_freeing_loops(lowering, sibling);
+    fsh_add_mend(lowering, (FshMend){FSH_MEND_PROPAGATE_TO_SIBLINGS, .tensor = last});
 }
 
 /* Propagating from a producer can put the loops back before the transforms that rfactor fixed. */
-static bool check_rfactor_loops(FshLowering *lowering, const FshTensor *tensor, GError **error)
+static void check_rfactor_loops(FshLowering *lowering, const FshTensor *tensor)
 {
     if (!fsh_tensor_has_reduction(tensor))
-        return true;
-    FSH_EACH (axis, tensor->loop)
-        if (axis->is_rfactor && fsh_axis_position(tensor->logical, axis) < 0 &&
-            fsh_axis_position(fsh_defining_axes(lowering->arena, tensor), axis) >= 0)
-            return fsh_fail(
-                error, FSH_ERROR_LOWERING,
-                "the loop of %s lies before the transforms that rfactor fixed, so it runs "
-                "over both what %s keeps and what it reduces; undo the `propagate` that put it "
-                "there, and use `propagate %s`",
-                fsh_axis_reference(lowering->arena, axis), tensor->name, tensor->name);
-    return true;
+        return;
+    FSH_EACH (axis, tensor->loop) {
+        if (!axis->is_rfactor || fsh_axis_position(tensor->logical, axis) >= 0 ||
+            fsh_axis_position(fsh_defining_axes(lowering->arena, tensor), axis) < 0)
+            continue;
+        fsh_add_diagnosis(lowering,
+                          (FshDiagnosis){FSH_CAUSE_LOOP_BEFORE_RFACTOR, tensor, .axes = {axis},
+                                         .origin = loops_origin(lowering, tensor)});
+        fsh_mend_by_freeing_loops(lowering, tensor);
+        fsh_add_mend(lowering, (FshMend){FSH_MEND_LOOP_OVER_LOGICAL, .tensor = tensor});
+        return;
+    }
 }
 
 static void check_bulk_copy(FshLowering *lowering, const FshTensor *tensor)
 {
     const FshOp *op = tensor->definition;
+    if (!op)
+        return;
     const FshTensor *source = op->operands.count ? op->operands.items[0].tensor : NULL;
     bool is_load =
         op->kind == FSH_POINTWISE && op->op == FSH_OP_SET && source && source->memory == FSH_GLOBAL;
@@ -109,7 +137,7 @@ static void check_global_storage(FshLowering *lowering, const FshTensor *tensor)
 {
     if (tensor->memory != FSH_GLOBAL)
         return;
-    FshStorageOrigins origins = *fsh_storage_origins(lowering->fusion, tensor);
+    FshStepOrigins origins = *fsh_step_origins(lowering->fusion, tensor);
     if (!fsh_allocation_descends(lowering->arena, tensor)) {
         fsh_add_diagnosis(lowering, (FshDiagnosis){FSH_CAUSE_ALLOCATION_BEFORE_RESHAPE, tensor,
                                                    .origin = origins.allocation});
@@ -157,6 +185,11 @@ static bool check_kernel_order(FshLowering *lowering, const FshOp *op, GError **
     return true;
 }
 
+static void (*const checks[])(FshLowering *lowering, const FshTensor *tensor) = {
+    check_rfactor_loops,    check_siblings,  check_one_type_for_each_loop,
+    check_types_bound_once, check_bulk_copy, check_global_storage,
+};
+
 bool fsh_validate_schedule(FshLowering *lowering, GError **error)
 {
     if (lowering->fusion->outputs.count == 0)
@@ -166,22 +199,12 @@ bool fsh_validate_schedule(FshLowering *lowering, GError **error)
     FSH_EACH (tensor, lowering->tensors)
         if (!check_history(tensor, error))
             return false;
-    if (!fsh_check_parallel_types(lowering->model, NULL)) {
-        FSH_EACH (tensor, lowering->tensors)
-            check_one_type_for_each_loop(lowering, tensor);
-        return true;
-    }
-    FSH_EACH (op, lowering->ops) {
-        if (!fsh_check_copy_kind(lowering, op, error) || !check_siblings(lowering, op, error) ||
-            !check_kernel_order(lowering, op, error))
+    FSH_EACH (op, lowering->ops)
+        if (!fsh_check_copy_kind(lowering, op, error) || !check_kernel_order(lowering, op, error))
             return false;
-        FSH_EACH (tensor, op->outputs) {
-            if (!check_rfactor_loops(lowering, tensor, error))
-                return false;
-            check_types_bound_once(lowering, tensor);
-            check_bulk_copy(lowering, tensor);
-            check_global_storage(lowering, tensor);
-        }
-    }
+    /* The mends of one check may replace the loops that those of the next would name. */
+    for (size_t i = 0; i < G_N_ELEMENTS(checks) && lowering->diagnoses.count == 0; i++)
+        FSH_EACH (tensor, lowering->tensors)
+            checks[i](lowering, tensor);
     return true;
 }

@@ -9,7 +9,7 @@ typedef struct FshScheduleState {
     int output_count;
     int segment_count;
     FSH_LIST(FshInlineLimit) records;
-    FSH_LIST(FshStorageOrigins) storage_origins;
+    FSH_LIST(FshStepOrigins) step_origins;
     GHashTable *step_numbers; /* by origin, from 1 */
 } FshScheduleState;
 
@@ -70,12 +70,12 @@ FshInlineLimit *fsh_inline_record(const FshFusion *fusion, const FshTensor *tens
     return &state->records.items[tensor->id];
 }
 
-FshStorageOrigins *fsh_storage_origins(const FshFusion *fusion, const FshTensor *tensor)
+FshStepOrigins *fsh_step_origins(const FshFusion *fusion, const FshTensor *tensor)
 {
     FshScheduleState *state = state_of(fusion);
-    while (state->storage_origins.count <= tensor->id)
-        FSH_PUSH(fusion->arena, state->storage_origins, (FshStorageOrigins){0});
-    return &state->storage_origins.items[tensor->id];
+    while (state->step_origins.count <= tensor->id)
+        FSH_PUSH(fusion->arena, state->step_origins, (FshStepOrigins){0});
+    return &state->step_origins.items[tensor->id];
 }
 
 const FshOrigin *fsh_present_step(const FshFusion *fusion)

@@ -19,13 +19,15 @@ struct FshInlineLimit *fsh_inline_record(const FshFusion *fusion, const FshTenso
 
 /* The steps that last set what a tensor has no origin for. Each may be NULL. */
 typedef struct {
+    const FshOrigin *loops;
     const FshOrigin *allocation;
+    const FshOrigin *swizzle;
     const FshOrigin *circular_buffer;
     const FshOrigin *tensor_cores;
-} FshStorageOrigins;
+} FshStepOrigins;
 
 /* It holds until the next call. */
-FshStorageOrigins *fsh_storage_origins(const FshFusion *fusion, const FshTensor *tensor);
+FshStepOrigins *fsh_step_origins(const FshFusion *fusion, const FshTensor *tensor);
 
 /* The running statement, which from now on has a place in the order of steps. */
 const FshOrigin *fsh_present_step(const FshFusion *fusion);

@@ -42,7 +42,7 @@ bool fsh_circular_buffer(const FshFusion *fusion, FshTensor *tensor, int stages,
                         "not one; use a tensor made by cache_after",
                         tensor->name);
     tensor->stages = stages;
-    fsh_storage_origins(fusion, tensor)->circular_buffer = fsh_present_step(fusion);
+    fsh_step_origins(fusion, tensor)->circular_buffer = fsh_present_step(fusion);
     return true;
 }
 
@@ -67,7 +67,7 @@ bool fsh_pad_shared(FshTensor *tensor, int padding, GError **error)
     return true;
 }
 
-bool fsh_swizzle(FshTensor *tensor, int x, int y, GError **error)
+bool fsh_swizzle(const FshFusion *fusion, FshTensor *tensor, int x, int y, GError **error)
 {
     if (!check_shared(tensor, "swizzled", error) ||
         !fsh_resolve_axis(tensor, FSH_LOOP_DOMAIN, &x, error) ||
@@ -91,6 +91,7 @@ bool fsh_swizzle(FshTensor *tensor, int x, int y, GError **error)
     }
     tensor->swizzle[0] = row;
     tensor->swizzle[1] = column;
+    fsh_step_origins(fusion, tensor)->swizzle = fsh_present_step(fusion);
     return true;
 }
 
@@ -103,6 +104,6 @@ bool fsh_use_tensor_cores(const FshFusion *fusion, FshTensor *tensor, GError **e
                         "tensor of the matmul that has the reduction axis",
                         tensor->name);
     tensor->uses_tensor_cores = true;
-    fsh_storage_origins(fusion, tensor)->tensor_cores = fsh_present_step(fusion);
+    fsh_step_origins(fusion, tensor)->tensor_cores = fsh_present_step(fusion);
     return true;
 }

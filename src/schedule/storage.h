@@ -12,6 +12,6 @@ bool fsh_circular_buffer(const FshFusion *fusion, FshTensor *tensor, int stages,
 /* `padding` is a count of elements, or FSH_PADDING_AUTO. */
 bool fsh_pad_shared(FshTensor *tensor, int padding, GError **error);
 
-bool fsh_swizzle(FshTensor *tensor, int x, int y, GError **error);
+bool fsh_swizzle(const FshFusion *fusion, FshTensor *tensor, int x, int y, GError **error);
 
 bool fsh_use_tensor_cores(const FshFusion *fusion, FshTensor *tensor, GError **error);

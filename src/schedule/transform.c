@@ -95,6 +95,7 @@ bool fsh_set_loops(FshFusion *fusion, FshTensor *tensor, FshAxisList loop, GErro
                             "cannot transform loop %d of %s, which is swizzled; swizzle last",
                             fsh_axis_position(tensor->loop, tensor->swizzle[i]), tensor->name);
     tensor->loop = FSH_COPY_LIST(fusion->arena, loop);
+    fsh_step_origins(fusion, tensor)->loops = fsh_present_step(fusion);
     return true;
 }
 
@@ -102,7 +103,7 @@ void fsh_set_allocation(FshFusion *fusion, FshTensor *tensor, FshAxisList axes)
 {
     tensor->allocation = FSH_COPY_LIST(fusion->arena, axes);
     tensor->has_allocation = true;
-    fsh_storage_origins(fusion, tensor)->allocation = fsh_present_step(fusion);
+    fsh_step_origins(fusion, tensor)->allocation = fsh_present_step(fusion);
 }
 
 static bool set_domain(FshFusion *fusion, FshTensor *tensor, FshScheduledDomain domain,

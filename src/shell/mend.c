@@ -85,10 +85,15 @@ FshMendPlan *fsh_plan_mends(FshSession *session)
                        FSH_NEW_ARRAY(arena, FshMend *, fusion->tensors.count)};
     g_autoptr(FshSession) fork =
         fsh_session_fork(session, fsh_journal_length(session), &plan->obstacle);
+    GHashTable *rounds = fsh_arena_table(arena, g_str_hash, g_str_equal);
     while (!plan->obstacle) {
         FshTextList statements = next_mends(&planner, fork);
         if (statements.count == 0)
             break;
+        const char *round = fsh_join(arena, statements, "; ");
+        if (!g_hash_table_add(rounds, (char *)round))
+            fsh_fail(&plan->obstacle, FSH_ERROR_INTERNAL, "`%s` did not help, which is a bug in fsh",
+                     round);
         /* A later cause cites these by their text, since they have no line yet. */
         for (int i = 0; i < statements.count && !plan->obstacle; i++)
             fsh_session_run(fork, statements.items[i], &(FshOrigin){0}, NULL, &plan->obstacle);

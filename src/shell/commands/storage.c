@@ -66,11 +66,19 @@ static bool run_pad_shared(FshCall *call, GError **error)
 static bool run_swizzle(FshCall *call, GError **error)
 {
     FshTensor *tensor = fsh_tensor_argument(call, 0, error);
+    if (!tensor)
+        return false;
     int x = 0;
     int y = 0;
-    return tensor && fsh_small_argument(call, 1, &x, error) &&
-           fsh_small_argument(call, 2, &y, error) && fsh_swizzle(tensor, x, y, error) &&
-           fsh_answer_tensor(call, tensor);
+    if (call->count == 2 && !fsh_same_word(call->words[1].text, "off"))
+        return fsh_fail(error, FSH_ERROR_USAGE, "too few words; usage: swizzle %s",
+                        call->command->usage);
+    if (call->count == 2)
+        tensor->swizzle[0] = tensor->swizzle[1] = NULL;
+    else if (!fsh_small_argument(call, 1, &x, error) || !fsh_small_argument(call, 2, &y, error) ||
+             !fsh_swizzle(call->fusion, tensor, x, y, error))
+        return false;
+    return fsh_answer_tensor(call, tensor);
 }
 
 static bool run_tensor_cores(FshCall *call, GError **error)
@@ -145,8 +153,8 @@ static const FshCommand commands[] = {
      .details = "auto picks the least padding that removes bank conflicts.",
      .example = TILE_EXAMPLE "pad_shared T1 1\nsmem\n"},
     {.name = "swizzle",
-     .usage = "T X Y",
-     .least_words = 3,
+     .usage = "T X Y | T off",
+     .least_words = 2,
      .most_words = 3,
      .run = run_swizzle,
      .is_journaled = true,

@@ -26,7 +26,7 @@ static const char *cross_thread_text(FshArena *arena, const FshIdModel *model,
 {
     const FshAxis *const *axes = diagnosis->axes;
     const char *writer = diagnosis->tensor->name;
-    const char *reader = diagnosis->reader->name;
+    const char *reader = diagnosis->other->name;
     const char *other_side =
         axes[1]
             ? fsh_arena_printf(arena, "binds it to %s: %s", fsh_axis_reference(arena, axes[1]),
@@ -59,7 +59,8 @@ const char *fsh_cause_text(FshArena *arena, const FshIdModel *model, const FshDi
     const FshTensor *tensor = diagnosis->tensor;
     const FshAxis *const *axes = diagnosis->axes;
     const char *name = tensor->name;
-    const char *reader = diagnosis->reader ? diagnosis->reader->name : "";
+    const FshTensor *second = diagnosis->other ? diagnosis->other : tensor;
+    const char *other = second->name;
     const char *axis = axes[0] ? fsh_axis_reference(arena, axes[0]) : "";
     switch (diagnosis->kind) {
     case FSH_CAUSE_TWO_TYPES:
@@ -71,6 +72,18 @@ const char *fsh_cause_text(FshArena *arena, const FshIdModel *model, const FshDi
                                 "%s is bulk, but %s is no copy from global to shared memory; mark "
                                 "an axis of `N = cache_after(INPUT)` after `memory N shared`",
                                 axis, name);
+    case FSH_CAUSE_SIBLINGS_DIFFER:
+        return fsh_arena_printf(arena,
+                                "%s and %s come from one Welford op and need the same loops, but "
+                                "have [%s] and [%s]",
+                                name, other, fsh_axes_text(arena, tensor->loop),
+                                fsh_axes_text(arena, second->loop));
+    case FSH_CAUSE_LOOP_BEFORE_RFACTOR:
+        return fsh_arena_printf(arena,
+                                "the loop of %s lies before the transforms that rfactor fixed, so "
+                                "it runs over both what %s keeps and what it reduces; undo the "
+                                "`propagate` that put it there, and use `propagate %s`",
+                                axis, name, name);
     case FSH_CAUSE_SAME_LOOP:
         return fsh_arena_printf(arena, "inlining makes %s and %s one loop", axis,
                                 fsh_axis_reference(arena, axes[1]));
@@ -89,12 +102,12 @@ const char *fsh_cause_text(FshArena *arena, const FshIdModel *model, const FshDi
             fsh_axes_text(arena, diagnosis->promoted));
     case FSH_CAUSE_UNFINISHED_REDUCTION:
         return fsh_arena_printf(arena, "%s would read %s before the reduction along %s is complete",
-                                reader, name, axis);
+                                other, name, axis);
     case FSH_CAUSE_OTHER_TRIPS:
         return fsh_arena_printf(arena, "%s needs elements from other trips of the loop of %s",
-                                reader, axis);
+                                other, axis);
     case FSH_CAUSE_OUTSIDE_LOOP:
-        return fsh_arena_printf(arena, "%s runs outside the loop of %s", reader, axis);
+        return fsh_arena_printf(arena, "%s runs outside the loop of %s", other, axis);
     case FSH_CAUSE_EMPTY_AXIS:
         return fsh_arena_printf(
             arena, "%s would be computed along %s, which is empty at these sizes", name, axis);
@@ -104,10 +117,10 @@ const char *fsh_cause_text(FshArena *arena, const FshIdModel *model, const FshDi
         return fsh_arena_printf(arena,
                                 "the %s axes of %s and %s are mapped, but nothing proves that both "
                                 "mean the same element",
-                                fsh_parallel_type_name(diagnosis->type), name, reader);
+                                fsh_parallel_type_name(diagnosis->type), name, other);
     case FSH_CAUSE_CROSS_KERNEL:
         return fsh_arena_printf(
-            arena, "%s reads %s in a later kernel, and %s memory does not last that long", reader,
+            arena, "%s reads %s in a later kernel, and %s memory does not last that long", other,
             name, fsh_memory_name(tensor->memory));
     case FSH_CAUSE_ALLOCATION_BEFORE_RESHAPE:
         return fsh_arena_printf(
@@ -122,6 +135,14 @@ const char *fsh_cause_text(FshArena *arena, const FshIdModel *model, const FshDi
             "`set_allocation %s loop`, or inline %s less",
             axis, fsh_axis_text(arena, axes[0]), fsh_axes_text(arena, tensor->allocation), name,
             name, name);
+    case FSH_CAUSE_SWIZZLE_NOT_KEPT:
+    case FSH_CAUSE_SWIZZLE_EXTENT:
+        return fsh_arena_printf(
+            arena,
+            "%s is swizzled along %s, which its buffer does not have%s; swizzle two axes that are "
+            "not inlined",
+            name, fsh_axis_text(arena, axes[0]),
+            diagnosis->kind == FSH_CAUSE_SWIZZLE_EXTENT ? " as a power of two" : "");
     case FSH_CAUSE_CIRCULAR_IN_GLOBAL:
         return fsh_arena_printf(
             arena, "%s is a circular buffer, but is in global memory, which has no stages", name);
@@ -139,7 +160,7 @@ const char *fsh_cause_text(FshArena *arena, const FshIdModel *model, const FshDi
         return fsh_arena_printf(arena,
                                 "%s cannot be loaded ahead: it reads %s, which is computed inside "
                                 "the loop of %s; inline %s less",
-                                reader, name, axis, name);
+                                other, name, axis, name);
     case FSH_CAUSE_VECTOR_MISALIGNED:
         return fsh_arena_printf(
             arena,
@@ -187,7 +208,7 @@ const char *fsh_cause_text(FshArena *arena, const FshIdModel *model, const FshDi
         return fsh_arena_printf(arena,
                                 "%s cannot use tensor cores: ldmatrix needs the rows of %s in "
                                 "aligned runs of 16 bytes",
-                                reader, name);
+                                other, name);
     }
     g_assert_not_reached();
 }

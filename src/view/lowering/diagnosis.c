@@ -8,6 +8,8 @@ static const char *const cause_names[] = {
     [FSH_CAUSE_TWO_TYPES] = "two_types",
     [FSH_CAUSE_TYPE_TWICE] = "type_twice",
     [FSH_CAUSE_BULK_IS_NO_COPY] = "bulk_is_no_copy",
+    [FSH_CAUSE_SIBLINGS_DIFFER] = "siblings_differ",
+    [FSH_CAUSE_LOOP_BEFORE_RFACTOR] = "loop_before_rfactor",
     [FSH_CAUSE_SAME_LOOP] = "same_loop",
     [FSH_CAUSE_NO_PROMOTION] = "no_promotion",
     [FSH_CAUSE_NESTING_CYCLE] = "nesting_cycle",
@@ -22,6 +24,8 @@ static const char *const cause_names[] = {
     [FSH_CAUSE_CROSS_KERNEL] = "cross_kernel",
     [FSH_CAUSE_ALLOCATION_BEFORE_RESHAPE] = "allocation_before_reshape",
     [FSH_CAUSE_ALLOCATION_LACKS_LOOP] = "allocation_lacks_loop",
+    [FSH_CAUSE_SWIZZLE_NOT_KEPT] = "swizzle_not_kept",
+    [FSH_CAUSE_SWIZZLE_EXTENT] = "swizzle_extent",
     [FSH_CAUSE_CIRCULAR_IN_GLOBAL] = "circular_in_global",
     [FSH_CAUSE_CIRCULAR_NOT_INLINED] = "circular_not_inlined",
     [FSH_CAUSE_CIRCULAR_ONE_TRIP] = "circular_one_trip",
@@ -45,7 +49,15 @@ typedef struct {
     const char *word; /* or NULL for mend.value */
 } Spelling;
 
-static Spelling spell(FshMend mend)
+static const char *only_siblings(FshArena *arena, const FshTensor *tensor)
+{
+    FshTextList names = {0};
+    FSH_EACH (sibling, tensor->definition->outputs)
+        FSH_PUSH(arena, names, sibling->name);
+    return fsh_arena_printf(arena, "only=[%s]", fsh_join(arena, names, ", "));
+}
+
+static Spelling spell(FshArena *arena, FshMend mend)
 {
     switch (mend.kind) {
     case FSH_MEND_MEMORY:
@@ -56,10 +68,16 @@ static Spelling spell(FshMend mend)
         return (Spelling){"parallelize", true, fsh_parallel_type_name((FshParallelType)mend.value)};
     case FSH_MEND_SPLIT:
         return (Spelling){"split", true, NULL};
+    case FSH_MEND_PROPAGATE_TO_SIBLINGS:
+        return (Spelling){"propagate", false, only_siblings(arena, mend.tensor)};
+    case FSH_MEND_LOOP_OVER_LOGICAL:
+        return (Spelling){"set_loop", false, "logical"};
     case FSH_MEND_ALLOCATE_AS_LOGICAL:
         return (Spelling){"set_allocation", false, "logical"};
     case FSH_MEND_ALLOCATE_AS_LOOP:
         return (Spelling){"set_allocation", false, "loop"};
+    case FSH_MEND_DROP_SWIZZLE:
+        return (Spelling){"swizzle", false, "off"};
     case FSH_MEND_DROP_CIRCULAR_BUFFER:
         return (Spelling){"circular_buffer", false, "off"};
     case FSH_MEND_DROP_TENSOR_CORES:
@@ -70,7 +88,7 @@ static Spelling spell(FshMend mend)
 
 const char *fsh_mend_text(FshArena *arena, FshMend mend)
 {
-    Spelling spelling = spell(mend);
+    Spelling spelling = spell(arena, mend);
     return fsh_arena_printf(arena, "%s %s%s %s", spelling.verb, mend.tensor->name,
                             spelling.has_axis ? fsh_arena_printf(arena, " %d", mend.axis) : "",
                             spelling.word ? spelling.word : fsh_integer_text(arena, mend.value));
@@ -78,7 +96,7 @@ const char *fsh_mend_text(FshArena *arena, FshMend mend)
 
 static json_t *mend_json(FshArena *arena, FshMend mend)
 {
-    Spelling spelling = spell(mend);
+    Spelling spelling = spell(arena, mend);
     return json_pack("{ss ss ss so* so}", "statement", fsh_mend_text(arena, mend), "kind",
                      spelling.verb, "tensor", mend.tensor->name, "axis",
                      spelling.has_axis ? json_integer(mend.axis) : NULL, "value",

@@ -142,13 +142,40 @@ dims
 # expect: grid (4, 1, 1), block (1, 1, 1)
 run sim
 
-# Mends that would not be enough are not made.
+# Siblings take the loops of the one that was scheduled last.
+reset
+input X f32[4, 8]
+A = exp(X)
+Mean, Squares, Count = welford(A, [1])
+output Mean Squares
+inline_at A 1
+split Squares 1 4
+expect_error "Squares and Mean come from one Welford op" lower
+# expect: : split Squares 1 4
+mend
+# expect: propagate Squares only=[Mean, Squares, Count]
+assert extent(Mean[2]) == 4
+run sim
+
+reset
+input X f32[4, 8]
+A = set(X); Y = exp(A)
+output Y
+memory A shared; swizzle A 0 1; inline_at A 1
+expect_error "A is swizzled along iS2{4}, which its buffer does not have" lower
+# expect: : swizzle A 0 1
+mend
+# expect: swizzle A off
+run sim
+expect_error "too few words" swizzle A 0
+
+# A fault that has no mend fails `mend` too, which then adds nothing.
 reset
 input X f32[4, 8]
 A = set(X); B = exp(A); Y = -B
 output Y
-memory A shared; swizzle A 0 1; inline_at A 1
 parallelize B 1 TIDx
-expect_error "knows no cure for what is left: A is swizzled" mend
+set alias B=X
+expect_error "knows no cure for what is left" mend
 show B
 # expect: B_l_float

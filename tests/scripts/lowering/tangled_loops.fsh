@@ -50,6 +50,10 @@ split Y 1 2
 Part = rfactor(Y, [2])
 propagate X
 expect_error "the loop of Part[1] lies before the transforms that rfactor fixed" lower
-undo
+# expect: : propagate X
+mend
+# expect: set_loop Part logical
+run sim
+undo; undo
 propagate Part
 run sim
