@@ -5,6 +5,9 @@
 
 #include "shell/state.h"
 
+/* Each search of the model costs as much as the fusion is large. */
+enum { MOST_CAUSES_IN_DEPTH = 20 };
+
 typedef struct {
     FshMendPlan *plan;
     const FshFusion *fusion; /* the session's; mends make no tensors, so the fork's ids are its */
@@ -43,6 +46,8 @@ static void record(Planner *planner, const FshIdModel *model, const FshDiagnosis
             *earlier = &mends.items[mends.count];
         mends.count++;
     }
+    if (planner->plan->diagnoses.count >= MOST_CAUSES_IN_DEPTH)
+        model = NULL;
     if (mends.count > 0 || planner->plan->diagnoses.count == 0)
         FSH_PUSH(arena, planner->plan->diagnoses,
                  (FshWordedDiagnosis){diagnosis->kind, fsh_cause_text(arena, model, diagnosis),

@@ -27,11 +27,11 @@ static const char *cross_thread_text(FshArena *arena, const FshIdModel *model,
     const FshAxis *const *axes = diagnosis->axes;
     const char *writer = diagnosis->tensor->name;
     const char *reader = diagnosis->other->name;
-    const char *other_side =
-        axes[1]
-            ? fsh_arena_printf(arena, "binds it to %s: %s", fsh_axis_reference(arena, axes[1]),
-                               fsh_not_mapped_text(arena, model, FSH_MODE_LOOP, axes[0], axes[1]))
-            : "does not use it";
+    const char *other_side = "does not use it";
+    if (axes[1])
+        other_side = fsh_arena_printf(
+            arena, "binds it to %s%s%s", fsh_axis_reference(arena, axes[1]), model ? ": " : "",
+            model ? fsh_not_mapped_text(arena, model, FSH_MODE_LOOP, axes[0], axes[1]) : "");
     return fsh_arena_printf(
         arena,
         "%s reads elements of %s that other %s computed, and cannot see their %s memory. %s binds "
@@ -88,7 +88,8 @@ const char *fsh_cause_text(FshArena *arena, const FshIdModel *model, const FshDi
         return fsh_arena_printf(arena, "inlining makes %s and %s one loop", axis,
                                 fsh_axis_reference(arena, axes[1]));
     case FSH_CAUSE_NO_PROMOTION:
-        return fsh_no_promotion_text(arena, model, axes[0]);
+        return model ? fsh_no_promotion_text(arena, model, axes[0])
+ : fsh_arena_printf(arena, "the loop of %s has no promotion", axis);
     case FSH_CAUSE_NESTING_CYCLE:
         return fsh_arena_printf(arena, "the loop of %s would be both inside and outside another",
                                 axis);

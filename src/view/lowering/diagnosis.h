@@ -13,6 +13,7 @@ typedef struct {
 } FshWordedDiagnosis;
 typedef FSH_LIST(FshWordedDiagnosis) FshWordedDiagnosisList;
 
+/* With a model, it goes on to the reasons behind the cause, which takes a search of its graphs. */
 const char *fsh_cause_text(FshArena *arena, const FshIdModel *model, const FshDiagnosis *diagnosis);
 /* The statement. */
 const char *fsh_mend_text(FshArena *arena, FshMend mend);
