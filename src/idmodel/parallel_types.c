@@ -75,5 +75,5 @@ bool fsh_check_parallel_types(const FshIdModel *model, GError **error)
         return true;
     g_autoptr(FshArena) arena = fsh_arena_new();
     return fsh_fail(error, FSH_ERROR_LOWERING, "%s",
-                                    fsh_parallel_conflict_text(arena, conflict[0], conflict[1]));
+                    fsh_parallel_conflict_text(arena, conflict[0], conflict[1]));
 }

@@ -98,9 +98,10 @@ static void check_swizzle(FshLowering *lowering, const FshStorage *storage)
             (position >= 0 && storage->plan->loops[position]->index->kind == FSH_TERM_ZERO))
             continue;
         fsh_add_diagnosis(
-            lowering, (FshDiagnosis){is_kept ? FSH_CAUSE_SWIZZLE_EXTENT : FSH_CAUSE_SWIZZLE_NOT_KEPT,
-                                     tensor, .axes = {tensor->swizzle[i]},
-                                     .origin = fsh_step_origins(lowering->fusion, tensor)->swizzle});
+            lowering,
+            (FshDiagnosis){is_kept ? FSH_CAUSE_SWIZZLE_EXTENT : FSH_CAUSE_SWIZZLE_NOT_KEPT, tensor,
+                           .axes = {tensor->swizzle[i]},
+                           .origin = fsh_step_origins(lowering->fusion, tensor)->swizzle});
         fsh_add_mend(lowering, (FshMend){FSH_MEND_DROP_SWIZZLE, .tensor = tensor});
         return;
     }

@@ -29,8 +29,8 @@ typedef FSH_LIST(FshMend) FshMendList;
 typedef enum {
     FSH_CAUSE_TWO_TYPES,  /* axes[0] and axes[1] are one loop, with two parallel types */
     FSH_CAUSE_TYPE_TWICE, /* axes[0] and axes[1] both have `type`, which axes[2] brought last */
-    FSH_CAUSE_BULK_IS_NO_COPY, /* axes[0] */
-    FSH_CAUSE_SIBLINGS_DIFFER, /* from the sibling `other` */
+    FSH_CAUSE_BULK_IS_NO_COPY,     /* axes[0] */
+    FSH_CAUSE_SIBLINGS_DIFFER,     /* from the sibling `other` */
     FSH_CAUSE_LOOP_BEFORE_RFACTOR, /* axes[0] */
 
     FSH_CAUSE_SAME_LOOP,            /* axes[0] and axes[1], both its own */
@@ -50,8 +50,8 @@ typedef enum {
 
     FSH_CAUSE_ALLOCATION_BEFORE_RESHAPE,
     FSH_CAUSE_ALLOCATION_LACKS_LOOP, /* axes[0] */
-    FSH_CAUSE_SWIZZLE_NOT_KEPT, /* axes[0] */
-    FSH_CAUSE_SWIZZLE_EXTENT, /* axes[0] is kept, but not as a power of two */
+    FSH_CAUSE_SWIZZLE_NOT_KEPT,      /* axes[0] */
+    FSH_CAUSE_SWIZZLE_EXTENT,        /* axes[0] is kept, but not as a power of two */
 
     FSH_CAUSE_CIRCULAR_IN_GLOBAL,
     FSH_CAUSE_CIRCULAR_NOT_INLINED,

@@ -97,8 +97,8 @@ FshMendPlan *fsh_plan_mends(FshSession *session)
             break;
         const char *round = fsh_join(arena, statements, "; ");
         if (!g_hash_table_add(rounds, (char *)round))
-            fsh_fail(&plan->obstacle, FSH_ERROR_INTERNAL, "`%s` did not help, which is a bug in fsh",
-                     round);
+            fsh_fail(&plan->obstacle, FSH_ERROR_INTERNAL,
+                     "`%s` did not help, which is a bug in fsh", round);
         /* A later cause cites these by their text, since they have no line yet. */
         for (int i = 0; i < statements.count && !plan->obstacle; i++)
             fsh_session_run(fork, statements.items[i], &(FshOrigin){0}, NULL, &plan->obstacle);

@@ -8,6 +8,7 @@ static const char *type_twice_text(FshArena *arena, const FshDiagnosis *diagnosi
 {
     const FshAxis *const *axes = diagnosis->axes;
     const char *spread = "";
+    g_assert(axes[0] && axes[1]);
     if (axes[2] != axes[0] && axes[2] != axes[1])
         spread = fsh_arena_printf(arena, " (through a loop that it shares with %s)",
                                   fsh_axis_reference(arena, axes[2]));
@@ -25,6 +26,7 @@ static const char *cross_thread_text(FshArena *arena, const FshIdModel *model,
                                      const FshDiagnosis *diagnosis)
 {
     const FshAxis *const *axes = diagnosis->axes;
+    g_assert(diagnosis->other);
     const char *writer = diagnosis->tensor->name;
     const char *reader = diagnosis->other->name;
     const char *other_side = "does not use it";
@@ -89,7 +91,7 @@ const char *fsh_cause_text(FshArena *arena, const FshIdModel *model, const FshDi
                                 fsh_axis_reference(arena, axes[1]));
     case FSH_CAUSE_NO_PROMOTION:
         return model ? fsh_no_promotion_text(arena, model, axes[0])
- : fsh_arena_printf(arena, "the loop of %s has no promotion", axis);
+                     : fsh_arena_printf(arena, "the loop of %s has no promotion", axis);
     case FSH_CAUSE_NESTING_CYCLE:
         return fsh_arena_printf(arena, "the loop of %s would be both inside and outside another",
                                 axis);
