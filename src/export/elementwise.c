@@ -6,7 +6,6 @@
  * clamp(n, 0, 31) needs no guard. */
 #include "export/elementwise.h"
 
-#include <math.h>
 #include <string.h>
 
 #include "import/identifier.h"
@@ -235,14 +234,12 @@ static const char *sign_of_real(Call *call)
         apply(call, "where", apply2(call, "lt", call->a, zero), number(call, -1), call->a));
 }
 
-/* nvFuser's takes only scalars for bounds, and lets one that is NaN win. */
+/* nvFuser's takes only scalars for bounds, and has other NaNs unless those are in order. */
 static const char *clamp(Call *call)
 {
-    bool is_plain = true;
-    for (int i = 1; i <= 2; i++) {
-        const FshScalar *bound = call->operands[i].scalar;
-        is_plain &= bound && !(fsh_dtype_is_real(call->dtype) && isnan(bound->value.real));
-    }
+    const FshScalar *low = call->operands[1].scalar;
+    const FshScalar *high = call->operands[2].scalar;
+    bool is_plain = low && high && (!fsh_dtype_is_real(call->dtype) || low->value.real <= high->value.real);
     if (is_plain)
         return apply(call, "clamp", call->a, call->b, call->c);
     begin_steps(call, FSH_OP_CLAMP);

@@ -114,7 +114,7 @@ static bool has_verb(const FshStatement *statement, const char *verb)
 static bool is_switched_off(FshWriter *writer, FshTextList journal, int index)
 {
     const FshStatement *step = parsed(writer, journal.items[index]);
-    if (!has_verb(step, "circular_buffer") && !has_verb(step, "tensor_cores"))
+    if (!has_verb(step, "circular_buffer") && !has_verb(step, "tensor_cores") && !has_verb(step, "swizzle"))
         return false;
     for (int i = index; i < journal.count; i++) {
         const FshStatement *later = parsed(writer, journal.items[i]);

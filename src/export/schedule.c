@@ -85,23 +85,24 @@ static const char *axes_text(FshWriter *writer, const FshTensor *tensor, FshAxis
     return fsh_write_list(writer, axes);
 }
 
-/* Only an input can have gaps. */
+/* Only an input can have gaps. NULL in Python, which has one flag for all axes, if they differ. */
 static const char *contiguity_text(FshWriter *writer, const FshTensor *tensor)
 {
     const FshLayout *layout = tensor->is_input ? fsh_layout_new(writer->arena, tensor) : NULL;
+    int count = layout && layout->axes.count == tensor->allocation.count ? layout->axes.count : 0;
     FshTextList flags = {0};
-    bool has_gap = false;
-    for (int i = 0;
-         layout && layout->axes.count == tensor->allocation.count && i < layout->axes.count; i++) {
+    bool is_seen[2] = {false, false};
+    for (int i = 0; i < count; i++) {
         bool is_broadcast = layout->axes.items[i]->kind == FSH_AXIS_BROADCAST;
-        has_gap |= !is_broadcast && !fsh_counts_as_contiguous(layout, i);
-        FSH_PUSH(writer->arena, flags,
-                 is_broadcast ? fsh_by_format(writer, "None", "std::nullopt")
-                              : fsh_write_flag(writer, fsh_counts_as_contiguous(layout, i)));
+        bool flag = fsh_counts_as_contiguous(layout, i);
+        is_seen[flag] |= !is_broadcast;
+        FSH_PUSH(writer->arena, flags, is_broadcast ? "std::nullopt" : fsh_write_flag(writer, flag));
     }
-    return has_gap ? fsh_write_text(writer, "%s", "std::vector<std::optional<bool>>%s",
-                                    fsh_write_list(writer, flags))
-                   : fsh_write_flag(writer, true);
+    if (!is_seen[false] || !is_seen[true])
+        return fsh_write_flag(writer, !is_seen[false]);
+    return writer->format == FSH_PASTE_PYTHON
+               ? NULL
+               : fsh_arena_printf(writer->arena, "std::vector<std::optional<bool>>%s", fsh_write_list(writer, flags));
 }
 
 bool fsh_write_allocation(FshWriter *writer, const FshTensor *tensor)
@@ -110,11 +111,11 @@ bool fsh_write_allocation(FshWriter *writer, const FshTensor *tensor)
     if (!axes)
         axes = axes_text(writer, tensor, tensor->logical, "%s.get_logical_domain()[%d]",
                          "%s->getLogicalDomain().at(%d)");
-    if (axes)
-        fsh_write_line(writer, "%s.set_allocation_domain(%s, %s)",
-                       "%s->setAllocationDomain(%s, %s);", fsh_write_tensor(writer, tensor), axes,
-                       contiguity_text(writer, tensor));
-    return axes;
+    const char *contiguity = axes ? contiguity_text(writer, tensor) : NULL;
+    if (contiguity)
+        fsh_write_line(writer, "%s.set_allocation_domain(%s, %s)", "%s->setAllocationDomain(%s, %s);",
+                       fsh_write_tensor(writer, tensor), axes, contiguity);
+    return contiguity;
 }
 
 static bool transform(const Step *step, const char *method, const char *arguments)

@@ -1,7 +1,6 @@
 /* The table of operations, and how each adjusts the arguments of its several vintages. */
 #include "import/operation.h"
 
-#include <math.h>
 #include <string.h>
 
 #include "import/operation_reduction.h"
@@ -59,19 +58,19 @@ static const char *choice(FshReader *reader, FshTerm **values, const char *expre
     return fsh_promote_as_nvfuser(reader, "where", false, values, 3, expression);
 }
 
-/* A bound that is left out is the dtype's own. One that is NaN wins, unlike in fsh's clamp. */
+/* A bound that is left out is the dtype's own. fsh's clamp loses a NaN to bounds that are out of
+ * order, and passes over a bound that is NaN. */
 static const char *bounds(FshReader *reader, FshTerm **values, const char *expression)
 {
     const FshTensor *tensor = fsh_term_tensor(reader, values[0]);
     FshDType dtype = tensor ? tensor->dtype : values[0]->number.dtype;
-    for (int i = 1; i <= 2; i++) {
-        FshOperator op = i == 1 ? FSH_OP_MAXIMUM : FSH_OP_MINIMUM;
-        if (!values[i])
-            values[i] = fsh_term_number(reader, fsh_operator_identity(op, dtype));
-        if (values[i]->kind == FSH_TERM_NUMBER &&
-            isnan(fsh_value_cast(values[i]->number, FSH_F64).real))
-            expression = "minimum(maximum($0, $1), $2)";
-    }
+    if (!values[1])
+        values[1] = fsh_term_number(reader, fsh_operator_identity(FSH_OP_MAXIMUM, dtype));
+    if (!values[2])
+        values[2] = fsh_term_number(reader, fsh_operator_identity(FSH_OP_MINIMUM, dtype));
+    bool is_ordered = fsh_value_cast(values[1]->number, FSH_F64).real <= fsh_value_cast(values[2]->number, FSH_F64).real;
+    if (fsh_dtype_is_real(dtype) && !is_ordered)
+        expression = "minimum(maximum($0, $1), $2)";
     return fsh_promote_as_nvfuser(reader, "clamp", false, values, 3, expression);
 }
 

@@ -223,6 +223,10 @@ static const char *use_common_dtype(Operands *operands, Rule rule, bool is_raw,
     FshDType common = their_common_dtype(operands, first, end, is_raw);
     FshDType working = working_dtype(rule, common, rule == REAL_BY_MUL ? FSH_F64 : FSH_F32);
     FshDType result = is_raw ? common : working;
+    /* A scalar that needs no cast keeps its dtype, and either end gives that to a lerp. */
+    for (int i = 0; i < 2 && rule == STEPS; i++)
+        if (!operands->tensors[i] && are_of_one_kind(operands->theirs[i], working))
+            result = MAX(result, operands->theirs[i]);
     if (working == FSH_I32 && has_wide_constant(operands))
         working = FSH_I64;
     if (working == FSH_F64)
