@@ -170,7 +170,7 @@ static const char *keep_first_dtype(Operands *operands, const char *expression)
     FshDType dtype = operands->theirs[0];
     for (int i = 1; i < operands->count; i++)
         if (!are_of_one_kind(operands->ours[i], dtype))
-            convert(operands, i, dtype == FSH_I32 ? FSH_I64 : dtype);
+            convert(operands, i, dtype);
     bool is_kept = operands->tensors[0] || (operands->count == 1 && operands->ours[0] == dtype);
     if (strcmp(operands->name, "threshold") != 0)
         is_kept &= dtype != FSH_BOOL && !fsh_dtype_is_half(dtype) &&

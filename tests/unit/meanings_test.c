@@ -11,7 +11,7 @@
 #include "support.h"
 #include "test_paths.h"
 
-enum { SHARES = 8, EXPORTED_SHARE = 1 };
+enum { SHARES = 8, EXPORTED_SHARE = 5 };
 enum { FIRST, SECOND, CALL, DTYPE, SHAPE, VALUES };
 
 static bool may_stop(GStrv fields)
