@@ -36,6 +36,16 @@ const char *fsh_write_identifier(FshWriter *writer, const char *name)
     return fsh_escape_name(writer->arena, name, writer->format);
 }
 
+const char *fsh_write_spare(FshWriter *writer, const char *stem)
+{
+    for (;;) {
+        const char *name = fsh_arena_printf(writer->arena, "%s%d", stem, ++writer->spare_count);
+        FshOperand holder = fsh_fusion_find(writer->final, name);
+        if (!holder.tensor && !holder.scalar)
+            return name;
+    }
+}
+
 const char *fsh_write_tensor(FshWriter *writer, const FshTensor *tensor)
 {
     FshTensorList all = writer->final->tensors;

@@ -8,8 +8,6 @@
 
 #include <string.h>
 
-#include "import/identifier.h"
-
 typedef struct {
     FshWriter *writer;
     FshDType dtype;
@@ -128,7 +126,7 @@ static const char *held(const Call *call, const char *text)
 {
     if (!strchr(text, '('))
         return text;
-    const char *name = fsh_spare_identifier(call->writer->arena, ++call->writer->spare_count);
+    const char *name = fsh_write_spare(call->writer, "step");
     fsh_write_line(call->writer, "%s = %s", "auto %s = %s;", name, text);
     return name;
 }

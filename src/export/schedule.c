@@ -451,7 +451,7 @@ bool fsh_write_staging(FshWriter *writer, const FshStatement *statement)
         (writer->format == FSH_PASTE_PYTHON && (tensors.count > 1 || is_fork)))
         return false;
     if (tensors.count > 1) {
-        const char *stages = fsh_arena_printf(writer->arena, "stages%d", fusion->tensors.count);
+        const char *stages = fsh_write_spare(writer, "stages");
         fsh_write_line(writer, "", "auto %s = %s->rFactor(%s, %s);", stages, tensors.items[0],
                        second, fsh_write_list(writer, tensors));
         for (int i = 0; i < names.count; i++)

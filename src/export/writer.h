@@ -40,6 +40,8 @@ static inline const char *fsh_by_format(const FshWriter *writer, const char *pyt
 void fsh_write_line(FshWriter *writer, const char *python, const char *cpp, ...);
 const char *fsh_write_text(FshWriter *writer, const char *python, const char *cpp, ...);
 const char *fsh_write_identifier(FshWriter *writer, const char *name);
+/* A variable of the export's own, which no tensor or scalar is named as. */
+const char *fsh_write_spare(FshWriter *writer, const char *stem);
 const char *fsh_write_tensor(FshWriter *writer, const FshTensor *tensor);
 const char *fsh_write_list(FshWriter *writer, FshTextList items);
 const char *fsh_write_integer(FshWriter *writer, int64_t value);

@@ -9,10 +9,13 @@
 const char *fsh_reader_result_name(FshReader *reader, int index)
 {
     FshTextList targets = reader->targets;
-    const char *wanted =
-        index < targets.count
-            ? fsh_unescape_name(reader->arena, targets.items[index], reader->dialect)
-            : fsh_arena_printf(reader->arena, "%s_part", reader->stem);
+    const char *wanted = index < targets.count
+                             ? targets.items[index]
+                             : fsh_arena_printf(reader->arena, "%s_part", reader->stem);
+    const char *own = fsh_unescape_name(reader->arena, wanted, reader->dialect);
+    FshOperand holder = fsh_fusion_find(fsh_draft_fusion(reader->draft), own);
+    if (own != wanted && !reader->prefix && !holder.tensor && !holder.scalar)
+        return own;
     if (reader->prefix)
         wanted = fsh_arena_printf(reader->arena, "%s_%s", reader->prefix,
                                   index < targets.count ? wanted : "part");

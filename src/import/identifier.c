@@ -6,7 +6,6 @@
 #include "ir/operator.h"
 
 static const char ending[] = "_fsh";
-static const char spare_stem[] = "step";
 
 /* Keywords, then what an export says, then what an import gives a meaning of its own. */
 static const char python_words[] =
@@ -52,8 +51,9 @@ static bool looks_taken_in_cpp(const char *name)
 
 static bool is_taken(const char *name, FshPasteKind kind)
 {
-    const char *number = g_str_has_prefix(name, spare_stem) ? name + strlen(spare_stem) : "";
-    if (*number && !number[strspn(number, "0123456789")])
+    /* An import would not give a tensor such a name by itself. */
+    FshDType dtype;
+    if (fsh_dtype_parse(name, &dtype) || g_ascii_strcasecmp(name, "none") == 0)
         return true;
     if (kind == FSH_PASTE_PYTHON)
         return fsh_is_among(name, python_words);
@@ -82,9 +82,4 @@ const char *fsh_unescape_name(FshArena *arena, const char *identifier, FshPasteK
     if (!g_str_has_suffix(identifier, ending) || !needs_ending(identifier, kind))
         return identifier;
     return fsh_arena_printf(arena, "%.*s", (int)(strlen(identifier) - strlen(ending)), identifier);
-}
-
-const char *fsh_spare_identifier(FshArena *arena, int number)
-{
-    return fsh_arena_printf(arena, "%s%d", spare_stem, number);
 }

@@ -6,8 +6,5 @@
 
 /* No two names give the same identifier. */
 const char *fsh_escape_name(FshArena *arena, const char *name, FshPasteKind kind);
-/* The name that gives this identifier. */
+/* The name that gives this identifier; the same pointer if that is the identifier itself. */
 const char *fsh_unescape_name(FshArena *arena, const char *identifier, FshPasteKind kind);
-
-/* The Nth variable that an export needs for itself. No name gives it. */
-const char *fsh_spare_identifier(FshArena *arena, int number);

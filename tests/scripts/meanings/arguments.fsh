@@ -7,20 +7,20 @@ run sim
 # expect: cooked i32[4]
 # expect: average f64[]
 print floor
-# expect: 7
+# expect: floor = 7
 print total
-# expect: 16
+# expect: total = 16
 print running
-# expect: 100 101 103 106
+# expect: 100  101  103  106
 print down
-# expect: 5 6 7
+# expect: 5    6    7
 
 import arguments.cpp Seeded
 run sim
 print same
-# expect: true true
+# expect: true  true
 print other
-# expect: false false
+# expect: false  false
 
 import arguments.cpp Statistics
 history

@@ -36,23 +36,23 @@ print Floor[0]
 print Floor[1]
 # expect: -2147483648
 print Floor[2:]
-# expect: 0 -4  0 -1
+# expect: 0   -4    0   -1
 print Rest
-# expect: 1  0  0  1  7 -1
+# expect: 1    0    0    1    7   -1
 print Left[2:]
-# expect: 7 -28   0   0
+# expect: 7  -28    0    0
 print Right[2:]
-# expect: 7 -2  0  0
+# expect: 7   -2    0    0
 print Real
-# expect: -1   9 nan  -4
+# expect: -1    9  nan   -4
 print Sign
-# expect: 1   1 nan  -1
+# expect: 1    1  nan   -1
 print Larger
-# expect: 1 1 2 2
+# expect: 1    1    2    2
 print Largest
-# expect: 1
+# expect: Largest = 1
 print Kept
-# expect: 1   1 1.5 1.5
+# expect: 1    1  1.5  1.5
 
 # Partial sums of halves are in f32 here, and the schedule still goes there and back.
 reset

@@ -14,16 +14,16 @@ D = flatten(OfV)
 output A B C D
 run sim
 print A
-# expect: 0   1 1.5
+# expect: 0    1  1.5
 print B
-# expect: 1 1.5 1.5
+# expect: 1  1.5  1.5
 print C
-# expect: 0   2 1.5
+# expect: 0    2  1.5
 print D
-# expect: 1.5 0.5
+# expect: 1.5  0.5
 bind causal=false
 run sim
 print A
-# expect: 1.5 1.5 1.5
+# expect: 1.5  1.5  1.5
 expect_error "in one real dtype" W, X, Y, Z = sdpfa_fwd(Q, K, cast(V, f16))
 expect_error "the mask holds bools" W, X, Y, Z = sdpfa_fwd(Q, K, V, mask=Q)

@@ -5,15 +5,15 @@ fd = lambda * torch
 fd_fsh = -fd
 None = exp(fd_fsh)
 TensorView = abs(None)
-NAN = TensorView // 3
-step1 = sum(NAN, [0])
+EOF = TensorView // 3
+step1 = sum(EOF, [0])
 output step1
 export /dev/stdout
 # expect: lambda_fsh = fd.define_tensor
 # expect: fd_fsh = fd.ops.mul(lambda_fsh, torch_fsh)
 # expect: fd_fsh_fsh = fd.ops.neg(fd_fsh)
-# expect: step1 = fd.ops.fmod(TensorView, 3.0)
-# expect: step1_fsh = fd.ops.sum(NAN
+# expect: step2 = fd.ops.fmod(TensorView, 3.0)
+# expect: step1 = fd.ops.sum(EOF
 segment None
 export names.py
 import names.py

@@ -10,9 +10,9 @@ Largest = max(Gap, [0])
 output Sign Largest Keys
 run sim
 print Sign
-# expect: nan -1
+# expect: nan   -1
 print Largest
-# expect: nan
+# expect: Largest = nan
 store Gap gap.npy
 store Row row.npy
 store Zero zero.npy
@@ -24,21 +24,23 @@ import nan_ops.py
 load X gap.npy
 run sim
 print Y
-# expect: 0 -1
+# expect: 0   -1
 
 import fmax.cpp
 load X gap.npy
 run sim
 print Y
-# expect: -3
+# expect: Y = -3
 import fmax.cpp
 history
 # expect: Z = add(sum(X, [0]), cast(10.0, f32))
 
 import dropout_one.cpp
+Size = sum(abs(Y), [0])
+output Size
 run sim
-print abs(Y[0]) + abs(Y[1]) + abs(Y[2]) + abs(Y[3])
-# expect: = 0
+print Size
+# expect: Size = 0
 
 # With x at 0, the true gradient is dy. nvFuser takes the mean of dy off.
 import rms_norm_backward.cpp
@@ -47,7 +49,7 @@ load x zero.npy
 load rstd one.npy
 run sim
 print out0
-# expect: -2 -1  0  3
+# expect: -2   -1    0    3
 
 # The first of two queries sees keys 0 to 4, and the second all six.
 import sdpa_causal.py
