@@ -237,7 +237,8 @@ static const char *clamp(Call *call)
 {
     const FshScalar *low = call->operands[1].scalar;
     const FshScalar *high = call->operands[2].scalar;
-    bool is_plain = low && high && (!fsh_dtype_is_real(call->dtype) || low->value.real <= high->value.real);
+    bool is_plain =
+        low && high && (!fsh_dtype_is_real(call->dtype) || low->value.real <= high->value.real);
     if (is_plain)
         return apply(call, "clamp", call->a, call->b, call->c);
     begin_steps(call, FSH_OP_CLAMP);

@@ -114,7 +114,8 @@ static bool has_verb(const FshStatement *statement, const char *verb)
 static bool is_switched_off(FshWriter *writer, FshTextList journal, int index)
 {
     const FshStatement *step = parsed(writer, journal.items[index]);
-    if (!has_verb(step, "circular_buffer") && !has_verb(step, "tensor_cores") && !has_verb(step, "swizzle"))
+    if (!has_verb(step, "circular_buffer") && !has_verb(step, "tensor_cores") &&
+        !has_verb(step, "swizzle"))
         return false;
     for (int i = index; i < journal.count; i++) {
         const FshStatement *later = parsed(writer, journal.items[i]);
@@ -158,9 +159,8 @@ static void restate_tensors(FshWriter *writer)
 {
     FshTensorList tensors = fsh_live_tensors(writer->arena, writer->final);
     FSH_EACH (tensor, tensors)
-        if (!fsh_restate_schedule(writer->draft, tensor))
-            fsh_draft_note(writer->draft, "the schedule of %s is left out; a .cpp file can say it",
-                           tensor->name);
+        if (!fsh_restate_schedule(writer->draft, tensor) && !writer->obstacle)
+            writer->obstacle = fsh_arena_printf(writer->arena, "the loops of %s", tensor->name);
     FSH_EACH (tensor, tensors)
         fsh_restate_inlining(writer->draft, tensor);
     fsh_draft_note(writer->draft,
@@ -235,7 +235,10 @@ static bool write_body(FshWriter *writer, FshTextList journal, bool calls_schedu
         fsh_draft_note(writer->draft,
                        "the sizes are written as numbers, since nvFuser cannot schedule a reshape, "
                        "slice, pad or factory of symbolic ones by hand");
-    return replay(writer, journal, restates);
+    bool is_whole = replay(writer, journal, restates) && !writer->draft->import.problems.count;
+    if (restates && !is_whole && !writer->obstacle)
+        writer->obstacle = "this schedule tensor by tensor";
+    return is_whole;
 }
 
 const FshExport *fsh_export(FshArena *arena, FshPasteKind format, const FshFusion *fusion,

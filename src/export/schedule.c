@@ -96,13 +96,15 @@ static const char *contiguity_text(FshWriter *writer, const FshTensor *tensor)
         bool is_broadcast = layout->axes.items[i]->kind == FSH_AXIS_BROADCAST;
         bool flag = fsh_counts_as_contiguous(layout, i);
         is_seen[flag] |= !is_broadcast;
-        FSH_PUSH(writer->arena, flags, is_broadcast ? "std::nullopt" : fsh_write_flag(writer, flag));
+        FSH_PUSH(writer->arena, flags,
+                 is_broadcast ? "std::nullopt" : fsh_write_flag(writer, flag));
     }
     if (!is_seen[false] || !is_seen[true])
         return fsh_write_flag(writer, !is_seen[false]);
     return writer->format == FSH_PASTE_PYTHON
                ? NULL
-               : fsh_arena_printf(writer->arena, "std::vector<std::optional<bool>>%s", fsh_write_list(writer, flags));
+               : fsh_arena_printf(writer->arena, "std::vector<std::optional<bool>>%s",
+                                  fsh_write_list(writer, flags));
 }
 
 bool fsh_write_allocation(FshWriter *writer, const FshTensor *tensor)
@@ -113,8 +115,9 @@ bool fsh_write_allocation(FshWriter *writer, const FshTensor *tensor)
                          "%s->getLogicalDomain().at(%d)");
     const char *contiguity = axes ? contiguity_text(writer, tensor) : NULL;
     if (contiguity)
-        fsh_write_line(writer, "%s.set_allocation_domain(%s, %s)", "%s->setAllocationDomain(%s, %s);",
-                       fsh_write_tensor(writer, tensor), axes, contiguity);
+        fsh_write_line(writer, "%s.set_allocation_domain(%s, %s)",
+                       "%s->setAllocationDomain(%s, %s);", fsh_write_tensor(writer, tensor), axes,
+                       contiguity);
     return contiguity;
 }
 

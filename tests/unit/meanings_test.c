@@ -97,15 +97,15 @@ static char *difference(FshSession *session, GStrv lines, GStrv fields)
 
 static bool import_call(FshSession *session, GStrv fields)
 {
-    g_autofree char *paste = g_strdup_printf(
-        "DTYPE = DataType.%2$s\n"
-        "with FusionDefinition() as fd:\n"
-        "    A = fd.define_tensor([2, 4], contiguity=True, dtype=DataType.%1$s)\n"
-        "    B = fd.define_tensor([2, 4], contiguity=True, dtype=DTYPE)\n"
-        "    C = fd.define_tensor([2, 4], contiguity=True, dtype=DTYPE)\n"
-        "    R = fd.ops.%3$s\n"
-        "    fd.add_output(R)\n",
-        fields[FIRST], fields[SECOND], fields[CALL]);
+    g_autofree char *paste =
+        g_strdup_printf("DTYPE = DataType.%2$s\n"
+                        "with FusionDefinition() as fd:\n"
+                        "    A = fd.define_tensor([2, 4], contiguity=True, dtype=DataType.%1$s)\n"
+                        "    B = fd.define_tensor([2, 4], contiguity=True, dtype=DTYPE)\n"
+                        "    C = fd.define_tensor([2, 4], contiguity=True, dtype=DTYPE)\n"
+                        "    R = fd.ops.%3$s\n"
+                        "    fd.add_output(R)\n",
+                        fields[FIRST], fields[SECOND], fields[CALL]);
     return fsh_run_paste(session, "paste", paste);
 }
 
@@ -143,9 +143,9 @@ START_TEST(an_import_means_what_nvfuser_does)
             continue;
         g_autoptr(FshSession) session = fsh_session_new();
         bool is_loaded = import_call(session, fields);
-        g_autofree char *fault = is_loaded                     ? difference(session, lines, fields)
+        g_autofree char *fault = is_loaded          ? difference(session, lines, fields)
                                  : may_stop(fields) ? NULL
-                                                               : g_strdup("it stops");
+                                                    : g_strdup("it stops");
         bool is_exported = is_loaded && !fault && i % EXPORTED_SHARE == 0;
         if (is_exported)
             fault = difference_after_export(session, lines, fields, path);
