@@ -97,12 +97,11 @@ static bool read_rank(FshReader *reader, const TensorDeclaration *declared, int 
     return count == *rank || fsh_draft_stop(reader->draft, "this input's shape cannot be read");
 }
 
-/* Else the paste runs nothing, and the tensor only looked like an argument. */
-static bool is_argument_of_a_run(const FshReader *reader, const FshTerm *array)
+static bool is_listed(FshTermList lists, const FshTerm *array)
 {
-    FSH_EACH (run, reader->survey->runs)
-        FSH_EACH (argument, run->items)
-            if (argument == array)
+    FSH_EACH (list, lists)
+        FSH_EACH (item, list->items)
+            if (item == array)
                 return true;
     return false;
 }
@@ -119,9 +118,11 @@ static bool choose_argument(FshReader *reader, const TensorDeclaration *declared
     const FshTorchTensor *tensor = given->array;
     bool fits = tensor->shape.rank == input->rank &&
                 (tensor->dtype == input->dtype || tensor->has_open_dtype);
-    bool is_run = is_argument_of_a_run(reader, given);
+    bool is_run = is_listed(reader->survey->runs, given);
     if (fits && (is_run || !declared->like))
         *argument = tensor;
+    if (*argument == tensor && !declared->like && !is_run && !is_listed(reader->survey->lists, given))
+        fsh_draft_assume(reader->draft, "the paste's first tensors for the inputs, as it shows no run");
     return fits || !is_run ||
            fsh_draft_stop(
                reader->draft,
@@ -144,6 +145,18 @@ static bool read_values(FshReader *reader, const FshTorchTensor *argument, FshDe
     }
     input->values = fsh_torch_values_text(reader, &tensor, is_assumed);
     return true;
+}
+
+/* In C++ it is one only once it is passed to addInput. */
+static bool becomes_input(const FshSurvey *survey, int declaration)
+{
+    /* Mostly they are added as they are declared. */
+    if (declaration <= survey->inputs.count && survey->inputs.items[declaration - 1] == declaration)
+        return true;
+    FSH_EACH (input, survey->inputs)
+        if (input == declaration)
+            return true;
+    return false;
 }
 
 static FshTerm *declare_tensor(FshReader *reader, const TensorDeclaration *declared)
@@ -174,6 +187,8 @@ static FshTerm *declare_tensor(FshReader *reader, const TensorDeclaration *decla
     fsh_apply_later_layout(reader->draft, name, &input);
     if (!fsh_declare_input(reader->draft, name, &input))
         return term;
+    if (!becomes_input(reader->survey, term->declaration))
+        fsh_draft_assume(reader->draft, "that %s is an input, which the paste never adds", name);
     if (has_assumed_values)
         fsh_draft_assume_values(reader->draft, name);
     if (like && like->has_open_dtype)

@@ -76,8 +76,8 @@ FshTerm *fsh_fold_arrays(FshReader *reader, const char *sign, FshTerm *a, FshTer
     bool writes = assigns && a->kind == FSH_TERM_ARRAY;
     const char *name = fsh_arena_span(reader->arena, sign, sign + length - assigns);
     FshTerm *result = fsh_torch_operate(reader, name, a, b);
-    if (result && writes)
-        result = fsh_torch_assign(reader, a, result);
+    if (writes)
+        result = fsh_torch_update(reader, a, result);
     FshPasteCall call = {reader, sign, "", "", .self = a};
     for (int i = 0; !result && i < (b ? 2 : 1); i++)
         fsh_add_argument(reader, &call.arguments, "", i ? b : a);

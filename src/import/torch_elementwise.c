@@ -146,6 +146,15 @@ FshTerm *fsh_torch_assign(FshReader *reader, FshTerm *target, const FshTerm *sou
     return target;
 }
 
+FshTerm *fsh_torch_update(FshReader *reader, FshTerm *target, const FshTerm *result)
+{
+    /* PyTorch updates an element that overlaps another as often as it meets it, in no set order. */
+    if (!result || category(result->array->dtype) > category(target->array->dtype) ||
+        fsh_torch_may_overlap(&target->array->shape))
+        return NULL;
+    return fsh_torch_assign(reader, target, result);
+}
+
 static FshTerm *clamp(FshPasteCall *call)
 {
     const FshTerm *bounds[] = {fsh_call_argument(call, 0, "min"),
@@ -265,8 +274,5 @@ FshTerm *fsh_call_torch_elementwise(FshPasteCall *call)
     if (!g_str_has_suffix(call->name, "_"))
         return compute(call, call->name);
     const char *end = call->name + strlen(call->name) - 1;
-    const FshTerm *result = compute(call, fsh_arena_span(reader->arena, call->name, end));
-    return result && category(result->array->dtype) <= category(call->self->array->dtype)
-               ? fsh_torch_assign(reader, call->self, result)
-               : NULL;
+    return fsh_torch_update(reader, call->self, compute(call, fsh_arena_span(reader->arena, call->name, end)));
 }

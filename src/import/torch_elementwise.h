@@ -12,3 +12,5 @@ FshTerm *fsh_torch_operate(FshReader *reader, const char *name, const FshTerm *a
 
 /* Copies a tensor or a number into `target`, and yields that; or NULL. */
 FshTerm *fsh_torch_assign(FshReader *reader, FshTerm *target, const FshTerm *source);
+/* The same for the result of an operation in place, which may be NULL. */
+FshTerm *fsh_torch_update(FshReader *reader, FshTerm *target, const FshTerm *result);

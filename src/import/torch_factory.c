@@ -133,6 +133,10 @@ static bool make_randint(Making *making, const char *name G_GNUC_UNUSED)
     FshValue low = {FSH_I64, .integer = 0};
     FshValue first;
     FshValue high;
+    /* A bare `random_` draws from all that the dtype holds. */
+    making->contents = (FshTorchStorage){.kind = FSH_STORAGE_RANDOM, .is_assumed = true};
+    if (making->is_like && making->call->arguments.values.count == 0)
+        return strcmp(making->call->name, "random_") == 0 && take_options(making, "");
     bool has_first = take_number(making, "low", &first);
     if (take_number(making, "high", &high))
         low = has_first ? first : low;
@@ -354,7 +358,7 @@ FshTerm *fsh_call_torch_factory(FshPasteCall *call)
         if (making.contents.kind == FSH_STORAGE_CONSTANT)
             making.contents.first = fsh_value_cast(making.contents.first, making.tensor.dtype);
         fsh_torch_allocate(reader, &making.tensor, making.contents);
-        if (!g_str_has_suffix(call->name, "_"))
+        if (!call->self || !g_str_has_suffix(call->name, "_"))
             return fsh_torch_term(reader, &making.tensor);
         fsh_torch_write(reader, call->self->array, &making.tensor);
         return call->self;

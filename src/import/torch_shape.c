@@ -37,7 +37,7 @@ static bool pack_as(FshTorchShape *shape, FshTorchFormat format)
     bool has_channels = format != FSH_TORCH_CONTIGUOUS;
     if (has_channels && shape->rank != (format == FSH_TORCH_CHANNELS_LAST ? 4 : 5))
         return false;
-    int order[FSH_MAX_RANK];
+    int order[FSH_MAX_RANK] = {0};
     for (int i = 0, last = shape->rank - 1; i <= last; i++)
         order[i] = !has_channels || i == last ? last - i : i == 0 ? 1 : last + 1 - i;
     pack(shape, order);
@@ -78,7 +78,7 @@ static int compare_axes(const FshTorchShape *operands, int count, int a, int b)
 /* The comparison is no ordering, so the result depends on this being an insertion sort. */
 static void pack_like(FshTorchShape *shape, const FshTorchShape *operands, int count)
 {
-    int order[FSH_MAX_RANK];
+    int order[FSH_MAX_RANK] = {0};
     for (int i = 0; i < shape->rank; i++) {
         order[i] = shape->rank - 1 - i;
         for (int at = i, j = i - 1; j >= 0; j--) {
@@ -108,6 +108,20 @@ bool fsh_torch_is_dense(const FshTorchShape *shape)
         span = fsh_saturating_mul(span, shape->sizes[dim]);
     }
     return true;
+}
+
+bool fsh_torch_may_overlap(const FshTorchShape *shape)
+{
+    for (int dim = 0; dim < shape->rank; dim++) {
+        FshTorchShape inner = *shape;
+        inner.offset = 0;
+        for (int i = 0; i < shape->rank; i++)
+            if (i == dim || shape->strides[i] > shape->strides[dim])
+                inner.sizes[i] = MIN(inner.sizes[i], 1);
+        if (shape->sizes[dim] > 1 && shape->strides[dim] < fsh_torch_reach(&inner))
+            return true;
+    }
+    return false;
 }
 
 bool fsh_torch_lay_out(FshTorchShape *shape, FshTorchFormat format)

@@ -28,6 +28,8 @@ int64_t fsh_torch_reach(const FshTorchShape *shape);
 bool fsh_torch_has_format(const FshTorchShape *shape, FshTorchFormat format);
 bool fsh_torch_same_strides(const FshTorchShape *a, const FshTorchShape *b);
 bool fsh_torch_is_dense(const FshTorchShape *shape); /* no gaps and no overlap, in some order */
+/* False if each stride steps past all that the smaller ones reach. */
+bool fsh_torch_may_overlap(const FshTorchShape *shape);
 
 /* Makes it the shape of a fresh copy. False if the format does not suit the rank. */
 bool fsh_torch_lay_out(FshTorchShape *shape, FshTorchFormat format);

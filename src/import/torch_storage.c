@@ -314,6 +314,7 @@ void fsh_torch_compute(FshReader *reader, FshTorchTensor *result, FshOperator op
                        const FshTorchTensor *const *operands)
 {
     Computation work = {result, op, working, .count = fsh_operator_info(op)->arity};
+    g_assert(work.count == 1 || work.count == 2);
     bool is_constant = fsh_torch_count(&result->shape) > 0;
     for (int i = 0; i < work.count; i++) {
         work.operands[i] = expanded_to(operands[i], &result->shape);

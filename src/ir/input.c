@@ -93,7 +93,7 @@ FshTensor *fsh_add_input(FshBuilder *builder, FshDType dtype, FshScalarList shap
     FshTensor *input = fsh_tensor_new(fusion, dtype);
     input->is_input = true;
     input->memory = FSH_GLOBAL;
-    int order[FSH_MAX_RANK];
+    int order[FSH_MAX_RANK] = {0};
     if (!fsh_push_shape(builder, input, shape) || !fsh_finish_tensor(builder, input) ||
         !check_options(builder, shape.count, options) ||
         !check_values(builder, input, options->values) ||

@@ -49,8 +49,8 @@ static void set_strides(FshLayout *layout, bool is_empty)
             continue;
         int64_t size = fsh_size(axis->extent);
         FshContiguity declared = fsh_declared_contiguity(tensor, axis);
-        /* A stride that is never used cannot contradict the declaration. */
-        bool is_moot = declared == FSH_CONTIGUITY_TRUE && (size == 1 || is_empty);
+        /* A stride that no address uses is no gap, as in PyTorch. */
+        bool is_moot = size == 1 || is_empty;
         int64_t stride = span;
         if (has_strides(tensor) && !is_moot)
             stride =

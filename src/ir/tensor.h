@@ -26,7 +26,6 @@ struct FshTensor {
     bool has_root;
     bool has_allocation;
     const FshInputOptions *options; /* of an input; else NULL */
-    const int64_t *gap_strides;     /* unused */
 
     int compute_at;
     int produce_position;
