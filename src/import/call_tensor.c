@@ -121,8 +121,10 @@ static bool choose_argument(FshReader *reader, const TensorDeclaration *declared
     bool is_run = is_listed(reader->survey->runs, given);
     if (fits && (is_run || !declared->like))
         *argument = tensor;
-    if (*argument == tensor && !declared->like && !is_run && !is_listed(reader->survey->lists, given))
-        fsh_draft_assume(reader->draft, "the paste's first tensors for the inputs, as it shows no run");
+    if (*argument == tensor && !declared->like && !is_run &&
+        !is_listed(reader->survey->lists, given))
+        fsh_draft_assume(reader->draft,
+                         "the paste's first tensors for the inputs, as it shows no run");
     return fits || !is_run ||
            fsh_draft_stop(
                reader->draft,

@@ -274,5 +274,6 @@ FshTerm *fsh_call_torch_elementwise(FshPasteCall *call)
     if (!g_str_has_suffix(call->name, "_"))
         return compute(call, call->name);
     const char *end = call->name + strlen(call->name) - 1;
-    return fsh_torch_update(reader, call->self, compute(call, fsh_arena_span(reader->arena, call->name, end)));
+    return fsh_torch_update(reader, call->self,
+                            compute(call, fsh_arena_span(reader->arena, call->name, end)));
 }

@@ -60,7 +60,7 @@ static int64_t value_of_size(FshDefiner *definer, const char *size)
     return symbol ? fsh_size(symbol) : g_ascii_strtoll(equals ? equals + 1 : size, NULL, 10);
 }
 
-/* Any order of the axes, with gaps and expansions. */
+/* Any order of the axes, with gaps, overlaps and expansions. */
 static const char *random_strides(FshDefiner *definer, FshWords sizes)
 {
     const int *order = fsh_random_order(definer->writer, sizes.count);
@@ -72,6 +72,8 @@ static const char *random_strides(FshDefiner *definer, FshWords sizes)
         int64_t size = value_of_size(definer, sizes.items[order[i]]);
         if (!is_expanded)
             stride = stride * MAX(size, 1) + (chance(definer, 25) ? 1 + below(definer, 4) : 0);
+        if (chance(definer, 8))
+            stride = MAX(stride / 2, 1);
     }
     return TEXT(definer, " strides=%s", fsh_random_list(definer, strides));
 }
@@ -80,8 +82,11 @@ const char *fsh_random_declare(FshDefiner *definer, const char *dtypes, FshWords
 {
     const char *name = fsh_random_name(definer->writer);
     const char *strides = sizes.count && chance(definer, 22) ? random_strides(definer, sizes) : "";
-    fsh_random_try(definer->writer, "input %s %s%s%s", name, dtypes,
-                   fsh_random_list(definer, sizes), strides);
+    const char *contiguity = chance(definer, 5) ? " contiguity=false" : "";
+    const char *offset =
+        chance(definer, 8) ? TEXT(definer, " offset=%d", 1 << below(definer, 4)) : "";
+    fsh_random_try(definer->writer, "input %s %s%s%s%s%s", name, dtypes,
+                   fsh_random_list(definer, sizes), strides, contiguity, offset);
     return name;
 }
 

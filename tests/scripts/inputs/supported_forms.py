@@ -1,0 +1,20 @@
+import torch
+from nvfuser_direct import FusionDefinition, DataType
+b = torch.full((4,), 3)
+c = torch.randn(4, 1).expand(4, 8).to(torch.float16)
+d = torch.randn(4, 8).squeeze(0)
+e = torch.randn(4, 8).view(torch.int32)
+f = torch.arange(8.0)
+g = torch.randn(4, 1).add(torch.randn(4, 8))
+h = torch.randn(4, 8)[:, :4].clone()
+i = torch.randint(0, 5, (4,)).div(2)
+with FusionDefinition() as fd:
+    B = fd.from_pytorch(b)
+    C = fd.from_pytorch(c)
+    D = fd.from_pytorch(d)
+    G = fd.from_pytorch(g)
+    H = fd.from_pytorch(h)
+    I = fd.from_pytorch(i)
+    E = fd.from_pytorch(e)
+    F = fd.from_pytorch(f)
+    fd.add_output(fd.ops.set(B))
