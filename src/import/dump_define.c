@@ -270,8 +270,10 @@ static const char *factory(Defining *defining)
                  fsh_dump_text(defining->dump, defining->arguments.items[i]));
     if (!list_text(defining, items))
         return NULL;
-    if (g_str_has_prefix(name, "rng_"))
+    if (g_str_has_prefix(name, "rng_")) {
+        fsh_draft_note(defining->dump->draft, "fsh draws its own random numbers, which are not nvFuser's");
         name = strstr(name, "normal") ? "normal" : "uniform";
+    }
     return fsh_arena_printf(defining->arena, "%s(%s, %s%s)", name,
                             fsh_join(defining->arena, items, ", "), count ? "" : "0.0, 1.0, ",
                             dtype_of_output(defining));

@@ -1,5 +1,4 @@
 /* A dump shows a reduction in its stages. It is defined whole, and `rfactor` makes them again. */
-#include <math.h>
 #include <string.h>
 
 #include "base/limits.h"
@@ -21,34 +20,13 @@ static bool read_operator(FshDump *dump, const FshDumpOp *op, FshOperator *resul
     return true;
 }
 
-/* As in `float(-inf)`. False for anything else. */
-static bool read_constant(const FshTree *tree, double *value)
-{
-    FshDType dtype;
-    if (tree->kind == FSH_TREE_CALL && tree->children.count == 2 &&
-        fsh_read_dtype(tree->name, &dtype))
-        tree = fsh_child(tree, 1);
-    bool is_negative =
-        tree->kind == FSH_TREE_OPERATOR && tree->children.count == 1 && *tree->name == '-';
-    if (is_negative)
-        tree = fsh_child(tree, 0);
-    if (tree->kind == FSH_TREE_NUMBER)
-        *value = fsh_value_cast(tree->lexeme->value, FSH_F64).real;
-    else if (tree->kind == FSH_TREE_NAME && fsh_is_among(tree->name, "inf true false"))
-        *value = *tree->name == 'i' ? INFINITY : (double)(*tree->name == 't');
-    else
-        return false;
-    *value = is_negative ? -*value : *value;
-    return true;
-}
-
 /* Its text, or "" if it changes nothing. NULL after a stop. */
 static const char *initial_value(FshDump *dump, const FshDumpOp *op, FshOperator kind,
                                  FshDType dtype)
 {
     const FshTree *tree = fsh_dump_argument(op, "value");
     FshValue value = {.dtype = FSH_F64};
-    if (!tree || (read_constant(tree, &value.real) && fsh_is_identity(kind, value, dtype)))
+    if (!tree || (fsh_dump_constant(tree, &value.real) && fsh_is_identity(kind, value, dtype)))
         return "";
     return fsh_dump_text(dump, tree);
 }

@@ -1,5 +1,6 @@
 /* A dump's extents and scalars. A scalar is defined when something first needs it. */
 #include <inttypes.h>
+#include <math.h>
 #include <string.h>
 
 #include "base/limits.h"
@@ -83,6 +84,41 @@ static const char *filled(FshArena *arena, const char *form, FshTextList operand
     return text->len <= LONGEST_EXPRESSION ? fsh_arena_strdup(arena, text->str) : NULL;
 }
 
+bool fsh_dump_constant(const FshTree *tree, double *value)
+{
+    FshDType dtype;
+    if (tree->kind == FSH_TREE_CALL && tree->children.count == 2 &&
+        fsh_read_dtype(tree->name, &dtype))
+        tree = fsh_child(tree, 1);
+    bool is_negative =
+        tree->kind == FSH_TREE_OPERATOR && tree->children.count == 1 && *tree->name == '-';
+    if (is_negative)
+        tree = fsh_child(tree, 0);
+    if (tree->kind == FSH_TREE_NUMBER)
+        *value = fsh_value_cast(tree->lexeme->value, FSH_F64).real;
+    else if (tree->kind == FSH_TREE_NAME && fsh_is_among(tree->name, "inf nan true false"))
+        *value = *tree->name == 'i' ? INFINITY : *tree->name == 'n' ? NAN : (double)(*tree->name == 't');
+    else
+        return false;
+    *value = is_negative ? -*value : *value;
+    return true;
+}
+
+/* fsh's clamp has nvFuser's NaNs only between bounds that are in order. */
+static bool has_bounds_in_order(const FshDump *dump, const FshTree *call)
+{
+    double bounds[] = {-INFINITY, INFINITY};
+    for (int i = 0; i < 2; i++) {
+        const FshTree *bound = fsh_child(call, call->children.count - 2 + i);
+        const FshScalar *named = bound->kind == FSH_TREE_NAME ? known_scalar(dump, bound->name) : NULL;
+        if (named)
+            bounds[i] = fsh_value_cast(named->value, FSH_F64).real;
+        else
+            fsh_dump_constant(bound, &bounds[i]);
+    }
+    return bounds[0] <= bounds[1];
+}
+
 bool fsh_dump_lets_nan_lose(FshDump *dump, const FshTree *call)
 {
     bool is_recent = false;
@@ -131,6 +167,8 @@ static const char *write_call(Writing *writing, const char *name, const FshTree 
     if (!form && g_str_has_suffix(name, "f"))
         form = fsh_read_elementwise(
             arena, fsh_arena_printf(arena, "%.*s", (int)strlen(name) - 1, name), arguments.count);
+    if (!strcmp(name, "clamp") && arguments.count == 3 && !has_bounds_in_order(writing->dump, tree))
+        form = "minimum(maximum($0, $1), $2)";
     const char *text = form ? filled(arena, form, arguments) : NULL;
     if (text)
         return text;

@@ -48,4 +48,5 @@ history
 # expect: copy_kind T3 set all_levels
 # expect: T4 = cumsum(T3, 1, 0.0)
 # expect: T5 = nanmax(fmax(T4, 1.0), [1])
-# expect: T6 = cast(T6_2, f16)
+# expect: T6 = minimum(maximum(T7, 2.0), 1.0)
+# expect: T6 = cast(T6_3, f16)
