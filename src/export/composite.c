@@ -140,7 +140,7 @@ static void restore_names(FshWriter *writer, const FshComposite *call, FshTensor
         if (!holder || holder->id >= hidden.items[0]->id)
             FSH_PUSH(writer->arena, given, name);
     }
-    for (int i = hidden.count - 1; i >= 0; i--)
+    for (int i = given.count - 1; i >= 0 && hidden.items; i--)
         if (strcmp(given.items[i], final_name(writer, hidden.items[i])) != 0)
             fsh_write_line(writer, "# fsh: rename %s %s", "// fsh: rename %s %s", given.items[i],
                            final_name(writer, hidden.items[i]));

@@ -16,9 +16,8 @@ typedef struct {
     bool has_tensor;
 } Call;
 
-/* How a tensor or a scalar is computed, if by an operator. */
+/* What an operator computes a tensor or a scalar from. */
 typedef struct {
-    FshOperator op;
     FshOperand operands[3];
 } Step;
 
@@ -51,7 +50,7 @@ static bool is_constant_in(FshOperand value, int64_t least, int64_t most)
 
 static bool tests_for(FshOperand test, FshOperand value, int64_t number)
 {
-    Step step;
+    Step step = {0};
     return is_made_by(test, FSH_OP_EQ, &step) && step.operands[0].tensor == value.tensor &&
            without_casts(step.operands[0].scalar) == without_casts(value.scalar) &&
            is_constant_in(step.operands[1], number, number);
@@ -60,8 +59,8 @@ static bool tests_for(FshOperand test, FshOperand value, int64_t number)
 /* Neither 0, nor the -1 that the least integer overflows by. */
 static bool is_safe_divisor(FshOperand divisor)
 {
-    Step choice;
-    Step either;
+    Step choice = {0};
+    Step either = {0};
     if (divisor.scalar && divisor.scalar->is_constant)
         return !is_constant_in(divisor, -1, 0);
     return is_made_by(divisor, FSH_OP_WHERE, &choice) && is_constant_in(choice.operands[1], 1, 1) &&
@@ -72,7 +71,7 @@ static bool is_safe_divisor(FshOperand divisor)
 
 static bool is_safe_shift(FshOperand amount, int most)
 {
-    Step step;
+    Step step = {0};
     return is_constant_in(amount, 0, most) ||
            (is_made_by(amount, FSH_OP_CLAMP, &step) && is_constant_in(step.operands[1], 0, most) &&
             is_constant_in(step.operands[2], 0, most));

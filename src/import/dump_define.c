@@ -271,7 +271,8 @@ static const char *factory(Defining *defining)
     if (!list_text(defining, items))
         return NULL;
     if (g_str_has_prefix(name, "rng_")) {
-        fsh_draft_note(defining->dump->draft, "fsh draws its own random numbers, which are not nvFuser's");
+        fsh_draft_note(defining->dump->draft,
+                       "fsh draws its own random numbers, which are not nvFuser's");
         name = strstr(name, "normal") ? "normal" : "uniform";
     }
     return fsh_arena_printf(defining->arena, "%s(%s, %s%s)", name,

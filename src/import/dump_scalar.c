@@ -97,7 +97,9 @@ bool fsh_dump_constant(const FshTree *tree, double *value)
     if (tree->kind == FSH_TREE_NUMBER)
         *value = fsh_value_cast(tree->lexeme->value, FSH_F64).real;
     else if (tree->kind == FSH_TREE_NAME && fsh_is_among(tree->name, "inf nan true false"))
-        *value = *tree->name == 'i' ? INFINITY : *tree->name == 'n' ? NAN : (double)(*tree->name == 't');
+        *value = *tree->name == 'i'   ? INFINITY
+                 : *tree->name == 'n' ? NAN
+                                      : (double)(*tree->name == 't');
     else
         return false;
     *value = is_negative ? -*value : *value;
@@ -110,7 +112,8 @@ static bool has_bounds_in_order(const FshDump *dump, const FshTree *call)
     double bounds[] = {-INFINITY, INFINITY};
     for (int i = 0; i < 2; i++) {
         const FshTree *bound = fsh_child(call, call->children.count - 2 + i);
-        const FshScalar *named = bound->kind == FSH_TREE_NAME ? known_scalar(dump, bound->name) : NULL;
+        const FshScalar *named =
+            bound->kind == FSH_TREE_NAME ? known_scalar(dump, bound->name) : NULL;
         if (named)
             bounds[i] = fsh_value_cast(named->value, FSH_F64).real;
         else

@@ -4,10 +4,10 @@
 #include "import/reader.h"
 
 /* Writes out the casts that give `expression` nvFuser's dtypes where fsh's own rules would give
- * others: around the `count` operands, which it replaces, and around the result. `name` is the
+ * others: around the operands in `terms`, which it replaces, and around the result. `name` is the
  * operation's in the paste. A raw one is unaryOp or binaryOp, which promote no operand. */
 const char *fsh_promote_as_nvfuser(FshReader *reader, const char *name, bool is_raw,
-                                   FshTerm **operands, int count, const char *expression);
+                                   FshTerm **terms, int count, const char *expression);
 
 /* "cast(TEXT, DTYPE)" */
 const char *fsh_cast_text(FshReader *reader, const char *text, FshDType dtype);
