@@ -111,7 +111,7 @@ FshCoverage *fsh_coverage_new(FshArena *scratch, const FshIdModel *model)
     *coverage = (FshCoverage){
         .scratch = scratch,
         .arena = model->arena,
-        .exact = model->graphs[FSH_MODE_EXACT],
+        .exact = model->kernel_graphs[FSH_MODE_EXACT],
         .covers = FSH_NEW_ARRAY(scratch, Cover, count),
         .held = fsh_marks_new(scratch, count),
         .visited = fsh_marks_new(scratch, count),

@@ -108,13 +108,6 @@ static void build_graphs(FshIdModel *model)
     map_loops(model);
 }
 
-static void swap_exact_graphs(FshIdModel *model)
-{
-    FshValGraph *whole = model->graphs[FSH_MODE_EXACT];
-    model->graphs[FSH_MODE_EXACT] = model->kernel_graphs[FSH_MODE_EXACT];
-    model->kernel_graphs[FSH_MODE_EXACT] = whole;
-}
-
 FshIdModel *fsh_id_model_new(const FshFusion *fusion)
 {
     FshArena *arena = fsh_arena_new();
@@ -128,10 +121,7 @@ FshIdModel *fsh_id_model_new(const FshFusion *fusion)
     model->tensor_axes = FSH_NEW_ARRAY(arena, FshAxisList, fusion->tensors.count);
 
     build_graphs(model);
-    /* Promotion reads the exact graph, and must see the kernels' one. */
-    swap_exact_graphs(model);
     fsh_promote_loops(model);
-    swap_exact_graphs(model);
     fsh_spread_parallel_types(model);
     fsh_unify_extents(model);
     return model;

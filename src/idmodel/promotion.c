@@ -218,7 +218,7 @@ void fsh_promote_loops(FshIdModel *model)
         .model = model,
         .scratch = scratch,
         .loop = model->graphs[FSH_MODE_LOOP],
-        .exact = model->graphs[FSH_MODE_EXACT],
+        .exact = model->kernel_graphs[FSH_MODE_EXACT],
         .original_count = model->factory.axis_count,
         .groups = fsh_graph_groups(scratch, model->graphs[FSH_MODE_LOOP]),
     };

@@ -67,7 +67,7 @@ static bool derives_from_others(SourceSearch *search, FshGroup group)
 FshIntList fsh_source_groups(FshArena *arena, const FshIdModel *model)
 {
     g_autoptr(FshArena) scratch = fsh_arena_new();
-    const FshValGraph *exact = model->graphs[FSH_MODE_EXACT];
+    const FshValGraph *exact = model->kernel_graphs[FSH_MODE_EXACT];
     int count = model->factory.axis_count;
     SourceSearch search = {scratch,
                            exact,
