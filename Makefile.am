@@ -12,7 +12,7 @@ NOT_BUILT = -type f ! -name '*.o' ! -name '*.log' ! -name '*.trs' ! -name '.*' !
 
 # Named in EXTRA_DIST, a folder would bring along its namesake in the build tree.
 dist-hook:
-	(cd $(srcdir) && find docs examples scripts tests $(NOT_BUILT)) | while read -r file; do \
+	(cd $(srcdir) && find benchmarks docs examples scripts tests $(NOT_BUILT)) | while read -r file; do \
 	    $(MKDIR_P) "$(distdir)/$$(dirname "$$file")" && \
 	    cp -fp "$(srcdir)/$$file" "$(distdir)/$$file" || exit 1; \
 	done

@@ -18,7 +18,6 @@ enum { SOCKET = FSH_CHILD_SOCKET, NANOSECONDS_BETWEEN_LOOKS = 100000000 };
 static bool (*const handlers[FSH_ASK_COUNT])(FshChild *child) = {
     [FSH_ASK_COMPILER] = fsh_child_open_compiler,
     [FSH_ASK_COMPILE] = fsh_child_compile,
-    [FSH_ASK_COMPILE_PLAINLY] = fsh_child_compile,
     [FSH_ASK_IDENTITY] = fsh_child_identify_device,
     [FSH_ASK_DEVICE] = fsh_child_open_device,
     [FSH_ASK_LOAD] = fsh_child_load,

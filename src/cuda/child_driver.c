@@ -12,7 +12,6 @@ enum {
     NO_DEVICE = 100,
     INVALID_IMAGE = 200,
     NO_BINARY_FOR_GPU = 209,
-    INVALID_PTX = 218,
     UNSUPPORTED_PTX_VERSION = 222,
     INVALID_SOURCE = 300,
     FIRST_KERNEL_FAULT = 700,
@@ -68,8 +67,6 @@ bool fsh_driver_check(FshChild *child, const char *call, int result)
         child->answer.outcome = FSH_ANSWER_FAULTED;
     else if (lasting != 0)
         child->answer.outcome = FSH_ANSWER_SPOILED;
-    else if (result == INVALID_PTX)
-        child->answer.outcome = FSH_ANSWER_UNKNOWN_PTX;
     else if (result == OUT_OF_MEMORY)
         child->answer.outcome = FSH_ANSWER_NO_MEMORY;
     return false;
@@ -126,8 +123,6 @@ static bool describe_device(FshChild *child, FshDevice *device)
         !FSH_DRIVER(child, cuDeviceGetName, device->name, sizeof device->name, driver->device))
         return false;
     device->is_stand_in = driver->is_stand_in;
-    if (driver->is_stand_in)
-        snprintf(device->name, sizeof device->name, "softcuda");
     return true;
 }
 

@@ -55,14 +55,9 @@ bool fsh_child_compile(FshChild *child)
     char architecture[64];
     snprintf(architecture, sizeof architecture, "--gpu-architecture=%s_%d",
              has_cubin ? "sm" : "compute", target);
-    const char *options[4] = {architecture, "--std=c++17"};
-    int count = 2;
+    const char *options[] = {architecture, "--std=c++17", "--no-cache"};
     /* From 12.9 on NVRTC has a cache, for which it starts the driver even where none is needed. */
-    bool is_recent = child->nvrtc->major * 100 + child->nvrtc->minor >= 1209;
-    if (is_recent)
-        options[count++] = "--no-cache";
-    if (child->request.kind == FSH_ASK_COMPILE_PLAINLY)
-        options[count++] = is_recent ? "--Ofast-compile=min" : "--device-debug";
+    int count = child->nvrtc->major * 100 + child->nvrtc->minor >= 1209 ? 3 : 2;
     bool is_compiled = CALL(child, nvrtcCompileProgram, program, count, options)
                            ? answer_with_code(child, program, has_cubin)
                            : answer_with_log(child, program);

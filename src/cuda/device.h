@@ -4,7 +4,7 @@
 #include <stdbool.h>
 
 typedef struct {
-    char name[128];     /* the stand-in's is "softcuda", whatever it claims to be */
+    char name[128];
     bool is_stand_in;   /* softcuda, which runs PTX on the CPU: its times mean nothing */
     int capability;     /* 90 for sm_90 */
     int driver_version; /* 12080 for CUDA 12.8 */

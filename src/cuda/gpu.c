@@ -9,7 +9,6 @@ enum { MOST_CACHED = 64 };
 typedef struct {
     GBytes *code; /* PTX, then perhaps a cubin */
     uint64_t ptx_bytes;
-    bool was_refused;
 } Binary;
 
 struct FshGpu {
@@ -96,7 +95,7 @@ static Binary *compile(FshGpu *gpu, FshRequest request, const FshProgram *progra
 {
     g_autoptr(FshArena) arena = fsh_arena_new();
     const char *source = fsh_print_program(arena, program)->text;
-    const char *key = fsh_arena_printf(arena, "%d %d %d %s", (int)request.kind, (int)request.number,
+    const char *key = fsh_arena_printf(arena, "%d %d %s", (int)request.number,
                                        (int)request.driver_version, source);
     Binary *binary = g_hash_table_lookup(gpu->binaries, key);
     if (binary)
@@ -112,7 +111,7 @@ static Binary *compile(FshGpu *gpu, FshRequest request, const FshProgram *progra
         gpu->loaded = NULL;
     }
     binary = g_new(Binary, 1);
-    *binary = (Binary){code, ptx_bytes, false};
+    *binary = (Binary){code, ptx_bytes};
     g_hash_table_insert(gpu->binaries, g_strdup(key), binary);
     return binary;
 }
@@ -139,20 +138,7 @@ static bool load(FshGpu *gpu, const Binary *binary, GError **error)
 FshChannel *fsh_gpu_load(FshGpu *gpu, const FshProgram *program, GError **error)
 {
     const FshDevice *device = fsh_gpu_device(gpu, error);
-    Binary *binary =
+    const Binary *binary =
         device ? compile(gpu, request_for(FSH_ASK_COMPILE, device), program, error) : NULL;
-    if (!binary)
-        return NULL;
-    g_autoptr(GError) cause = NULL;
-    if (!binary->was_refused && load(gpu, binary, &cause))
-        return &gpu->channel;
-    /* softcuda lacks a few instructions that only the optimiser makes, such as dp2a. A GPU never
-     * gets slower code unasked. */
-    binary->was_refused |= device->is_stand_in && gpu->channel.outcome == FSH_ANSWER_UNKNOWN_PTX;
-    if (!binary->was_refused) {
-        g_propagate_error(error, g_steal_pointer(&cause));
-        return NULL;
-    }
-    binary = compile(gpu, request_for(FSH_ASK_COMPILE_PLAINLY, device), program, error);
     return binary && load(gpu, binary, error) ? &gpu->channel : NULL;
 }

@@ -15,11 +15,10 @@ typedef enum {
     /* Source for capability `number`. The answer is `number` bytes of PTX, its NUL included, then
      * the cubin if there is one; on failure, NVRTC's log. */
     FSH_ASK_COMPILE,
-    FSH_ASK_COMPILE_PLAINLY, /* the same, with few optimisations */
-    FSH_ASK_IDENTITY,        /* loads the driver; answers with an FshDevice */
-    FSH_ASK_DEVICE,          /* the same, and makes a context on the device */
-    FSH_ASK_LOAD,            /* what COMPILE answered, in place of the last module */
-    FSH_ASK_ALLOCATE,        /* `number` bytes; answers with the address as its `number` */
+    FSH_ASK_IDENTITY, /* loads the driver; answers with an FshDevice */
+    FSH_ASK_DEVICE,   /* the same, and makes a context on the device */
+    FSH_ASK_LOAD,     /* what COMPILE answered, in place of the last module */
+    FSH_ASK_ALLOCATE, /* `number` bytes; answers with the address as its `number` */
     FSH_ASK_FREE,
     FSH_ASK_UPLOAD,
     FSH_ASK_DOWNLOAD, /* `number` bytes */
@@ -43,10 +42,9 @@ typedef struct {
 typedef enum {
     FSH_ANSWER_DONE,
     FSH_ANSWER_FAILED,
-    FSH_ANSWER_UNKNOWN_PTX, /* failed, because the driver does not know an instruction */
-    FSH_ANSWER_NO_MEMORY,   /* failed, because the device's memory is full */
-    FSH_ANSWER_SPOILED,     /* failed, and the child is of no further use */
-    FSH_ANSWER_FAULTED,     /* likewise, because of what a kernel did */
+    FSH_ANSWER_NO_MEMORY, /* failed, because the device's memory is full */
+    FSH_ANSWER_SPOILED,   /* failed, and the child is of no further use */
+    FSH_ANSWER_FAULTED,   /* likewise, because of what a kernel did */
 } FshOutcome;
 
 typedef struct {
