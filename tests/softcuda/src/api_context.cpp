@@ -36,21 +36,19 @@ const char *errorName(CUresult code)
 #define E(name)                                                                                    \
     case CUDA_ERROR_##name:                                                                        \
         return "CUDA_ERROR_" #name;
-        E(INVALID_VALUE)
-        E(OUT_OF_MEMORY)
-        E(NOT_INITIALIZED) E(DEINITIALIZED) E(STUB_LIBRARY) E(DEVICE_UNAVAILABLE) E(NO_DEVICE)
-            E(INVALID_DEVICE) E(INVALID_IMAGE) E(INVALID_CONTEXT) E(NO_BINARY_FOR_GPU)
-                E(ECC_UNCORRECTABLE) E(UNSUPPORTED_LIMIT) E(CONTEXT_ALREADY_IN_USE) E(INVALID_PTX)
-                    E(JIT_COMPILER_NOT_FOUND) E(UNSUPPORTED_PTX_VERSION) E(JIT_COMPILATION_DISABLED)
-                        E(INVALID_SOURCE) E(FILE_NOT_FOUND) E(OPERATING_SYSTEM) E(INVALID_HANDLE)
-                            E(ILLEGAL_STATE) E(NOT_FOUND) E(NOT_READY) E(ILLEGAL_ADDRESS) E(
-                                LAUNCH_OUT_OF_RESOURCES) E(LAUNCH_TIMEOUT) E(PRIMARY_CONTEXT_ACTIVE)
-                                E(CONTEXT_IS_DESTROYED) E(ASSERT) E(HARDWARE_STACK_ERROR)
-                                    E(ILLEGAL_INSTRUCTION) E(MISALIGNED_ADDRESS)
-                                        E(INVALID_ADDRESS_SPACE) E(INVALID_PC) E(LAUNCH_FAILED)
-                                            E(COOPERATIVE_LAUNCH_TOO_LARGE) E(NOT_PERMITTED)
-                                                E(NOT_SUPPORTED) E(SYSTEM_NOT_READY)
-                                                    E(SYSTEM_DRIVER_MISMATCH) E(TIMEOUT) E(UNKNOWN)
+        // clang-format off
+        E(INVALID_VALUE) E(OUT_OF_MEMORY) E(NOT_INITIALIZED) E(DEINITIALIZED) E(STUB_LIBRARY)
+        E(DEVICE_UNAVAILABLE) E(NO_DEVICE) E(INVALID_DEVICE) E(INVALID_IMAGE) E(INVALID_CONTEXT)
+        E(NO_BINARY_FOR_GPU) E(ECC_UNCORRECTABLE) E(UNSUPPORTED_LIMIT) E(CONTEXT_ALREADY_IN_USE)
+        E(INVALID_PTX) E(JIT_COMPILER_NOT_FOUND) E(UNSUPPORTED_PTX_VERSION)
+        E(JIT_COMPILATION_DISABLED) E(INVALID_SOURCE) E(FILE_NOT_FOUND) E(OPERATING_SYSTEM)
+        E(INVALID_HANDLE) E(ILLEGAL_STATE) E(NOT_FOUND) E(NOT_READY) E(ILLEGAL_ADDRESS)
+        E(LAUNCH_OUT_OF_RESOURCES) E(LAUNCH_TIMEOUT) E(PRIMARY_CONTEXT_ACTIVE)
+        E(CONTEXT_IS_DESTROYED) E(ASSERT) E(HARDWARE_STACK_ERROR) E(ILLEGAL_INSTRUCTION)
+        E(MISALIGNED_ADDRESS) E(INVALID_ADDRESS_SPACE) E(INVALID_PC) E(LAUNCH_FAILED)
+        E(COOPERATIVE_LAUNCH_TOO_LARGE) E(NOT_PERMITTED) E(NOT_SUPPORTED) E(SYSTEM_NOT_READY)
+        E(SYSTEM_DRIVER_MISMATCH) E(TIMEOUT) E(UNKNOWN)
+        // clang-format on
 #undef E
                                                         case CUDA_SUCCESS : return "CUDA_SUCCESS";
     default:
@@ -546,9 +544,10 @@ OLD_NAME(cuGetProcAddress, (const char *name, void **function, int version, cuui
         report("the symbol " #name " is the obsolete 32-bit entry point; look up " #name "_v2");   \
         return CUDA_ERROR_INVALID_CONTEXT;                                                         \
     }
-OBSOLETE(cuCtxCreate)
-OBSOLETE(cuDeviceTotalMem)
-OBSOLETE(cuModuleGetGlobal) OBSOLETE(cuMemGetInfo) OBSOLETE(cuMemAlloc) OBSOLETE(cuMemFree)
-    OBSOLETE(cuMemAllocHost) OBSOLETE(cuMemcpyHtoD) OBSOLETE(cuMemcpyDtoH) OBSOLETE(cuMemcpyDtoD)
-        OBSOLETE(cuMemcpyHtoDAsync) OBSOLETE(cuMemcpyDtoHAsync) OBSOLETE(cuMemcpyDtoDAsync)
-            OBSOLETE(cuMemsetD8) OBSOLETE(cuMemsetD16) OBSOLETE(cuMemsetD32)
+// clang-format off
+OBSOLETE(cuCtxCreate) OBSOLETE(cuDeviceTotalMem) OBSOLETE(cuModuleGetGlobal) OBSOLETE(cuMemGetInfo)
+OBSOLETE(cuMemAlloc) OBSOLETE(cuMemFree) OBSOLETE(cuMemAllocHost) OBSOLETE(cuMemcpyHtoD)
+OBSOLETE(cuMemcpyDtoH) OBSOLETE(cuMemcpyDtoD) OBSOLETE(cuMemcpyHtoDAsync)
+OBSOLETE(cuMemcpyDtoHAsync) OBSOLETE(cuMemcpyDtoDAsync) OBSOLETE(cuMemsetD8) OBSOLETE(cuMemsetD16)
+OBSOLETE(cuMemsetD32)
+    // clang-format on
