@@ -3,6 +3,7 @@
 #include <string.h>
 
 #include "base/limits.h"
+#include "import/assume.h"
 #include "import/dump.h"
 #include "import/spelling.h"
 #include "ir/op_text.h"
@@ -202,7 +203,8 @@ static const char *pad(Defining *defining)
     for (int i = widths->children.count - 1; i >= 0; i--)
         FSH_PUSH(defining->arena, last_first,
                  fsh_dump_text(defining->dump, fsh_child(widths, i ^ 1)));
-    fsh_draft_note(defining->dump->draft, "a dump does not show what `pad` fills in; assumed 0");
+    fsh_draft_assume(defining->dump->draft,
+                     "0 for what `pad` fills in, which a dump does not show");
     return call_with(defining, "pad", last_first);
 }
 

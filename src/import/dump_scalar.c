@@ -4,6 +4,7 @@
 #include <string.h>
 
 #include "base/limits.h"
+#include "import/assume.h"
 #include "import/dump.h"
 #include "import/dump_scalar.h"
 #include "import/spelling.h"
@@ -131,9 +132,8 @@ bool fsh_dump_lets_nan_lose(FshDump *dump, const FshTree *call)
         is_recent |= mention && mention->is_tensor && mention->dtype;
     }
     if (is_recent)
-        fsh_draft_note(dump->draft,
-                       "a NaN loses in `fmax` and `fmin`, as in nvFuser 0.2.36; older "
-                       "dumps print those words for max and min too, in which it wins");
+        fsh_draft_assume(dump->draft,
+                         "that a NaN loses in `fmax` and `fmin`, as in nvFuser 0.2.36");
     return is_recent;
 }
 
@@ -270,7 +270,6 @@ void fsh_dump_fix_factors(FshDump *dump, const FshTensor *model)
         const char *key = fsh_dump_key(dump, factor);
         value->value.integer =
             strcmp(key, "blockDim_x") == 0 ? FSH_ASSUMED_THREADS : FSH_ASSUMED_FACTOR;
-        fsh_draft_note(dump->draft, "assumed %" PRId64 " for the split factor %s", fsh_size(value),
-                       key);
+        fsh_draft_assume(dump->draft, "%" PRId64 " for the split factor %s", fsh_size(value), key);
     }
 }

@@ -44,5 +44,8 @@ FshTensor *fsh_build_scan(FshBuilder *builder, FshOperator op, FshTensor *tensor
         fsh_build_reduction(builder, op, masked, (FshIntList){&reduced, 1, 1}, false);
     if (initial)
         total = fsh_build_with_scalar(builder, op, total, initial);
-    return fsh_end_composite(builder, call, fsh_build_as(builder, total, tensor->dtype));
+    /* A copy drops the reduction axis, so that a schedule counts the result's axes as nvFuser's. */
+    bool is_done = total && total->dtype == tensor->dtype && !fsh_tensor_has_reduction(total);
+    return fsh_end_composite(builder, call,
+                             is_done ? total : fsh_build_cast(builder, total, tensor->dtype));
 }

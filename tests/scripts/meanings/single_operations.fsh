@@ -57,3 +57,10 @@ import steps.py
 history
 # expect: M = sum(M_3, [1])
 # expect: K = cast(K_5, i32)
+
+# A scan's result has its operand's axes and no other.
+reset
+input X f32[4, 6]
+Y = cumsum(X, 0)
+output Y
+assert extent(Y[0]) == 4 and extent(Y[1]) == 6 and extent(Y[-1]) == 6
