@@ -1,6 +1,7 @@
 /* Calls that build a domain from axes, away from any tensor, and then give it to one. */
 #include <string.h>
 
+#include "import/container.h"
 #include "import/reader.h"
 #include "import/restate.h"
 
@@ -83,7 +84,8 @@ static FshTerm *derive(FshReader *reader, FshTerm *axis, FshTerm *other, FshTerm
 {
     int64_t factor = 0;
     bool merges = fsh_term_is(other, FSH_TERM_AXIS);
-    if (!fsh_term_is(axis, FSH_TERM_AXIS) || (!merges && !fsh_term_as_integer(other, &factor)))
+    if (!fsh_term_is(axis, FSH_TERM_AXIS) || (is_inner && is_inner->kind != FSH_TERM_NUMBER) ||
+        (!merges && (!fsh_term_is(other, FSH_TERM_NUMBER) || !fsh_term_as_integer(other, &factor))))
         return NULL;
     FshScalar literal = {.value = {FSH_I64, .integer = factor}};
     FshTransform *transform = FSH_NEW(reader->arena, FshTransform);
@@ -122,8 +124,8 @@ static FshTerm *transform_list(FshPasteCall *call)
             return NULL;
         bool merges = !strcmp(call->name, "merge");
         int64_t second = first + merges;
-        if (merges)
-            fsh_term_as_integer(fsh_call_argument(call, 1, ""), &second);
+        if (merges && fsh_call_argument(call, 1, "") && !fsh_term_as_integer(fsh_call_argument(call, 1, ""), &second))
+            return NULL;
         FshTerm *outputs =
             !fsh_wrap_position(&second, axes.count)
                 ? NULL
@@ -140,26 +142,44 @@ static FshTerm *transform_list(FshPasteCall *call)
             else if (i != MAX(first, second))
                 FSH_PUSH(reader->arena, after, axes.items[i]);
     }
-    reader->effect_count++;
-    call->self->items = after;
+    fsh_container_splice(reader, call->self, 0, axes.count, after);
     return call->self;
 }
 
-static FshAxisList wanted_axes(FshPasteCall *call)
+/* False unless the first argument is a list of axes and nothing else. */
+static bool read_axes(FshPasteCall *call, FshAxisList *axes)
 {
     FshTerm *list = fsh_call_argument(call, 0, "new_allocation_domain");
-    FshAxisList wanted = {0};
-    for (int i = 0; list && i < list->items.count; i++)
-        if (list->items.items[i]->axis)
-            FSH_PUSH(call->reader->arena, wanted, list->items.items[i]->axis);
-    return wanted;
+    *axes = (FshAxisList){0};
+    if (!fsh_reader_needs(call->reader, list) || !fsh_term_is(list, FSH_TERM_LIST))
+        return false;
+    FSH_EACH (item, list->items)
+        if (item->axis)
+            FSH_PUSH(call->reader->arena, *axes, item->axis);
+    return axes->count == list->items.count;
+}
+
+/* fsh lays out all but its inputs without gaps. */
+static bool is_dense(FshReader *reader, FshTerm *contiguity)
+{
+    if (!contiguity || !fsh_reader_needs(reader, contiguity))
+        return !contiguity;
+    FshTermList flags = contiguity->kind == FSH_TERM_LIST ? contiguity->items : FSH_TERMS(contiguity);
+    FSH_EACH (flag, flags)
+        if (flag->kind != FSH_TERM_NONE && !fsh_term_is_true(flag))
+            return false;
+    return true;
 }
 
 static FshTerm *set_allocation(FshPasteCall *call, const FshTensor *tensor)
 {
     FshReader *reader = call->reader;
     const char *name = call->self->text;
-    FshAxisList wanted = wanted_axes(call);
+    FshAxisList wanted;
+    if (!read_axes(call, &wanted) || !fsh_arguments_fit(&call->arguments, 2, "new_allocation_domain new_contiguity"))
+        return NULL;
+    if (!tensor->is_input && !is_dense(reader, fsh_call_argument(call, 1, "new_contiguity")))
+        return fsh_reader_stop(reader, "`%s` is not supported with a contiguity that is false", call->name);
     const struct {
         const char *word;
         FshAxisList axes;
@@ -170,11 +190,10 @@ static FshTerm *set_allocation(FshPasteCall *call, const FshTensor *tensor)
         if (!fsh_domain_reaches(reader->arena, bases[i].axes, wanted))
             continue;
         reader->effect_count++;
-        if (!bases[i].word ||
-            fsh_draft_schedule(reader->draft, "set_allocation %s %s", name, bases[i].word))
+        bool is_set = (!bases[i].word || fsh_draft_schedule(reader->draft, "set_allocation %s %s", name, bases[i].word)) &&
             fsh_restate_domain(reader->draft, fsh_arena_printf(reader->arena, "%s.alloc", name),
                                bases[i].axes, wanted);
-        return fsh_term_none(reader);
+        return is_set ? fsh_term_none(reader) : NULL;
     }
     return NULL;
 }
@@ -182,34 +201,39 @@ static FshTerm *set_allocation(FshPasteCall *call, const FshTensor *tensor)
 static FshTerm *set_loop(FshPasteCall *call, const FshTensor *tensor)
 {
     FshReader *reader = call->reader;
-    FshAxisList wanted = wanted_axes(call);
+    FshAxisList wanted;
     FshAxisList base = stand_ins(reader, tensor->loop);
     const char *name = call->self->text;
+    if (!read_axes(call, &wanted) || call->arguments.values.count != 1)
+        return NULL;
     reader->effect_count++;
     if (!fsh_domain_reaches(reader->arena, base, wanted) &&
         !fsh_restate_loop_base(reader->draft, name,
                                stand_ins(reader, fsh_defining_axes(reader->arena, tensor)), wanted,
                                &base))
         return NULL;
-    fsh_restate_domain(reader->draft, name, base, wanted);
-    return fsh_term_none(reader);
+    return fsh_restate_domain(reader->draft, name, base, wanted) ? fsh_term_none(reader) : NULL;
 }
 
 FshTerm *fsh_call_domain(FshPasteCall *call)
 {
     FshReader *reader = call->reader;
-    if (!strcmp(call->qualifier, "IterDomain") && fsh_is_among(call->name, "split merge")) {
+    if (!strcmp(call->qualifier, "IterDomain") && fsh_is_among(call->name, "split merge") && !fsh_call_argument(call, *call->name == 's' ? 3 : 2, "")) {
         FshTerm *outputs = derive(reader, fsh_call_argument(call, 0, ""),
                                   fsh_call_argument(call, 1, ""), fsh_call_argument(call, 2, ""));
         return outputs && outputs->items.count == 1 ? outputs->items.items[0] : outputs;
     }
     if (fsh_term_is(call->self, FSH_TERM_LIST) && fsh_is_among(call->name, "split merge reorder"))
         return transform_list(call);
-    const FshTensor *tensor =
-        fsh_reader_is_idle(reader) ? NULL : fsh_term_tensor(reader, call->self);
-    if (tensor && fsh_is_among(call->name, "setAllocationDomain set_allocation_domain"))
-        return set_allocation(call, tensor);
-    if (tensor && fsh_is_among(call->name, "setLoopDomain setLeafDomain"))
-        return set_loop(call, tensor);
-    return NULL;
+    bool is_allocation = fsh_is_among(call->name, "setAllocationDomain set_allocation_domain");
+    if (!call->self || (!is_allocation && !fsh_is_among(call->name, "setLoopDomain setLeafDomain")))
+        return NULL;
+    if (fsh_reader_is_idle(reader))
+        return fsh_term_failure(reader);
+    const FshTensor *tensor = fsh_term_tensor(reader, call->self);
+    if (!fsh_reader_needs(reader, call->self) || !tensor)
+        return NULL;
+    FshTerm *result = (is_allocation ? set_allocation : set_loop)(call, tensor);
+    return result ? result
+                  : fsh_reader_stop(reader, "`%s` is not supported with axes that do not come from the tensor's own by splits and merges", call->name);
 }

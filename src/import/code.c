@@ -1,14 +1,27 @@
-/* Reads a Python repro or a C++ test: finds where its fusion begins and what it is run with. */
-#include <string.h>
+/* Finds where a paste's fusion begins, and what it is run with. */
+#include "import/code.h"
 
+#include "import/harness.h"
+#include "import/pasted_fusion.h"
 #include "import/reader.h"
 
-enum { LEAST_FUEL = 300000, FUEL_FOR_EACH_LEXEME = 16 };
+enum { LEAST_FUEL = 400000, FUEL_FOR_EACH_LEXEME = 16 };
 
 static bool is_test(const FshTerm *function)
 {
     return function->tree->type || g_str_has_prefix(function->text, "test") ||
            function->kind == FSH_TERM_CLASS || strcmp(function->text, "main") == 0;
+}
+
+/* By its own name, or as `Suite.Name`. */
+static bool is_chosen(const FshTerm *function, const char *choice)
+{
+    const char *dot = strrchr(choice, '.');
+    const char *suite = function->kind == FSH_TERM_FUNCTION && function->owner ? function->owner->text
+                                                                               : function->tree->type;
+    if (dot && (!suite || strlen(suite) != (size_t)(dot - choice) || !g_str_has_prefix(choice, suite)))
+        return false;
+    return !strcmp(function->text, dot ? dot + 1 : choice);
 }
 
 /* Tests come first, since they hold the inputs of the functions that they call. */
@@ -18,44 +31,52 @@ static void enter_function(FshReader *reader, const char *choice)
     int others = 0;
     for (int round = 0; round < 2; round++)
         for (int i = 0; i < reader->functions.count && reader->fuel >= 0; i++) {
-            const FshTerm *function = reader->functions.items[i];
-            bool is_wanted = choice  ? !strcmp(function->text, choice) && round == 0
+            FshTerm *function = reader->functions.items[i];
+            bool is_wanted = choice  ? is_chosen(function, choice) && is_test(function) != round
                              : round ? !is_test(function) && function->tree->touches_fusion
                                      : is_test(function);
             others += is_wanted && entered && is_test(function) &&
-                      function->scope == entered->scope &&
-                      strcmp(function->text, entered->text) != 0;
-            if (!is_wanted || reader->has_begun)
+                      function->scope == entered->scope && function->tree != entered->tree &&
+                      (function->tree->type || strcmp(function->text, entered->text) != 0);
+            if (!is_wanted || reader->has_begun || reader->draft->import.problems.count)
                 continue;
-            reader->suite = function->tree->type;
-            fsh_reader_invoke(reader, function, (FshArguments){0});
+            fsh_harness_enter(reader, function);
             entered = reader->has_begun ? function : NULL;
         }
     reader->draft->position = (FshPosition){0, 0};
-    if (choice && !entered)
-        fsh_draft_problem(reader->draft, "no function or test `%s` builds a fusion here", choice);
-    if (others)
+    if (choice && !entered && !reader->draft->import.problems.count && reader->fuel >= 0)
+        fsh_draft_stop(reader->draft, "no function or test `%s` builds a fusion here", choice);
+    if (others && choice)
+        fsh_draft_note(reader->draft, "took the first %s; `import FILE SUITE.%s` takes another",
+                       entered->text, entered->text);
+    else if (others)
         fsh_draft_note(reader->draft, "took %s, the first test; `import FILE NAME` takes another",
                        entered->text);
 }
 
-static FshReader read_once(FshDraft *draft, const FshTree *program, FshReader reader,
-                           const char *choice)
+static void read_once(FshReader *reader, const FshTree *program, const char *choice)
 {
-    reader.draft = draft;
-    reader.fuel = reader.full_fuel;
-    reader.stem = "t";
-    reader.axes = fsh_arena_table(reader.arena, NULL, NULL);
-    reader.lines = fsh_arena_table(reader.arena, NULL, NULL);
-    reader.scope = fsh_scope_new(&reader, NULL);
-    reader.attributes = fsh_scope_new(&reader, NULL);
-    reader.has_finished = choice != NULL;
-    fsh_reader_execute(&reader, program);
-    if (choice)
-        reader.has_begun = reader.has_finished = false;
-    if (!reader.has_begun)
-        enter_function(&reader, choice);
-    return reader;
+    reader->fuel = reader->full_fuel;
+    reader->stem = "t";
+    reader->oldest_loss = INT_MAX;
+    reader->axes = fsh_arena_table(reader->arena, NULL, NULL);
+    reader->lines = fsh_arena_table(reader->arena, NULL, NULL);
+    reader->statics = fsh_arena_table(reader->arena, NULL, NULL);
+    reader->scope = fsh_scope_new(reader, FSH_SCOPE_GLOBAL, NULL);
+    reader->words = fsh_scope_new(reader, FSH_SCOPE_GLOBAL, NULL);
+    reader->test_parameters = fsh_scope_new(reader, FSH_SCOPE_GLOBAL, NULL);
+    fsh_fusion_begin(reader, false);
+    reader->has_finished = choice != NULL;
+    fsh_reader_execute(reader, program);
+    if (choice) {
+        reader->has_begun = reader->has_run = reader->has_finished = false;
+        reader->definer = NULL;
+        reader->deferred = (FshRemark){0};
+    }
+    fsh_define_pending(reader);
+    if (!reader->has_begun)
+        enter_function(reader, choice);
+    reader->draft->doubt = (FshRemark){0};
 }
 
 static bool holds_array(FshTermList items)
@@ -86,15 +107,15 @@ static FshTermList find_arguments(FshReader *reader)
     const FshSurvey *survey = reader->survey;
     int count = survey->inputs.count;
     const FshTermList candidates[] = {survey->runs, survey->lists};
-    for (int i = 0; i < 2; i++)
+    for (int i = 0; i < (survey->unknown_run ? 1 : 2); i++)
         FSH_EACH (list, candidates[i]) {
-            if (list->items.count > count || !fsh_reader_spends(reader, list->items.count))
+            if (list->kind != FSH_TERM_LIST || list->items.count > count || !fsh_reader_spends(reader, list->items.count))
                 continue;
             FshTermList flat = flattened(reader, list);
             if (flat.count == count && (i == 0 || holds_array(list->items)))
                 return flat;
         }
-    return survey->arrays.count >= count ? survey->arrays : (FshTermList){0};
+    return survey->arrays.count >= count && !survey->unknown_run ? survey->arrays : (FshTermList){0};
 }
 
 static void choose_arguments(FshReader *reader)
@@ -105,7 +126,8 @@ static void choose_arguments(FshReader *reader)
         FSH_PUSH(reader->arena, survey->chosen, NULL);
     for (int i = 0; i < survey->inputs.count; i++)
         survey->chosen.items[survey->inputs.items[i]] =
-            i < given.count ? given.items[i] : fsh_term_failure(reader);
+            i < given.count       ? given.items[i]
+ : survey->unknown_run ? survey->unknown_run : fsh_term_failure(reader);
 }
 
 void fsh_read_code(FshDraft *draft, const FshPaste *paste, const char *choice)
@@ -121,17 +143,23 @@ void fsh_read_code(FshDraft *draft, const FshPaste *paste, const char *choice)
                        .survey = &survey,
                        .is_surveying = true,
                        .full_fuel = LEAST_FUEL + (int64_t)FUEL_FOR_EACH_LEXEME * lexemes.count};
-    FshReader reader =
-        read_once(fsh_draft_new(draft->arena, draft->workbench), program, blank, choice);
+    FshReader reader = blank;
+    reader.draft = fsh_draft_new(draft->arena, draft->workbench);
+    reader.draft->device = draft->device;
+    read_once(&reader, program, choice);
     choose_arguments(&reader);
-    blank.is_surveying = false;
-    reader = read_once(draft, program, blank, choice);
+    reader = blank;
+    reader.draft = draft;
+    reader.is_surveying = false;
+    read_once(&reader, program, choice);
     if (reader.endless_loop)
         draft->position = reader.endless_loop->lexeme->position;
-    if (reader.fuel < 0 || parser.fuel < 0)
-        fsh_draft_problem(draft, "stopped reading: the paste loops or nests without end");
+    if ((reader.fuel < 0 && !reader.has_run) || parser.fuel < 0)
+        fsh_draft_stop(draft, "stopped reading: the paste loops or nests without end");
 
-    for (int line = 1; line <= paste->shifts.count; line++) {
+    FshRemarkList problems = draft->import.problems;
+    int end = problems.count ? problems.items[0].position.line : paste->shifts.count + 1;
+    for (int line = 1; line < end; line++) {
         void *did_something;
         if (g_hash_table_lookup_extended(reader.lines, GINT_TO_POINTER(line), NULL,
                                          &did_something) &&

@@ -6,7 +6,7 @@
 #include "import/lexeme.h"
 
 /* Each refusal makes the workbench replay its journal. */
-enum { MOST_REFUSALS = 100 };
+enum { MOST_REFUSALS = 100, MOST_PROBLEMS = 100 };
 
 #define FORMATTED(text, format)                                                                    \
     va_list arguments;                                                                             \
@@ -25,31 +25,62 @@ FshDraft *fsh_draft_new(FshArena *arena, FshWorkbench workbench)
     return fsh_arena_copy(arena, &draft, sizeof draft);
 }
 
-static void remark(FshDraft *draft, FshRemarkList *list, const char *text)
+static bool is_listed(FshRemarkList list, FshRemark remark)
 {
-    /* A note is made once, and a problem once on each line. */
-    int line = list == &draft->import.problems ? draft->position.line : 0;
-    if (g_hash_table_add(draft->remarks, fsh_arena_printf(draft->arena, "%d %s", line, text)))
-        FSH_PUSH(draft->arena, *list,
-                 (FshRemark){draft->position, fsh_arena_strdup(draft->arena, text)});
+    FSH_EACH (other, list)
+        if (other.position.line == remark.position.line && !strcmp(other.text, remark.text))
+            return true;
+    return false;
 }
 
 void fsh_draft_note(FshDraft *draft, const char *format, ...)
 {
     FORMATTED(text, format);
-    remark(draft, &draft->import.notes, text);
+    char *kept = fsh_arena_strdup(draft->arena, text);
+    if (g_hash_table_add(draft->remarks, kept))
+        FSH_PUSH(draft->arena, draft->import.notes, (FshRemark){draft->position, kept});
 }
 
 bool fsh_draft_stop(FshDraft *draft, const char *format, ...)
 {
     FORMATTED(text, format);
-    remark(draft, &draft->import.problems, text);
+    FshRemarkList *problems = &draft->import.problems;
+    if (problems->count >= MOST_PROBLEMS || (problems->count && draft->doubt.text))
+        return false;
+    FshRemark stop = {draft->position, fsh_arena_strdup(draft->arena, text)};
+    if (draft->doubt.text)
+        stop = (FshRemark){draft->doubt.position,
+                           fsh_arena_printf(draft->arena,
+                                            "line %d bears on the fusion, and whether it runs is "
+                                            "unknown: %s",
+                                            draft->position.line, draft->doubt.text)};
+    if (!problems->count)
+        draft->at_stop = draft->import;
+    if (!is_listed(*problems, stop))
+        FSH_PUSH(draft->arena, *problems, stop);
     return false;
+}
+
+void fsh_draft_rewind(FshDraft *draft)
+{
+    FshRemarkList *statements = &draft->import.statements;
+    if (!draft->import.problems.count)
+        return;
+    draft->import.notes.count = draft->at_stop.notes.count;
+    if (statements->count == draft->at_stop.statements.count)
+        return;
+    statements->count = draft->at_stop.statements.count;
+    FshWorkbench workbench = draft->workbench;
+    workbench.run(workbench.session, "reset", NULL);
+    FSH_EACH (statement, *statements)
+        workbench.run(workbench.session, statement.text, NULL);
 }
 
 static bool run(FshDraft *draft, const char *statement)
 {
     g_autoptr(GError) error = NULL;
+    if (draft->doubt.text)
+        return fsh_draft_stop(draft, "%s", statement);
     if (draft->refusal_count > MOST_REFUSALS)
         return false;
     if (draft->workbench.run(draft->workbench.session, statement, &error)) {
@@ -59,8 +90,8 @@ static bool run(FshDraft *draft, const char *statement)
     }
     draft->refusal = fsh_arena_strdup(draft->arena, error->message);
     if (++draft->refusal_count > MOST_REFUSALS)
-        fsh_draft_problem(draft, "fsh refused more than %d statements, and stopped here",
-                          MOST_REFUSALS);
+        fsh_draft_stop(draft, "fsh refused more than %d statements, and stopped here",
+                       MOST_REFUSALS);
     return false;
 }
 
@@ -75,17 +106,20 @@ bool fsh_draft_define(FshDraft *draft, const char *format, ...)
     FORMATTED(text, format);
     if (run(draft, text))
         return true;
-    if (draft->refusal_count <= MOST_REFUSALS)
-        fsh_draft_problem(draft, "`%s` is refused: %s", text, draft->refusal);
+    if (draft->refusal_count <= MOST_REFUSALS && !draft->doubt.text)
+        fsh_draft_stop(draft, "`%s` is refused: %s", text, draft->refusal);
     return false;
 }
 
 bool fsh_draft_schedule(FshDraft *draft, const char *format, ...)
 {
     FORMATTED(text, format);
+    if (draft->import.problems.count)
+        return false;
     if (run(draft, text))
         return true;
-    fsh_draft_note(draft, "left out `%s`, which is refused: %s", text, draft->refusal);
+    if (!draft->import.problems.count)
+        fsh_draft_stop(draft, "`%s` is refused, which may be the bug: %s", text, draft->refusal);
     return false;
 }
 

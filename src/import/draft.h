@@ -10,32 +10,35 @@ enum { FSH_ASSUMED_SIZE = 8, FSH_ASSUMED_THREADS = 128, FSH_ASSUMED_FACTOR = 4 }
 typedef struct {
     FshArena *arena;
     FshWorkbench workbench;
+    FshPasteDevice device;
     FshImport import;
     FshPosition position; /* of what is being read */
     const char *refusal;  /* why the last statement that failed did */
     int refusal_count;
+    FshImport at_stop;   /* what there was at the first stop */
+    FshRemark doubt;     /* why what is being read may not run; without a text if it does */
     int walk_count;      /* of statements and queries that went over the whole fusion */
     GHashTable *remarks; /* to say each once */
     GHashTable *names;   /* a wanted name -> how many versions it has */
     GHashTable *guesses; /* a symbol of assumed size -> the next in its ring of equals */
     GHashTable *wishes;  /* such a symbol -> the size that it last needed; kept between readings */
     bool has_wished;
-    FshTextList assumptions; /* the words of the `assume` statement that ends the import */
 } FshDraft;
 
 FshDraft *fsh_draft_new(FshArena *arena, FshWorkbench workbench);
 
-/* Each runs a statement and keeps it if it holds. If not, the first says nothing, the second makes
- * it a problem and the third a note. Pointers into the fusion do not outlast them. */
+/* Each runs a statement and keeps it if it holds. If not, the first says nothing, and the others
+ * stop. The third does nothing after a stop. Pointers into the fusion do not outlast them. */
 typedef bool FshDraftRun(FshDraft *draft, const char *format, ...);
 bool fsh_draft_try(FshDraft *draft, const char *format, ...) G_GNUC_PRINTF(2, 3);
 bool fsh_draft_define(FshDraft *draft, const char *format, ...) G_GNUC_PRINTF(2, 3);
 bool fsh_draft_schedule(FshDraft *draft, const char *format, ...) G_GNUC_PRINTF(2, 3);
 
 void fsh_draft_note(FshDraft *draft, const char *format, ...) G_GNUC_PRINTF(2, 3);
-/* Ends the import with an error at `draft->position`. Yields false. */
+/* Ends the import with an error at `draft->position`. Yields false. Reading goes on, to find what
+ * else is missing, until `fsh_draft_rewind` drops the statements that came after. */
 bool fsh_draft_stop(FshDraft *draft, const char *format, ...) G_GNUC_PRINTF(2, 3);
-#define fsh_draft_problem fsh_draft_stop
+void fsh_draft_rewind(FshDraft *draft);
 
 const FshFusion *fsh_draft_fusion(const FshDraft *draft);
 const FshTensor *fsh_draft_tensor(const FshDraft *draft, const char *name); /* or NULL */
@@ -58,17 +61,3 @@ void fsh_guess_reshape(FshDraft *draft, const char *name, const int64_t *sizes, 
 /* Makes two tensors agree from their last axes on, as a pointwise operation needs. */
 void fsh_guess_alike(FshDraft *draft, const char *a, const char *b);
 void fsh_guess_report(FshDraft *draft);
-
-/* input.c */
-typedef struct {
-    int64_t size;
-    const char *symbol; /* or NULL for a literal */
-    bool is_guessed;
-    bool is_expanded;
-    bool has_gap;
-    int64_t stride; /* as run, or 0 if that is not known */
-} FshInputAxis;
-
-/* `order` lists the axes as they lie in memory, outermost first. */
-bool fsh_draft_input(FshDraft *draft, const char *name, FshDType dtype, FshInputAxis *axes,
-                     const int *order, int rank);

@@ -107,8 +107,10 @@ static void declare_outputs(FshDump *dump)
         if (output->definition || output->model.is_input)
             FSH_PUSH(dump->arena, outputs, output);
         else
-            fsh_draft_note(draft, "the output %s is left out, since nothing defines it",
-                           output->model.name);
+        {
+            draft->position = output->position;
+            fsh_draft_stop(draft, "nothing in the dump defines the output %s", output->model.name);
+        }
     if (outputs.count == 0)
         FSH_EACH (tensor, dump->tensors)
             if (tensor->definition &&
@@ -148,7 +150,7 @@ void fsh_read_dump(FshDraft *draft, const FshPaste *paste, const char *choice)
     int count = fsh_dump_read(&dump, fsh_collapse_mentions(arena, lexemes), wanted);
     draft->position = (FshPosition){0, 0};
     if (wanted < 1 || wanted > count)
-        fsh_draft_problem(draft, "there is no dump `%s`; they are numbered 1 to %d", choice, count);
+        fsh_draft_stop(draft, "there is no dump `%s`; they are numbered 1 to %d", choice, count);
     else if (count > 1 && !choice)
         fsh_draft_note(draft, "took the first of %d dumps; `import FILE N` takes another", count);
 
@@ -156,12 +158,15 @@ void fsh_read_dump(FshDraft *draft, const FshPaste *paste, const char *choice)
         define_all(&dump);
     else
         define_apart(&dump);
+    draft->position = dump.cut.position;
+    if (dump.cut.text)
+        fsh_draft_stop(draft, "the dump is cut off in the definition of %s", dump.cut.text);
     bool is_guesswork = false;
     FSH_EACH (tensor, dump.tensors)
         is_guesswork |= lacks_transforms(tensor);
     draft->position = (FshPosition){0, 0};
     if (draft->import.problems.count && is_guesswork)
-        fsh_draft_problem(draft, "this dump shows scheduled loops but not their transforms; print "
+        fsh_draft_stop(draft, "this dump shows scheduled loops but not their transforms; print "
                                  "them too, with NVFUSER_DUMP=fusion_ir or printTransforms()");
     else if (is_guesswork)
         fsh_draft_note(draft, "the dump lists no transforms, so splits and merges are worked out "

@@ -10,6 +10,7 @@ typedef struct {
     FshAxis axis; /* first, so that the models' lists can hold it. It has no `extent` */
     const FshTree *extent;
     const FshTree *expanded; /* or NULL */
+    const char *foreign_type; /* its parallel type, if fsh has none such; or NULL */
     bool is_transformed;
     bool is_placed; /* an axis of the workbench has its number */
 } FshDumpAxis;
@@ -28,7 +29,7 @@ typedef struct {
     FshIntList gaps;   /* places in the allocation domain that are not contiguous */
     FshDumpOp *definition;
     int use_count;
-    bool is_scheduled;
+    const char *foreign_mark; /* something printed after its axes that fsh lacks; or NULL */
     bool is_waiting; /* for the `cat` or `rfactor` that makes it */
 } FshDumpTensor;
 typedef FSH_LIST(FshDumpTensor *) FshDumpTensorList;
@@ -57,6 +58,7 @@ typedef struct {
     GHashTable *axes_by_number;
     GHashTable *scalars; /* name -> the tree that defines it */
     GHashTable *extents; /* the text of an input's compound extent -> the symbol for it */
+    FshRemark cut;       /* the tensor in whose definition the text ends; or no text */
     int largest_number;
     int fuel;
 } FshDump;
@@ -83,6 +85,7 @@ typedef struct {
     const char *dtype;
     int compute_at;
     int produce_position;
+    const char *foreign_mark;
 } FshMention;
 
 FshLexemeList fsh_collapse_mentions(FshArena *arena, FshLexemeList lexemes);

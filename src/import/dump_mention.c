@@ -52,10 +52,14 @@ static const FshLexeme *read_positions(const FshLexeme *at, FshMention *tensor)
             tensor->compute_at = position;
         if (fsh_lexeme_is(at, "produce_pos"))
             tensor->produce_position = position;
+        if (g_str_has_prefix(at->text, "compute_with"))
+            tensor->foreign_mark = at->text;
         at += 4;
     }
     /* A Welford's roles, and a mesh of devices. */
     while (fsh_lexeme_is(at, "(") && fsh_is_among(at[1].text, "Avg Var Count DeviceMesh")) {
+        if (fsh_lexeme_is(at + 1, "DeviceMesh"))
+            tensor->foreign_mark = at[1].text;
         while (at->kind != FSH_LEXEME_END && !fsh_lexeme_is(at, ")"))
             at++;
         at += at->kind != FSH_LEXEME_END;

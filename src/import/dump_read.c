@@ -36,8 +36,7 @@ static FshAxis *take_axis(Reading *reading, const FshAxisMention *mention)
                            .is_warp_padded = mention->is_warp_padded};
     FshParallelType parallel = axis->axis.parallel;
     if (!fsh_read_parallel_type(mention->parallel, &parallel))
-        fsh_draft_note(reading->dump->draft, "fsh has no parallel type %s, so such axes are serial",
-                       mention->parallel);
+        axis->foreign_type = mention->parallel;
     axis->axis.parallel = parallel;
     FshTreeParser parser = fsh_tree_parser(reading->arena, FSH_PASTE_DUMP, mention->extent);
     axis->extent = fsh_tree_expression(&parser);
@@ -57,7 +56,7 @@ static FshDumpTensor *take_tensor(Reading *reading, const FshLexeme *lexeme)
         return tensor;
     const FshMention *mention = lexeme->mention;
     tensor = FSH_NEW(reading->arena, FshDumpTensor);
-    *tensor = (FshDumpTensor){.position = lexeme->position, .dtype = mention->dtype};
+    *tensor = (FshDumpTensor){.position = lexeme->position, .dtype = mention->dtype, .foreign_mark = mention->foreign_mark};
     tensor->model = (FshTensor){.name = lexeme->text,
                                 .memory = mention->memory,
                                 .compute_at = mention->compute_at,
@@ -208,10 +207,9 @@ static const FshLexeme *read_op(Reading *reading, const FshLexeme *first)
         while (next->indent > 0)
             next = line_end(next);
         if (next->kind == FSH_LEXEME_END)
-            fsh_draft_note(reading->dump->draft, "the dump is cut off in the definition of %s",
-                           first->text);
+            reading->dump->cut = (FshRemark){first->position, first->text};
         else
-            fsh_draft_problem(reading->dump->draft, "the definition of %s cannot be read",
+            fsh_draft_stop(reading->dump->draft, "the definition of %s cannot be read",
                               first->text);
         return next;
     }

@@ -51,15 +51,25 @@ static void schedule_steps(FshDump *dump, const FshDumpTensor *tensor, bool inli
     }
 }
 
-/* False if its loops had to be left as they were. */
-static bool schedule_loops(FshDump *dump, FshDumpTensor *tensor)
+static void schedule_loops(FshDump *dump, FshDumpTensor *tensor)
 {
+    FshDraft *draft = dump->draft;
+    FSH_EACH (axis, tensor->model.loop)
+        if (fsh_dump_axis(axis)->foreign_type) {
+            fsh_draft_stop(draft, "the parallel type %s is not supported", fsh_dump_axis(axis)->foreign_type);
+            return;
+        }
+    if (tensor->foreign_mark) {
+        fsh_draft_stop(draft, "`%s` is not supported", tensor->foreign_mark);
+        return;
+    }
     fsh_dump_fix_factors(dump, &tensor->model);
     drop_idle_reductions(dump, &tensor->model);
-    if (!fsh_restate_schedule(dump->draft, &tensor->model))
-        return false;
-    schedule_steps(dump, tensor, false);
-    return true;
+    if (fsh_restate_schedule(draft, &tensor->model))
+        schedule_steps(dump, tensor, false);
+    else if (!draft->import.problems.count)
+        fsh_draft_stop(draft, "the domains of %s do not come by splits and merges from the axes that fsh gives it",
+                       tensor->model.name);
 }
 
 /* These follow from the inlining, so a difference says that fsh inlines otherwise. */
@@ -78,37 +88,27 @@ void fsh_dump_schedule(FshDump *dump)
 {
     FshDraft *draft = dump->draft;
     FshDumpTensorList made = {0};
-    FshDumpTensorList scheduled = {0};
-    FshTextList unscheduled = {0};
     FSH_EACH (tensor, dump->tensors)
         if (fsh_draft_tensor(draft, tensor->model.name))
             FSH_PUSH(dump->arena, made, tensor);
     FSH_EACH (tensor, made) {
         draft->position = tensor->position;
-        tensor->is_scheduled = schedule_loops(dump, tensor);
-        if (tensor->is_scheduled)
-            FSH_PUSH(dump->arena, scheduled, tensor);
-        else
-            FSH_PUSH(dump->arena, unscheduled, tensor->model.name);
+        schedule_loops(dump, tensor);
+        if (draft->import.problems.count)
+            return;
     }
     FSH_EACH (tensor, made) {
         draft->position = tensor->position;
-        fsh_dump_renumber(dump, &tensor->model, tensor->is_scheduled);
+        fsh_dump_renumber(dump, &tensor->model, true);
     }
     draft->position = (FshPosition){0, 0};
     fsh_dump_free_numbers(dump);
-    if (unscheduled.count)
-        fsh_draft_note(draft,
-                       "left out the schedule of %s: those loops do not come by splits and merges "
-                       "from the axes that fsh gives them; `auto` makes a schedule that is whole",
-                       fsh_join(dump->arena, unscheduled, ", "));
     if (dump->ops.count == 0)
         return;
-    FSH_EACH (tensor, scheduled) {
+    FSH_EACH (tensor, made) {
         draft->position = tensor->position;
         schedule_steps(dump, tensor, true);
         fsh_restate_inlining(draft, &tensor->model);
     }
-    if (!unscheduled.count)
-        compare_produce_positions(dump, made);
+    compare_produce_positions(dump, made);
 }

@@ -1,19 +1,15 @@
 /* Folds expressions. */
 #include <math.h>
-#include <string.h>
 
+#include "import/container.h"
+#include "import/convert.h"
+#include "import/function.h"
+#include "import/harness.h"
+#include "import/pasted_fusion.h"
 #include "import/reader.h"
+#include "import/record.h"
 
-enum { DEEPEST_EVALUATION = 3 * FSH_MAX_NESTING };
-
-static FshTerm *unknown_from(FshReader *reader, FshTerm *cause)
-{
-    FshTerm *term = fsh_term(reader, FSH_TERM_UNKNOWN, "");
-    term->cause = cause;
-    return term;
-}
-
-static FshTerm *word(FshReader *reader, const char *name, FshTerm *owner)
+static FshTerm *constant(FshReader *reader, const char *name)
 {
     static const struct {
         const char *words;
@@ -31,224 +27,396 @@ static FshTerm *word(FshReader *reader, const char *name, FshTerm *owner)
     for (size_t i = 0; i < G_N_ELEMENTS(constants); i++)
         if (fsh_is_among(name, constants[i].words))
             return fsh_term_number(reader, constants[i].value);
-    if (fsh_is_among(name, "None nullptr nullopt"))
+    if (fsh_is_among(name, "None nullptr nullopt NULL"))
         return fsh_term_none(reader);
-    if (strcmp(name, "__name__") == 0)
-        return fsh_term(reader, FSH_TERM_STRING, "__main__");
-    FshTerm *term = fsh_term(reader, FSH_TERM_WORD, name);
-    if (owner)
-        term->qualifier = owner->kind == FSH_TERM_WORD ? owner->text : "?";
-    term->cause = owner;
+    if (!strcmp(name, "#if"))
+        return fsh_term_unknown(reader, "the condition of an `#if` is not in the paste");
+    return !strcmp(name, "__name__") ? fsh_term(reader, FSH_TERM_STRING, "__main__") : NULL;
+}
+
+static FshLvalue locate_name(FshReader *reader, const FshTree *tree)
+{
+    FshLvalue found = fsh_scope_find(reader, reader->scope, tree->name);
+    if (fsh_term_is(found.value, FSH_TERM_FUNCTION) && found.value->tree->is_macro) {
+        fsh_pass_over(reader, fsh_child(found.value->tree, 1));
+        return fsh_temporary(fsh_term_unknown(reader, "the macro `%s` is not followed", tree->name));
+    }
+    bool is_scope = fsh_lexeme_is(tree->lexeme + 1, "::") && !strcmp(tree->lexeme->text, tree->name);
+    if (is_scope && fsh_term_is(found.value, FSH_TERM_TYPE) && found.value->tree->lexeme)
+        return fsh_reader_locate(reader, found.value->tree);
+    if (found.value && (!is_scope || found.value->kind == FSH_TERM_CLASS))
+        return found;
+    FshTerm *self = fsh_scope_self(reader->scope);
+    if (self && !strcmp(tree->name, "this"))
+        return fsh_temporary(fsh_term_pointer(reader, fsh_lvalue_box(reader, self).holder, 0));
+    FshTerm *term = constant(reader, tree->name);
+    if (!term)
+        term = fsh_scope_own(reader, reader->words, tree->name).value;
+    if (!term) {
+        term = fsh_term_word(reader, "", tree->name);
+        fsh_scope_declare(reader, reader->words, tree->name, term);
+    }
+    return fsh_temporary(term);
+}
+
+static FshTerm *member_of_word(FshReader *reader, FshTerm *owner, const char *name)
+{
+    bool is_word = owner->kind == FSH_TERM_WORD;
+    FshTerm *term = fsh_is_among(owner->text, "math np numpy torch std numbers")
+                        ? constant(reader, name)
+                        : NULL;
+    if (term)
+        return term;
+    if (!is_word)
+        return fsh_term_unknown_from(reader, FSH_TERMS(owner), "?");
+    term = fsh_term_word(reader, owner->text, name);
+    term->library = owner->library;
+    term->fusion = owner->fusion;
     return term;
 }
 
-static FshTerm *evaluate_member(FshReader *reader, const FshTree *tree, FshTerm *owner)
+FshLvalue fsh_reader_member(FshReader *reader, FshLvalue owner, const FshTree *tree)
 {
-    if (owner->kind <= FSH_TERM_WORD) {
-        FshTerm *kept = fsh_scope_find(reader->attributes, tree->name);
-        bool is_own = fsh_is_among(fsh_child(tree, 0)->name, "self fd");
-        return kept && is_own ? kept : word(reader, tree->name, owner);
-    }
-    FshPasteCall call = {reader, tree->name, "", "", .self = owner};
-    bool is_property =
-        owner->kind == FSH_TERM_LIST || fsh_is_among(tree->name, "shape dtype ndim T mT");
-    return is_property ? fsh_reader_call(&call) : unknown_from(reader, owner);
+    FshTerm *term = owner.value;
+    FshLvalue member = fsh_record_member(reader, term, tree->name);
+    if (!member.value && term->kind == FSH_TERM_LIST)
+        member = fsh_container_field(reader, term, tree->name);
+    member.is_const |= owner.is_const;
+    if (member.value)
+        return member;
+    if (term->kind == FSH_TERM_RECORD && term->self)
+        term = term->self;
+    fsh_notice_fusion(reader, term, tree->name);
+    if (term->kind <= FSH_TERM_WORD)
+        return fsh_temporary(member_of_word(reader, term, tree->name));
+    FshPasteCall call = {reader, tree->name, "", "", .self = term};
+    bool is_property = fsh_is_among(tree->name, "shape dtype ndim T mT device data is_cuda");
+    return fsh_temporary(is_property && term->kind >= FSH_TERM_TENSOR
+                             ? fsh_reader_call(&call)
+                             : fsh_term_unknown_from(reader, FSH_TERMS(term),
+                                                     "the member `%s` is not followed", tree->name));
 }
 
-static FshArguments evaluate_items(FshReader *reader, const FshTree *tree, int first)
+static void add_item(FshReader *reader, FshArguments *arguments, const char *keyword,
+                     FshLvalue item)
+{
+    fsh_add_argument(reader, arguments, keyword, item.value);
+    FSH_PUSH(reader->arena, arguments->site->lvalues, item);
+}
+
+static void spread(FshReader *reader, FshArguments *arguments, FshTerm *value, bool has_keywords)
+{
+    FshTerm *list = has_keywords ? value : fsh_container_iterate(reader, value);
+    bool is_known = list->kind == FSH_TERM_LIST && (!has_keywords || list->container == FSH_MAP) &&
+                    fsh_reader_spends(reader, list->items.count);
+    for (int i = 0; is_known && i < list->items.count; i++) {
+        FshTerm *item = list->items.items[i];
+        if (!has_keywords)
+            add_item(reader, arguments, "", fsh_temporary(item));
+        else if ((is_known = fsh_term_is(fsh_term_item(item, 0), FSH_TERM_STRING)))
+            add_item(reader, arguments, item->items.items[0]->text,
+                     fsh_temporary(item->items.items[1]));
+    }
+    if (is_known)
+        return;
+    arguments->site->unknown_spread =
+        fsh_term_unknown_from(reader, FSH_TERMS(list), "what follows a star is not a constant");
+    add_item(reader, arguments, "", fsh_temporary(arguments->site->unknown_spread));
+}
+
+FshArguments fsh_reader_arguments(FshReader *reader, const FshTree *tree, int first)
 {
     FshTextList targets = reader->targets;
     reader->targets = (FshTextList){0};
-    FshArguments arguments = {0};
+    FshArguments arguments = {.site = FSH_NEW(reader->arena, FshCallSite)};
     for (int i = first; i < tree->children.count; i++) {
         const FshTree *item = fsh_child(tree, i);
         bool is_wrapped = item->kind == FSH_TREE_KEYWORD || item->kind == FSH_TREE_SPREAD;
-        FshTerm *value = fsh_reader_evaluate(reader, is_wrapped ? fsh_child(item, 0) : item);
-        if (item->kind != FSH_TREE_SPREAD || value->kind != FSH_TERM_LIST)
-            fsh_add_argument(reader, &arguments, item->kind == FSH_TREE_KEYWORD ? item->name : "",
-                             value);
-        else if (fsh_reader_spends(reader, value->items.count))
-            FSH_EACH (each, value->items)
-                fsh_add_argument(reader, &arguments, "", each);
+        FshLvalue value = fsh_reader_locate(reader, is_wrapped ? fsh_child(item, 0) : item);
+        if (item->kind == FSH_TREE_SPREAD)
+            spread(reader, &arguments, value.value, item->name[1]);
+        else
+            add_item(reader, &arguments, is_wrapped ? item->name : "", value);
     }
     reader->targets = targets;
     return arguments;
 }
 
-/* What a test checks is never part of its fusion, and may be meant to fail. */
-static bool is_check(const char *name)
+static FshContainer container_of(const FshReader *reader, const FshTree *tree, const FshTree *item)
 {
-    return g_str_has_prefix(name, "EXPECT_") || g_str_has_prefix(name, "ASSERT_") ||
-           g_str_has_prefix(name, "NVF_") || g_str_has_prefix(name, "TORCH_") ||
-           strcmp(name, "print") == 0;
+    if (fsh_reader_is_cpp(reader))
+        return FSH_SEQUENCE;
+    if (*tree->name != '{')
+        return *tree->name == '[' ? FSH_PYTHON_LIST : FSH_TUPLE;
+    bool is_entry = !item || (item->kind == FSH_TREE_LIST && *item->name == ':');
+    return is_entry ? FSH_MAP : FSH_SET;
 }
 
-static FshTerm *evaluate_call(FshReader *reader, const FshTree *tree)
+static FshTerm *evaluate_list(FshReader *reader, const FshTree *tree)
 {
-    const FshTree *callee = fsh_child(tree, 0);
-    if (is_check(callee->name) && callee->kind == FSH_TREE_NAME)
-        return unknown_from(reader, NULL);
-    FshPasteCall call = {reader, callee->name, "", .type = callee->type ? callee->type : ""};
-    FshTerm *function = NULL;
-    if (callee->kind == FSH_TREE_MEMBER) {
-        call.self = fsh_reader_evaluate(reader, fsh_child(callee, 0));
-        if (call.self->kind <= FSH_TERM_WORD)
-            call.qualifier = call.self->kind == FSH_TERM_WORD ? call.self->text : "?";
-    } else {
-        function = fsh_reader_evaluate(reader, callee);
-        if (function->kind == FSH_TERM_WORD) {
-            call.name = function->text;
-            call.qualifier = function->qualifier;
-        }
-    }
-    call.arguments = evaluate_items(reader, tree, 1);
-    reader->draft->position = tree->lexeme->position;
-    if (fsh_term_is(function, FSH_TERM_FUNCTION) || fsh_term_is(function, FSH_TERM_CLASS))
-        return fsh_reader_invoke(reader, function, call.arguments);
-    return fsh_reader_call(&call);
+    FshArguments items = fsh_reader_arguments(reader, tree, 0);
+    bool has_keywords = !fsh_arguments_fit(&items, INT_MAX, "");
+    if (items.site->unknown_spread || (has_keywords && !fsh_reader_is_cpp(reader)))
+        return fsh_term_unknown_from(reader, items.values, "`**` is not followed here");
+    for (int i = 0; i < items.values.count; i++)
+        items.values.items[i] = fsh_term_copy(reader, items.values.items[i]);
+    if (has_keywords)
+        return fsh_record_of(reader, items);
+    return fsh_container_new(
+        reader, container_of(reader, tree, tree->children.count ? fsh_child(tree, 0) : NULL),
+        items.values);
 }
 
-static FshTerm *evaluate_range(FshReader *reader, const FshTree *range, FshTermList items)
-{
-    int64_t bounds[3] = {0, items.count, 1};
-    bool is_open = true;
-    for (int i = 0; i < 3; i++) {
-        FshTerm *bound = fsh_reader_evaluate(reader, fsh_child(range, i));
-        if (bound->kind != FSH_TERM_NONE && !fsh_term_as_integer(bound, &bounds[i]))
-            return unknown_from(reader, bound);
-        if (i < 2)
-            bounds[i] = CLAMP(bounds[i] + (bounds[i] < 0 ? items.count : 0), 0, items.count);
-        is_open &= i == 2 || bound->kind == FSH_TERM_NONE;
-    }
-    if (bounds[2] != 1 && !(bounds[2] == -1 && is_open))
-        return unknown_from(reader, NULL);
-    FshTermList part = {0};
-    for (int64_t i = bounds[0]; i < bounds[1]; i++)
-        FSH_PUSH(reader->arena, part, items.items[bounds[2] == 1 ? i : items.count - 1 - i]);
-    return fsh_term_list(reader, part);
-}
-
-static FshTerm *evaluate_subscripts(FshReader *reader, const FshTree *tree, FshTerm *array)
-{
-    FshPasteCall call = {reader, "__getitem__", "", "", .self = array};
-    for (int i = 1; i < tree->children.count; i++) {
-        const FshTree *part = fsh_child(tree, i);
-        FshTerm *value = part->kind == FSH_TREE_RANGE
-                             ? fsh_term_list(reader, evaluate_items(reader, part, 0).values)
-                             : fsh_reader_evaluate(reader, part);
-        if (part->kind != FSH_TREE_RANGE && value->kind != FSH_TERM_NUMBER)
-            return unknown_from(reader, value);
-        fsh_add_argument(reader, &call.arguments, "", value);
-    }
-    return fsh_reader_call(&call);
-}
-
-static FshTerm *evaluate_index(FshReader *reader, const FshTree *tree)
-{
-    FshTerm *list = fsh_reader_evaluate(reader, fsh_child(tree, 0));
-    if (list->kind == FSH_TERM_ARRAY)
-        return evaluate_subscripts(reader, tree, list);
-    /* C++'s `tv->domain()->domain()` stands as its tensor. */
-    bool is_domain = list->kind == FSH_TERM_TENSOR && reader->dialect == FSH_PASTE_CPP;
-    if ((list->kind != FSH_TERM_LIST && !is_domain) || tree->children.count != 2)
-        return unknown_from(reader, list);
-    if (fsh_child(tree, 1)->kind == FSH_TREE_RANGE)
-        return evaluate_range(reader, fsh_child(tree, 1), list->items);
-    FshPasteCall call = {reader, is_domain ? "axis" : "at",      "", "",
-                         list,   evaluate_items(reader, tree, 1)};
-    return fsh_reader_call(&call);
-}
-
-static FshTerm *evaluate_operator(FshReader *reader, const FshTree *tree)
-{
-    if (fsh_is_among(tree->name, "and && or ||")) {
-        FshTerm *first = fsh_reader_evaluate(reader, fsh_child(tree, 0));
-        if (first->kind <= FSH_TERM_WORD)
-            return unknown_from(reader, first);
-        bool is_decided = fsh_term_is_true(first) == fsh_is_among(tree->name, "or ||");
-        return is_decided ? first : fsh_reader_evaluate(reader, fsh_child(tree, 1));
-    }
-    FshTermList operands = evaluate_items(reader, tree, 0).values;
-    g_assert(operands.count > 0);
-    return fsh_fold(reader, tree->name, operands.items[0],
-                    operands.count > 1 ? operands.items[1] : NULL);
-}
-
+/* A generator that is not passed on at once would see later values, so it only may run. */
 static FshTerm *evaluate_comprehension(FshReader *reader, const FshTree *tree)
 {
-    FshTerm *list = fsh_reader_evaluate(reader, fsh_child(tree, 1));
-    if (list->kind != FSH_TERM_LIST)
-        return unknown_from(reader, list);
-    FshTermList given = list->items;
-    FshTermList items = {0};
+    FshScope *scope = reader->scope;
+    FshTerm *outer = reader->yielded;
+    FshTerm *list = reader->yielded = fsh_term_list(reader, (FshTermList){0});
     reader->targets = (FshTextList){0};
-    for (int i = 0; i < given.count && fsh_reader_spends(reader, 1); i++) {
-        fsh_reader_assign(reader, fsh_child(tree, 0), given.items[i]);
-        FshTerm *condition = fsh_reader_evaluate(reader, fsh_child(tree, 2));
-        if (condition->kind <= FSH_TERM_WORD)
-            return unknown_from(reader, condition);
-        if (!fsh_term_is_true(condition))
-            continue;
-        int tensor_count = fsh_draft_fusion(reader->draft)->tensors.count;
-        FSH_PUSH(reader->arena, items, fsh_reader_evaluate(reader, fsh_child(tree, 3)));
-        const FshTensor *made = fsh_term_tensor(reader, FSH_LAST(items));
-        FSH_LAST(items)->lacks_name |= made && made->id >= tensor_count && !FSH_LAST(items)->axis;
-    }
-    return fsh_term_list(reader, items);
+    reader->scope = fsh_scope_new(reader, FSH_SCOPE_BLOCK, scope);
+    const FshTree *item = fsh_child(tree, 0);
+    if (*tree->name == '(')
+        fsh_doubt_execute(reader, fsh_term_unknown(reader, "a generator is not followed"), item);
+    else
+        fsh_reader_execute(reader, item);
+    reader->scope = scope;
+    reader->yielded = outer;
+    while (item->kind != FSH_TREE_YIELD)
+        item = fsh_child(item, item->kind == FSH_TREE_FOR_EACH ? 2 : 1);
+    if (list->kind != FSH_TERM_LIST || *tree->name == '(')
+        return fsh_term_unknown_from(reader, FSH_TERMS(list), "a generator is not followed");
+    return fsh_container_new(
+        reader, *tree->name ? container_of(reader, tree, fsh_child(item, 0)) : FSH_ITERATOR,
+        list->items);
 }
 
-static FshTerm *evaluate(FshReader *reader, const FshTree *tree)
+/* What `super().name` is, or NULL if it belongs to a class that is not in the paste. */
+static FshTerm *inherited(FshReader *reader, const char *name)
 {
-    FshTerm *term;
+    const FshScope *frame = fsh_scope_frame(reader->scope);
+    const FshTerm *class = frame->function ? frame->function->owner : NULL;
+    for (int i = 0; class && frame->self && i < class->items.count; i++) {
+        FshTerm *method = fsh_record_member(reader, class->items.items[i], name).value;
+        if (fsh_term_is(method, FSH_TERM_FUNCTION))
+            return fsh_function_on(reader, method, frame->self);
+    }
+    return NULL;
+}
+
+static bool is_super(const FshTree *tree)
+{
+    return tree->kind == FSH_TREE_CALL && !strcmp(fsh_child(tree, 0)->name, "super");
+}
+
+/* The function of the paste that is called; or NULL, and `call` says what is. */
+static FshTerm *find_callee(FshReader *reader, const FshTree *callee, FshPasteCall *call,
+                            FshLvalue *receiver)
+{
+    if (callee->kind != FSH_TREE_MEMBER)
+        return fsh_lvalue_behind(reader, fsh_reader_locate(reader, callee)).value;
+    FshTerm *self = fsh_scope_self(reader->scope);
+    FshTerm *function = NULL;
+    if (self && is_super(fsh_child(callee, 0))) {
+        function = inherited(reader, callee->name);
+        *receiver = fsh_temporary(self);
+    } else {
+        *receiver = fsh_reader_locate(reader, fsh_child(callee, 0));
+        if (!strcmp(callee->name, "get") && receiver->value->kind == FSH_TERM_POINTER &&
+            fsh_lexeme_is(callee->lexeme - 1, ".")) {
+            call->self = receiver->value;
+            return NULL;
+        }
+        *receiver = fsh_lvalue_behind(reader, *receiver);
+        function = fsh_record_member(reader, receiver->value, callee->name).value;
+    }
+    call->self = receiver->value;
+    if (function)
+        return function;
+    if (call->self->kind == FSH_TERM_RECORD && call->self->self) {
+        if (fsh_is_run(callee->name))
+            fsh_define_pending(reader);
+        *receiver = fsh_temporary(call->self = call->self->self);
+    }
+    fsh_notice_fusion(reader, call->self, callee->name);
+    if (call->self->kind <= FSH_TERM_WORD)
+        call->qualifier = call->self->kind == FSH_TERM_WORD ? call->self->text : "?";
+    return NULL;
+}
+
+static FshLvalue locate_call(FshReader *reader, const FshTree *tree)
+{
+    const FshTree *callee = fsh_child(tree, 0);
+    FshTerm *result = fsh_harness_macro(reader, tree);
+    if (result)
+        return fsh_temporary(result);
+    bool is_discarded = reader->discarded == tree;
+    bool is_construction = fsh_reader_is_cpp(reader) && fsh_is_known_type(reader, callee);
+    FshPasteCall call = {reader, callee->name, "", .type = callee->type ? callee->type : ""};
+    FshLvalue receiver = {0};
+    FshTerm *function = is_construction ? NULL : find_callee(reader, callee, &call, &receiver);
+    call.arguments = fsh_reader_arguments(reader, tree, 1);
+    FshCallSite *site = call.arguments.site;
+    site->callee = callee;
+    site->receiver = receiver;
+    site->is_discarded = is_discarded;
+    reader->draft->position = tree->lexeme->position;
+    if (is_construction)
+        result = fsh_construct(reader, callee, call.arguments, tree->is_braced);
+    else if (function)
+        result = fsh_reader_invoke(reader, function, call.arguments);
+    else
+        result = fsh_reader_call(&call);
+    return site->result.value == result ? site->result : fsh_temporary(result);
+}
+
+static FshLvalue locate_maybe(FshReader *reader, FshTerm *cause, const FshTree *tree)
+{
+    FshDoubt outer = fsh_doubt_begin(reader, cause);
+    FshLvalue lvalue = fsh_reader_locate(reader, tree);
+    fsh_doubt_land(reader, outer, FSH_FLOW_ON, 0);
+    return lvalue;
+}
+
+static FshTerm *evaluate_logical(FshReader *reader, const FshTree *tree)
+{
+    FshTerm *result = fsh_reader_evaluate(reader, fsh_child(tree, 0));
+    FshTruth deciding = fsh_is_among(tree->name, "or ||") ? FSH_YES : FSH_NO;
+    FshTruth truth = fsh_term_truth(reader, result);
+    if (truth == FSH_MAYBE) {
+        FshTerm *second = locate_maybe(reader, result, fsh_child(tree, 1)).value;
+        bool is_decided = fsh_reader_is_cpp(reader) && fsh_term_truth(reader, second) == deciding;
+        if (!is_decided)
+            return fsh_term_unknown_from(reader, FSH_TERMS(result, second),
+                                         "a condition is not a constant");
+        result = second;
+    } else if (truth != deciding) {
+        result = fsh_reader_evaluate(reader, fsh_child(tree, 1));
+    }
+    truth = fsh_term_truth(reader, result);
+    return fsh_reader_is_cpp(reader) && truth != FSH_MAYBE ? fsh_term_boolean(reader, truth)
+                                                           : result;
+}
+
+/* C++'s `*`, `&` and `new`. nvFuser's objects stand for the pointers to them. */
+static FshLvalue locate_indirection(FshReader *reader, const FshTree *tree)
+{
+    FshLvalue operand = fsh_reader_locate(reader, fsh_child(tree, 0));
+    FshTerm *value = operand.value;
+    if (fsh_term_is_fusion(value))
+        return fsh_temporary(fsh_fusion_term(reader, value->fusion, *tree->name == '*'));
+    if (*tree->name == '*')
+        return fsh_lvalue_behind(reader, operand);
+    bool is_own_value = value->kind >= FSH_TERM_NONE && value->kind <= FSH_TERM_POINTER;
+    bool is_handle = value->kind == FSH_TERM_OBJECT || value->kind == FSH_TERM_WORD ||
+                     value->kind == FSH_TERM_FUNCTION;
+    if (*tree->name == '&' ? is_handle : !is_own_value || value->is_typed)
+        return fsh_temporary(value);
+    if (!operand.holder)
+        operand = fsh_lvalue_box(reader, value);
+    FshTerm *pointer = fsh_term_pointer(reader, operand.holder, operand.index);
+    pointer->tree = operand.type;
+    return fsh_temporary(pointer);
+}
+
+static FshLvalue locate_operator(FshReader *reader, const FshTree *tree)
+{
+    if (fsh_is_among(tree->name, "and && or ||"))
+        return fsh_temporary(evaluate_logical(reader, tree));
+    if (tree->children.count == 1 && fsh_is_among(tree->name, "* & new"))
+        return locate_indirection(reader, tree);
+    FshArguments operands = fsh_reader_arguments(reader, tree, 0);
+    FshTerm *a = fsh_argument(&operands, 0, "");
+    FshTerm *b = fsh_argument(&operands, 1, "");
+    if (fsh_reader_is_cpp(reader) && !strcmp(tree->name, ">>") && fsh_term_is_open(a)) /* a stream */
+        fsh_spoil_lvalue(reader, fsh_argument_lvalue(&operands, 1),
+                         fsh_term_unknown_from(reader, FSH_TERMS(a), "?"));
+    return fsh_temporary(fsh_fold(reader, tree->name, a, b));
+}
+
+static FshLvalue locate_choice(FshReader *reader, const FshTree *tree)
+{
+    FshTerm *condition = fsh_reader_evaluate(reader, fsh_child(tree, 0));
+    FshTruth truth = fsh_term_truth(reader, condition);
+    if (truth != FSH_MAYBE)
+        return fsh_reader_locate(reader, fsh_child(tree, truth ? 1 : 2));
+    FshTermList sources = FSH_COPY_LIST(reader->arena, FSH_TERMS(condition));
+    for (int i = 1; i <= 2; i++) {
+        reader->draft->position = tree->lexeme->position;
+        FSH_PUSH(reader->arena, sources, locate_maybe(reader, condition, fsh_child(tree, i)).value);
+    }
+    return fsh_temporary(fsh_term_unknown_from(reader, sources, "a condition is not a constant"));
+}
+
+static FshTerm *evaluate_string(FshReader *reader, const FshTree *tree)
+{
+    g_autoptr(GString) text = g_string_new(NULL);
+    for (const FshLexeme *at = tree->lexeme; at < tree->end; at++) {
+        if (at->kind == FSH_LEXEME_FORMAT || strchr(at->text, '\\'))
+            return fsh_term_unknown(reader, "a string with escapes or fields is not followed");
+        g_string_append(text, at->text);
+    }
+    fsh_reader_spends(reader, (int64_t)text->len / 64);
+    return fsh_term(reader, FSH_TERM_STRING, fsh_arena_strdup(reader->arena, text->str));
+}
+
+static FshLvalue locate_assignment(FshReader *reader, const FshTree *tree)
+{
+    FshTerm *value = fsh_reader_evaluate(reader, fsh_child(tree, 1));
+    FshScope *scope = reader->scope;
+    if (!strcmp(tree->name, ":="))
+        reader->scope = fsh_scope_frame(scope);
+    fsh_reader_assign(reader, fsh_child(tree, 0), value);
+    reader->scope = scope;
+    bool is_variable = fsh_reader_is_cpp(reader) && fsh_child(tree, 0)->kind == FSH_TREE_NAME;
+    return is_variable ? locate_name(reader, fsh_child(tree, 0)) : fsh_temporary(value);
+}
+
+static FshLvalue locate(FshReader *reader, const FshTree *tree)
+{
     switch (tree->kind) {
     case FSH_TREE_NUMBER:
-        return fsh_term_number(reader, tree->lexeme->value);
+        return fsh_temporary(fsh_term_number(reader, tree->lexeme->value));
     case FSH_TREE_STRING:
-        return fsh_term(reader, FSH_TERM_STRING, tree->name);
+        return fsh_temporary(evaluate_string(reader, tree));
     case FSH_TREE_NAME:
-        term = fsh_scope_find(reader->scope, tree->name);
-        return term ? term : word(reader, tree->name, NULL);
+        return locate_name(reader, tree);
     case FSH_TREE_LIST:
-        return fsh_term_list(reader, evaluate_items(reader, tree, 0).values);
+        return fsh_temporary(evaluate_list(reader, tree));
     case FSH_TREE_CALL:
-        return evaluate_call(reader, tree);
+        return locate_call(reader, tree);
     case FSH_TREE_MEMBER:
-        return evaluate_member(reader, tree, fsh_reader_evaluate(reader, fsh_child(tree, 0)));
+        return fsh_reader_member(
+            reader, fsh_lvalue_behind(reader, fsh_reader_locate(reader, fsh_child(tree, 0))), tree);
     case FSH_TREE_INDEX:
-        return evaluate_index(reader, tree);
+        return fsh_reader_subscript(reader, tree, false);
     case FSH_TREE_OPERATOR:
-        return evaluate_operator(reader, tree);
+        return locate_operator(reader, tree);
     case FSH_TREE_CHOICE:
-        term = fsh_reader_evaluate(reader, fsh_child(tree, 0));
-        return term->kind <= FSH_TERM_WORD
-                   ? unknown_from(reader, term)
-                   : fsh_reader_evaluate(reader, fsh_child(tree, fsh_term_is_true(term) ? 1 : 2));
+        return locate_choice(reader, tree);
     case FSH_TREE_COMPREHENSION:
-        return evaluate_comprehension(reader, tree);
+        return fsh_temporary(evaluate_comprehension(reader, tree));
     case FSH_TREE_FUNCTION:
-        term = fsh_term(reader, FSH_TERM_FUNCTION, tree->name);
-        term->tree = tree;
-        term->scope = reader->decorated ? reader->decorated : reader->scope;
-        reader->decorated = NULL;
-        FSH_PUSH(reader->arena, reader->functions, term);
-        return term;
+        return fsh_temporary(fsh_function_new(reader, tree));
     case FSH_TREE_ASSIGN:
-        term = fsh_reader_evaluate(reader, fsh_child(tree, 1));
-        fsh_reader_assign(reader, fsh_child(tree, 0), term);
-        return term;
+        return locate_assignment(reader, tree);
+    case FSH_TREE_UPDATE:
+        return fsh_reader_update(reader, tree);
     default:
-        return unknown_from(reader, NULL);
+        return fsh_temporary(fsh_term_unknown(reader, "this is no expression"));
     }
+}
+
+FshLvalue fsh_reader_locate(FshReader *reader, const FshTree *tree)
+{
+    if (!fsh_reader_descends(reader))
+        return fsh_temporary(fsh_term_failure(reader));
+    FshLvalue lvalue = locate(reader, tree);
+    reader->depth--;
+    return lvalue;
 }
 
 FshTerm *fsh_reader_evaluate(FshReader *reader, const FshTree *tree)
 {
-    if (reader->depth >= DEEPEST_EVALUATION)
-        reader->fuel = 0;
-    if (!fsh_reader_spends(reader, 1))
-        return fsh_term_failure(reader);
-    reader->depth++;
-    FshTerm *term = evaluate(reader, tree);
-    reader->depth--;
-    return term;
+    return fsh_reader_locate(reader, tree).value;
 }

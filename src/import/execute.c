@@ -1,126 +1,26 @@
 /* Follows statements, and keeps track of the lines that did nothing for the fusion. */
-#include <string.h>
-
+#include "import/container.h"
+#include "import/function.h"
+#include "import/harness.h"
+#include "import/identifier.h"
+#include "import/pasted_fusion.h"
 #include "import/reader.h"
-
-enum { SCOPE_FUEL = 8, FREE_TARGETS = 8 };
+#include "import/record.h"
 
 /* `export` keeps in comments what a format cannot say. They may schedule, and do nothing else. */
 static const char directive_words[] =
     "split merge reorder parallelize pad_to_warp propagate parallelize_like inline_at "
-    "inline_all_at set_loop copy_kind rename "
+    "inline_all_at set_loop copy_kind rename uninline "
     "inline_most memory set_allocation circular_buffer pad_shared swizzle segment tensor_cores "
     "cache_after cache_before cache_fork recompute rfactor";
 
-FshScope *fsh_scope_new(FshReader *reader, FshScope *outer)
-{
-    fsh_reader_spends(reader, SCOPE_FUEL);
-    FshScope scope = {fsh_arena_table(reader->arena, g_str_hash, g_str_equal), outer};
-    return fsh_arena_copy(reader->arena, &scope, sizeof scope);
-}
-
-FshTerm *fsh_scope_find(const FshScope *scope, const char *name)
-{
-    FshTerm *term = NULL;
-    for (; scope && !term; scope = scope->outer)
-        term = g_hash_table_lookup(scope->terms, name);
-    return term;
-}
-
-void fsh_scope_bind(FshScope *scope, const char *name, FshTerm *value)
-{
-    g_hash_table_insert(scope->terms, (char *)name, value);
-}
-
-static void survey_value(FshReader *reader, FshTerm *value)
-{
-    if (value->kind == FSH_TERM_ARRAY)
-        FSH_PUSH(reader->arena, reader->survey->arrays, value);
-    if (value->kind == FSH_TERM_LIST)
-        FSH_PUSH(reader->arena, reader->survey->lists, value);
-}
-
-void fsh_reader_assign(FshReader *reader, const FshTree *target, FshTerm *value)
-{
-    int64_t at;
-    if (reader->is_surveying)
-        survey_value(reader, value);
-    if (target->kind == FSH_TREE_NAME) {
-        fsh_scope_bind(reader->scope, target->name, value);
-    } else if (target->kind == FSH_TREE_MEMBER) {
-        fsh_scope_bind(reader->attributes, target->name, value);
-    } else if (target->kind == FSH_TREE_INDEX && target->children.count == 2) {
-        FshTerm *list = fsh_reader_evaluate(reader, fsh_child(target, 0));
-        if (fsh_term_as_integer(fsh_reader_evaluate(reader, fsh_child(target, 1)), &at) &&
-            at >= -list->items.count && at < list->items.count)
-            list->items.items[at < 0 ? at + list->items.count : at] = value;
-    } else if (target->kind == FSH_TREE_LIST) {
-        /* Each target takes memory, and the statement's own fuel covers only a few. */
-        fsh_reader_spends(reader, MAX(target->children.count - FREE_TARGETS, 0));
-        for (int i = 0; i < target->children.count; i++) {
-            FshTerm *part = fsh_term(reader, FSH_TERM_UNKNOWN, "");
-            part->cause = value;
-            fsh_reader_assign(reader, fsh_child(target, i),
-                              i < value->items.count ? value->items.items[i] : part);
-        }
-    }
-}
-
-static FshTerm *instantiate(FshReader *reader, const FshTerm *class, FshArguments arguments)
-{
-    static const char *const methods[] = {"__init__", "definition", "schedule"};
-    FshTerm *self = fsh_term(reader, FSH_TERM_WORD, "self");
-    FshArguments all = {0};
-    fsh_add_argument(reader, &all, "", self);
-    for (int i = 0; i < arguments.values.count; i++)
-        fsh_add_argument(reader, &all, arguments.keywords.items[i], arguments.values.items[i]);
-    for (size_t i = 0; i < G_N_ELEMENTS(methods); i++) {
-        FshTerm *method = g_hash_table_lookup(class->scope->terms, methods[i]);
-        if (fsh_term_is(method, FSH_TERM_FUNCTION))
-            fsh_reader_invoke(reader, method, all);
-    }
-    return self;
-}
-
-FshTerm *fsh_reader_invoke(FshReader *reader, const FshTerm *function, FshArguments arguments)
-{
-    if (function->kind == FSH_TERM_CLASS)
-        return instantiate(reader, function, arguments);
-    FshReader caller = *reader;
-    reader->scope = fsh_scope_new(reader, function->scope);
-    reader->targets = (FshTextList){0};
-    FshTreeList parameters = fsh_child(function->tree, 0)->children;
-    for (int i = 0; i < parameters.count && fsh_reader_spends(reader, 1); i++) {
-        const FshTree *parameter = parameters.items[i];
-        FshTerm *value = fsh_argument(&arguments, i, parameter->name);
-        if (!value && parameter->kind == FSH_TREE_KEYWORD)
-            value = fsh_reader_evaluate(reader, fsh_child(parameter, 0));
-        if (value)
-            fsh_scope_bind(reader->scope, parameter->name, value);
-    }
-    bool has_returned = fsh_reader_execute(reader, fsh_child(function->tree, 1)) == FSH_FLOW_RETURN;
-    reader->scope = caller.scope;
-    reader->targets = caller.targets;
-    reader->stem = caller.stem;
-    reader->effect_count++;
-    return has_returned ? reader->returned : fsh_term_none(reader);
-}
-
 static void mark_lines(FshReader *reader, const FshTree *tree, bool did_something)
 {
-    int first = tree->lexeme->position.line;
-    for (int line = first; line <= tree->last_line && fsh_reader_spends(reader, 1); line++)
+    int last = tree->end > tree->lexeme ? tree->end[-1].position.line : tree->lexeme->position.line;
+    for (int line = tree->lexeme->position.line; line <= last && fsh_reader_spends(reader, 1); line++)
         if (did_something || !g_hash_table_contains(reader->lines, GINT_TO_POINTER(line)))
             g_hash_table_insert(reader->lines, GINT_TO_POINTER(line),
                                 GINT_TO_POINTER(did_something));
-}
-
-void fsh_reader_pass_over(FshReader *reader, const FshTree *tree, const char *reason)
-{
-    reader->draft->position = tree->lexeme->position;
-    mark_lines(reader, tree, false);
-    if (tree->touches_fusion && !fsh_reader_is_idle(reader))
-        fsh_draft_note(reader->draft, "skipped this, though it may change the fusion: %s", reason);
 }
 
 static void name_results(FshReader *reader, const FshTree *target)
@@ -136,12 +36,14 @@ static void name_results(FshReader *reader, const FshTree *target)
 
 static void give_names(FshReader *reader, const FshTree *target, FshTerm *value)
 {
-    for (int i = 0;
-         target->kind == FSH_TREE_LIST && i < MIN(target->children.count, value->items.count); i++)
+    for (int i = 0; target->kind == FSH_TREE_LIST && value->kind == FSH_TERM_LIST &&
+                    i < MIN(target->children.count, value->items.count);
+         i++)
         give_names(reader, fsh_child(target, i), value->items.items[i]);
-    if (!value->lacks_name || target->kind != FSH_TREE_NAME || !strcmp(target->name, "_"))
+    if (!value->lacks_name || target->kind != FSH_TREE_NAME || !strcmp(target->name, "_") ||
+        reader->doubt.cause || reader->has_finished)
         return;
-    const char *name = fsh_draft_name(reader->draft, target->name);
+    const char *name = fsh_draft_name(reader->draft, fsh_unescape_name(reader->arena, target->name, reader->dialect));
     value->lacks_name = false;
     if (fsh_draft_try(reader->draft, "rename %s %s", value->text, name))
         value->text = name;
@@ -150,49 +52,35 @@ static void give_names(FshReader *reader, const FshTree *target, FshTerm *value)
 static void execute_simple(FshReader *reader, const FshTree *tree)
 {
     int effects = reader->effect_count;
+    bool assigns = tree->kind == FSH_TREE_ASSIGN || tree->kind == FSH_TREE_UPDATE ||
+                   tree->kind == FSH_TREE_DECLARE;
     reader->stem = "t";
-    if (tree->kind == FSH_TREE_ASSIGN)
-        name_results(reader, fsh_child(tree, 0));
-    FshTerm *value = fsh_reader_evaluate(reader, tree);
     reader->targets = (FshTextList){0};
-    if (tree->kind == FSH_TREE_ASSIGN && value->kind == FSH_TERM_FUNCTION)
+    reader->discarded = tree;
+    if (assigns)
+        name_results(reader, fsh_child(tree, 0));
+    FshTerm *value = tree->kind == FSH_TREE_DECLARE ? fsh_reader_declaration(reader, tree)
+                                                    : fsh_reader_evaluate(reader, tree);
+    reader->targets = (FshTextList){0};
+    if (assigns && value->kind == FSH_TERM_FUNCTION) {
+        FSH_PUSH(reader->arena, reader->functions, value);
         return;
-    if (tree->kind == FSH_TREE_ASSIGN && !reader->prefix)
+    }
+    if (assigns && !reader->prefix)
         give_names(reader, fsh_child(tree, 0), value);
-    bool is_kept = tree->kind == FSH_TREE_ASSIGN && value->kind > FSH_TERM_UNKNOWN;
-    if (tree->kind != FSH_TREE_NAME)
-        mark_lines(reader, tree, is_kept || reader->effect_count > effects);
-    if (tree->kind == FSH_TREE_ASSIGN || reader->is_surveying)
-        return;
-    for (FshTerm *link = value; link && fsh_reader_spends(reader, 1); link = link->cause)
-        if (link->is_unsupported && !link->is_reported) {
-            reader->draft->position = link->position;
-            fsh_draft_note(reader->draft, "skipped `%s`, which is not supported", link->text);
-        }
-}
-
-static FshFlow execute_choice(FshReader *reader, const FshTree *tree)
-{
-    FshTerm *condition = fsh_reader_evaluate(reader, fsh_child(tree, 0));
-    if (condition->kind <= FSH_TERM_WORD)
-        fsh_reader_pass_over(reader, fsh_child(tree, 1), "its condition is not a constant");
-    return fsh_reader_execute(reader, fsh_child(tree, fsh_term_is_true(condition) ? 1 : 2));
-}
-
-static void execute_class(FshReader *reader, const FshTree *tree)
-{
-    FshTerm *class = fsh_term(reader, FSH_TERM_CLASS, tree->name);
-    class->tree = tree;
-    FSH_PUSH(reader->arena, reader->functions, class);
-    fsh_scope_bind(reader->scope, tree->name, class);
-    class->scope = reader->scope = fsh_scope_new(reader, reader->scope);
-    fsh_reader_execute(reader, fsh_child(tree, 0));
-    reader->scope = class->scope->outer;
+    /* In C++, a name by itself can only be a macro. */
+    if (tree->kind == FSH_TREE_NAME && fsh_reader_is_cpp(reader) && fsh_term_is_open(value) &&
+        value->kind == FSH_TERM_WORD)
+        fsh_call_unknown(&(FshPasteCall){reader, tree->name, "", "",
+                                         .arguments.site = &(FshCallSite){.is_discarded = true}});
+    if (tree->kind != FSH_TREE_NAME && tree->kind != FSH_TREE_STRING)
+        mark_lines(reader, tree,
+                   (assigns && value->kind > FSH_TERM_UNKNOWN) || reader->effect_count > effects);
 }
 
 static void execute_directive(FshReader *reader, const FshTree *tree)
 {
-    if (fsh_reader_is_idle(reader))
+    if (fsh_reader_is_idle(reader) && !reader->has_run)
         return;
     const FshStatement *statement =
         fsh_parse_statement(reader->arena, tree->name, (FshPosition){1, 1}, NULL);
@@ -200,70 +88,170 @@ static void execute_directive(FshReader *reader, const FshTree *tree)
                        : statement->expression  ? statement->expression->name
                        : statement->words.count ? statement->words.items[0].text
                                                 : NULL;
-    if (word && !statement->expression && !strcmp(word, "symbols"))
+    if (word && !statement->expression && !strcmp(word, "symbols")) {
         reader->symbols = statement;
-    else if (word && fsh_is_among(word, directive_words))
+        return;
+    }
+    fsh_resume_fusion(reader);
+    if (!word || !fsh_is_among(word, directive_words))
+        fsh_reader_stop(reader, "an `fsh:` comment may only be a scheduling step");
+    else if (!reader->is_surveying && !reader->draft->import.problems.count)
         fsh_draft_schedule(reader->draft, "%s", tree->name);
-    else
-        fsh_draft_note(reader->draft, "skipped an `fsh:` comment that is not a scheduling step");
 }
 
-/* After an assignment that cannot be read, the old value would be a wrong one. */
-static void forget_assigned_number(FshReader *reader, const FshLexeme *first)
+static FshFlow execute_block(FshReader *reader, const FshTree *tree)
 {
-    if (first->kind == FSH_LEXEME_NAME && fsh_lexeme_assigns(first + 1) &&
-        fsh_term_is(fsh_scope_find(reader->scope, first->text), FSH_TERM_NUMBER))
-        fsh_scope_bind(reader->scope, first->text, fsh_term(reader, FSH_TERM_UNKNOWN, ""));
+    FshFlow flow = FSH_FLOW_ON;
+    for (int i = 0; i < tree->children.count && flow == FSH_FLOW_ON; i++)
+        flow = fsh_reader_execute(reader, fsh_child(tree, i));
+    return flow;
+}
+
+/* A FusionGuard ends with its scope. */
+static FshFlow execute_scope(FshReader *reader, const FshTree *tree)
+{
+    FshScope *outer = reader->scope;
+    FshPastedFusion *guard = reader->guard;
+    reader->scope = fsh_scope_new(reader, FSH_SCOPE_BLOCK, outer);
+    FshFlow flow = execute_block(reader, tree);
+    reader->scope = outer;
+    reader->guard = guard;
+    return flow;
+}
+
+static void share_outer(FshReader *reader, const FshTree *tree)
+{
+    const FshTree *list = fsh_child(tree, 0);
+    FshTreeList names = list->kind == FSH_TREE_LIST ? list->children : (FshTreeList){&list, 1, 1};
+    FshScope *outer = reader->scope->outer;
+    while (outer && outer->outer && !strcmp(tree->name, "global"))
+        outer = outer->outer;
+    for (int i = 0; outer && i < names.count; i++) {
+        const char *name = names.items[i]->name;
+        FshLvalue shared = fsh_scope_find(reader, outer, name);
+        if (!shared.value)
+            shared = fsh_scope_declare(reader, outer, name, fsh_term_word(reader, "", name));
+        fsh_scope_alias(reader, reader->scope, name, shared);
+    }
+}
+
+static FshTerm *define(FshReader *reader, const FshTree *tree, const char **name)
+{
+    *name = tree->name;
+    if (tree->kind != FSH_TREE_DECORATED)
+        return tree->kind == FSH_TREE_CLASS ? fsh_class_define(reader, tree)
+                                            : fsh_function_define(reader, tree);
+    FshTerm *value = fsh_harness_decorate(reader, fsh_child(tree, 0),
+                                          define(reader, fsh_child(tree, 1), name));
+    fsh_scope_assign(reader, reader->scope, *name, value);
+    return value;
+}
+
+static void yield(FshReader *reader, const FshTree *tree)
+{
+    FshTerm *list = reader->yielded;
+    int tensor_count = fsh_draft_fusion(reader->draft)->tensors.count;
+    FshTerm *item = fsh_reader_evaluate(reader, fsh_child(tree, 0));
+    const FshTensor *made = fsh_term_tensor(reader, item);
+    item->lacks_name |= made && made->id >= tensor_count && item->kind == FSH_TERM_TENSOR;
+    fsh_container_add(reader, list, item, false);
+}
+
+/* An earlier `return` that may have been taken stays among what the result may be. */
+static FshFlow execute_return(FshReader *reader, const FshTree *tree)
+{
+    FshLvalue result = fsh_reader_locate(reader, fsh_child(tree, 0));
+    if (reader->returned.value)
+        result = fsh_temporary(fsh_term_unknown_from(
+            reader, FSH_TERMS(reader->doubt.cause, reader->returned.value, result.value), "?"));
+    reader->returned = result;
+    return FSH_FLOW_RETURN;
+}
+
+/* Where an error only may be raised, the fusion is the one that is built if it is not. */
+static FshFlow execute_raise(FshReader *reader)
+{
+    if (reader->doubt.cause && !reader->try_depth)
+        return FSH_FLOW_ON;
+    if (reader->has_begun || reader->try_depth)
+        fsh_reader_stop(reader, "the paste raises an error here");
+    reader->returned = fsh_temporary(fsh_term_unknown(reader, "the paste raises an error there"));
+    return FSH_FLOW_RETURN;
 }
 
 static FshFlow execute(FshReader *reader, const FshTree *tree)
 {
-    FshFlow flow = FSH_FLOW_ON;
     switch (tree->kind) {
     case FSH_TREE_BLOCK:
-        for (int i = 0; i < tree->children.count && flow == FSH_FLOW_ON; i++)
-            flow = fsh_reader_execute(reader, fsh_child(tree, i));
-        return flow;
+        return execute_block(reader, tree);
+    case FSH_TREE_SCOPE:
+        return execute_scope(reader, tree);
     case FSH_TREE_CHOICE:
-        return execute_choice(reader, tree);
+        return fsh_reader_choose(reader, tree);
+    case FSH_TREE_SWITCH:
+        return fsh_reader_switch(reader, tree);
+    case FSH_TREE_MATCH:
+        return fsh_reader_match(reader, tree);
+    case FSH_TREE_TRY:
+        return fsh_reader_try(reader, tree);
     case FSH_TREE_FOR_EACH:
     case FSH_TREE_WHILE:
         return fsh_reader_loop(reader, tree);
     case FSH_TREE_RETURN:
-        reader->returned = fsh_reader_evaluate(reader, fsh_child(tree, 0));
-        return FSH_FLOW_RETURN;
+        return execute_return(reader, tree);
     case FSH_TREE_BREAK:
         return FSH_FLOW_BREAK;
     case FSH_TREE_CONTINUE:
         return FSH_FLOW_CONTINUE;
+    case FSH_TREE_RAISE:
+        return execute_raise(reader);
+    case FSH_TREE_UNREAD:
+        mark_lines(reader, tree, false);
+        return fsh_pass_over(reader, tree);
+    case FSH_TREE_PROSE:
+        mark_lines(reader, tree, false);
+        break;
+    case FSH_TREE_CASE:
+        break;
+    case FSH_TREE_DEFINE:
     case FSH_TREE_CLASS:
-        execute_class(reader, tree);
-        return flow;
+    case FSH_TREE_DECORATED:
+        define(reader, tree, &(const char *){NULL});
+        break;
+    case FSH_TREE_NAMESPACE:
+        fsh_namespace_define(reader, tree);
+        break;
+    case FSH_TREE_ALIAS:
+        fsh_alias_define(reader, tree);
+        break;
+    case FSH_TREE_INITIALIZE:
+        fsh_record_initialize(reader, fsh_child(tree, 0));
+        break;
+    case FSH_TREE_DELETE:
+        fsh_reader_delete(reader, fsh_child(tree, 0));
+        break;
+    case FSH_TREE_OUTER:
+        share_outer(reader, tree);
+        break;
+    case FSH_TREE_YIELD:
+        yield(reader, tree);
+        break;
     case FSH_TREE_DIRECTIVE:
         execute_directive(reader, tree);
-        return flow;
-    case FSH_TREE_UNREAD:
-        /* Without its outputs a repro is cut off, and what it does define is still of use. */
-        if (tree->touches_fusion && reader->dialect == FSH_PASTE_PYTHON && !reader->has_finished &&
-            reader->survey->has_output)
-            fsh_draft_problem(reader->draft, "this line cannot be read; is part of it missing?");
-        fsh_reader_pass_over(reader, tree, "it cannot be read");
-        forget_assigned_number(reader, tree->lexeme);
-        return flow;
+        break;
     default:
         execute_simple(reader, tree);
-        return flow;
     }
+    return FSH_FLOW_ON;
 }
 
 FshFlow fsh_reader_execute(FshReader *reader, const FshTree *tree)
 {
-    if (!fsh_reader_spends(reader, 1)) {
-        reader->returned = fsh_term_failure(reader);
+    if (!fsh_reader_descends(reader)) {
+        reader->returned = fsh_temporary(fsh_term_failure(reader));
         return FSH_FLOW_RETURN;
     }
     reader->draft->position = tree->lexeme->position;
-    reader->depth++;
     FshFlow flow = execute(reader, tree);
     reader->depth--;
     return flow;

@@ -1,24 +1,22 @@
 /* Sends a paste to its reader, and checks that a fusion came of it. */
-#include "import/dump.h"
-#include "import/reader.h"
+#include <string.h>
 
-enum { MOST_READINGS = 4 };
+#include "import/code.h"
+#include "import/dump.h"
+
+enum { MOST_READINGS = 5 };
 
 static bool is_dump_number(const char *choice)
 {
-    return choice && g_ascii_isdigit(*choice);
+    return choice && *choice && !choice[strspn(choice, "0123456789")];
 }
 
-/* What was passed over is then the likely cause. */
 static void report_nothing(FshDraft *draft, const char *choice)
 {
-    fsh_draft_problem(draft, is_dump_number(choice)
+    fsh_draft_stop(draft, is_dump_number(choice)
                                  ? "found no IR dump; a repro or a test is chosen by its name"
                                  : "found no fusion: it takes a Python repro with `fd.add_output`, "
                                    "an IR dump with `%%kernel`, or a C++ test with `addOutput`");
-    FSH_EACH (note, draft->import.notes)
-        if (note.position.line)
-            FSH_PUSH(draft->arena, draft->import.problems, note);
 }
 
 static void read_paste(FshDraft *draft, const FshPaste *paste, const char *choice)
@@ -30,8 +28,11 @@ static void read_paste(FshDraft *draft, const FshPaste *paste, const char *choic
         fsh_read_code(draft, paste, choice);
 
     draft->position = (FshPosition){0, 0};
+    fsh_draft_rewind(draft);
     fsh_draft_assume_outputs(draft);
     fsh_guess_report(draft);
+    if (paste->writer)
+        fsh_draft_note(draft, "several processes wrote this log; read the lines of `%s`", paste->writer);
     if (paste->has_dump_too && !choice)
         fsh_draft_note(draft, "there is an IR dump here too; `import FILE 1` takes that");
     if (!fsh_draft_fusion(draft)->outputs.count && !draft->import.problems.count)
@@ -39,17 +40,19 @@ static void read_paste(FshDraft *draft, const FshPaste *paste, const char *choic
 }
 
 const FshImport *fsh_import(FshArena *arena, const char *text, const char *choice,
-                            FshWorkbench workbench)
+                            FshWorkbench workbench, FshPasteDevice device)
 {
     FshPaste paste =
         fsh_paste_read(arena, text, is_dump_number(choice) ? FSH_PASTE_DUMP : FSH_PASTE_NONE);
     FshDraft *draft = fsh_draft_new(arena, workbench);
+    draft->device = device;
     read_paste(draft, &paste, choice);
 
     /* An early reshape or slice holds guessed sizes to what they were, so a later need of other
      * ones is met by beginning again with those. */
     for (int reading = 1; reading < MOST_READINGS && draft->has_wished; reading++) {
         FshDraft *again = fsh_draft_new(arena, workbench);
+        again->device = device;
         again->wishes = draft->wishes;
         if (!workbench.run(workbench.session, "reset", NULL))
             break;

@@ -5,6 +5,16 @@
 
 typedef enum { FSH_PASTE_NONE, FSH_PASTE_PYTHON, FSH_PASTE_DUMP, FSH_PASTE_CPP } FshPasteKind;
 
+/* What a paste is told when it asks about the GPU. */
+typedef struct {
+    const char *arch;
+    int capability;
+    int sm_count;
+    int threads_per_sm;
+    int64_t shared_bytes_per_block;
+    int64_t shared_bytes_per_sm;
+} FshPasteDevice;
+
 /* An empty scratch session. Statements are tried there as they are made, so that shapes come from
  * the real definitions and are never worked out a second time. */
 typedef struct {
@@ -22,16 +32,18 @@ typedef FSH_LIST(FshRemark) FshRemarkList;
 
 typedef struct {
     FshPasteKind kind;
-    FshRemarkList statements; /* all of them ran on the workbench */
-    FshRemarkList notes;      /* what was assumed or left out */
-    FshRemarkList problems;   /* if there are any, the statements are not the paste's fusion */
+    FshRemarkList statements; /* all of them ran on the workbench; none is past a stop */
+    FshRemarkList notes;
+    /* The stop, if there is one, and then whatever else of the definition fsh lacks. */
+    FshRemarkList problems;
     FshIntList skipped_lines; /* ascending: code that has no bearing on the fusion */
+    bool asks_device;
 } FshImport;
 
 FshPasteKind fsh_paste_kind(const char *text);
 const char *fsh_paste_kind_name(FshPasteKind kind); /* "Python repro" */
 
-/* `choice` picks among several fusions: a function or test by name, a dump by number. NULL takes
+/* `choice` picks among several fusions: a function, a test or `Suite.Test` by name, a dump by number. NULL takes
  * the first. */
 const FshImport *fsh_import(FshArena *arena, const char *text, const char *choice,
-                            FshWorkbench workbench);
+                            FshWorkbench workbench, FshPasteDevice device);

@@ -3,6 +3,8 @@
 
 #include <string.h>
 
+#include "base/limits.h"
+
 enum { TAB_COLUMNS = 8, WRAPPING_BLANKS = 24 };
 
 typedef struct {
@@ -13,8 +15,13 @@ typedef struct {
     int line;
     bool is_line_new;
     int extra_indent; /* of the lines that are joined to this one */
+    FshIntList groups; /* the open `#if`s, each a Group */
+    bool is_in_macro;
     FshLexemeList lexemes;
 } Lexer;
+
+/* Which branch of an `#if` is read: the one that is being read, or all, as those of an `if`. */
+typedef enum { DECIDED, UNDECIDED } Group;
 
 static void advance_to(Lexer *lexer, const char *end)
 {
@@ -73,11 +80,18 @@ static void read_number(Lexer *lexer)
     }
     char *suffix;
     FshValue value = {.dtype = FSH_I64};
-    if (!is_hex && strpbrk(digits->str, ".eE"))
+    bool is_code = lexer->paste->kind != FSH_PASTE_DUMP;
+    bool fits = true;
+    if (!is_hex && strpbrk(digits->str, ".eE")) {
         value = (FshValue){FSH_F64, .real = g_ascii_strtod(digits->str, &suffix)};
-    else /* 2^63 wraps, so that its negation is right */
-        value.integer = (int64_t)g_ascii_strtoull(digits->str, &suffix, is_hex ? 16 : 10);
-    bool is_number = suffix[strspn(suffix, "fFlLuU")] == '\0';
+        if (is_code && g_ascii_tolower(*suffix) == 'f')
+            value.real = fsh_value_cast(value, FSH_F32).real;
+    } else { /* 2^63 wraps, so that its negation is right */
+        uint64_t size = g_ascii_strtoull(digits->str, &suffix, is_code || is_hex ? 0 : 10);
+        fits = !is_code || size <= (uint64_t)1 << 63;
+        value.integer = (int64_t)size;
+    }
+    bool is_number = fits && suffix[strspn(suffix, "fFlLuU")] == '\0';
     add(lexer, is_number ? FSH_LEXEME_NUMBER : FSH_LEXEME_SIGN, lexer->at, end, end)->value = value;
 }
 
@@ -105,8 +119,11 @@ static void read_name(Lexer *lexer)
     while (is_name_part(*end))
         end++;
     bool is_string_prefix = end - lexer->at == 1 && strchr("frbR", *lexer->at);
+    bool is_format = *lexer->at == 'f';
     if (!is_string_prefix || !read_string(lexer, end))
         add(lexer, FSH_LEXEME_NAME, lexer->at, end, end);
+    else if (is_format)
+        FSH_LAST(lexer->lexemes).kind = FSH_LEXEME_FORMAT;
 }
 
 static void read_sign(Lexer *lexer)
@@ -122,6 +139,8 @@ static void read_sign(Lexer *lexer)
             end = lexer->at + 2;
     if (end == lexer->at + 2 && *end == '=' && end[-1] == end[-2] && strchr("<>/*", end[-1]))
         end++;
+    if (lexer->paste->kind != FSH_PASTE_DUMP && g_str_has_prefix(lexer->at, "..."))
+        end = lexer->at + 3;
     add(lexer, FSH_LEXEME_SIGN, lexer->at, end, end);
 }
 
@@ -137,25 +156,84 @@ static const char *branch_end(const char *at, bool stops_at_else)
     return at + strcspn(at, "\n");
 }
 
-/* C++'s preprocessor lines count as comments. Of its branches, the first but `#if 0` is read. */
+/* Adds the space-separated signs and names as if they stood here. */
+static void add_words(Lexer *lexer, const char *words)
+{
+    while (*words) {
+        const char *end = words + strcspn(words, " ");
+        add(lexer, is_name_part(*words) ? FSH_LEXEME_NAME : FSH_LEXEME_SIGN, words, end, lexer->at);
+        words = end + (*end == ' ');
+    }
+}
+
+/* Yields where to go on. A condition other than 0 or 1 is the compiler's secret, so its group reads
+ * as an `if` that cannot be decided, unless it holds whole tests. */
+static const char *open_group(Lexer *lexer, const char *line_end)
+{
+    const char *at = lexer->at;
+    if (g_str_has_prefix(at, "#if 0")) {
+        const char *end = branch_end(at, true);
+        const char *last = g_strrstr_len(at, end - at, "#e");
+        if (last && g_str_has_prefix(last, "#el"))
+            FSH_PUSH(lexer->arena, lexer->groups, DECIDED);
+        return end;
+    }
+    bool is_decided = g_str_has_prefix(at, "#if 1") || lexer->groups.count >= FSH_MAX_NESTING ||
+                      g_strstr_len(at, branch_end(at, true) - at, "\nTEST");
+    int braces = 0;
+    for (const char *end = branch_end(at, true); at < end; at++)
+        braces += (*at == '{') - (*at == '}');
+    FSH_PUSH(lexer->arena, lexer->groups, is_decided || braces ? DECIDED : UNDECIDED);
+    /* A branch that is no whole statement leaves the rest of its function in doubt. */
+    if (!is_decided)
+        add_words(lexer, braces ? "#if return ;" : "if ( #if ) {");
+    return line_end;
+}
+
+static const char *read_preprocessor_line(Lexer *lexer, const char *line_end)
+{
+    const char *at = lexer->at;
+    if (g_str_has_prefix(at, "#define")) {
+        add_words(lexer, "#define");
+        lexer->is_in_macro = true;
+        return at + strlen("#define");
+    }
+    if (g_str_has_prefix(at, "#undef")) {
+        add_words(lexer, "#undef");
+        return at + strlen("#undef");
+    }
+    if (g_str_has_prefix(at, "#if"))
+        return open_group(lexer, line_end);
+    bool is_end = g_str_has_prefix(at, "#endif");
+    if (!lexer->groups.count || (!is_end && !g_str_has_prefix(at, "#el")))
+        return line_end;
+    if (FSH_LAST(lexer->groups) == UNDECIDED) {
+        add_words(lexer, is_end ? "}" : "} if ( #if ) {");
+        lexer->groups.count -= is_end;
+        return line_end;
+    }
+    lexer->groups.count--;
+    return is_end ? line_end : branch_end(at, false);
+}
+
 static bool skip_comment(Lexer *lexer)
 {
     const char *at = lexer->at;
-    bool is_python = lexer->paste->kind == FSH_PASTE_PYTHON;
-    const char *end = NULL;
-    if (lexer->paste->kind == FSH_PASTE_CPP && at[0] == '/' && at[1] == '*') {
-        end = strstr(at + 2, "*/");
+    bool is_cpp = lexer->paste->kind == FSH_PASTE_CPP;
+    if (is_cpp && at[0] == '/' && at[1] == '*') {
+        const char *end = strstr(at + 2, "*/");
         advance_to(lexer, end ? end + 2 : strchr(at, '\0'));
         return true;
     }
-    if (*at != '#' && (is_python || at[0] != '/' || at[1] != '/'))
+    if (*at == '#' ? lexer->is_in_macro
+                   : lexer->paste->kind == FSH_PASTE_PYTHON || !g_str_has_prefix(at, "//"))
         return false;
-    bool is_dead = lexer->paste->kind == FSH_PASTE_CPP &&
-                   (g_str_has_prefix(at, "#if 0") || g_str_has_prefix(at, "#el"));
-    end = is_dead ? branch_end(at, at[1] == 'i') : at + strcspn(at, "\n");
+    const char *end = at + strcspn(at, "\n");
     const char *words = at + (*at == '#' ? 1 : 2);
     if (lexer->is_line_new && strncmp(words, " fsh: ", 6) == 0)
         add(lexer, FSH_LEXEME_DIRECTIVE, words + 6, end, end);
+    else if (is_cpp && *at == '#')
+        end = read_preprocessor_line(lexer, end);
     advance_to(lexer, end);
     return true;
 }
@@ -182,6 +260,7 @@ FshLexemeList fsh_read_lexemes(FshArena *arena, const FshPaste *paste)
             skip_blanks(&lexer);
         } else if (g_ascii_isspace(*at) || (at[0] == '\\' && at[1] == '\n')) {
             lexer.is_line_new |= *at == '\n';
+            lexer.is_in_macro &= *at != '\n';
             advance_to(&lexer, at + (*at == '\\' ? 2 : 1));
         } else if (g_ascii_isdigit(*at) || (*at == '.' && g_ascii_isdigit(at[1]))) {
             read_number(&lexer);

@@ -8,6 +8,7 @@ typedef enum {
     FSH_LEXEME_NAME,
     FSH_LEXEME_NUMBER,
     FSH_LEXEME_STRING,
+    FSH_LEXEME_FORMAT, /* Python's f"..." */
     FSH_LEXEME_SIGN,
     FSH_LEXEME_DIRECTIVE, /* the rest of a comment that begins "fsh:", as `export` writes them */
 } FshLexemeKind;

@@ -63,10 +63,12 @@ static const char *find_prefix(FshArena *arena, LineList lines, const char *patt
 {
     g_autoptr(GRegex) regex = g_regex_new(pattern, G_REGEX_RAW, 0, NULL);
     const char *shortest = NULL;
+    bool is_in_comment = false; /* C++'s, which may quote the repro that a test was made from */
     FSH_EACH (line, lines) {
         g_autoptr(GMatchInfo) match = NULL;
         int length;
-        if (!g_regex_match(regex, line, 0, &match) || *first_word(line) == '#' ||
+        is_in_comment = (is_in_comment || g_str_has_prefix(first_word(line), "/*")) && !strstr(line, "*/");
+        if (is_in_comment || !g_regex_match(regex, line, 0, &match) || *first_word(line) == '#' ||
             !g_match_info_fetch_pos(match, 0, &length, NULL))
             continue;
         while (length > 0 && g_ascii_isspace(line[length - 1]))
@@ -107,6 +109,44 @@ static int cut_prefix(char *line, const char *prefix)
     return prefix_length(line, prefix);
 }
 
+/* The tag by which a launcher tells its processes apart, before the column `end`; or NULL. */
+static char *writer_of(const GRegex *tags, const char *line, int end)
+{
+    g_autoptr(GMatchInfo) match = NULL;
+    return g_regex_match_full(tags, line, end, 0, 0, &match, NULL) ? g_match_info_fetch(match, 0)
+                                                                   : NULL;
+}
+
+/* Keeps the lines of the first process to write an anchor. A tag that never comes again is only a
+ * line's number. */
+static const char *keep_one_writer(FshArena *arena, LineList lines, const char *prefix,
+                                   const char *pattern)
+{
+    g_autoptr(GRegex) tags = g_regex_new("(?i)(rank|pid|worker|proc\\w*)[ =:_-]{0,2}\\d++|"
+                                         "\\[(default)?\\d++(,\\d++)?\\]|^\\s*\\d++:(?!\\d)",
+                                         G_REGEX_RAW, 0, NULL);
+    g_autoptr(GRegex) anchor = g_regex_new(pattern, G_REGEX_RAW, 0, NULL);
+    g_autoptr(GPtrArray) writers = g_ptr_array_new_with_free_func(g_free);
+    const char *kept = NULL;
+    FSH_EACH (line, lines) {
+        char *writer = writer_of(tags, line, prefix_length(line, prefix));
+        g_ptr_array_add(writers, writer);
+        if (writer && !kept && g_regex_match(anchor, line, 0, NULL))
+            kept = writer;
+    }
+    int own = 0;
+    int others = 0;
+    for (int i = 0; kept && i < lines.count; i++)
+        if (writers->pdata[i])
+            ++*(strcmp(writers->pdata[i], kept) == 0 ? &own : &others);
+    if (own < 2 || !others)
+        return NULL;
+    for (int i = 0; i < lines.count; i++)
+        if (writers->pdata[i] && strcmp(writers->pdata[i], kept) != 0)
+            lines.items[i][0] = '\0';
+    return fsh_arena_strdup(arena, kept);
+}
+
 static bool is_fence(const char *line)
 {
     return g_str_has_prefix(first_word(line), "```") || g_str_has_prefix(first_word(line), "~~~");
@@ -121,7 +161,10 @@ FshPaste fsh_paste_read(FshArena *arena, const char *text, FshPasteKind wanted)
     for (size_t i = 0; i < G_N_ELEMENTS(anchors) && !prefix; i++)
         if ((!wanted || wanted == anchors[i].kind) &&
             (prefix = find_prefix(arena, lines, anchors[i].pattern)))
+        {
             paste.kind = anchors[i].kind;
+            paste.writer = *prefix ? keep_one_writer(arena, lines, prefix, anchors[i].pattern) : NULL;
+        }
     paste.has_dump_too = prefix && paste.kind != FSH_PASTE_DUMP && strstr(text, "%kernel");
 
     g_autoptr(GString) kept = g_string_new(NULL);

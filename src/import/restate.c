@@ -195,7 +195,7 @@ bool fsh_restate_schedule(FshDraft *draft, const FshTensor *model)
                                model->loop, &loop))
         return false;
     if (!restate_allocation(draft, model, &loop))
-        fsh_draft_note(draft, "the allocation domain of %s is left out", model->name);
+        return false;
     if (!fsh_restate_domain(draft, model->name, loop, model->loop))
         return false;
     for (int i = 0; i < model->loop.count; i++)
@@ -207,10 +207,6 @@ bool fsh_restate_schedule(FshDraft *draft, const FshTensor *model)
 
 void fsh_restate_inlining(FshDraft *draft, const FshTensor *model)
 {
-    if (!model->compute_at ||
-        fsh_draft_try(draft, "inline_at %s %d", model->name, model->compute_at))
-        return;
-    fsh_draft_note(draft, "%s cannot be inlined as far as ca_pos( %d ): %s", model->name,
-                   model->compute_at, draft->refusal);
-    fsh_draft_try(draft, "inline_at %s %d best_effort", model->name, model->compute_at);
+    if (model->compute_at)
+        fsh_draft_schedule(draft, "inline_at %s %d", model->name, model->compute_at);
 }

@@ -16,6 +16,8 @@ typedef struct {
 /* `read` yields NULL if it cannot make the arguments out. The last row has no names. */
 typedef struct {
     const char *names;
+    int most; /* positional arguments, the tensor included */
+    const char *keywords;
     FshTerm *(*read)(FshPasteStep *step);
 } FshStepRow;
 

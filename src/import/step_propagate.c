@@ -22,6 +22,12 @@ static const char *selection(FshPasteStep *step, const char *option, const FshTe
                        : "";
 }
 
+/* In C++ an empty selection is of nothing, where Python's and fsh's is of everything. */
+static bool selects_nothing(const FshPasteStep *step, const FshTerm *list)
+{
+    return fsh_reader_is_cpp(step->reader) && fsh_term_is(list, FSH_TERM_LIST) && !list->items.count;
+}
+
 static FshTerm *compute_at(FshPasteStep *step)
 {
     FshTerm *consumer = fsh_step_argument(step, 1, "");
@@ -41,6 +47,10 @@ static FshTerm *inline_at(FshPasteStep *step)
     int64_t position = fsh_step_integer(step, 1, "pos", -1);
     const char *effort = fsh_step_integer(step, 2, "best_effort", false) ? " best_effort" : "";
     FshTerm *selected = fsh_step_argument(step, 3, "selected_tensors");
+    if (!strcmp(step->name, "inlineSelectedAt") && selects_nothing(step, selected))
+        return step->tensor;
+    if (fsh_is_among(step->name, "inlineAt inlineAllAt") && selected && !selects_nothing(step, selected))
+        return NULL;
     bool is_alone = !strcmp(step->name, "inlineAt") ||
                     (selected && selected->items.count == 1 &&
                      !strcmp(selected->items.items[0]->text, step->tensor->text));
@@ -51,6 +61,8 @@ static FshTerm *inline_at(FshPasteStep *step)
 
 static FshTerm *inline_most(FshPasteStep *step)
 {
+    if (selects_nothing(step, fsh_step_argument(step, 0, "")))
+        return fsh_term_none(step->reader);
     const char *only = selection(step, "", fsh_step_argument(step, 0, "selected_tensors"));
     char *names = fsh_arena_strdup(step->reader->arena, only);
     char *kept = names;
@@ -89,6 +101,8 @@ static FshTerm *parallelize_like(FshPasteStep *step)
                     : selection(step, "only", fsh_step_argument(step, first, "selected_tensors"));
     const char *types =
         selection(step, "types", fsh_step_argument(step, first + 1, "selected_parallel_types"));
+    if (!fsh_step_integer(step, first + 2, "propagate_padding", true) || fsh_step_argument(step, first + 3, ""))
+        return NULL;
     return fsh_step_emit(step, "parallelize_like %s%s%s%s", step->tensor->text, position, only,
                          types);
 }
@@ -146,8 +160,14 @@ static FshTerm *traverse(FshPasteStep *step)
     step->tensor = fsh_argument(&tree->arguments, 0, "");
     step->arguments = propagator->arguments;
     const char *position = position_text(step, 1, "");
-    if (!fsh_term_is(step->tensor, FSH_TERM_TENSOR))
+    const FshTensor *start = fsh_term_tensor(step->reader, step->tensor);
+    if (!start || start != fsh_term_tensor(step->reader, fsh_step_argument(step, 0, "")) ||
+        tree->arguments.values.count > 2)
         return NULL;
+    if (selects_nothing(step, selector))
+        return step->tensor;
+    if (!*position && propagator->number.integer != start->loop.count && g_str_has_prefix(propagator->text, "Transform"))
+        position = fsh_arena_printf(step->reader->arena, " %" PRId64, propagator->number.integer);
     if (!strcmp(propagator->text, "InlinePropagator")) { /* before inlineAllAt */
         const char *mode =
             fsh_step_argument(step, 2, "") ? fsh_step_argument(step, 2, "")->text : "";
@@ -165,12 +185,12 @@ static FshTerm *traverse(FshPasteStep *step)
 }
 
 const FshStepRow fsh_propagating_steps[] = {
-    {"computeAt", compute_at},
-    {"inlineAt inline_at inlineAllAt inlineSelectedAt", inline_at},
-    {"inlineMost inline_most", inline_most},
-    {"transform_like transformPropagateToAllFrom from", transform_like},
-    {"parallelize_like parallelizeAllLike", parallelize_like},
-    {"bounded_transform_backward backward", transform_backward},
-    {"traverse", traverse},
+    {"computeAt", 4, "", compute_at},
+    {"inlineAt inline_at inlineAllAt inlineSelectedAt", 4, "pos best_effort selected_tensors", inline_at},
+    {"inlineMost inline_most", 1, "selected_tensors", inline_most},
+    {"transform_like transformPropagateToAllFrom from", 2, "selected_tensors", transform_like},
+    {"parallelize_like parallelizeAllLike", 5, "pos selected_tensors selected_parallel_types propagate_padding", parallelize_like},
+    {"bounded_transform_backward backward", 4, "pos to propagate_parallel_type", transform_backward},
+    {"traverse", 2, "", traverse},
     {0},
 };

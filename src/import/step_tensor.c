@@ -2,6 +2,7 @@
 #include <inttypes.h>
 #include <string.h>
 
+#include "import/copy_kind.h"
 #include "import/spelling.h"
 #include "import/step.h"
 
@@ -9,7 +10,7 @@ static FshTerm *split(FshPasteStep *step)
 {
     FshTerm *factor = fsh_step_argument(step, 2, "factor");
     if (fsh_term_is(factor, FSH_TERM_SCALAR))
-        fsh_draft_note(step->draft, "the factor %s is taken at its present value", factor->text);
+        return fsh_reader_stop(step->reader, "a split by the symbolic factor %s is not supported", factor->text);
     bool is_inner =
         fsh_step_integer(step, 3, "inner_split", strcmp(step->name, "outer_split") != 0);
     int64_t axis = fsh_step_integer(step, 1, "axis dim", 0);
@@ -69,13 +70,14 @@ static FshTerm *parallelize(FshPasteStep *step)
     int64_t axis = is_on_axis ? loop_position(step) : fsh_step_integer(step, 1, "axis", 0);
     FshTerm *word = fsh_step_argument(step, is_on_axis ? 1 : 2, "parallel_type");
     FshParallelType type;
-    if (!fsh_term_is(word, FSH_TERM_WORD) || (is_on_axis && axis < 0))
+    if (is_on_axis && axis < 0)
+        return fsh_reader_stop(step->reader, "`parallelize` is not supported for an axis that is not a loop of %s", step->tensor->text);
+    if (!fsh_term_is(word, FSH_TERM_WORD))
         return NULL;
     if (fsh_read_parallel_type(word->text, &type))
         return fsh_step_emit(step, "parallelize %s %" PRId64 " %s", step->tensor->text, axis,
                              fsh_parallel_type_name(type));
-    fsh_draft_note(step->draft, "fsh has no parallel type %s, so this axis is serial", word->text);
-    return step->tensor;
+    return fsh_reader_stop(step->reader, "the parallel type %s is not supported", word->text);
 }
 
 static FshTerm *pad_to_warp(FshPasteStep *step)
@@ -97,10 +99,28 @@ static FshTerm *cache(FshPasteStep *step)
     const char *users = uses && fsh_term_is_true(uses) ? fsh_term_text(step->reader, uses) : "";
     if (!users)
         return fsh_term_failure(step->reader);
-    return fsh_reader_define(step->reader, 1,
-                             fsh_arena_printf(step->reader->arena, "cache_%s(%s%s%s)", place,
-                                              step->tensor->text, *users ? ", " : "", users),
-                             fsh_draft_schedule);
+    if (!fsh_step_integer(step, 3, "propagate_allocation_domain", true) &&
+        fsh_term_tensor(step->reader, step->tensor)->has_allocation)
+        return NULL;
+    FshTerm *result =
+        fsh_reader_define(step->reader, 1,
+                          fsh_arena_printf(step->reader->arena, "cache_%s(%s%s%s)", place,
+                                           step->tensor->text, *users ? ", " : "", users),
+                          fsh_draft_schedule);
+    if (result->kind == FSH_TERM_TENSOR && *place != 'f')
+        fsh_read_copy_kind_step(step->reader, *place == 'a' ? result : step->tensor,
+                                fsh_step_argument(step, 1, "op_type"),
+                                fsh_step_argument(step, 2, "cache_op"));
+    return result;
+}
+
+static FshTerm *copy_kind(FshPasteStep *step)
+{
+    FshTerm *word = fsh_step_argument(step, 1, "");
+    bool is_kind = !strcmp(step->name, "setOpType");
+    fsh_read_copy_kind_step(step->reader, fsh_term(step->reader, FSH_TERM_TENSOR, step->tensor->text),
+                            is_kind ? word : NULL, is_kind ? NULL : word);
+    return word ? fsh_term_none(step->reader) : NULL;
 }
 
 static FshTerm *rfactor(FshPasteStep *step)
@@ -144,8 +164,9 @@ static FshTerm *memory(FshPasteStep *step)
 static FshTerm *circular_buffer(FshPasteStep *step)
 {
     int64_t stages = fsh_step_integer(step, 1, "number_of_stages", 2);
-    if (fsh_step_argument(step, 2, "prefetch_distance"))
-        fsh_draft_note(step->draft, "only the number of stages of this buffer is kept");
+    int64_t distance = fsh_step_integer(step, 2, "prefetch_distance", -1);
+    if (distance != -1 && (stages < 1 || distance != stages - 1))
+        return fsh_reader_stop(step->reader, "`%s` is not supported with a prefetch distance other than one less than the stages", step->name);
     return fsh_step_emit(step, "circular_buffer %s %" PRId64, step->tensor->text, stages);
 }
 
@@ -155,22 +176,26 @@ static FshTerm *swizzle(FshPasteStep *step)
     int first = fsh_term_is(type, FSH_TERM_WORD) ? 2 : 1;
     int64_t x = fsh_step_integer(step, first, "x", 0);
     int64_t y = fsh_step_integer(step, first + 1, "y", 0);
-    if (first == 2 && strcmp(type->text, "XOR") != 0)
+    if ((first == 2 && strcmp(type->text, "XOR") != 0) || fsh_step_argument(step, first + 2, ""))
         return NULL;
     return fsh_step_emit(step, "swizzle %s %" PRId64 " %" PRId64, step->tensor->text, x, y);
 }
 
 const FshStepRow fsh_tensor_steps[] = {
-    {"split inner_split outer_split", split},
-    {"merge", merge},
-    {"flatten", flatten},
-    {"reorder", reorder},
-    {"parallelize", parallelize},
-    {"padToMultipleOfWarp", pad_to_warp},
-    {"cacheAfter cacheBefore cacheFork cache_after cache_before cache_fork", cache},
-    {"rFactor rfactor reduction_factor rfactorHelper", rfactor},
-    {"setMemoryType set_memory_type", memory},
-    {"circularBuffer doubleBuffer circular_buffer warp_specialize", circular_buffer},
-    {"swizzle", swizzle},
+    {"split inner_split outer_split", 4, "axis dim factor inner_split", split},
+    {"merge", 3, "axis axis_o axis_i dim", merge},
+    {"flatten", 3, "to", flatten},
+    {"reorder", 2, "old2new", reorder},
+    {"parallelize", 3, "axis parallel_type", parallelize},
+    {"padToMultipleOfWarp", 2, "", pad_to_warp},
+    {"cacheAfter cache_after", 5, "op_type cache_op propagate_allocation_domain cached_uses", cache},
+    {"cacheBefore cache_before", 2, "op_type", cache},
+    {"cacheFork cache_fork", 1, "", cache},
+    {"setOpType setCacheOp", 2, "", copy_kind},
+    {"rFactor rfactor reduction_factor", 3, "axes dims", rfactor},
+    {"rfactorHelper rFactorHelper", 2, "", rfactor},
+    {"setMemoryType set_memory_type", 2, "memory_type", memory},
+    {"circularBuffer doubleBuffer circular_buffer", 3, "number_of_stages prefetch_distance", circular_buffer},
+    {"swizzle", 4, "x y", swizzle},
     {0},
 };

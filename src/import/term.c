@@ -1,12 +1,16 @@
 /* What expressions fold to, and how it is written in statements. */
 #include <string.h>
 
+#include "import/pasted_fusion.h"
 #include "import/reader.h"
 #include "import/spelling.h"
 
+enum { ITEMS_FOR_ONE_FUEL = 16 };
+
 FshTerm *fsh_term(FshReader *reader, FshTermKind kind, const char *text)
 {
-    FshTerm term = {kind, text, .qualifier = "", .position = reader->draft->position};
+    FshTerm term = {kind, text, .qualifier = "", .birth = reader->clock,
+                    .position = reader->draft->position};
     return fsh_arena_copy(reader->arena, &term, sizeof term);
 }
 
@@ -27,19 +31,47 @@ FshTerm *fsh_term_boolean(FshReader *reader, bool value)
     return fsh_term_number(reader, (FshValue){FSH_BOOL, .integer = value});
 }
 
+FshTerm *fsh_term_word(FshReader *reader, const char *qualifier, const char *name)
+{
+    FshTerm *word = fsh_term(reader, FSH_TERM_WORD, name);
+    word->qualifier = qualifier;
+    word->library = *qualifier ? qualifier : name;
+    return word;
+}
+
 FshTerm *fsh_term_dtype(FshReader *reader, FshDType dtype)
 {
-    FshTerm *word = fsh_term(reader, FSH_TERM_WORD, fsh_spell_dtype(dtype));
-    word->qualifier = "DataType";
-    return word;
+    return fsh_term_word(reader, "DataType", fsh_spell_dtype(dtype));
+}
+
+FshTerm *fsh_term_container(FshReader *reader, FshContainer container, FshTermList items)
+{
+    FshTerm *term = fsh_term(reader, FSH_TERM_LIST, "");
+    term->container = container;
+    if (fsh_reader_spends(reader, items.count))
+        term->items = FSH_COPY_LIST(reader->arena, items);
+    return term;
 }
 
 FshTerm *fsh_term_list(FshReader *reader, FshTermList items)
 {
-    FshTerm *term = fsh_term(reader, FSH_TERM_LIST, "");
-    if (fsh_reader_spends(reader, items.count))
-        term->items = FSH_COPY_LIST(reader->arena, items);
-    return term;
+    return fsh_term_container(reader, FSH_SEQUENCE, items);
+}
+
+/* It has its two items even when the fuel is gone. */
+FshTerm *fsh_term_pair(FshReader *reader, FshTerm *first, FshTerm *second)
+{
+    FshTerm *pair = fsh_term_container(reader, FSH_TUPLE, (FshTermList){0});
+    pair->items = FSH_COPY_LIST(reader->arena, FSH_TERMS(first, second));
+    return pair;
+}
+
+FshTerm *fsh_term_pointer(FshReader *reader, FshTerm *owner, int64_t index)
+{
+    FshTerm *pointer = fsh_term(reader, FSH_TERM_POINTER, "");
+    pointer->owner = owner;
+    pointer->number = (FshValue){FSH_I64, .integer = index};
+    return pointer;
 }
 
 FshTerm *fsh_term_integers(FshReader *reader, const int64_t *values, int count)
@@ -57,9 +89,7 @@ FshTerm *fsh_term_none(FshReader *reader)
 
 FshTerm *fsh_term_failure(FshReader *reader)
 {
-    FshTerm *term = fsh_term(reader, FSH_TERM_UNKNOWN, "");
-    term->is_reported = true;
-    return term;
+    return fsh_term(reader, FSH_TERM_UNKNOWN, "");
 }
 
 FshTerm *fsh_term_unknown(FshReader *reader, const char *format, ...)
@@ -73,21 +103,100 @@ FshTerm *fsh_term_unknown(FshReader *reader, const char *format, ...)
     return term;
 }
 
-static FshTerm *find_unknown(FshReader *reader, FshTerm *term, int depth)
+static bool can_be_changed(const FshTerm *term)
 {
-    if (!term || term->kind == FSH_TERM_UNKNOWN)
+    return term->sources.count || (term->kind >= FSH_TERM_LIST && term->kind <= FSH_TERM_FUNCTION) ||
+           term->kind == FSH_TERM_ARRAY || term->kind == FSH_TERM_OBJECT;
+}
+
+static const char *undefined(FshReader *reader, const FshTerm *word)
+{
+    bool is_member = *word->qualifier && *word->qualifier != '?';
+    return fsh_arena_printf(reader->arena, "`%s%s%s` is not defined in the paste",
+                            is_member ? word->qualifier : "",
+                            !is_member ? "" : fsh_reader_is_cpp(reader) ? "::" : ".", word->text);
+}
+
+FshTerm *fsh_term_unknown_from(FshReader *reader, FshTermList sources, const char *format, ...)
+{
+    FshTerm *term = fsh_term_failure(reader);
+    const FshTerm *open = NULL;
+    fsh_reader_spends(reader, sources.count / ITEMS_FOR_ONE_FUEL);
+    FSH_EACH (source, sources) {
+        if (!source)
+            continue;
+        if (!open && fsh_term_is_open(source))
+            open = source;
+        if (can_be_changed(source))
+            FSH_PUSH(reader->arena, term->sources, source);
+        if (!term->fusion)
+            term->fusion = fsh_term_fusion(reader, source);
+    }
+    if (open) {
+        term->reason = open->kind == FSH_TERM_WORD ? undefined(reader, open) : open->reason;
+        term->position = open->kind == FSH_TERM_WORD ? term->position : open->position;
+        term->library = open->library;
         return term;
-    if (depth > FSH_MAX_NESTING || !fsh_reader_spends(reader, term->items.count / 8))
-        return fsh_term_unknown(reader, "a list holds itself");
+    }
+    va_list arguments;
+    va_start(arguments, format);
+    g_autofree char *reason = g_strdup_vprintf(format, arguments);
+    va_end(arguments);
+    term->reason = fsh_arena_strdup(reader->arena, reason);
+    return term;
+}
+
+/* An enumeration's name is in capitals, and PyTorch's constants are in its namespace. */
+bool fsh_term_is_open(const FshTerm *term)
+{
+    if (term->kind != FSH_TERM_WORD)
+        return term->kind == FSH_TERM_UNKNOWN;
+    bool is_constant = g_ascii_isupper(*term->qualifier) ||
+                       (fsh_is_among(term->qualifier, "torch at c10") && *term->text != '_') ||
+                       (*term->text == 'k' && fsh_read_dtype(term->text, &(FshDType){0}));
+    return !is_constant && !fsh_term_is_fusion(term);
+}
+
+/* The first term at any depth that passes `test`. */
+static FshTerm *find(FshReader *reader, const FshTerm *term, bool (*test)(const FshTerm *))
+{
+    if (!term || test(term))
+        return (FshTerm *)term;
+    bool has_items = term->kind >= FSH_TERM_LIST && term->kind <= FSH_TERM_POINTER;
+    if (!has_items || !fsh_reader_spends(reader, term->items.count / ITEMS_FOR_ONE_FUEL) ||
+        !fsh_reader_descends(reader))
+        return NULL;
     FshTerm *found = NULL;
-    for (int i = 0; i < term->items.count && !found; i++)
-        found = find_unknown(reader, term->items.items[i], depth + 1);
+    if (!term->is_visited) {
+        ((FshTerm *)term)->is_visited = true;
+        found = find(reader, term->kind == FSH_TERM_POINTER ? term->owner : term->self, test);
+        for (int i = 0; i < term->items.count && !found; i++)
+            found = find(reader, term->items.items[i], test);
+        ((FshTerm *)term)->is_visited = false;
+    }
+    reader->depth--;
     return found;
+}
+
+static bool is_unknown(const FshTerm *term)
+{
+    return term->kind == FSH_TERM_UNKNOWN;
 }
 
 FshTerm *fsh_term_find_unknown(FshReader *reader, FshTerm *term)
 {
-    return find_unknown(reader, term, 0);
+    return find(reader, term, is_unknown);
+}
+
+static bool has_fusion(const FshTerm *term)
+{
+    return term->fusion;
+}
+
+FshPastedFusion *fsh_term_fusion(FshReader *reader, const FshTerm *term)
+{
+    const FshTerm *found = find(reader, term, has_fusion);
+    return found ? found->fusion : NULL;
 }
 
 bool fsh_term_as_integer(const FshTerm *term, int64_t *value)
@@ -115,44 +224,32 @@ bool fsh_term_is_true(const FshTerm *term)
         return fsh_value_cast(term->number, FSH_BOOL).integer;
     if (fsh_term_is(term, FSH_TERM_LIST))
         return term->items.count > 0;
-    return term && term->kind > FSH_TERM_NONE && *term->text;
+    if (fsh_term_is(term, FSH_TERM_STRING))
+        return *term->text;
+    return term && term->kind > FSH_TERM_NONE;
 }
 
 static void report_unknown(FshReader *reader, FshTerm *term)
 {
     FshDraft *draft = reader->draft;
-    FshPosition here = draft->position;
-    for (FshTerm *link = term; link; link = link->cause)
-        if (link->reason) {
-            fsh_draft_stop(draft, "this needs a value that is unknown since line %d: %s",
-                           link->position.line, link->reason);
-            return;
-        }
-    bool is_explained = false;
-    for (FshTerm *link = term; link && !is_explained; link = link->cause)
-        is_explained = link->is_reported || link->is_unsupported;
-    for (FshTerm *link = term; link && !link->is_reported; link = link->cause) {
-        draft->position = link->position;
-        link->is_reported = link->is_unsupported;
-        if (link->is_unsupported)
-            fsh_draft_problem(draft, "`%s` is not supported", link->text);
-    }
-    draft->position = here;
-    if (is_explained)
-        return;
     if (term->kind == FSH_TERM_WORD)
-        fsh_draft_problem(draft, "`%s` is not defined in the paste", term->text);
+        fsh_draft_stop(draft, "%s", undefined(reader, term));
+    else if (draft->import.problems.count || reader->fuel < 0)
+        return; /* it may well follow from that */
+    else if (!term->reason)
+        fsh_draft_stop(draft, "this needs a value from line %d, which is not of this fusion as it ran",
+                       term->position.line);
     else
-        fsh_draft_problem(draft, "this needs a value from line %d that is not a constant",
-                          term->position.line);
+        fsh_draft_stop(draft, "this needs a value that is unknown since line %d: %s",
+                       term->position.line, term->reason);
 }
 
 bool fsh_reader_needs(FshReader *reader, FshTerm *term)
 {
-    FshTerm *unknown = fsh_term_find_unknown(reader, term);
-    if (unknown && !fsh_reader_is_idle(reader))
-        report_unknown(reader, unknown);
-    return !unknown;
+    FshTerm *open = find(reader, term, fsh_term_is_open);
+    if (open && !fsh_reader_is_idle(reader))
+        report_unknown(reader, open);
+    return !open;
 }
 
 static const char *item_text(FshReader *reader, FshTerm *term)
@@ -169,11 +266,11 @@ static const char *item_text(FshReader *reader, FshTerm *term)
         fsh_read_dtype(term->text, &dtype))
         return fsh_dtype_name(dtype);
     if (term->kind == FSH_TERM_WORD && strcmp(term->qualifier, "DataType") == 0)
-        fsh_draft_problem(reader->draft, "the dtype %s is not supported", term->text);
+        fsh_draft_stop(reader->draft, "the dtype %s is not supported", term->text);
     else if (term->kind <= FSH_TERM_WORD)
         report_unknown(reader, term);
     else
-        fsh_draft_problem(reader->draft, "an argument here is not a tensor, a number or a list");
+        fsh_draft_stop(reader->draft, "an argument here is not a tensor, a number or a list");
     return NULL;
 }
 
@@ -193,7 +290,8 @@ const char *fsh_term_text(FshReader *reader, FshTerm *term)
 
 const FshTensor *fsh_term_tensor(FshReader *reader, const FshTerm *term)
 {
-    bool has_tensor = fsh_term_is(term, FSH_TERM_TENSOR) || fsh_term_is(term, FSH_TERM_AXIS);
+    bool has_tensor = fsh_term_is(term, FSH_TERM_TENSOR) || fsh_term_is(term, FSH_TERM_AXIS) ||
+                      fsh_term_is(term, FSH_TERM_OPERATION);
     return has_tensor ? fsh_draft_tensor(reader->draft, term->text) : NULL;
 }
 
@@ -205,11 +303,6 @@ FshTerm *fsh_argument(const FshArguments *arguments, int position, const char *k
             return arguments->values.items[i];
     }
     return NULL;
-}
-
-FshTerm *fsh_call_argument(const FshPasteCall *call, int position, const char *keywords)
-{
-    return fsh_argument(&call->arguments, position, keywords);
 }
 
 bool fsh_arguments_fit(const FshArguments *arguments, int count, const char *keywords)
@@ -229,8 +322,10 @@ void fsh_add_argument(FshReader *reader, FshArguments *arguments, const char *ke
     FSH_PUSH(reader->arena, arguments->values, value);
 }
 
-bool fsh_reader_spends(FshReader *reader, int64_t fuel)
+FshArguments fsh_positional(FshReader *reader, FshTermList values)
 {
-    reader->fuel = MAX(reader->fuel - fuel, -1);
-    return reader->fuel >= 0;
+    FshArguments arguments = {0};
+    FSH_EACH (value, values)
+        fsh_add_argument(reader, &arguments, "", value);
+    return arguments;
 }

@@ -122,11 +122,11 @@ void fsh_torch_take_options(FshTorchTensor *tensor, const FshTorchOptions *optio
         tensor->is_cpu = options->is_cpu;
 }
 
-FshTorchTensor fsh_torch_default(const FshReader *reader)
+FshTorchTensor fsh_torch_default(FshReader *reader)
 {
     FshTorchTensor tensor = {.dtype = FSH_F32, .is_cpu = true};
-    const FshTerm *dtype = fsh_scope_find(reader->attributes, default_dtype);
-    const FshTerm *device = fsh_scope_find(reader->attributes, default_device);
+    const FshTerm *dtype = fsh_scope_find(reader, reader->words, default_dtype).value;
+    const FshTerm *device = fsh_scope_find(reader, reader->words, default_device).value;
     FshTorchOptions options = {0};
     if (dtype && !read_option("dtype", dtype, &options))
         options.has_open_dtype = true;
@@ -177,7 +177,7 @@ FshTerm *fsh_call_torch_options(FshPasteCall *call)
         return is_known ? fsh_term_dtype(reader, options.dtype) : first;
     }
     if (first && is_library && fsh_is_among(call->name, "set_default_dtype set_default_device")) {
-        fsh_scope_bind(reader->attributes,
+        fsh_scope_assign(reader, reader->words,
                        g_str_has_suffix(call->name, "dtype") ? default_dtype : default_device,
                        first);
         return fsh_term_none(reader);

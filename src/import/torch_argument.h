@@ -19,7 +19,7 @@ bool fsh_torch_options(const FshPasteCall *call, int first, const char *own,
                        FshTorchOptions *options);
 void fsh_torch_take_options(FshTorchTensor *tensor, const FshTorchOptions *options);
 /* A tensor with no axes or storage yet, on the default device, in the default real dtype. */
-FshTorchTensor fsh_torch_default(const FshReader *reader);
+FshTorchTensor fsh_torch_default(FshReader *reader);
 
 /* Calls on C++'s TensorOptions, and those that name or choose a dtype or a device; else NULL. */
 FshTerm *fsh_call_torch_options(FshPasteCall *call);

@@ -10,6 +10,12 @@ static const char fusion_words[] =
     "reorder parallelize computeAt inlineAt inlineMost rFactor traverse makeSymbolicTensor "
     "makeConcreteTensor makeContigTensor makeContigConcreteTensor TensorViewBuilder";
 
+/* Those that may stand next to another name. */
+static const char keywords[] =
+    "if else elif for while in is not and or def class return yield del with as async await assert "
+    "lambda from import global nonlocal raise match case const constexpr static inline unsigned "
+    "long struct auto new delete goto do";
+
 FshTreeParser fsh_tree_parser(FshArena *arena, FshPasteKind dialect, FshLexemeList lexemes)
 {
     return (FshTreeParser){.arena = arena,
@@ -18,9 +24,14 @@ FshTreeParser fsh_tree_parser(FshArena *arena, FshPasteKind dialect, FshLexemeLi
                            .fuel = (int64_t)FUEL_FOR_EACH_LEXEME * lexemes.count};
 }
 
+bool fsh_is_fusion_word(const char *name)
+{
+    return fsh_is_among(name, fusion_words);
+}
+
 static bool is_fusion_word(const FshLexeme *lexeme)
 {
-    return lexeme->kind == FSH_LEXEME_NAME && fsh_is_among(lexeme->text, fusion_words);
+    return lexeme->kind == FSH_LEXEME_NAME && fsh_is_fusion_word(lexeme->text);
 }
 
 FshTree *fsh_tree_add(FshTreeParser *parser, FshTree *tree, const FshTree *child)
@@ -37,8 +48,7 @@ FshTree *fsh_tree_new(FshTreeParser *parser, FshTreeKind kind, const FshLexeme *
                       ...)
 {
     FshTree *tree = FSH_NEW(parser->arena, FshTree);
-    *tree = (FshTree){.kind = kind, .name = lexeme->text, .lexeme = lexeme};
-    tree->last_line = lexeme->position.line;
+    *tree = (FshTree){.kind = kind, .name = lexeme->text, .lexeme = lexeme, .end = lexeme};
     tree->touches_fusion = parser->dialect != FSH_PASTE_DUMP && is_fusion_word(lexeme);
     va_list children;
     va_start(children, count);
@@ -55,25 +65,43 @@ FshTree *fsh_tree_name(FshTreeParser *parser, const FshLexeme *lexeme, const cha
     return tree;
 }
 
-/* Prose may speak of `fd.ops.sum`, but it does not begin with an assignment or a member. */
-static bool begins_like_code(const FshLexeme *first, const FshLexeme *end)
+FshTree *fsh_tree_block(FshTreeParser *parser)
 {
-    for (const FshLexeme *at = first; at < end && at < first + 4; at++)
-        if (at->kind != FSH_LEXEME_NAME && !fsh_is_among(at->text, ", *"))
-            return at > first &&
-                   (fsh_lexeme_is(at, "=") || (at == first + 1 && fsh_is_among(at->text, ". ->")));
-    return false;
+    return fsh_tree_new(parser, FSH_TREE_BLOCK, parser->at, 0);
+}
+
+FshTree *fsh_tree_close(FshTreeParser *parser, FshTree *tree)
+{
+    if (tree)
+        tree->end = parser->at;
+    return tree;
+}
+
+/* Prose may speak of `fd.ops.sum`, but it has words in a row, or none of the signs of a statement. */
+static bool is_prose(const FshTreeParser *parser, const FshLexeme *first)
+{
+    if (first->kind != FSH_LEXEME_NAME && !fsh_is_among(first->text, "( [ * ++ --"))
+        return true;
+    int most_words = parser->dialect == FSH_PASTE_PYTHON ? 1 : 2;
+    int words = 0;
+    for (const FshLexeme *at = first; at < parser->at; at++) {
+        if (fsh_lexeme_assigns(at) || fsh_is_among(at->text, "( [ {"))
+            return false;
+        words = at->kind == FSH_LEXEME_NAME && !fsh_is_among(at->text, keywords) ? words + 1 : 0;
+        if (words > most_words || fsh_lexeme_is(at, "`"))
+            return true;
+    }
+    return !fsh_is_among(first->text, keywords) && !fsh_is_among(first[1].text, ". ->");
 }
 
 FshTree *fsh_tree_unread(FshTreeParser *parser, const FshLexeme *first)
 {
-    FshTree *tree = fsh_tree_new(parser, FSH_TREE_UNREAD, first, 0);
-    tree->last_line = parser->at[-1].position.line;
+    bool is_code = parser->bodies || !is_prose(parser, first);
+    FshTree *tree = fsh_tree_new(parser, is_code ? FSH_TREE_UNREAD : FSH_TREE_PROSE, first, 0);
     tree->touches_fusion = false;
-    if (begins_like_code(first, parser->at))
-        for (const FshLexeme *at = first; at < parser->at; at++)
-            tree->touches_fusion |= is_fusion_word(at);
-    return tree;
+    for (const FshLexeme *at = first; is_code && at < parser->at; at++)
+        tree->touches_fusion |= is_fusion_word(at) && fsh_is_among(at[1].text, "( .");
+    return fsh_tree_close(parser, tree);
 }
 
 bool fsh_tree_sees(const FshTreeParser *parser, const char *text)

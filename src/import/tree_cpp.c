@@ -1,17 +1,8 @@
-/* The statements of C++ tests. A declaration reads as an assignment, and types are dropped. */
-#include "import/tree.h"
-
-enum { LONGEST_TEMPLATE = 48 };
-
-static const char qualifiers[] = "const constexpr static inline unsigned signed typename volatile";
+/* The statements of C++ tests. */
+#include "import/tree_cpp.h"
 
 static FshTree *statement(FshTreeParser *parser);
-static FshTree *statements(FshTreeParser *parser, bool is_braced);
-
-static FshTree *empty_block(FshTreeParser *parser)
-{
-    return fsh_tree_new(parser, FSH_TREE_BLOCK, parser->at, 0);
-}
+static FshTree *statements(FshTreeParser *parser, FshTreeKind kind, bool is_braced);
 
 static int bracket_step(const FshLexeme *lexeme)
 {
@@ -20,8 +11,7 @@ static int bracket_step(const FshLexeme *lexeme)
     return fsh_is_among(lexeme->text, "( [ {") - fsh_is_among(lexeme->text, ") ] }");
 }
 
-/* Goes past the bracket that closes the present one. */
-static bool skip_brackets(FshTreeParser *parser)
+bool fsh_tree_skip_brackets(FshTreeParser *parser)
 {
     int open = 0;
     do {
@@ -32,216 +22,136 @@ static bool skip_brackets(FshTreeParser *parser)
     return true;
 }
 
-/* Tells `f<T>(` from `a < b` by what lies between the signs and after them. */
-static void take_template_arguments(FshTreeParser *parser, FshTree *name, bool is_type)
+FshTree *fsh_tree_cpp_body(FshTreeParser *parser)
 {
-    if (!fsh_tree_sees(parser, "<"))
-        return;
-    const FshLexeme *at = parser->at + 1;
-    for (int open = 1; open > 0; at++) {
-        bool is_word = at->kind == FSH_LEXEME_NAME || at->kind == FSH_LEXEME_NUMBER;
-        if (at - parser->at > LONGEST_TEMPLATE ||
-            (!is_word && !fsh_is_among(at->text, "< > >> :: * & ,")))
-            return;
-        open += fsh_lexeme_is(at, "<") - fsh_lexeme_is(at, ">") - 2 * fsh_lexeme_is(at, ">>");
-    }
-    if (is_type || fsh_is_among(at->text, "( { ::")) {
-        name->type = parser->at[1].text;
-        parser->at = at;
-    }
-}
-
-FshTree *fsh_tree_cpp_name(FshTreeParser *parser, bool is_type)
-{
-    FshTree *name = NULL;
-    fsh_tree_takes(parser, "::");
-    do {
-        if (parser->at->kind != FSH_LEXEME_NAME)
-            return NULL;
-        const char *scope_type = name ? name->type : NULL;
-        name = name ? fsh_tree_new(parser, FSH_TREE_MEMBER, parser->at++, 1, name)
-                    : fsh_tree_new(parser, FSH_TREE_NAME, parser->at++, 0);
-        if (!name)
-            return NULL;
-        name->type = scope_type;
-        take_template_arguments(parser, name, is_type);
-    } while (fsh_tree_takes(parser, "::"));
-    return name;
-}
-
-static void skip_words(FshTreeParser *parser, const char *words)
-{
-    while (parser->at->kind != FSH_LEXEME_STRING && fsh_is_among(parser->at->text, words))
-        parser->at++;
-}
-
-static FshTree *type_name(FshTreeParser *parser)
-{
-    if (fsh_tree_sees(parser, "[") && fsh_lexeme_is(parser->at + 1, "[") && !skip_brackets(parser))
+    if (!fsh_tree_takes(parser, "{"))
         return NULL;
-    skip_words(parser, qualifiers);
-    FshTree *type = fsh_tree_cpp_name(parser, true);
-    skip_words(parser, "* & && const long int");
-    return type;
+    parser->bodies++;
+    FshTree *body = statements(parser, FSH_TREE_BLOCK, true);
+    parser->bodies--;
+    return body;
 }
 
-static FshTree *parameters(FshTreeParser *parser)
+static FshTree *expressions(FshTreeParser *parser)
 {
-    FshTree *list = fsh_tree_new(parser, FSH_TREE_LIST, parser->at, 0);
-    if (!fsh_tree_takes(parser, "("))
-        return list;
-    while (list && !fsh_tree_takes(parser, ")")) {
-        if (!type_name(parser))
-            return NULL;
-        const FshLexeme *name = parser->at->kind == FSH_LEXEME_NAME ? parser->at++ : parser->at - 1;
-        list = fsh_tree_add(
-            parser, list,
-            fsh_tree_takes(parser, "=")
-                ? fsh_tree_new(parser, FSH_TREE_KEYWORD, name, 1, fsh_tree_expression(parser))
-                : fsh_tree_new(parser, FSH_TREE_NAME, name, 0));
-        fsh_tree_takes(parser, ",");
-    }
-    return list;
-}
-
-static FshTree *function(FshTreeParser *parser, const FshLexeme *name)
-{
-    FshTree *list = parameters(parser);
-    skip_words(parser, "const mutable override noexcept");
-    if (!list || (fsh_tree_takes(parser, "->") && !type_name(parser)) ||
-        !fsh_tree_takes(parser, "{"))
-        return NULL;
-    return fsh_tree_new(parser, FSH_TREE_FUNCTION, name, 2, list, statements(parser, true));
-}
-
-FshTree *fsh_tree_cpp_lambda(FshTreeParser *parser)
-{
-    const FshLexeme *first = parser->at;
-    return skip_brackets(parser) ? function(parser, first) : NULL;
-}
-
-static FshTree *declared_name(FshTreeParser *parser)
-{
-    skip_words(parser, "* &");
-    const FshLexeme *first = parser->at;
-    if (fsh_tree_takes(parser, "["))
-        return fsh_tree_items(parser, fsh_tree_new(parser, FSH_TREE_LIST, first, 0), "]");
-    if (first->kind != FSH_LEXEME_NAME)
-        return NULL;
-    parser->at++;
-    return fsh_tree_new(parser, FSH_TREE_NAME, first, 0);
-}
-
-/* `T x(a)`, `T x{a}` and `T x` read as `x = T(a)`, and so does `double x = a`. */
-static FshTree *initializer(FshTreeParser *parser, const FshTree *type)
-{
-    FshTree *call = fsh_tree_new(parser, FSH_TREE_CALL, type->lexeme, 1, type);
-    if (fsh_tree_takes(parser, "[")) { /* an array reads as a vector */
-        call = fsh_tree_new(parser, FSH_TREE_CALL, type->lexeme, 1,
-                            fsh_tree_name(parser, type->lexeme, "vector"));
-        call = fsh_tree_items(parser, call, "]");
-        return fsh_tree_takes(parser, "=") ? fsh_tree_expression(parser) : call;
-    }
-    if (fsh_tree_takes(parser, "("))
-        return fsh_tree_items(parser, call, ")");
-    if (fsh_tree_sees(parser, "{"))
-        return fsh_tree_add(parser, call, fsh_tree_expression(parser));
-    if (!fsh_tree_takes(parser, "="))
-        return call;
-    FshTree *value = fsh_tree_expression(parser);
-    bool converts = fsh_is_among(type->name, "float double vector");
-    return converts ? fsh_tree_add(parser, call, value) : value;
-}
-
-static FshTree *declaration(FshTreeParser *parser)
-{
-    const FshLexeme *first = parser->at;
-    FshTree *type = type_name(parser);
-    if (!type || (fsh_tree_sees(parser, "[") && !fsh_lexeme_is(type->lexeme, "auto")))
-        return NULL;
-    FshTree *all = fsh_tree_new(parser, FSH_TREE_BLOCK, first, 0);
-    do {
-        FshTree *name = declared_name(parser);
-        FshTree *value = name ? initializer(parser, type) : NULL;
-        FshTree *one = fsh_tree_new(parser, FSH_TREE_ASSIGN, first, 2, name, value);
-        if (one)
-            one->last_line = parser->at[-1].position.line;
-        all = fsh_tree_add(parser, all, one);
-    } while (all && fsh_tree_takes(parser, ","));
+    FshTree *all = fsh_tree_block(parser);
+    do
+        all = fsh_tree_add(parser, all, fsh_tree_close(parser, fsh_tree_expression(parser)));
+    while (all && fsh_tree_takes(parser, ","));
     return all;
-}
-
-/* On its own, `x++` is only its assignment. */
-static FshTree *expression_statement(FshTreeParser *parser)
-{
-    FshTree *tree = fsh_tree_expression(parser);
-    if (tree && tree->kind == FSH_TREE_OPERATOR && fsh_is_among(tree->lexeme->text, "++ --"))
-        return (FshTree *)fsh_child(tree, 0);
-    return fsh_tree_assignment(parser, tree);
 }
 
 static FshTree *simple_statement(FshTreeParser *parser, const char *closer)
 {
     const FshLexeme *first = parser->at;
     if (fsh_tree_takes(parser, closer))
-        return empty_block(parser);
-    FshTree *tree = declaration(parser);
+        return fsh_tree_block(parser);
+    FshTree *tree = *closer == ';' ? fsh_tree_cpp_declaration(parser) : NULL;
     if (!tree || !fsh_tree_sees(parser, closer)) {
         parser->at = first;
-        tree = expression_statement(parser);
+        tree = expressions(parser);
     }
-    return fsh_tree_takes(parser, closer) ? tree : NULL;
+    bool is_macro = g_str_has_prefix(first->text, "NVF") && parser->at->indent >= 0; /* needs no `;` */
+    return fsh_tree_takes(parser, closer) || is_macro ? tree : NULL;
 }
 
-static FshTree *condition(FshTreeParser *parser)
+static FshTree *scoped(FshTreeParser *parser, const FshTree *tree)
 {
-    skip_words(parser, "constexpr");
-    FshTree *tree = fsh_tree_takes(parser, "(") ? fsh_tree_expression(parser) : NULL;
+    if (tree && tree->kind == FSH_TREE_SCOPE)
+        return (FshTree *)tree;
+    return tree ? fsh_tree_new(parser, FSH_TREE_SCOPE, tree->lexeme, 1, tree) : NULL;
+}
+
+/* Adds to `scope` what `(int x = f(); x > 0)` and `(auto x = f())` declare. */
+static const FshTree *condition(FshTreeParser *parser, FshTree *scope)
+{
+    fsh_tree_takes(parser, "constexpr");
+    if (!fsh_tree_takes(parser, "("))
+        return NULL;
+    const FshLexeme *first = parser->at;
+    FshTree *start = scope ? fsh_tree_cpp_declaration(parser) : NULL;
+    const FshTree *declared = start ? fsh_child(start, 0) : NULL;
+    if (declared && declared->children.count == 2 && fsh_lexeme_is(fsh_child(declared, 0)->lexeme + 1, "=") &&
+        fsh_tree_add(parser, scope, start)) {
+        if (fsh_tree_takes(parser, ")"))
+            return fsh_child(declared, 0);
+        if (!fsh_tree_takes(parser, ";"))
+            return NULL;
+    } else {
+        parser->at = first;
+    }
+    FshTree *tree = fsh_tree_expression(parser);
     return fsh_tree_takes(parser, ")") ? tree : NULL;
 }
 
 static FshTree *if_statement(FshTreeParser *parser, const FshLexeme *word)
 {
-    FshTree *test = condition(parser);
-    FshTree *body = test ? statement(parser) : NULL;
-    FshTree *otherwise =
-        body && fsh_tree_takes(parser, "else") ? statement(parser) : empty_block(parser);
-    return fsh_tree_new(parser, FSH_TREE_CHOICE, word, 3, test, body, otherwise);
+    FshTree *scope = fsh_tree_new(parser, FSH_TREE_SCOPE, word, 0);
+    const FshTree *test = condition(parser, scope);
+    FshTree *body = test ? scoped(parser, statement(parser)) : NULL;
+    FshTree *otherwise = body && fsh_tree_takes(parser, "else") ? scoped(parser, statement(parser))
+                                                                : fsh_tree_block(parser);
+    FshTree *choice = fsh_tree_new(parser, FSH_TREE_CHOICE, word, 3, test, body, otherwise);
+    return scope->children.count ? fsh_tree_add(parser, scope, choice) : choice;
+}
+
+static FshTree *switch_statement(FshTreeParser *parser, const FshLexeme *word)
+{
+    FshTree *scope = fsh_tree_new(parser, FSH_TREE_SCOPE, word, 0);
+    const FshTree *value = condition(parser, scope);
+    FshTree *body =
+        value && fsh_tree_takes(parser, "{") ? statements(parser, FSH_TREE_BLOCK, true) : NULL;
+    return fsh_tree_add(parser, scope, fsh_tree_new(parser, FSH_TREE_SWITCH, word, 2, value, body));
+}
+
+static FshTree *label(FshTreeParser *parser, const FshLexeme *word)
+{
+    FshTree *tree = fsh_tree_new(parser, FSH_TREE_CASE, word, 0);
+    if (fsh_lexeme_is(word, "case"))
+        tree = fsh_tree_add(parser, tree, fsh_tree_expression(parser));
+    return fsh_tree_takes(parser, ":") ? tree : NULL;
 }
 
 static FshTree *while_statement(FshTreeParser *parser, const FshLexeme *word)
 {
-    FshTree *test = condition(parser);
-    FshTree *body = test ? statement(parser) : NULL;
-    return fsh_tree_new(parser, FSH_TREE_WHILE, word, 3, test, body, empty_block(parser));
+    bool is_do = fsh_lexeme_is(word, "do");
+    FshTree *body = is_do ? statement(parser) : NULL;
+    if (is_do && (!body || !fsh_tree_takes(parser, "while")))
+        return NULL;
+    const FshTree *test = condition(parser, NULL);
+    if (test && !is_do)
+        body = statement(parser);
+    return fsh_tree_new(parser, FSH_TREE_WHILE, word, 3, test, scoped(parser, body),
+                        fsh_tree_block(parser));
 }
 
 static FshTree *for_statement(FshTreeParser *parser, const FshLexeme *word)
 {
     if (!fsh_tree_takes(parser, "("))
         return NULL;
-    FshTree *target = type_name(parser) ? declared_name(parser) : NULL;
+    FshTree *target = fsh_tree_cpp_variable(parser);
     if (target && fsh_tree_takes(parser, ":")) {
         FshTree *list = fsh_tree_expression(parser);
         FshTree *body = list && fsh_tree_takes(parser, ")") ? statement(parser) : NULL;
-        return fsh_tree_new(parser, FSH_TREE_FOR_EACH, word, 3, target, list, body);
+        return fsh_tree_new(parser, FSH_TREE_FOR_EACH, word, 3, target, list, scoped(parser, body));
     }
     parser->at = word + 2;
     FshTree *start = simple_statement(parser, ";");
-    FshTree *test = start ? simple_statement(parser, ";") : NULL;
-    FshTree *step = test ? simple_statement(parser, ")") : NULL;
-    FshTree *body = step ? statement(parser) : NULL;
-    FshTree *loop = fsh_tree_new(parser, FSH_TREE_WHILE, word, 3, test, body, step);
-    if (loop)
-        loop->last_line = parser->at[-1].position.line;
-    return fsh_tree_new(parser, FSH_TREE_BLOCK, word, 2, start, loop);
+    FshTree *test = !start                      ? NULL
+                    : fsh_tree_sees(parser, ";") ? fsh_tree_name(parser, word, "true")
+                                                 : fsh_tree_expression(parser);
+    FshTree *step = test && fsh_tree_takes(parser, ";") ? simple_statement(parser, ")") : NULL;
+    FshTree *body = step ? scoped(parser, statement(parser)) : NULL;
+    return fsh_tree_new(parser, FSH_TREE_SCOPE, word, 2, start,
+                        fsh_tree_new(parser, FSH_TREE_WHILE, word, 3, test, body, step));
 }
 
 static FshTree *jump_statement(FshTreeParser *parser, const FshLexeme *word)
 {
+    bool is_return = fsh_lexeme_is(word, "return");
     FshTree *tree;
-    if (fsh_lexeme_is(word, "return"))
-        tree = fsh_tree_new(parser, FSH_TREE_RETURN, word, 1,
+    if (is_return || fsh_lexeme_is(word, "throw"))
+        tree = fsh_tree_new(parser, is_return ? FSH_TREE_RETURN : FSH_TREE_RAISE, word, 1,
                             fsh_tree_sees(parser, ";") ? fsh_tree_name(parser, word, "None")
                                                        : fsh_tree_expression(parser));
     else
@@ -250,42 +160,115 @@ static FshTree *jump_statement(FshTreeParser *parser, const FshLexeme *word)
     return fsh_tree_takes(parser, ";") ? tree : NULL;
 }
 
-static FshTree *block_statement(FshTreeParser *parser, const FshLexeme *word)
+static FshTree *block_statement(FshTreeParser *parser, const FshLexeme *word G_GNUC_UNUSED)
 {
-    if (fsh_lexeme_is(word, "{"))
-        return statements(parser, true);
-    if (parser->at->kind == FSH_LEXEME_NAME) /* of a namespace */
-        fsh_tree_cpp_name(parser, true);
-    return fsh_tree_takes(parser, "{") ? statements(parser, true) : NULL;
+    return statements(parser, FSH_TREE_SCOPE, true);
 }
 
-static FshTree *using_statement(FshTreeParser *parser, const FshLexeme *word G_GNUC_UNUSED)
+static FshTree *try_statement(FshTreeParser *parser, const FshLexeme *word)
 {
-    while (parser->at->indent < 0 && !fsh_tree_sees(parser, ";"))
-        parser->at++;
-    return fsh_tree_takes(parser, ";") ? empty_block(parser) : NULL;
+    FshTree *body = statement(parser);
+    FshTree *handlers = fsh_tree_block(parser);
+    while (body && handlers && fsh_tree_takes(parser, "catch"))
+        handlers =
+            fsh_tree_add(parser, handlers, fsh_tree_skip_brackets(parser) ? statement(parser) : NULL);
+    return fsh_tree_new(parser, FSH_TREE_TRY, word, 4, body, handlers, fsh_tree_block(parser),
+                        fsh_tree_block(parser));
 }
 
-/* `TEST_F(Suite, Name) {` or `Type name(...) {`, as the assignment of a function to its name. */
-static FshTree *function_definition(FshTreeParser *parser)
+/* The paste's names and nvFuser's own are in one namespace. */
+static FshTree *namespace(FshTreeParser *parser, const FshLexeme *word G_GNUC_UNUSED)
 {
-    bool is_test = fsh_is_among(parser->at->text, "TEST TEST_F TEST_P");
-    if (!is_test && !type_name(parser))
-        return NULL;
+    const FshTree *name = fsh_tree_cpp_name(parser, true);
+    FshTree *body = fsh_tree_takes(parser, "{") ? statements(parser, FSH_TREE_BLOCK, true) : NULL;
+    if (!name || fsh_lexeme_is(name->lexeme, "nvfuser"))
+        return body;
+    return fsh_tree_new(parser, FSH_TREE_NAMESPACE, name->lexeme, 1, body);
+}
+
+static FshTree *alias(FshTreeParser *parser, const FshLexeme *word)
+{
     const FshLexeme *name = parser->at;
-    if (name->kind != FSH_LEXEME_NAME || !fsh_lexeme_is(++parser->at, "("))
+    bool is_using = fsh_lexeme_is(word, "using");
+    if (is_using && name->kind == FSH_LEXEME_NAME && fsh_lexeme_is(name + 1, "="))
+        parser->at += 2;
+    else if (is_using && !fsh_tree_takes(parser, "namespace"))
+        name = NULL;
+    const FshTree *type = fsh_tree_cpp_type(parser);
+    if (!is_using && parser->at->kind == FSH_LEXEME_NAME)
+        name = parser->at++;
+    if (!type || !fsh_tree_takes(parser, ";"))
         return NULL;
-    const FshLexeme *suite = parser->at + 1;
-    if (is_test) {
-        if (!skip_brackets(parser))
-            return NULL;
-        name = parser->at - 2;
+    return name ? fsh_tree_new(parser, FSH_TREE_ALIAS, name, 1, type) : fsh_tree_block(parser);
+}
+
+/* `Kind::Value` needs no definition to be told from the others. */
+static FshTree *enumeration(FshTreeParser *parser, const FshLexeme *word G_GNUC_UNUSED)
+{
+    while (parser->at->kind == FSH_LEXEME_NAME || fsh_tree_sees(parser, ":"))
+        parser->at++;
+    bool is_read = fsh_tree_sees(parser, "{") && fsh_tree_skip_brackets(parser);
+    return is_read && fsh_tree_takes(parser, ";") ? fsh_tree_block(parser) : NULL;
+}
+
+static FshTree *class(FshTreeParser *parser, const FshLexeme *word G_GNUC_UNUSED)
+{
+    const FshLexeme *name = parser->at;
+    if (name->kind != FSH_LEXEME_NAME)
+        return NULL;
+    parser->at++;
+    fsh_tree_takes(parser, "final");
+    FshTree *bases = fsh_tree_new(parser, FSH_TREE_LIST, name, 0);
+    while (bases && (fsh_tree_takes(parser, ":") || fsh_tree_takes(parser, ","))) {
+        parser->at += fsh_is_among(parser->at->text, "public protected private");
+        bases = fsh_tree_add(parser, bases, fsh_tree_cpp_type(parser));
     }
-    FshTree *tree = function(parser, name);
-    if (tree && is_test)
-        tree->type = suite->text;
-    return fsh_tree_new(parser, FSH_TREE_ASSIGN, name, 2,
-                        fsh_tree_new(parser, FSH_TREE_NAME, name, 0), tree);
+    FshTree *body = bases ? fsh_tree_cpp_body(parser) : NULL;
+    return fsh_tree_takes(parser, ";") ? fsh_tree_new(parser, FSH_TREE_CLASS, name, 2, bases, body)
+                                       : NULL;
+}
+
+static FshTree *visibility(FshTreeParser *parser, const FshLexeme *word G_GNUC_UNUSED)
+{
+    return fsh_tree_takes(parser, ":") ? fsh_tree_block(parser) : NULL;
+}
+
+static FshTree *template(FshTreeParser *parser, const FshLexeme *word G_GNUC_UNUSED)
+{
+    FshTreeList names = {0};
+    for (bool has_more = fsh_tree_takes(parser, "<"); has_more;
+         has_more = fsh_tree_takes(parser, ",")) {
+        FshTree *name = NULL;
+        if (fsh_is_among(parser->at->text, "typename class") && parser->at[1].kind == FSH_LEXEME_NAME)
+            name = fsh_tree_new(parser, FSH_TREE_NAME, (parser->at += 2) - 1, 0);
+        if (!name && !(name = fsh_tree_cpp_variable(parser)))
+            return NULL;
+        FSH_PUSH(parser->arena, names, name);
+    }
+    FshTree *tree = fsh_tree_takes(parser, ">") ? fsh_tree_cpp_definition(parser) : NULL;
+    if (tree)
+        ((FshTree *)fsh_child(tree, 1))->types = names;
+    return tree;
+}
+
+/* A macro for one literal is a constant. Any other stands for code that is not read. */
+static FshTree *macro(FshTreeParser *parser, const FshLexeme *word)
+{
+    const FshLexeme *first = parser->at;
+    if (first->kind != FSH_LEXEME_NAME || first->indent >= 0)
+        return NULL;
+    FshTree *name = fsh_tree_new(parser, FSH_TREE_NAME, parser->at++, 0);
+    if (parser->at->kind == FSH_LEXEME_NUMBER && parser->at->indent < 0 && parser->at[1].indent >= 0)
+        return fsh_tree_new(parser, FSH_TREE_DECLARE, word, 2, name,
+                            fsh_tree_new(parser, FSH_TREE_NUMBER, parser->at++, 0));
+    while (parser->at->indent < 0)
+        parser->at++;
+    parser->bodies++;
+    FshTree *tree = fsh_tree_new(parser, FSH_TREE_FUNCTION, first, 2, fsh_tree_block(parser),
+                                 fsh_tree_unread(parser, first));
+    parser->bodies--;
+    tree->is_macro = true;
+    return fsh_tree_new(parser, FSH_TREE_DEFINE, first, 2, name, tree);
 }
 
 static FshTree *bare_statement(FshTreeParser *parser)
@@ -295,19 +278,30 @@ static FshTree *bare_statement(FshTreeParser *parser)
         FshTree *(*parse)(FshTreeParser *parser, const FshLexeme *word);
     } compounds[] = {
         {"if", if_statement},
+        {"switch", switch_statement},
+        {"case default", label},
         {"for", for_statement},
-        {"while", while_statement},
-        {"return break continue", jump_statement},
-        {"{ namespace try", block_statement},
-        {"using", using_statement},
+        {"while do", while_statement},
+        {"return throw break continue", jump_statement},
+        {"{", block_statement},
+        {"try", try_statement},
+        {"namespace", namespace},
+        {"using typedef", alias},
+        {"enum", enumeration},
+        {"class struct", class},
+        {"public protected private", visibility},
+        {"template", template},
+        {"#define #undef", macro},
     };
     const FshLexeme *first = parser->at;
     if (first->kind == FSH_LEXEME_DIRECTIVE)
         return fsh_tree_new(parser, FSH_TREE_DIRECTIVE, parser->at++, 0);
+    if (fsh_lexeme_is(first, "[") && fsh_lexeme_is(first + 1, "[")) /* an attribute */
+        return fsh_tree_skip_brackets(parser) ? fsh_tree_block(parser) : NULL;
     for (size_t i = 0; i < G_N_ELEMENTS(compounds); i++)
         if (fsh_is_among(first->text, compounds[i].words) && fsh_tree_takes(parser, first->text))
             return compounds[i].parse(parser, first);
-    FshTree *tree = function_definition(parser);
+    FshTree *tree = fsh_tree_cpp_definition(parser);
     if (tree)
         return tree;
     parser->at = first;
@@ -316,27 +310,33 @@ static FshTree *bare_statement(FshTreeParser *parser)
 
 static FshTree *statement(FshTreeParser *parser)
 {
-    FshTree *tree = fsh_tree_enter(parser) ? fsh_tree_leave(parser, bare_statement(parser)) : NULL;
-    if (tree)
-        tree->last_line = parser->at[-1].position.line;
-    return tree;
+    return fsh_tree_enter(parser)
+               ? fsh_tree_close(parser, fsh_tree_leave(parser, bare_statement(parser)))
+               : NULL;
 }
 
-/* To the end of the line. Within braces, brackets that the line opens go on to their own end. */
+/* To a semicolon, or the end of a line that closes braces. Where there may be prose, to the end of
+ * any line, and only brackets that follow a name go on to their own end. */
 static void skip_statement(FshTreeParser *parser, bool is_braced)
 {
-    do {
+    bool is_code = parser->bodies > 0;
+    for (bool has_ended = false; !has_ended && parser->at->kind != FSH_LEXEME_END;) {
         const FshLexeme *here = parser->at;
-        if (!is_braced || bracket_step(here) <= 0 || !skip_brackets(parser))
+        bool is_skipped = bracket_step(here) > 0 && (is_braced || fsh_lexeme_is(here, "{")) &&
+                          fsh_tree_skip_brackets(parser);
+        if (!is_skipped)
             parser->at = here + 1;
-    } while (parser->at->indent < 0 && !fsh_lexeme_is(parser->at - 1, ";") &&
-             !(is_braced && fsh_tree_sees(parser, "}")));
+        bool goes_on = fsh_is_among(parser->at->text, "else catch");
+        bool may_end = !is_code || fsh_lexeme_is(parser->at - 1, "}");
+        has_ended = (!goes_on && (fsh_lexeme_is(here, ";") || (may_end && parser->at->indent >= 0))) ||
+                    (is_braced && fsh_tree_sees(parser, "}"));
+    }
 }
 
 /* A paste may end before its closing brace. */
-static FshTree *statements(FshTreeParser *parser, bool is_braced)
+static FshTree *statements(FshTreeParser *parser, FshTreeKind kind, bool is_braced)
 {
-    FshTree *all = empty_block(parser);
+    FshTree *all = fsh_tree_new(parser, kind, parser->at, 0);
     while (parser->at->kind != FSH_LEXEME_END && !(is_braced && fsh_tree_takes(parser, "}"))) {
         const FshLexeme *first = parser->at;
         if (!fsh_tree_add(parser, all, statement(parser))) {
@@ -350,5 +350,5 @@ static FshTree *statements(FshTreeParser *parser, bool is_braced)
 
 const FshTree *fsh_tree_cpp(FshTreeParser *parser)
 {
-    return statements(parser, false);
+    return statements(parser, FSH_TREE_BLOCK, false);
 }

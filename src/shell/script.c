@@ -89,15 +89,16 @@ bool fsh_run_paste(FshSession *session, const char *file, const char *text)
     FshFrame frame = {.file = name, .line = 1};
     fsh_reply_set(reply, "command", json_string("import"));
     fsh_begin_frame(session, &frame);
-    bool has_run = fsh_import_paste(session, name, text, NULL, reply, &error);
+    g_autoptr(GError) stop = NULL;
+    bool has_run = fsh_import_paste(session, (FshPasteRequest){name, .text = text}, reply, &stop, &error);
     has_run =
         fsh_end_frame(session, fsh_arena_printf(reply->arena, "import %s", name), has_run, &error);
     if (!has_run && !session->blamed_file) {
         fsh_locate_error(&error, (FshPosition){1, 1});
         fsh_session_blame(session, name, text, error);
     }
-    show(session, reply, error);
-    return has_run;
+    show(session, reply, error ? error : stop);
+    return has_run && !stop;
 }
 
 static bool run_and_show(FshScript *script, FshStatementText text, GError **error)

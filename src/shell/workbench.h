@@ -4,4 +4,6 @@
 #include "import/import.h"
 #include "shell/session.h"
 
+/* The GPU of its `set arch`. */
+FshPasteDevice fsh_paste_device(FshSession *session);
 FshWorkbench fsh_workbench_on(FshSession *scratch);

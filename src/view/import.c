@@ -42,7 +42,7 @@ void fsh_show_import(FshReply *reply, const FshImport *import, const char *file,
     g_autoptr(GString) names = g_string_new(NULL);
     append_names(names, "inputs", inputs);
     append_names(names, "; outputs", outputs);
-    fsh_say(reply, "imported the %s as %d statements: %s", fsh_paste_kind_name(import->kind),
+    fsh_say(reply, "imported %sthe %s as %d statements: %s", import->problems.count ? "part of " : "", fsh_paste_kind_name(import->kind),
             import->statements.count, names->str);
 
     static const char *const kinds[] = {"", "python", "dump", "cpp"};
@@ -50,12 +50,22 @@ void fsh_show_import(FshReply *reply, const FshImport *import, const char *file,
     fsh_reply_set(reply, "statements", json_integer(import->statements.count));
     fsh_reply_set(reply, "inputs", inputs);
     fsh_reply_set(reply, "outputs", outputs);
+    fsh_reply_set(reply, "partial", json_boolean(import->problems.count));
     show_skipped(reply, import->skipped_lines);
     FSH_EACH (note, import->notes)
         if (note.position.line)
             fsh_note(reply, "%s:%d: %s", file, note.position.line, note.text);
         else
             fsh_note(reply, "%s", note.text);
+}
+
+void fsh_show_import_stop(FshReply *reply, const FshImport *import, const char *file)
+{
+    FshRemark stop = import->problems.items[0];
+    fsh_reply_set(reply, "stop",
+                  json_pack("{s:i, s:i, s:s}", "line", stop.position.line, "column",
+                            stop.position.column, "message", stop.text));
+    fsh_note(reply, "%s:%d: stopped here: %s", file, stop.position.line, stop.text);
 }
 
 const char *fsh_import_problems_text(FshArena *arena, const FshImport *import, const char *file)

@@ -6,6 +6,8 @@
 
 void fsh_show_import(FshReply *reply, const FshImport *import, const char *file,
                      const FshFusion *fusion);
+/* Where a partial import ended, and why. */
+void fsh_show_import_stop(FshReply *reply, const FshImport *import, const char *file);
 
 /* The first problem, for an error at its position, and then the others, each with its own. */
 const char *fsh_import_problems_text(FshArena *arena, const FshImport *import, const char *file);

@@ -17,7 +17,7 @@ static const FshImport *import_with(FshArena *arena, const char *loop)
                                             "}\n",
                                             loop);
     g_autoptr(FshSession) scratch = fsh_session_new();
-    return fsh_import(arena, text, NULL, fsh_workbench_on(scratch));
+    return fsh_import(arena, text, NULL, fsh_workbench_on(scratch), fsh_paste_device(scratch));
 }
 
 #define GROW "t = neg(t); fusion.addOutput(t);"

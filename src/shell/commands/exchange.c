@@ -1,4 +1,5 @@
 /* Commands that bring fusions from nvFuser and take them back. */
+#include "base/word.h"
 #include "shell/command.h"
 #include "shell/commands/output_file.h"
 #include "shell/export.h"
@@ -13,8 +14,13 @@ static bool run_import(FshCall *call, GError **error)
         fsh_locate_error(error, call->words[0].position);
         return false;
     }
-    return fsh_import_paste(call->session, path, text, call->count > 1 ? call->words[1].text : NULL,
-                            call->reply, error);
+    bool is_partial = call->count > 1 && fsh_same_word(call->words[call->count - 1].text, "partial");
+    if (call->count == 3 && !is_partial)
+        return fsh_fail_at(error, call->words[2].position, FSH_ERROR_USAGE,
+                           "only `partial` may follow the name");
+    const char *choice = call->count - is_partial > 1 ? call->words[1].text : NULL;
+    return fsh_import_paste(call->session, (FshPasteRequest){path, text, choice, is_partial},
+                            call->reply, NULL, error);
 }
 
 static bool run_export(FshCall *call, GError **error)
@@ -33,15 +39,15 @@ static bool run_export(FshCall *call, GError **error)
 
 static const FshCommand commands[] = {
     {.name = "import",
-     .usage = "FILE [NAME]",
+     .usage = "FILE [NAME] [partial]",
      .least_words = 1,
-     .most_words = 2,
+     .most_words = 3,
      .run = run_import,
      .summary = "load an nvFuser Python repro, IR dump or C++ test, as it was pasted",
      .details = "The text is read and never executed; logs and Markdown around it are passed "
                 "over. It becomes ordinary statements, which `history` lists, and takes the place "
                 "of the present fusion. Where a file has several, NAME is the function or test to "
-                "take, or the number of the dump.",
+                "take, or the number of the dump. What fsh cannot follow, lacks or refuses is an error at its line, and `partial` loads what comes before that.",
      .example = DEFINITION "export repro.py\nimport repro.py\nassert extent(T1[0]) == 128\n"},
     {.name = "export",
      .usage = "FILE.py|FILE.cpp",

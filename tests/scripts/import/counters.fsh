@@ -9,7 +9,7 @@ history
 # expect: split tv1 0 7
 
 # After an assignment that cannot be read, the number before it is not used.
-expect_error "a value from line 21 that is not a constant" import counters.cpp Lost
+expect_error "unknown since line 21: that line cannot be read" import counters.cpp Lost
 
 # A subscript that steps does so once, though its element is both read and written.
 import counters.cpp Subscripted

@@ -64,5 +64,5 @@ expect_error "overflows 64 bits" import size_of_a_refused_input.txt
 
 # A reshape refuses the first guess at a size, and the search goes on.
 reset
-import refused_guess.txt
+import refused_guess.txt partial
 # expect: i0=3, i2=

@@ -1,4 +1,4 @@
-# Lists are followed through their methods, and only one branch of the preprocessor is read.
+# Lists are followed through their methods, and of `#if 0` and `#if 1` only one branch is read.
 import lists.cpp
 history
 # expect: input tv0 f32[2, 3, 4, 7, 19]
@@ -9,7 +9,7 @@ history
 # never: split tv2 0 5
 # never: split tv2 0 6
 # never: split tv1 0 3
-expect_error "a value from line 35 that is not a constant" import lists.cpp Changed
+expect_error "unknown since line 35: `next_permutation` is not followed" import lists.cpp Changed
 
 expect_error "tv1 is computed" import lists.cpp Computed
 
@@ -24,8 +24,9 @@ history
 # expect: permute(x, [1, 2, 0])
 # expect: y_v6 = permute(x, [2, 1, 0])
 
-# A repro that is cut off loads as far as it goes, and a late need of a size reaches an early use.
-import cut_off.py
+# A repro that is cut off stops there, and a late need of a size reaches an early use.
+expect_error "cannot be read" import cut_off.py
+import cut_off.py partial
 assert extent(T0[0]) == 20 and extent(T1[1]) == 3 and extent(T2[0]) == 600
 
 # Inputs that are views, and the least integer.

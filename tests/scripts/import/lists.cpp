@@ -23,7 +23,7 @@ TEST_F(ListTest, Built) {
 #else
   scheduler_utils::getReductionTvs(&fusion)[0]->split(0, 8);
 #endif
-#ifdef WIDE
+#if 1
   tv1->split(0, 2);
 #else
   tv1->split(0, 3);
@@ -32,7 +32,7 @@ TEST_F(ListTest, Built) {
 
 TEST_F(ListTest, Changed) {
   std::vector<int64_t> shape{2, 3, 4};
-  shape.erase(shape.begin() + 1);
+  std::next_permutation(shape.begin(), shape.end());
   fusion.addOutput(neg(makeConcreteTensor(shape)));
 }
 

@@ -27,6 +27,7 @@ expect_error "without end" import endless.py
 expect_error "found no fusion" import python.fsh
 
 # A comment may schedule, but nothing else.
-import comments.py
-assert extent(T1[1]) == 2
+expect_error "may only be a scheduling step" import comments.py
+import comments.py partial
+assert extent(T1[0]) == 2
 expect_error "stolen.fsh" source stolen.fsh

@@ -19,13 +19,13 @@ TEST_F(ShapesTest, Tiles) {
   for (auto tv : {tv3, tv4}) {
     tv->split(0, tile, /*inner_split=*/true)->reorder({{0, 1}});
   }
-  tv3->setDeviceMesh(mesh);
+  std::cout << tv3->toString() << std::endl;
   TransformPropagatorWithCheck propagator(tv3);
   MaxLogicalDomainInfoSpanningTree(tv3).traverse(&propagator);
   for (Val* val : fusion.vals())
     if (!val->isFusionInput() && val->getValType().value() == ValType::TensorView)
       val->as<TensorView>()->axis(0)->parallelize(ParallelType::TIDx);
-  tv2->computeAt(tv3, 9);
+  EXPECT_EQ(tv2->nDims(), 3);
   ASSERT_ANY_THROW(tv2->split(7, 2));
   inlineMost();
 

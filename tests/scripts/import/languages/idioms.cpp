@@ -1,0 +1,85 @@
+/* From a repro:
+   fd.add_output(y)
+*/
+void tile(TensorView* t, int64_t width) { t->split(1, width); }
+void tile(TensorView* t) { tile(t, 4); }
+
+struct Tiling {
+  int64_t rows;
+  int64_t columns;
+  int64_t width = 5;
+};
+
+TEST_F(Lab, Overloaded) {
+  auto x = makeConcreteTensor({6, 20});
+  fusion.addInput(x);
+  auto y = neg(x);
+  fusion.addOutput(y);
+  tile(y);
+}
+
+TEST_F(Lab, Planned) {
+  Tiling plan{6, 20};
+  auto other = plan;
+  other.width = 2;
+  auto x = makeConcreteTensor({plan.rows, plan.columns});
+  fusion.addInput(x);
+  auto y = neg(x);
+  fusion.addOutput(y);
+  y->split(1, plan.width);
+}
+
+TEST_F(Other, Planned) {
+  auto x = makeConcreteTensor({3});
+  fusion.addInput(x);
+  fusion.addOutput(neg(x));
+}
+
+TEST_P(Generated, 2D) {
+  auto [rows, columns] = GetParam();
+  auto x = makeConcreteTensor({rows, columns * at::cuda::getCurrentDeviceProperties()->multiProcessorCount});
+  fusion.addInput(x);
+  fusion.addOutput(neg(x));
+}
+
+INSTANTIATE_TEST_SUITE_P(, Generated, testing::ValuesIn([] {
+  std::vector<std::tuple<int64_t, int64_t>> all;
+  for (int64_t rows : {10, 30}) all.emplace_back(rows, 2);
+  return all;
+}()));
+
+TEST_F(Lab, LiveDomain) {
+  auto x = makeConcreteTensor({24});
+  fusion.addInput(x);
+  auto y = neg(x);
+  fusion.addOutput(y);
+  const auto& loops = y->getLoopDomain();
+  y->split(0, 2);
+  y->split(0, loops.size() + 1);
+}
+
+TEST_F(Lab, ChangedAfterRun) {
+  auto x = makeConcreteTensor({24});
+  fusion.addInput(x);
+  auto y = neg(x);
+  fusion.addOutput(y);
+  GpuLower(&fusion).run();
+  y->split(0, 4);
+}
+
+TEST_F(Lab, Harmless) {
+  auto x = makeConcreteTensor({24});
+  fusion.addInput(x);
+  auto y = neg(x);
+  fusion.addOutput(y);
+  const int factor = 4;
+  int count = 0;
+  if (mystery(factor)) { count++; }
+  if (mystery(count)) { GTEST_SKIP() << "not here"; return; }
+  IdModel model(&fusion);
+  EXPECT_TRUE(isMapped(model, x->axis(0), y->axis(0)));
+  ASSERT_ANY_THROW(y->split(3, 2));
+  y->split(0, factor);
+  ke.compile(&fusion);
+  inspect(&fusion, y);
+}
