@@ -58,13 +58,15 @@ static FshLvalue locate_target(FshReader *reader, const FshTree *target)
     if (target->kind == FSH_TREE_INDEX)
         return fsh_reader_subscript(reader, target, true);
     if (target->kind == FSH_TREE_MEMBER) {
-        FshLvalue owner = fsh_lvalue_behind(reader, fsh_reader_locate(reader, fsh_child(target, 0)));
+        FshLvalue owner =
+            fsh_lvalue_behind(reader, fsh_reader_locate(reader, fsh_child(target, 0)));
         FshLvalue field = fsh_record_field(reader, owner.value, target->name);
         return field.value ? field : fsh_reader_member(reader, owner, target);
     }
     FshLvalue lvalue = fsh_reader_locate(reader, target);
     if (target->kind == FSH_TREE_NAME && !lvalue.holder && fsh_reader_is_cpp(reader))
-        return fsh_scope_declare(reader, fsh_scope_frame(reader->scope), target->name, lvalue.value);
+        return fsh_scope_declare(reader, fsh_scope_frame(reader->scope), target->name,
+                                 lvalue.value);
     return lvalue;
 }
 
@@ -162,7 +164,8 @@ void fsh_reader_bind(FshReader *reader, const FshTree *target, FshLvalue source)
     else if (!source.holder)
         source = new_variable(reader, type, value);
     /* A place that is not known may be any in what it came from. */
-    if (value->kind == FSH_TERM_UNKNOWN && !type->is_const && source.holder->birth == reader->scope->birth)
+    if (value->kind == FSH_TERM_UNKNOWN && !type->is_const &&
+        source.holder->birth == reader->scope->birth)
         fsh_spoil(reader, value, value);
     name_variable(reader, target, source);
 }
@@ -186,18 +189,20 @@ FshTerm *fsh_reader_declaration(FshReader *reader, const FshTree *tree)
     if (source && (source->kind != FSH_TREE_CALL || fsh_child(source, 0) != type)) {
         fsh_reader_bind(reader, target, fsh_reader_locate(reader, source));
     } else {
-        FshArguments arguments = source ? fsh_reader_arguments(reader, source, 1) : (FshArguments){0};
+        FshArguments arguments =
+            source ? fsh_reader_arguments(reader, source, 1) : (FshArguments){0};
         reader->draft->position = tree->lexeme->position;
         if (type->is_reference && arguments.values.count == 1)
             fsh_reader_bind(reader, target, fsh_argument_lvalue(&arguments, 0));
         else
-            name_variable(reader, target,
-                          new_variable(reader, type,
-                                       fsh_construct(reader, type, arguments,
-                                                     source && source->is_braced)));
+            name_variable(
+                reader, target,
+                new_variable(reader, type,
+                             fsh_construct(reader, type, arguments, source && source->is_braced)));
     }
     FshTermList values = {0};
-    FshTreeList names = target->kind == FSH_TREE_LIST ? target->children : (FshTreeList){&target, 1, 1};
+    FshTreeList names =
+        target->kind == FSH_TREE_LIST ? target->children : (FshTreeList){&target, 1, 1};
     FSH_EACH (name, names) {
         FshLvalue variable = fsh_scope_own(reader, reader->scope, name->name);
         FSH_PUSH(reader->arena, values, variable.value ? variable.value : fsh_term_failure(reader));
@@ -218,6 +223,7 @@ void fsh_reader_delete(FshReader *reader, const FshTree *target)
     } else if (target->kind == FSH_TREE_INDEX) {
         fsh_reader_replace(reader, target, NULL);
     } else {
-        fsh_reader_assign(reader, target, fsh_term_unknown(reader, "`%s` is deleted", target->name));
+        fsh_reader_assign(reader, target,
+                          fsh_term_unknown(reader, "`%s` is deleted", target->name));
     }
 }

@@ -17,7 +17,8 @@ FshFlow fsh_reader_choose(FshReader *reader, const FshTree *tree)
     FshTruth truth = fsh_term_truth(reader, condition);
     for (int i = 1; i <= 2; i++) {
         FshEnding ending = fsh_harness_ending(fsh_child(tree, i));
-        if (ending == FSH_SKIPS || (ending == FSH_FAILS && truth == FSH_MAYBE && !reader->try_depth))
+        if (ending == FSH_SKIPS ||
+            (ending == FSH_FAILS && truth == FSH_MAYBE && !reader->try_depth))
             return fsh_reader_execute(reader, fsh_child(tree, 3 - i));
     }
     if (truth != FSH_MAYBE)
@@ -47,10 +48,11 @@ FshFlow fsh_reader_switch(FshReader *reader, const FshTree *tree)
             cause = fsh_term_unknown(reader, "a line of this `switch` cannot be read");
         if (label->kind != FSH_TREE_CASE)
             continue;
-        FshTerm *is_equal = label->children.count
-                                ? fsh_fold_constants(reader, "==", value,
-                                                     fsh_reader_evaluate(reader, fsh_child(label, 0)))
-                                : NULL;
+        FshTerm *is_equal =
+            label->children.count
+                ? fsh_fold_constants(reader, "==", value,
+                                     fsh_reader_evaluate(reader, fsh_child(label, 0)))
+                : NULL;
         chosen = !is_equal || fsh_term_is_true(is_equal) ? i : chosen;
         if (fsh_term_is_true(is_equal)) {
             cause = NULL;
@@ -60,7 +62,8 @@ FshFlow fsh_reader_switch(FshReader *reader, const FshTree *tree)
     }
     if (!cause) {
         FshDoubt outer = fsh_doubt_mark(reader);
-        return fsh_doubt_land(reader, outer, execute_from(reader, statements, chosen), FSH_FLOW_BREAK);
+        return fsh_doubt_land(reader, outer, execute_from(reader, statements, chosen),
+                              FSH_FLOW_BREAK);
     }
     for (int i = 0; i < statements.count && reader->fuel >= 0; i++)
         if (statements.items[i]->kind == FSH_TREE_CASE || i == 0) {
@@ -92,7 +95,8 @@ static FshTruth may_match(Matching *matching, const FshTree *pattern, FshTerm *v
 {
     if (pattern->kind == FSH_TREE_NAME && !fsh_is_among(pattern->name, "None True False"))
         capture(matching, pattern,
-                fsh_term_unknown_from(matching->reader, FSH_TERMS(value), "this pattern is not followed"));
+                fsh_term_unknown_from(matching->reader, FSH_TERMS(value),
+                                      "this pattern is not followed"));
     for (int i = pattern->kind == FSH_TREE_CALL;
          i < pattern->children.count && pattern->kind != FSH_TREE_MEMBER; i++)
         may_match(matching, fsh_child(pattern, i), value);
@@ -107,7 +111,8 @@ static FshTruth matches_sequence(Matching *matching, const FshTree *pattern, Fsh
     bool has_star = false;
     FSH_EACH (part, pattern->children)
         has_star |= part->kind == FSH_TREE_SPREAD;
-    if (list->kind != FSH_TERM_LIST || list->container > FSH_TUPLE || (has_star ? spare < -1 : spare))
+    if (list->kind != FSH_TERM_LIST || list->container > FSH_TUPLE ||
+        (has_star ? spare < -1 : spare))
         return FSH_NO;
     FshTruth all = FSH_YES;
     int next = 0;
@@ -165,14 +170,16 @@ FshFlow fsh_reader_match(FshReader *reader, const FshTree *tree)
         if (truth == FSH_NO)
             continue;
         if (truth == FSH_MAYBE && !cause)
-            cause = fsh_term_unknown_from(reader, FSH_TERMS(value, fsh_term_find_unknown(reader, value)),
+            cause = fsh_term_unknown_from(reader,
+                                          FSH_TERMS(value, fsh_term_find_unknown(reader, value)),
                                           "this pattern is not followed");
         FshDoubt outer = cause ? fsh_doubt_begin(reader, cause) : fsh_doubt_mark(reader);
         for (int j = 0; j < matching.names.count; j++)
             fsh_reader_assign(reader, matching.names.items[j], matching.values.items[j]);
         FshTerm *guard = fsh_reader_evaluate(reader, fsh_child(each, 1));
         truth = fsh_term_truth(reader, guard);
-        FshFlow flow = truth == FSH_YES ? fsh_reader_execute(reader, fsh_child(each, 2)) : FSH_FLOW_ON;
+        FshFlow flow =
+            truth == FSH_YES ? fsh_reader_execute(reader, fsh_child(each, 2)) : FSH_FLOW_ON;
         if (truth == FSH_MAYBE)
             execute_maybe(reader, each, guard, fsh_child(each, 2));
         flow = fsh_doubt_land(reader, outer, flow, 0);
@@ -193,7 +200,8 @@ FshFlow fsh_reader_try(FshReader *reader, const FshTree *tree)
     FSH_EACH (handler, handlers)
         if (!fsh_harness_ending(handler)) {
             reader->draft->position = tree->lexeme->position;
-            execute_maybe(reader, tree, fsh_term_unknown(reader, "exceptions are not followed"), handler);
+            execute_maybe(reader, tree, fsh_term_unknown(reader, "exceptions are not followed"),
+                          handler);
         }
     if (flow == FSH_FLOW_ON)
         flow = fsh_reader_execute(reader, fsh_child(tree, 2));

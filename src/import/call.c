@@ -11,7 +11,8 @@ FshLvalue fsh_argument_lvalue(const FshArguments *arguments, int position)
 {
     FshTerm *value = fsh_argument(arguments, position, "");
     const FshCallSite *site = arguments->site;
-    bool is_kept = site && position < site->lvalues.count && site->lvalues.items[position].value == value;
+    bool is_kept =
+        site && position < site->lvalues.count && site->lvalues.items[position].value == value;
     return is_kept ? site->lvalues.items[position] : fsh_temporary(value);
 }
 
@@ -44,7 +45,8 @@ FshTerm *fsh_call_by_signature(FshPasteCall *call, const FshSignatureRow *rows, 
 static FshTerm *call_torch(FshPasteCall *call)
 {
     FshReader *reader = call->reader;
-    FshTerm *array = fsh_term_is(call->self, FSH_TERM_ARRAY) ? call->self : fsh_call_argument(call, 0, "");
+    FshTerm *array =
+        fsh_term_is(call->self, FSH_TERM_ARRAY) ? call->self : fsh_call_argument(call, 0, "");
     FshPasteCall qualified = *call;
     /* C++ finds PyTorch's `abs` by its argument. */
     if (!call->self && fsh_term_is(array, FSH_TERM_ARRAY) && fsh_reader_is_cpp(reader) &&
@@ -57,7 +59,8 @@ static FshTerm *call_torch(FshPasteCall *call)
         result->library = "torch";
         result->fusion = NULL;
     }
-    if (has_array && reader->doubt.cause && g_str_has_suffix(call->name, "_") && strcmp(call->name, "__getitem__") != 0)
+    if (has_array && reader->doubt.cause && g_str_has_suffix(call->name, "_") &&
+        strcmp(call->name, "__getitem__") != 0)
         fsh_spoil(reader, array, reader->doubt.cause);
     return result;
 }
@@ -65,8 +68,8 @@ static FshTerm *call_torch(FshPasteCall *call)
 FshTerm *fsh_reader_call(FshPasteCall *call)
 {
     static FshTerm *(*const parts[])(FshPasteCall *) = {
-        call_torch, fsh_call_list,    fsh_call_algorithm, fsh_call_builtin,
-        fsh_call_harness, fsh_call_device,    fsh_call_fusion,
+        call_torch,       fsh_call_list,   fsh_call_algorithm, fsh_call_builtin,
+        fsh_call_harness, fsh_call_device, fsh_call_fusion,
     };
     const FshCallSite *site = call->arguments.site;
     for (size_t i = 0; i < G_N_ELEMENTS(parts) && !(site && site->unknown_spread); i++) {

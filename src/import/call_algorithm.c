@@ -42,9 +42,10 @@ static FshLvalue item(const Range *range, int offset)
 static FshTerm *put(FshReader *reader, FshTerm *output, FshTerm *value)
 {
     if (*output->text) {
-        fsh_container_add(reader, output->owner,
-                          fsh_construct_item(reader, output->owner, fsh_positional(reader, FSH_TERMS(value))),
-                          false);
+        fsh_container_add(
+            reader, output->owner,
+            fsh_construct_item(reader, output->owner, fsh_positional(reader, FSH_TERMS(value))),
+            false);
         return output;
     }
     FshLvalue place = fsh_lvalue_behind(reader, fsh_temporary(output));
@@ -66,11 +67,13 @@ static FshTerm *rearrange(Range *range)
     int count = range->items.count;
     FshTerm *middle = rest(range, 0);
     int shift = middle ? (int)(middle->number.integer - range->start) : 0;
-    if (middle && (middle->kind != FSH_TERM_POINTER || middle->owner != range->list || shift < 0 || shift > count))
+    if (middle && (middle->kind != FSH_TERM_POINTER || middle->owner != range->list || shift < 0 ||
+                   shift > count))
         return NULL;
     FshTermList values = {0};
     for (int i = 0; i < count; i++)
-        FSH_PUSH(range->reader->arena, values, range->items.items[middle ? (i + shift) % count : count - 1 - i]);
+        FSH_PUSH(range->reader->arena, values,
+                 range->items.items[middle ? (i + shift) % count : count - 1 - i]);
     write_all(range, values);
     return at(range, count - shift);
 }
@@ -81,9 +84,10 @@ static FshTerm *fill(Range *range)
     FshTermList values = {0};
     for (int i = 0; i < range->items.count; i++)
         FSH_PUSH(reader->arena, values,
-                 *range->name == 'f'   ? rest(range, 0)
-                 : *range->name == 'g' ? fsh_reader_invoke(reader, rest(range, 0), (FshArguments){0})
-                                       : fsh_fold(reader, "+", rest(range, 0), fsh_term_integer(reader, i)));
+                 *range->name == 'f' ? rest(range, 0)
+                 : *range->name == 'g'
+                     ? fsh_reader_invoke(reader, rest(range, 0), (FshArguments){0})
+                     : fsh_fold(reader, "+", rest(range, 0), fsh_term_integer(reader, i)));
     return write_all(range, values);
 }
 
@@ -105,7 +109,9 @@ static FshTerm *copy(Range *range)
         return NULL;
     for (int i = 0; i < range->items.count && reader->fuel >= 0; i++) {
         FshTerm *value = range->items.items[i];
-        FshTerm *other = has_two ? fsh_lvalue_at(reader, rest(range, 0)->owner, rest(range, 0)->number.integer + i).value
+        FshTerm *other = has_two ? fsh_lvalue_at(reader, rest(range, 0)->owner,
+                                                 rest(range, 0)->number.integer + i)
+                                       .value
                                  : NULL;
         FshTruth is_kept = !strcmp(range->name, "copy_if") ? passes(range, i) : FSH_YES;
         if (is_kept == FSH_MAYBE)
@@ -132,9 +138,10 @@ static FshTerm *accumulate(Range *range)
     FshTerm *total = rest(range, 0);
     const FshTree *type = fsh_deduced_type(reader, &deduced, total);
     FSH_EACH (value, range->items)
-        total = fsh_convert(reader, type,
-                            rest(range, 1) ? apply(reader, rest(range, 1), fsh_temporary(total), value)
-                                           : fsh_fold(reader, "+", total, value));
+        total =
+            fsh_convert(reader, type,
+                        rest(range, 1) ? apply(reader, rest(range, 1), fsh_temporary(total), value)
+                                       : fsh_fold(reader, "+", total, value));
     return total;
 }
 
@@ -155,9 +162,12 @@ static FshTerm *search(Range *range)
             break;
     }
     if (counts || removes)
-        return counts ? fsh_term_integer(range->reader, i - others.count) : write_all(range, others);
-    return *range->name == 'f' ? at(range, i)
-                               : fsh_term_boolean(range->reader, (i < range->items.count) == !strcmp(range->name, "any_of"));
+        return counts ? fsh_term_integer(range->reader, i - others.count)
+                      : write_all(range, others);
+    return *range->name == 'f'
+               ? at(range, i)
+               : fsh_term_boolean(range->reader,
+                                  (i < range->items.count) == !strcmp(range->name, "any_of"));
 }
 
 static FshTerm *sort(Range *range)
@@ -189,15 +199,17 @@ static FshTerm *extreme(Range *range)
 static bool read_range(FshPasteCall *call, Range *range)
 {
     FshTermList values = FSH_COPY_LIST(call->reader->arena, call->arguments.values);
-    if (!strcmp(call->name, "rotate") && values.count == 3) { /* its middle stands between the two */
+    if (!strcmp(call->name, "rotate") &&
+        values.count == 3) { /* its middle stands between the two */
         values.items[1] = values.items[2];
         values.items[2] = call->arguments.values.items[1];
     }
     FshTerm *first = values.count ? values.items[0] : NULL;
     FshTerm *last = values.count > 1 ? values.items[1] : NULL;
     bool is_whole = fsh_term_is(first, FSH_TERM_LIST) && !strcmp(call->qualifier, "ranges");
-    if (!is_whole && (!fsh_term_is(first, FSH_TERM_POINTER) || !fsh_term_is(last, FSH_TERM_POINTER) ||
-                      first->owner != last->owner || first->owner->kind != FSH_TERM_LIST))
+    if (!is_whole &&
+        (!fsh_term_is(first, FSH_TERM_POINTER) || !fsh_term_is(last, FSH_TERM_POINTER) ||
+         first->owner != last->owner || first->owner->kind != FSH_TERM_LIST))
         return false;
     FshTerm *list = is_whole ? first : first->owner;
     int64_t start = is_whole ? 0 : first->number.integer;
@@ -206,7 +218,11 @@ static bool read_range(FshPasteCall *call, Range *range)
         return false;
     int taken = is_whole ? 1 : 2;
     FshTermList items = {list->items.items + start, (int)(end - start), 0};
-    *range = (Range){call->reader, call->name, list, (int)start, fsh_term_list(call->reader, items)->items,
+    *range = (Range){call->reader,
+                     call->name,
+                     list,
+                     (int)start,
+                     fsh_term_list(call->reader, items)->items,
                      (FshTermList){values.items + taken, values.count - taken, 0}};
     return true;
 }
@@ -275,23 +291,24 @@ static FshTerm *move_iterator(FshPasteCall *call)
 
 static FshTerm *as_method(FshPasteCall *call)
 {
-    return fsh_call_list(&(FshPasteCall){call->reader, call->name, "", "", .self = fsh_call_argument(call, 0, "")});
+    return fsh_call_list(
+        &(FshPasteCall){call->reader, call->name, "", "", .self = fsh_call_argument(call, 0, "")});
 }
 
 static FshTerm *functor(FshPasteCall *call)
 {
-    return fsh_term(call->reader, FSH_TERM_OBJECT, *call->name == 'm' ? "*" : *call->name == 'p' ? "+" : ">");
+    return fsh_term(call->reader, FSH_TERM_OBJECT,
+                    *call->name == 'm'   ? "*"
+                    : *call->name == 'p' ? "+"
+                                         : ">");
 }
 
 FshTerm *fsh_call_algorithm(FshPasteCall *call)
 {
     static const FshSignatureRow functions[] = {
-        {"swap iter_swap", 2, 2, "", swap},
-        {"back_inserter", 1, 1, "", back_inserter},
-        {"next prev", 1, 2, "", move_iterator},
-        {"distance", 2, 2, "", move_iterator},
-        {"begin end size", 1, 1, "", as_method},
-        {"multiplies plus greater", 0, 0, "", functor},
+        {"swap iter_swap", 2, 2, "", swap},      {"back_inserter", 1, 1, "", back_inserter},
+        {"next prev", 1, 2, "", move_iterator},  {"distance", 2, 2, "", move_iterator},
+        {"begin end size", 1, 1, "", as_method}, {"multiplies plus greater", 0, 0, "", functor},
     };
     if (!fsh_is_among(call->qualifier, "std ranges"))
         return NULL;

@@ -23,7 +23,8 @@ static FshTerm *iterated(FshPasteCall *call, int position)
 
 static FshTerm *once(FshReader *reader, FshTermList items)
 {
-    return fsh_term_container(reader, fsh_reader_is_cpp(reader) ? FSH_SEQUENCE : FSH_ITERATOR, items);
+    return fsh_term_container(reader, fsh_reader_is_cpp(reader) ? FSH_SEQUENCE : FSH_ITERATOR,
+                              items);
 }
 
 static FshTerm *real(FshReader *reader, double value)
@@ -51,8 +52,9 @@ static FshTerm *convert(FshPasteCall *call)
     FshValue number = fsh_value_cast(value->number, FSH_F64);
     if (*call->name == 'f')
         return fsh_term_number(call->reader, number);
-    return fabs(number.real) < 0x1p63 ? fsh_term_number(call->reader, fsh_value_cast(value->number, FSH_I64))
-                                      : NULL;
+    return fabs(number.real) < 0x1p63
+               ? fsh_term_number(call->reader, fsh_value_cast(value->number, FSH_I64))
+               : NULL;
 }
 
 static FshTerm *cast(FshPasteCall *call)
@@ -63,7 +65,8 @@ static FshTerm *cast(FshPasteCall *call)
     const FshTree *type = site->callee->types.items[0];
     FshTerm *value = argument(call, 0);
     if (*call->name == 'd') { /* it asks what the value is */
-        FshTerm *is_one = fsh_reader_call(&(FshPasteCall){call->reader, "isA", "", type->name, .self = value});
+        FshTerm *is_one =
+            fsh_reader_call(&(FshPasteCall){call->reader, "isA", "", type->name, .self = value});
         if (value->kind != FSH_TERM_NONE && is_one->kind != FSH_TERM_NUMBER)
             return NULL;
         return fsh_term_is_true(is_one) ? value : fsh_term_none(call->reader);
@@ -80,7 +83,8 @@ static FshTerm *identity(FshPasteCall *call)
 static FshTerm *make_pointer(FshPasteCall *call)
 {
     const FshCallSite *site = call->arguments.site;
-    const FshTree *type = site && site->callee && site->callee->types.count ? site->callee->types.items[0] : NULL;
+    const FshTree *type =
+        site && site->callee && site->callee->types.count ? site->callee->types.items[0] : NULL;
     if (!type || !fsh_is_known_type(call->reader, type))
         return NULL;
     FshTerm *value = fsh_construct(call->reader, type, call->arguments, false);
@@ -97,20 +101,23 @@ static FshTerm *function_of_real(FshPasteCall *call)
     static const struct {
         const char *name;
         double (*function)(double);
-    } functions[] = {{"sqrt", sqrt}, {"exp", exp},   {"log", log},   {"log2", log2},   {"ceil", ceil},
-                     {"floor", floor}, {"abs", fabs}, {"fabs", fabs}, {"round", nearbyint}};
+    } functions[] = {{"sqrt", sqrt}, {"exp", exp},   {"log", log},
+                     {"log2", log2}, {"ceil", ceil}, {"floor", floor},
+                     {"abs", fabs},  {"fabs", fabs}, {"round", nearbyint}};
     FshTerm *value = argument(call, 0);
     bool is_python = !fsh_reader_is_cpp(call->reader);
     if (!is_plain_number(value) || (!is_python && !strcmp(call->name, "round")))
         return NULL;
     if (!fsh_dtype_is_real(value->number.dtype) && !strcmp(call->name, "abs"))
-        return fsh_fold_constants(call->reader, "*", value,
-                                  fsh_term_integer(call->reader, value->number.integer < 0 ? -1 : 1));
+        return fsh_fold_constants(
+            call->reader, "*", value,
+            fsh_term_integer(call->reader, value->number.integer < 0 ? -1 : 1));
     FshValue result = fsh_value_cast(value->number, FSH_F64);
     for (size_t i = 0; i < G_N_ELEMENTS(functions); i++)
         if (!strcmp(call->name, functions[i].name))
             result.real = functions[i].function(result.real);
-    bool is_integer = is_python && fsh_is_among(call->name, "ceil floor round") && strcmp(call->qualifier, "np") != 0;
+    bool is_integer = is_python && fsh_is_among(call->name, "ceil floor round") &&
+                      strcmp(call->qualifier, "np") != 0;
     return fsh_term_number(call->reader, fsh_value_cast(result, is_integer ? FSH_I64 : FSH_F64));
 }
 
@@ -125,7 +132,9 @@ static FshTerm *of_two_numbers(FshPasteCall *call)
         return fsh_term_pair(reader, fsh_fold(reader, "//", a, b), fsh_fold(reader, "%", a, b));
     if (!strcmp(call->name, "pow"))
         return fsh_fold(reader, "**",
-                        *call->qualifier || fsh_reader_is_cpp(reader) ? real(reader, fsh_value_cast(a->number, FSH_F64).real) : a,
+                        *call->qualifier || fsh_reader_is_cpp(reader)
+                            ? real(reader, fsh_value_cast(a->number, FSH_F64).real)
+                            : a,
                         b);
     FshTerm *most = fsh_fold(reader, "+", a, fsh_fold(reader, "-", b, fsh_term_integer(reader, 1)));
     return fsh_reader_is_cpp(reader) ? fsh_fold(reader, "/", most, b) : NULL;
@@ -135,7 +144,8 @@ static FshTerm *reduce(FshPasteCall *call)
 {
     FshReader *reader = call->reader;
     bool is_extreme = *call->name == 'm';
-    FshTerm *list = is_extreme && argument(call, 1) ? fsh_term_list(reader, call->arguments.values) : iterated(call, 0);
+    FshTerm *list = is_extreme && argument(call, 1) ? fsh_term_list(reader, call->arguments.values)
+                                                    : iterated(call, 0);
     if (!list || (is_extreme && !list->items.count))
         return NULL;
     FshTerm *result = is_extreme          ? list->items.items[0]
@@ -146,7 +156,8 @@ static FshTerm *reduce(FshPasteCall *call)
             return NULL;
         if (!is_extreme)
             result = fsh_fold(reader, *call->name == 'p' ? "*" : "+", result, value);
-        else if (fsh_term_is_true(fsh_fold(reader, call->name[1] == 'a' ? ">" : "<", value, result)))
+        else if (fsh_term_is_true(
+                     fsh_fold(reader, call->name[1] == 'a' ? ">" : "<", value, result)))
             result = value;
     }
     return result;
@@ -199,7 +210,8 @@ static FshTerm *container(FshPasteCall *call)
 
 static FshTerm *tuple(FshPasteCall *call)
 {
-    return fsh_term_copy(call->reader, fsh_term_container(call->reader, FSH_TUPLE, call->arguments.values));
+    return fsh_term_copy(call->reader,
+                         fsh_term_container(call->reader, FSH_TUPLE, call->arguments.values));
 }
 
 static FshTerm *length(FshPasteCall *call)
@@ -238,8 +250,9 @@ static FshTerm *zip(FshPasteCall *call)
             FSH_PUSH(reader->arena, row, item);
         }
         FSH_PUSH(reader->arena, rows,
-                 *call->name == 'm' ? fsh_reader_invoke(reader, argument(call, 0), fsh_positional(reader, row))
-                                    : fsh_term_container(reader, FSH_TUPLE, row));
+                 *call->name == 'm'
+                     ? fsh_reader_invoke(reader, argument(call, 0), fsh_positional(reader, row))
+                     : fsh_term_container(reader, FSH_TUPLE, row));
     }
     return once(reader, rows);
 }
@@ -247,7 +260,8 @@ static FshTerm *zip(FshPasteCall *call)
 static FshTerm *product(FshPasteCall *call)
 {
     FshReader *reader = call->reader;
-    FshTerm *rows = fsh_term_list(reader, FSH_TERMS(fsh_term_container(reader, FSH_TUPLE, (FshTermList){0})));
+    FshTerm *rows =
+        fsh_term_list(reader, FSH_TERMS(fsh_term_container(reader, FSH_TUPLE, (FshTermList){0})));
     for (int i = 0; argument(call, i); i++) {
         FshTerm *list = iterated(call, i);
         FshTermList longer = {0};
@@ -296,7 +310,8 @@ static FshTerm *permutations(FshPasteCall *call)
 static FshTerm *part(FshPasteCall *call)
 {
     const FshCallSite *site = call->arguments.site;
-    if (!site || !site->callee || !site->callee->types.count || argument(call, 0)->kind != FSH_TERM_LIST)
+    if (!site || !site->callee || !site->callee->types.count ||
+        argument(call, 0)->kind != FSH_TERM_LIST)
         return NULL;
     FshTerm *index = fsh_reader_evaluate(call->reader, site->callee->types.items[0]);
     return fsh_call_yields(call, fsh_container_item(call->reader, argument(call, 0), index, false));
@@ -331,7 +346,8 @@ static FshTerm *sorted(FshPasteCall *call)
 {
     FshReader *reader = call->reader;
     FshTerm *given = argument(call, 0);
-    FshTerm *list = given->container == FSH_SET ? fsh_term_list(reader, given->items) : iterated(call, 0);
+    FshTerm *list =
+        given->container == FSH_SET ? fsh_term_list(reader, given->items) : iterated(call, 0);
     FshTerm *key = fsh_call_argument(call, -1, "key");
     FshTerm *backwards = fsh_call_argument(call, -1, "reverse");
     FshTruth is_reversed = backwards ? fsh_term_truth(reader, backwards) : FSH_NO;
@@ -340,8 +356,9 @@ static FshTerm *sorted(FshPasteCall *call)
     FshTermList keys = {0};
     FSH_EACH (item, list->items)
         FSH_PUSH(reader->arena, keys,
-                 fsh_term_is_given(key) ? fsh_reader_invoke(reader, key, fsh_positional(reader, FSH_TERMS(item)))
-                                        : item);
+                 fsh_term_is_given(key)
+                     ? fsh_reader_invoke(reader, key, fsh_positional(reader, FSH_TERMS(item)))
+                     : item);
     if (is_reversed) {
         reverse(list->items);
         reverse(keys);
@@ -378,7 +395,8 @@ static FshTerm *unwrap(FshPasteCall *call)
         return argument(call, 0);
     if (fsh_is_among(call->name, "evaluate as") && self->kind != FSH_TERM_NUMBER)
         return NULL;
-    return self->kind == FSH_TERM_NUMBER && strcmp(call->name, "get") != 0 && (*call->name != 'a' || !self->is_typed)
+    return self->kind == FSH_TERM_NUMBER && strcmp(call->name, "get") != 0 &&
+                   (*call->name != 'a' || !self->is_typed)
                ? fsh_term_number(call->reader, self->number)
            : self->kind == FSH_TERM_SCALAR || self->kind == FSH_TERM_NONE ? NULL
                                                                           : self;
@@ -411,7 +429,8 @@ static const FshSignatureRow functions[] = {
 
 static bool is_in_library(const FshPasteCall *call)
 {
-    return fsh_is_among(call->qualifier, "std c10 math np numpy itertools functools numeric_limits") ||
+    return fsh_is_among(call->qualifier,
+                        "std c10 math np numpy itertools functools numeric_limits") ||
            (!*call->qualifier && !call->self) || !strcmp(call->name, "Size");
 }
 

@@ -8,7 +8,8 @@ static const FshPasteDevice *device_of(FshPasteCall *call)
 {
     FshDraft *draft = call->reader->draft;
     if (!fsh_reader_is_idle(call->reader)) {
-        fsh_draft_note(draft, "the paste asks about the GPU, and is told that it is %s; see `set arch`",
+        fsh_draft_note(draft,
+                       "the paste asks about the GPU, and is told that it is %s; see `set arch`",
                        draft->device.arch);
         draft->import.asks_device = true;
     }
@@ -34,7 +35,8 @@ static FshTerm *properties(FshPasteCall *call)
         {"multiProcessorCount", "multi_processor_count", device->sm_count},
         {"maxThreadsPerMultiProcessor", "max_threads_per_multi_processor", device->threads_per_sm},
         {"sharedMemPerBlockOptin", "shared_memory_per_block_optin", device->shared_bytes_per_block},
-        {"sharedMemPerMultiprocessor", "shared_memory_per_multiprocessor", device->shared_bytes_per_sm},
+        {"sharedMemPerMultiprocessor", "shared_memory_per_multiprocessor",
+         device->shared_bytes_per_sm},
         {"maxThreadsPerBlock", "max_threads_per_block", MOST_THREADS_IN_BLOCK},
         {"warpSize", "warp_size", FSH_WARP_SIZE},
     };
@@ -79,7 +81,8 @@ FshTerm *fsh_call_device(FshPasteCall *call)
 {
     static const FshSignatureRow rows[] = {
         {"get_device_capability", 0, 1, "device", capability},
-        {"get_device_properties getCurrentDeviceProperties getDeviceProperties", 0, 1, "device", properties},
+        {"get_device_properties getCurrentDeviceProperties getDeviceProperties", 0, 1, "device",
+         properties},
         {"deviceSMCount", 0, 0, "", sm_count},
         {"deviceMajorMinorCheck", 1, 2, "", is_at_least},
         {"is_pre_ampere is_pre_hopper is_pre_blackwell", 0, 0, "", is_older},

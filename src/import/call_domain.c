@@ -124,7 +124,8 @@ static FshTerm *transform_list(FshPasteCall *call)
             return NULL;
         bool merges = !strcmp(call->name, "merge");
         int64_t second = first + merges;
-        if (merges && fsh_call_argument(call, 1, "") && !fsh_term_as_integer(fsh_call_argument(call, 1, ""), &second))
+        if (merges && fsh_call_argument(call, 1, "") &&
+            !fsh_term_as_integer(fsh_call_argument(call, 1, ""), &second))
             return NULL;
         FshTerm *outputs =
             !fsh_wrap_position(&second, axes.count)
@@ -164,7 +165,8 @@ static bool is_dense(FshReader *reader, FshTerm *contiguity)
 {
     if (!contiguity || !fsh_reader_needs(reader, contiguity))
         return !contiguity;
-    FshTermList flags = contiguity->kind == FSH_TERM_LIST ? contiguity->items : FSH_TERMS(contiguity);
+    FshTermList flags =
+        contiguity->kind == FSH_TERM_LIST ? contiguity->items : FSH_TERMS(contiguity);
     FSH_EACH (flag, flags)
         if (flag->kind != FSH_TERM_NONE && !fsh_term_is_true(flag))
             return false;
@@ -176,10 +178,12 @@ static FshTerm *set_allocation(FshPasteCall *call, const FshTensor *tensor)
     FshReader *reader = call->reader;
     const char *name = call->self->text;
     FshAxisList wanted;
-    if (!read_axes(call, &wanted) || !fsh_arguments_fit(&call->arguments, 2, "new_allocation_domain new_contiguity"))
+    if (!read_axes(call, &wanted) ||
+        !fsh_arguments_fit(&call->arguments, 2, "new_allocation_domain new_contiguity"))
         return NULL;
     if (!tensor->is_input && !is_dense(reader, fsh_call_argument(call, 1, "new_contiguity")))
-        return fsh_reader_stop(reader, "`%s` is not supported with a contiguity that is false", call->name);
+        return fsh_reader_stop(reader, "`%s` is not supported with a contiguity that is false",
+                               call->name);
     const struct {
         const char *word;
         FshAxisList axes;
@@ -190,7 +194,9 @@ static FshTerm *set_allocation(FshPasteCall *call, const FshTensor *tensor)
         if (!fsh_domain_reaches(reader->arena, bases[i].axes, wanted))
             continue;
         reader->effect_count++;
-        bool is_set = (!bases[i].word || fsh_draft_schedule(reader->draft, "set_allocation %s %s", name, bases[i].word)) &&
+        bool is_set =
+            (!bases[i].word ||
+             fsh_draft_schedule(reader->draft, "set_allocation %s %s", name, bases[i].word)) &&
             fsh_restate_domain(reader->draft, fsh_arena_printf(reader->arena, "%s.alloc", name),
                                bases[i].axes, wanted);
         return is_set ? fsh_term_none(reader) : NULL;
@@ -218,7 +224,8 @@ static FshTerm *set_loop(FshPasteCall *call, const FshTensor *tensor)
 FshTerm *fsh_call_domain(FshPasteCall *call)
 {
     FshReader *reader = call->reader;
-    if (!strcmp(call->qualifier, "IterDomain") && fsh_is_among(call->name, "split merge") && !fsh_call_argument(call, *call->name == 's' ? 3 : 2, "")) {
+    if (!strcmp(call->qualifier, "IterDomain") && fsh_is_among(call->name, "split merge") &&
+        !fsh_call_argument(call, *call->name == 's' ? 3 : 2, "")) {
         FshTerm *outputs = derive(reader, fsh_call_argument(call, 0, ""),
                                   fsh_call_argument(call, 1, ""), fsh_call_argument(call, 2, ""));
         return outputs && outputs->items.count == 1 ? outputs->items.items[0] : outputs;
@@ -235,5 +242,8 @@ FshTerm *fsh_call_domain(FshPasteCall *call)
         return NULL;
     FshTerm *result = (is_allocation ? set_allocation : set_loop)(call, tensor);
     return result ? result
-                  : fsh_reader_stop(reader, "`%s` is not supported with axes that do not come from the tensor's own by splits and merges", call->name);
+                  : fsh_reader_stop(reader,
+                                    "`%s` is not supported with axes that do not come from the "
+                                    "tensor's own by splits and merges",
+                                    call->name);
 }

@@ -62,7 +62,8 @@ FshTerm *fsh_fusion_copy(FshReader *reader, const FshTerm *original)
 void fsh_notice_fusion(FshReader *reader, FshTerm *word, const char *member)
 {
     if (word->kind == FSH_TERM_WORD && !word->fusion && !*word->qualifier &&
-        (fsh_is_among(member, "ops sched from_pytorch") || fsh_is_among(member, boundary_calls) ||
+        (fsh_is_among(word->text, "fd fusion fusion_ fusion_ptr") ||
+         fsh_is_among(member, "ops sched from_pytorch") || fsh_is_among(member, boundary_calls) ||
          g_str_has_prefix(member, "define_")))
         word->fusion = reader->guard ? reader->guard : reader->followed;
 }
@@ -128,11 +129,15 @@ static void survey_run(FshPasteCall *call)
     FSH_EACH (value, call->arguments.values)
         if (value->kind == FSH_TERM_LIST)
             FSH_PUSH(reader->arena, reader->survey->runs, fsh_torch_snapshot(reader, value));
-    bool takes_inputs = !fsh_is_among(call->name, "GpuLower FusionKernelRuntime testValidate compile compileFusion run_benchmark") &&
-                        strcmp(call->name, "schedule") != 0;
+    bool takes_inputs =
+        !fsh_is_among(
+            call->name,
+            "GpuLower FusionKernelRuntime testValidate compile compileFusion run_benchmark") &&
+        strcmp(call->name, "schedule") != 0;
     bool has_fusion_first = fsh_is_among(call->name, "exec_nvfuser scheduleAndRun scheduleWith");
     FshTerm *inputs = fsh_call_argument(call, has_fusion_first + (*call->name == 's'), "inputs");
-    if (takes_inputs && fsh_term_is(inputs, FSH_TERM_UNKNOWN) && inputs->reason && !reader->survey->unknown_run)
+    if (takes_inputs && fsh_term_is(inputs, FSH_TERM_UNKNOWN) && inputs->reason &&
+        !reader->survey->unknown_run)
         reader->survey->unknown_run = inputs;
 }
 
@@ -193,13 +198,13 @@ static FshTerm *make_fusion(FshPasteCall *call)
 static FshTerm *dispatch(FshPasteCall *call)
 {
     static FshTerm *(*const parts[])(FshPasteCall *) = {
-        fsh_call_declaration, fsh_call_tensor, fsh_call_query,
-        fsh_call_domain,      fsh_call_scheduling,
+        fsh_call_declaration, fsh_call_tensor, fsh_call_query, fsh_call_domain, fsh_call_scheduling,
     };
     FshReader *reader = call->reader;
     bool is_known = true;
     /* After a stop, the operation may be one more that fsh lacks. */
-    if (fsh_is_among(call->qualifier, "ops sched") && !reader->prefix && !reader->draft->import.problems.count)
+    if (fsh_is_among(call->qualifier, "ops sched") && !reader->prefix &&
+        !reader->draft->import.problems.count)
         FSH_EACH (value, call->arguments.values)
             is_known &= fsh_reader_needs(reader, value);
     if (!is_known && !fsh_reader_is_idle(reader))
@@ -227,7 +232,8 @@ static void mark_as_part(FshTerm *term, FshPastedFusion *fusion, int depth)
 static void refresh_loop_domains(FshReader *reader)
 {
     FSH_EACH (list, reader->loop_domains) {
-        const FshTensor *tensor = list->kind == FSH_TERM_LIST ? fsh_draft_tensor(reader->draft, list->text) : NULL;
+        const FshTensor *tensor =
+            list->kind == FSH_TERM_LIST ? fsh_draft_tensor(reader->draft, list->text) : NULL;
         if (tensor && fsh_reader_spends(reader, 1)) {
             list->items = fsh_term_domain(reader, list->text, tensor->loop)->items;
             mark_as_part(list, reader->followed, 1);
@@ -258,7 +264,8 @@ static FshTerm *dispatch_to_present(FshPasteCall *call, FshPastedFusion *subject
     if (reader->doubt.cause && changes)
         fsh_reader_stop(reader, "this may not run");
     /* After a stop, a step's refusal would only follow from that. */
-    if (changes && reader->draft->import.problems.count && !fsh_is_among(call->name, boundary_calls))
+    if (changes && reader->draft->import.problems.count &&
+        !fsh_is_among(call->name, boundary_calls))
         return fsh_term_failure(reader);
     int progress = fsh_reader_progress(reader);
     FshTerm *result = dispatch(call);
@@ -268,7 +275,8 @@ static FshTerm *dispatch_to_present(FshPasteCall *call, FshPastedFusion *subject
         reader->followed->progress = progress;
         reader->followed = subject;
         if (subject->line && progress)
-            fsh_draft_note(reader->draft, "from here on, this is the copy of the fusion from line %d",
+            fsh_draft_note(reader->draft,
+                           "from here on, this is the copy of the fusion from line %d",
                            subject->line);
     }
     refresh_loop_domains(reader);
@@ -290,14 +298,16 @@ FshTerm *fsh_call_fusion(FshPasteCall *call)
     FshDraft *draft = reader->draft;
     int stops = draft->import.problems.count;
     reader->guard = subject;
-    FshTerm *result = fsh_fusion_is_present(reader, subject) ? dispatch_to_present(call, subject, changes)
-                                                             : dispatch_to_other(call, changes);
+    FshTerm *result = fsh_fusion_is_present(reader, subject)
+                          ? dispatch_to_present(call, subject, changes)
+                          : dispatch_to_other(call, changes);
     reader->guard = guard;
     if (reader->has_finished || !fsh_fusion_is_present(reader, subject))
         draft->import.problems.count = stops;
     if (!result)
         return NULL;
-    if (fsh_term_is(call->self, FSH_TERM_OBJECT) && result == call->self && fsh_is_doubted(reader, result))
+    if (fsh_term_is(call->self, FSH_TERM_OBJECT) && result == call->self &&
+        fsh_is_doubted(reader, result))
         fsh_spoil(reader, result, reader->doubt.cause); /* a builder, which keeps what it is told */
     mark_as_part(result, subject, 2);
     return result;

@@ -11,8 +11,8 @@
 
 static bool is_check(const char *name)
 {
-    static const char *const prefixes[] = {"EXPECT_", "ASSERT_", "NVF_", "TORCH_", "NVFUSER_TEST_",
-                                           "REQUIRE_"};
+    static const char *const prefixes[] = {"EXPECT_", "ASSERT_",       "NVF_",
+                                           "TORCH_",  "NVFUSER_TEST_", "REQUIRE_"};
     for (size_t i = 0; i < G_N_ELEMENTS(prefixes); i++)
         if (g_str_has_prefix(name, prefixes[i]))
             return true;
@@ -31,10 +31,12 @@ FshEnding fsh_harness_ending(const FshTree *branch)
         branch = fsh_child(branch, 0);
     const FshTree *callee = branch->kind == FSH_TREE_CALL ? fsh_child(branch, 0) : NULL;
     const char *name = callee ? callee->name : "";
-    if (fsh_is_among(name, "GTEST_SKIP skipTest") || (!strcmp(name, "skip") && callee->kind == FSH_TREE_MEMBER))
+    if (fsh_is_among(name, "GTEST_SKIP skipTest") ||
+        (!strcmp(name, "skip") && callee->kind == FSH_TREE_MEMBER))
         return FSH_SKIPS;
-    return branch->kind == FSH_TREE_RAISE || fsh_is_among(name, "NVF_THROW FAIL exit") ? FSH_FAILS
-                                                                                       : FSH_GOES_ON;
+    return branch->kind == FSH_TREE_RAISE || fsh_is_among(name, "NVF_THROW FAIL exit")
+               ? FSH_FAILS
+               : FSH_GOES_ON;
 }
 
 static bool expects_error(const FshTree *call)
@@ -42,7 +44,8 @@ static bool expects_error(const FshTree *call)
     const char *name = fsh_child(call, 0)->name;
     const FshTree *matcher = call->children.count == 3 ? fsh_child(call, 2) : NULL;
     return (strstr(name, "_THROW") && strcmp(name, "NVF_THROW") != 0) || strstr(name, "_DEATH") ||
-           (matcher && matcher->kind == FSH_TREE_CALL && g_str_has_prefix(fsh_child(matcher, 0)->name, "Throws"));
+           (matcher && matcher->kind == FSH_TREE_CALL &&
+            g_str_has_prefix(fsh_child(matcher, 0)->name, "Throws"));
 }
 
 /* The one call of a library's that is all there is to some code; or NULL. */
@@ -50,7 +53,8 @@ static const FshTree *only_call(FshReader *reader, const FshTree *code)
 {
     if (code->kind == FSH_TREE_FUNCTION)
         code = fsh_child(code, 1);
-    while (code->children.count == 1 && (code->kind == FSH_TREE_BLOCK || code->kind == FSH_TREE_RETURN))
+    while (code->children.count == 1 &&
+           (code->kind == FSH_TREE_BLOCK || code->kind == FSH_TREE_RETURN))
         code = fsh_child(code, 0);
     if (code->kind != FSH_TREE_CALL)
         return NULL;
@@ -72,8 +76,8 @@ static void follow_failure(FshReader *reader, const FshTree *code)
     const FshTree *call = only_call(reader, code);
     if (call && !fsh_is_run(fsh_child(call, 0)->name))
         return;
-    FshDoubt outer = fsh_doubt_begin(
-        reader, fsh_term_unknown(reader, "an error is expected somewhere in it"));
+    FshDoubt outer =
+        fsh_doubt_begin(reader, fsh_term_unknown(reader, "an error is expected somewhere in it"));
     follow_code(reader, code);
     fsh_doubt_land(reader, outer, FSH_FLOW_ON, 0);
 }
@@ -157,7 +161,8 @@ FshTerm *fsh_harness_decorate(FshReader *reader, const FshTree *decorator, FshTe
     const FshTree *root = callee;
     while (root->kind == FSH_TREE_MEMBER)
         root = fsh_child(root, 0);
-    if (!strcmp(callee->name, "parametrize") && callee != decorator && function->kind == FSH_TERM_FUNCTION)
+    if (!strcmp(callee->name, "parametrize") && callee != decorator &&
+        function->kind == FSH_TERM_FUNCTION)
         parametrize(reader, fsh_reader_arguments(reader, decorator, 1), function);
     if (!strcmp(callee->name, "staticmethod"))
         function->owner = NULL;
@@ -198,9 +203,12 @@ void fsh_harness_enter(FshReader *reader, FshTerm *function)
     FshImport before = reader->draft->import;
     if (!reader->has_begun || reader->suite)
         fsh_reader_invoke(reader, function, (FshArguments){0});
+    if (reader->suite && function->self)
+        call_if_there(reader, function->self, "TearDown");
     fsh_define_pending(reader);
     reader->draft->position = function->tree->lexeme->position;
-    if (function->arguments.values.count && before.statements.count != reader->draft->import.statements.count)
+    if (function->arguments.values.count &&
+        before.statements.count != reader->draft->import.statements.count)
         take_first_parameter(reader);
     reader->scope = scope;
 }
@@ -212,8 +220,9 @@ static FshTerm *first_choice(FshPasteCall *call)
         return fsh_term_boolean(call->reader, false);
     if (!first || strcmp(call->name, "ValuesIn") != 0)
         return first;
-    return first->kind == FSH_TERM_POINTER ? fsh_lvalue_behind(call->reader, fsh_temporary(first)).value
-                                           : fsh_lvalue_at(call->reader, first, 0).value;
+    return first->kind == FSH_TERM_POINTER
+               ? fsh_lvalue_behind(call->reader, fsh_temporary(first)).value
+               : fsh_lvalue_at(call->reader, first, 0).value;
 }
 
 static FshTerm *combine(FshPasteCall *call)
@@ -250,8 +259,9 @@ static FshTerm *pytest_param(FshPasteCall *call)
 
 FshTerm *fsh_call_harness(FshPasteCall *call)
 {
-    static const FshCallRow generators[] = {
-        {"Values ValuesIn Range Bool", first_choice}, {"Combine", combine}, {"param", pytest_param}};
+    static const FshCallRow generators[] = {{"Values ValuesIn Range Bool", first_choice},
+                                            {"Combine", combine},
+                                            {"param", pytest_param}};
     if (!strcmp(call->name, "GetParam"))
         return parameter(call);
     bool is_generator = fsh_is_among(call->qualifier, "testing pytest") ||

@@ -27,8 +27,8 @@ static FshTerm *spliced(FshPasteCall *call, int64_t start, int64_t removed, FshT
 {
     added = FSH_COPY_LIST(call->reader->arena, added);
     for (int i = 0; i < added.count && fsh_reader_is_cpp(call->reader); i++)
-        added.items[i] = fsh_construct_item(call->reader, call->self,
-                                            fsh_positional(call->reader, FSH_TERMS(added.items[i])));
+        added.items[i] = fsh_construct_item(
+            call->reader, call->self, fsh_positional(call->reader, FSH_TERMS(added.items[i])));
     if (call->self->kind != FSH_TERM_LIST || start + removed > call->self->items.count)
         return NULL;
     fsh_container_splice(call->reader, call->self, start, removed, added);
@@ -75,12 +75,14 @@ static FshTerm *add(FshPasteCall *call)
 {
     FshReader *reader = call->reader;
     fsh_container_add(reader, call->self,
-                      fsh_reader_is_cpp(reader) ? fsh_construct_item(reader, call->self, call->arguments)
-                                                : argument(call, 0),
+                      fsh_reader_is_cpp(reader)
+                          ? fsh_construct_item(reader, call->self, call->arguments)
+                          : argument(call, 0),
                       false);
-    return fsh_reader_is_cpp(reader) ? fsh_term_unknown_from(reader, FSH_TERMS(call->self),
-                                                             "what `%s` yields is not followed", call->name)
-                                     : fsh_term_none(reader);
+    return fsh_reader_is_cpp(reader)
+               ? fsh_term_unknown_from(reader, FSH_TERMS(call->self),
+                                       "what `%s` yields is not followed", call->name)
+               : fsh_term_none(reader);
 }
 
 static FshTerm *add_all(FshPasteCall *call, FshTermList items)
@@ -88,7 +90,8 @@ static FshTerm *add_all(FshPasteCall *call, FshTermList items)
     FshReader *reader = call->reader;
     items = FSH_COPY_LIST(reader->arena, items);
     FSH_EACH (each, items)
-        fsh_container_add(reader, call->self, fsh_term_copy(reader, each), !fsh_reader_is_cpp(reader));
+        fsh_container_add(reader, call->self, fsh_term_copy(reader, each),
+                          !fsh_reader_is_cpp(reader));
     return fsh_term_none(reader);
 }
 
@@ -119,7 +122,8 @@ static bool read_values(FshPasteCall *call, int first, FshTermList *items)
     int64_t count = 1;
     if (read_range(a, b, items))
         return true;
-    if (!b && a->kind == FSH_TERM_LIST && !a->tree && call->self->tree && call->self->container != FSH_MAP) {
+    if (!b && a->kind == FSH_TERM_LIST && !a->tree && call->self->tree &&
+        call->self->container != FSH_MAP) {
         FshTerm *list = fsh_convert(call->reader, call->self->tree, a);
         *items = list->items;
         return list->kind == FSH_TERM_LIST;
@@ -138,7 +142,8 @@ static FshTerm *insert(FshPasteCall *call)
     int64_t place = place_in(list, argument(call, 0));
     if (is_keyed(list))
         return !argument(call, 2) && read_values(call, 0, &items) &&
-                       (!argument(call, 1) || argument(call, 0)->kind == FSH_TERM_POINTER) && add_all(call, items)
+                       (!argument(call, 1) || argument(call, 0)->kind == FSH_TERM_POINTER) &&
+                       add_all(call, items)
                    ? fsh_term_unknown(call->reader, "what `insert` yields is not followed")
                    : NULL;
     if (!argument(call, 1))
@@ -148,7 +153,8 @@ static FshTerm *insert(FshPasteCall *call)
     if (!fsh_term_as_integer(argument(call, 0), &place))
         return NULL;
     int count = list->items.count;
-    return spliced(call, CLAMP(place + (place < 0 ? count : 0), 0, count), 0, FSH_TERMS(argument(call, 1)));
+    return spliced(call, CLAMP(place + (place < 0 ? count : 0), 0, count), 0,
+                   FSH_TERMS(argument(call, 1)));
 }
 
 static FshTerm *assign(FshPasteCall *call)
@@ -165,13 +171,14 @@ static FshTerm *resize(FshPasteCall *call)
     const FshTree *type = call->self->tree;
     int64_t wanted;
     int count = call->self->items.count;
-    if (!fsh_term_as_integer(argument(call, 0), &wanted) || wanted < 0 || wanted > LONGEST_RESIZE || !type ||
-        !type->types.count)
+    if (!fsh_term_as_integer(argument(call, 0), &wanted) || wanted < 0 || wanted > LONGEST_RESIZE ||
+        !type || !type->types.count)
         return NULL;
     FshTermList added = {0};
     while (count + added.count < wanted)
         FSH_PUSH(call->reader->arena, added,
-                 argument(call, 1) ? argument(call, 1) : fsh_default_value(call->reader, type->types.items[0]));
+                 argument(call, 1) ? argument(call, 1)
+                                   : fsh_default_value(call->reader, type->types.items[0]));
     return spliced(call, MIN(count, wanted), MAX(count - wanted, 0), added);
 }
 
@@ -212,7 +219,8 @@ static FshTerm *search(FshPasteCall *call)
     int place;
     FshTruth is_there = fsh_container_find(reader, list, argument(call, 0), &place);
     if (is_there == FSH_MAYBE)
-        return fsh_term_unknown_from(reader, FSH_TERMS(argument(call, 0), list), "a key is not a constant");
+        return fsh_term_unknown_from(reader, FSH_TERMS(argument(call, 0), list),
+                                     "a key is not a constant");
     if (!strcmp(call->name, "find"))
         return fsh_term_pointer(reader, list, place);
     if (!strcmp(call->name, "index"))
@@ -248,8 +256,9 @@ static FshTerm *rearrange(FshPasteCall *call)
         fsh_add_argument(call->reader, &builtin.arguments, call->arguments.keywords.items[i],
                          call->arguments.values.items[i]);
     FshTerm *result = fsh_call_builtin(&builtin);
-    return fsh_term_is(result, FSH_TERM_LIST) ? spliced(call, 0, call->self->items.count, result->items)
-                                              : NULL;
+    return fsh_term_is(result, FSH_TERM_LIST)
+               ? spliced(call, 0, call->self->items.count, result->items)
+               : NULL;
 }
 
 FshTerm *fsh_call_list(FshPasteCall *call)

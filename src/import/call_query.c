@@ -13,7 +13,8 @@ FshTerm *fsh_term_size(FshReader *reader, const FshTerm *term, int64_t dim)
     const FshTensor *tensor = fsh_term_tensor(reader, term);
     FshAxisList axes = tensor ? fsh_visible_axes(reader->arena, tensor) : (FshAxisList){0};
     if (dim < -axes.count || dim >= axes.count)
-        return fsh_term_unknown_from(reader, FSH_TERMS((FshTerm *)term), "a tensor has no such axis");
+        return fsh_term_unknown_from(reader, FSH_TERMS((FshTerm *)term),
+                                     "a tensor has no such axis");
     const FshScalar *extent = fsh_axis_full_extent(axes.items[dim < 0 ? dim + axes.count : dim]);
     FshTerm *size = fsh_term_number(reader, extent->value);
     if (extent->kind != FSH_SCALAR_LITERAL) {
@@ -82,7 +83,8 @@ static FshTerm *neighbours(FshPasteCall *call, const FshTensor *tensor)
     FshReader *reader = call->reader;
     FshTerm *found = fsh_container_new(reader, FSH_SET, (FshTermList){0});
     g_autoptr(FshArena) scratch = fsh_arena_new();
-    FshOpList live = *call->name == 'p' ? (FshOpList){0} : fsh_live_ops(scratch, fsh_draft_fusion(reader->draft));
+    FshOpList live = *call->name == 'p' ? (FshOpList){0}
+                                        : fsh_live_ops(scratch, fsh_draft_fusion(reader->draft));
     reader->draft->walk_count += live.count > 0;
     FSH_EACH (op, live)
         FSH_EACH (operand, op->operands)
@@ -142,16 +144,20 @@ static const char *class_of(const FshOp *op)
 static FshTruth is_a(FshReader *reader, const FshTerm *term, const char *class)
 {
     const FshTensor *tensor = fsh_term_tensor(reader, term);
-    if (term->kind == FSH_TERM_NONE || (term->kind == FSH_TERM_SCALAR && !strcmp(class, "TensorView")))
+    if (term->kind == FSH_TERM_NONE ||
+        (term->kind == FSH_TERM_SCALAR && !strcmp(class, "TensorView")))
         return FSH_NO;
     if (!tensor || !*class)
         return FSH_MAYBE;
     if (term->kind != FSH_TERM_OPERATION)
-        return fsh_is_among(class, term->kind == FSH_TERM_AXIS ? "IterDomain Val Statement" : "TensorView Val Statement");
+        return fsh_is_among(class, term->kind == FSH_TERM_AXIS ? "IterDomain Val Statement"
+                                                               : "TensorView Val Statement");
     if (fsh_is_among(class, "Expr Statement"))
         return FSH_YES;
     const char *own = tensor->definition ? class_of(tensor->definition) : NULL;
-    return own && g_str_has_suffix(class, "Op") && strcmp(class, "MmaOp") != 0 ? fsh_is_among(class, own) : FSH_MAYBE;
+    return own && g_str_has_suffix(class, "Op") && strcmp(class, "MmaOp") != 0
+               ? fsh_is_among(class, own)
+               : FSH_MAYBE;
 }
 
 static FshTerm *ask_kind(FshPasteCall *call)
@@ -187,14 +193,18 @@ static FshTerm *ask_operation(FshPasteCall *call, const FshOp *op)
         return NULL;
     FshTermList values = {0};
     for (int i = 0; i < (is_input ? op->operands.count : op->outputs.count); i++) {
-        FshTerm *value = tensor_term(reader, is_input ? op->operands.items[i].tensor : op->outputs.items[i]);
-        FSH_PUSH(reader->arena, values, value ? value : fsh_term_unknown(reader, "a scalar operand is not followed"));
+        FshTerm *value =
+            tensor_term(reader, is_input ? op->operands.items[i].tensor : op->outputs.items[i]);
+        FSH_PUSH(reader->arena, values,
+                 value ? value : fsh_term_unknown(reader, "a scalar operand is not followed"));
     }
     int64_t at = 0;
     if (g_str_has_suffix(call->name, "s"))
         return fsh_term_list(reader, values);
     FshTerm *index = fsh_call_argument(call, 0, "");
-    return (!index || fsh_term_as_integer(index, &at)) && at >= 0 && at < values.count ? values.items[at] : NULL;
+    return (!index || fsh_term_as_integer(index, &at)) && at >= 0 && at < values.count
+               ? values.items[at]
+               : NULL;
 }
 
 static FshTerm *without_reductions(FshReader *reader, const FshTerm *axes)
@@ -223,7 +233,11 @@ static FshTerm *ask_tensor(FshPasteCall *call, const FshTensor *tensor)
     if (!strcmp(call->name, "getComputeAtPosition"))
         return fsh_term_integer(reader, tensor->compute_at);
     if (!strcmp(call->name, "getMemoryType"))
-        return fsh_term_word(reader, "MemoryType", (const char *[]){[FSH_LOCAL] = "Local", [FSH_SHARED] = "Shared", [FSH_GLOBAL] = "Global"}[tensor->memory]);
+        return fsh_term_word(
+            reader, "MemoryType",
+            (const char *[]){
+                [FSH_LOCAL] = "Local", [FSH_SHARED] = "Shared", [FSH_GLOBAL] = "Global"}
+                [tensor->memory]);
     if (fsh_is_among(call->name, "shape tensor_sizes"))
         return fsh_term_shape(reader, call->self);
     if (!strcmp(call->name, "size") && has_dim)
@@ -261,13 +275,15 @@ static FshTerm *ask_axis(FshPasteCall *call, const FshTensor *tensor)
     if (fsh_is_among(call->name, "isBroadcast is_broadcast"))
         return fsh_term_boolean(reader, axis->kind == FSH_AXIS_BROADCAST);
     if (!strcmp(call->name, "getParallelType"))
-        return fsh_term_word(reader, "ParallelType", fsh_spell_parallel_type(axis->parallel, FSH_PASTE_CPP));
+        return fsh_term_word(reader, "ParallelType",
+                             fsh_spell_parallel_type(axis->parallel, FSH_PASTE_CPP));
     if (!fsh_is_among(call->name, "extent expandedExtent getMaybeExpandedExtent"))
         return NULL;
     int dim = fsh_term_axis_position(call->self, fsh_visible_axes(reader->arena, tensor));
     if (dim >= 0 && (!axis->expanded || strcmp(call->name, "extent") != 0))
         return fsh_term_size(reader, call->self, dim);
-    return axis->extent->kind == FSH_SCALAR_LITERAL ? fsh_term_number(reader, axis->extent->value) : NULL;
+    return axis->extent->kind == FSH_SCALAR_LITERAL ? fsh_term_number(reader, axis->extent->value)
+                                                    : NULL;
 }
 
 static FshTerm *all_operations(FshReader *reader)
@@ -286,8 +302,10 @@ static FshTerm *all_inputs(FshReader *reader)
     FshTermList items = {0};
     reader->draft->walk_count++;
     FSH_EACH (input, fsh_draft_fusion(reader->draft)->inputs) {
-        FshTerm *term = input.tensor ? tensor_term(reader, input.tensor)
-                                     : fsh_term(reader, FSH_TERM_SCALAR, fsh_arena_strdup(reader->arena, input.scalar->name));
+        FshTerm *term = input.tensor
+                            ? tensor_term(reader, input.tensor)
+                            : fsh_term(reader, FSH_TERM_SCALAR,
+                                       fsh_arena_strdup(reader->arena, input.scalar->name));
         term->number = input.tensor ? term->number : input.scalar->value;
         FSH_PUSH(reader->arena, items, term);
     }
@@ -321,10 +339,13 @@ static FshTerm *all_tensors(FshPasteCall *call)
 static FshTerm *ask_fusion(FshPasteCall *call)
 {
     FshReader *reader = call->reader;
-    bool is_method = call->self && (fsh_term_is_fusion(call->self) || fsh_is_among(call->qualifier, "fd fusion sched"));
-    bool lists_tensors = fsh_is_among(call->name, "allTvs allTvsExcept getReductionTvs") ||
-                         (is_method && fsh_is_among(call->name, "tensors vals usedMathVals outputs"));
-    if (!lists_tensors && strcmp(call->name, "getOpsOfType") != 0 && !(is_method && fsh_is_among(call->name, "inputs exprs")))
+    bool is_method = call->self && (fsh_term_is_fusion(call->self) ||
+                                    fsh_is_among(call->qualifier, "fd fusion sched"));
+    bool lists_tensors =
+        fsh_is_among(call->name, "allTvs allTvsExcept getReductionTvs") ||
+        (is_method && fsh_is_among(call->name, "tensors vals usedMathVals outputs"));
+    if (!lists_tensors && strcmp(call->name, "getOpsOfType") != 0 &&
+        !(is_method && fsh_is_among(call->name, "inputs exprs")))
         return NULL;
     if (reader->is_surveying || reader->is_elsewhere)
         return fsh_term_failure(reader);
@@ -335,7 +356,8 @@ static FshTerm *ask_fusion(FshPasteCall *call)
     const FshCallSite *site = call->arguments.site;
     if (site && site->callee && site->callee->types.count > 1)
         return NULL;
-    return *call->name == 'e' ? all_operations(reader) : of_class(reader, all_operations(reader), call->type);
+    return *call->name == 'e' ? all_operations(reader)
+                              : of_class(reader, all_operations(reader), call->type);
 }
 
 static FshTerm *parallel_dim(FshReader *reader, const FshTerm *type)

@@ -80,11 +80,14 @@ bool fsh_call_schedules(const FshPasteCall *call)
     if (!self)
         return fsh_reader_is_cpp(call->reader) && strcmp(call->name, "flatten") != 0;
     if (self->kind == FSH_TERM_WORD)
-        return fsh_is_among(call->qualifier, "sched nvfuser") || g_str_has_suffix(call->qualifier, "_utils") ||
+        return fsh_is_among(call->qualifier, "sched nvfuser") ||
+               g_str_has_suffix(call->qualifier, "_utils") ||
                g_str_has_suffix(call->qualifier, "Propagator");
-    if (self->library && fsh_is_among(call->name, "split flatten backward")) /* a result of the run */
+    if (self->library &&
+        fsh_is_among(call->name, "split flatten backward")) /* a result of the run */
         return false;
-    return fsh_term_fusion(call->reader, self) && (self->kind != FSH_TERM_LIST || !strcmp(call->name, "rFactor"));
+    return fsh_term_fusion(call->reader, self) &&
+           (self->kind != FSH_TERM_LIST || !strcmp(call->name, "rFactor"));
 }
 
 /* A propagator takes its default position, all the loops, when it is made. */
@@ -133,7 +136,9 @@ FshTerm *fsh_call_scheduling(FshPasteCall *call)
     reader->effect_count++;
     reader->draft->walk_count += !local;
     const char *keywords = fsh_arena_printf(reader->arena, "%s %s", tensor_keywords, row->keywords);
-    FshTerm *result = fsh_arguments_fit(&step.arguments, row->most, keywords) ? row->read(&step) : NULL;
-    return result ? result
-                  : fsh_reader_stop(reader, "`%s` is not supported with these arguments", call->name);
+    FshTerm *result =
+        fsh_arguments_fit(&step.arguments, row->most, keywords) ? row->read(&step) : NULL;
+    return result
+               ? result
+               : fsh_reader_stop(reader, "`%s` is not supported with these arguments", call->name);
 }

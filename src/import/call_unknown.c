@@ -1,5 +1,6 @@
-/* A call that nothing follows may do anything to what it can reach, unless a table here says that it
- * only looks. So what it is given becomes unknown, and if that is the fusion, the import stops. */
+/* A call that nothing follows may do anything to what it can reach, unless a table here says that
+ * it only looks. So what it is given becomes unknown, and if that is the fusion, the import stops.
+ */
 #include "import/operation.h"
 #include "import/pasted_fusion.h"
 #include "import/reader.h"
@@ -18,18 +19,20 @@ static const char analyses[] =
     "ParallelDimensionMap ValGraphBFS IRBFS BestEffortReplay ContigIDs MaxPosCalculator "
     "IrGraphGenerator IrTransformPrinter PointwiseDomainMap TransposeDomainMap "
     "ValGraphStmtSort IterDomainGraph DomainMap DynamicTransformConcretizationInfo ExprGroupPath "
-"ContigIDGroups ResizeExclusivityInfo IdModelTester";
+    "ContigIDGroups ResizeExclusivityInfo IdModelTester";
 
 static const char observers[] =
     "print toString toInlineString toDelimitedString str repr format type id name hash sameAs as "
     "isA void printMath printKernel printTransforms print_math print_kernel print_transforms "
     "repro_script_for last_repro_script uses definition fusion container evaluate value extent "
-    "axis nDims shape inputs outputs input output in out exprs vals allTvs allIDs dtype domain size "
+    "axis nDims shape inputs outputs input output in out exprs vals allTvs allIDs dtype domain "
+    "size "
     "ca_pos produce_pos contiguity SetUp TearDown maybeClearAllocator clearL2Cache captureStdout "
     "cudaDeviceSynchronize dataTypeSizeByte dataTypeSizeBit persistentBuffers "
     "persistentBufferSizeBit simplifyExpr findAliases bankConflictInfo getBankConflictInfo "
     "getInitialInfo getAllExprGroupsBetween bindInputs cloneWithoutRFactor filterByType "
-"getLoopPromotion getExprsBetween can_schedule find_compatible_schedulers compute_heuristics";
+    "consumerValsOf producerValsOf "
+    "getLoopPromotion getExprsBetween can_schedule find_compatible_schedulers compute_heuristics";
 /* Of a method, or of a function in one of nvFuser's namespaces. */
 static const char observing_verbs[] = "get is has to can find compare";
 /* They only keep or look up what they are given. */
@@ -51,12 +54,14 @@ static bool begins_with(const char *name, const char *verbs)
 
 bool fsh_is_change(const char *name)
 {
-    return fsh_is_step(name) || (begins_with(name, changing_verbs) && !fsh_is_among(name, lookalikes));
+    return fsh_is_step(name) ||
+           (begins_with(name, changing_verbs) && !fsh_is_among(name, lookalikes));
 }
 
 static const char *library_of(const FshPasteCall *call)
 {
-    const char *class = fsh_is_among(call->name, "make_unique make_shared") ? call->type : call->name;
+    const char *class =
+        fsh_is_among(call->name, "make_unique make_shared") ? call->type : call->name;
     if (fsh_is_among(class, analyses) || fsh_is_among(call->qualifier, analyses))
         return "Analysis";
     return call->self && call->self->library ? call->self->library : "";
@@ -67,14 +72,14 @@ static bool only_looks(const FshPasteCall *call)
     if (fsh_is_builtin(call) || fsh_is_among(call->name, observers))
         return true;
     /* On PyTorch's tensors, or on unknowns, an operation is only as unknown as they are. */
-    if (!call->self && fsh_reader_is_cpp(call->reader) && fsh_find_operation(call, &(FshOperationRow){0}))
+    if (!call->self && fsh_reader_is_cpp(call->reader) &&
+        fsh_find_operation(call, &(FshOperationRow){0}))
         return true;
     if (call->reader->is_checking || begins_with(call->name, "assert expect check validate verify"))
         return true;
     return call->self && begins_with(call->name, observing_verbs) &&
            (call->self->fusion || g_str_has_suffix(call->qualifier, "_utils") ||
-            g_str_has_suffix(call->qualifier, "_tools") ||
-            call->self->kind == FSH_TERM_STRING);
+            g_str_has_suffix(call->qualifier, "_tools") || call->self->kind == FSH_TERM_STRING);
 }
 
 static bool is_part_of_fusion(const FshTerm *term)
@@ -83,7 +88,8 @@ static bool is_part_of_fusion(const FshTerm *term)
                     term->kind == FSH_TERM_OPERATION);
 }
 
-/* Whatever else has stopped the import, the user wants to know of every operation that fsh lacks. */
+/* Whatever else has stopped the import, the user wants to know of every operation that fsh lacks.
+ */
 static bool is_operation(const FshPasteCall *call)
 {
     const FshCallSite *site = call->arguments.site;
@@ -102,7 +108,8 @@ static void stop_at(FshPasteCall *call, FshTerm *result)
     FshTerm *open = spread || !fsh_is_step(call->name) ? spread : call->self;
     if (fsh_is_step(call->name) || (is_part_of_fusion(call->self) && fsh_is_change(call->name)))
         fsh_resume_fusion(reader);
-    if (open && open->kind == FSH_TERM_UNKNOWN && !reader->has_run && !fsh_reader_needs(reader, open))
+    if (open && open->kind == FSH_TERM_UNKNOWN && !reader->has_run &&
+        !fsh_reader_needs(reader, open))
         return;
     g_autofree char *text =
         g_strdup_printf("`%s%s%s` is not supported", is_qualified ? call->qualifier : "",
@@ -110,13 +117,16 @@ static void stop_at(FshPasteCall *call, FshTerm *result)
     if (is_operation(call) && !fsh_reader_is_idle(reader))
         fsh_draft_stop(reader->draft, "%s", text);
     else
-        fsh_reader_stop(reader, "%s%s", text, fsh_is_change(call->name) || is_qualified ? "" : ", and may change the fusion");
+        fsh_reader_stop(reader, "%s%s", text,
+                        fsh_is_change(call->name) || is_qualified ? ""
+                                                                  : ", and may change the fusion");
     result->reason = reader->has_run ? result->reason : NULL;
 }
 
 /* A C++ function needs no argument to reach the current fusion, but then it is not called for its
  * result. */
-static bool touches_fusion(const FshPasteCall *call, const FshPastedFusion *subject, const char *library)
+static bool touches_fusion(const FshPasteCall *call, const FshPastedFusion *subject,
+                           const char *library)
 {
     FshReader *reader = call->reader;
     const FshCallSite *site = call->arguments.site;
@@ -134,14 +144,16 @@ static bool touches_fusion(const FshPasteCall *call, const FshPastedFusion *subj
         return false;
     /* What was got from the fusion is a part of it, or a report on it. */
     if (only_looks(call) || (is_vague && call->self->kind == FSH_TERM_UNKNOWN &&
-                             (call->self->fusion || fsh_is_among(call->name, container_methods) || begins_with(call->name, observing_verbs))))
+                             (call->self->fusion || fsh_is_among(call->name, container_methods) ||
+                              begins_with(call->name, observing_verbs))))
         return subject && call->self && fsh_is_change(call->name);
     if (!strcmp(library, "std") || fsh_term_is(call->self, FSH_TERM_LIST))
         return false;
     if (subject)
         return true;
     const FshPastedFusion *current = reader->guard ? reader->guard : reader->followed;
-    bool is_free = !call->self || (site && site->callee && fsh_lexeme_is(site->callee->lexeme - 1, "::"));
+    bool is_free =
+        !call->self || (site && site->callee && fsh_lexeme_is(site->callee->lexeme - 1, "::"));
     return fsh_reader_is_cpp(reader) && is_free && site && site->is_discarded &&
            (reader->guard || reader->has_begun) && fsh_fusion_is_present(reader, current);
 }
@@ -157,7 +169,8 @@ static void spoil_arguments(FshPasteCall *call, FshTerm *cause)
         else
             fsh_spoil(reader, call->arguments.values.items[i], cause);
     }
-    if (site && site->receiver.holder && fsh_reader_is_cpp(reader) && !is_part_of_fusion(call->self))
+    if (site && site->receiver.holder && fsh_reader_is_cpp(reader) &&
+        !is_part_of_fusion(call->self))
         fsh_spoil_lvalue(reader, site->receiver, cause);
     else if (call->self)
         fsh_spoil(reader, call->self, cause);
@@ -185,7 +198,8 @@ FshTerm *fsh_call_unknown(FshPasteCall *call)
     result->fusion = cause->fusion = subject;
     bool is_view = !strcmp(library, "torch") && fsh_term_is(call->self, FSH_TERM_UNKNOWN);
     if (is_pure)
-        result->sources = is_view ? FSH_COPY_LIST(reader->arena, call->self->sources) : (FshTermList){0};
+        result->sources =
+            is_view ? FSH_COPY_LIST(reader->arena, call->self->sources) : (FshTermList){0};
     if (is_view && g_str_has_suffix(call->name, "_"))
         fsh_spoil(reader, call->self, cause);
 
@@ -194,9 +208,11 @@ FshTerm *fsh_call_unknown(FshPasteCall *call)
     if (fsh_term_is(call->self, FSH_TERM_UNKNOWN) && !call->self->fusion)
         call->self->fusion = subject;
     /* An idle reader has no tensors, so it does not see which of the fusion's calls it follows. */
-    if (subject && fsh_reader_is_idle(reader) && !fsh_term_is(call->self, FSH_TERM_LIST) && strcmp(library, "std") != 0)
+    if (subject && fsh_reader_is_idle(reader) && !fsh_term_is(call->self, FSH_TERM_LIST) &&
+        strcmp(library, "std") != 0)
         return result;
-    if (!is_harmless || (fsh_term_is(call->self, FSH_TERM_LIST) && !fsh_is_among(call->name, observers)))
+    if (!is_harmless ||
+        (fsh_term_is(call->self, FSH_TERM_LIST) && !fsh_is_among(call->name, observers)))
         spoil_arguments(call, cause);
     else
         FSH_EACH (value, call->arguments.values)

@@ -17,9 +17,11 @@ static bool is_test(const FshTerm *function)
 static bool is_chosen(const FshTerm *function, const char *choice)
 {
     const char *dot = strrchr(choice, '.');
-    const char *suite = function->kind == FSH_TERM_FUNCTION && function->owner ? function->owner->text
-                                                                               : function->tree->type;
-    if (dot && (!suite || strlen(suite) != (size_t)(dot - choice) || !g_str_has_prefix(choice, suite)))
+    const char *suite = function->kind == FSH_TERM_FUNCTION && function->owner
+                            ? function->owner->text
+                            : function->tree->type;
+    if (dot &&
+        (!suite || strlen(suite) != (size_t)(dot - choice) || !g_str_has_prefix(choice, suite)))
         return false;
     return !strcmp(function->text, dot ? dot + 1 : choice);
 }
@@ -109,13 +111,15 @@ static FshTermList find_arguments(FshReader *reader)
     const FshTermList candidates[] = {survey->runs, survey->lists};
     for (int i = 0; i < (survey->unknown_run ? 1 : 2); i++)
         FSH_EACH (list, candidates[i]) {
-            if (list->kind != FSH_TERM_LIST || list->items.count > count || !fsh_reader_spends(reader, list->items.count))
+            if (list->kind != FSH_TERM_LIST || list->items.count > count ||
+                !fsh_reader_spends(reader, list->items.count))
                 continue;
             FshTermList flat = flattened(reader, list);
             if (flat.count == count && (i == 0 || holds_array(list->items)))
                 return flat;
         }
-    return survey->arrays.count >= count && !survey->unknown_run ? survey->arrays : (FshTermList){0};
+    return survey->arrays.count >= count && !survey->unknown_run ? survey->arrays
+                                                                 : (FshTermList){0};
 }
 
 static void choose_arguments(FshReader *reader)
@@ -125,9 +129,10 @@ static void choose_arguments(FshReader *reader)
     for (int i = 0; i <= reader->declaration_count; i++)
         FSH_PUSH(reader->arena, survey->chosen, NULL);
     for (int i = 0; i < survey->inputs.count; i++)
-        survey->chosen.items[survey->inputs.items[i]] =
-            i < given.count       ? given.items[i]
- : survey->unknown_run ? survey->unknown_run : fsh_term_failure(reader);
+        survey->chosen.items[survey->inputs.items[i]] = i < given.count ? given.items[i]
+                                                        : survey->unknown_run
+                                                            ? survey->unknown_run
+                                                            : fsh_term_failure(reader);
 }
 
 void fsh_read_code(FshDraft *draft, const FshPaste *paste, const char *choice)

@@ -40,8 +40,8 @@ void fsh_container_splice(FshReader *reader, FshTerm *list, int64_t start, int64
 
 static void lose(FshReader *reader, FshTerm *list, FshTerm *item)
 {
-    FshTerm *cause = fsh_term_unknown_from(reader, FSH_TERMS(key_of(list, item)),
-                                           "a key is not a constant");
+    FshTerm *cause =
+        fsh_term_unknown_from(reader, FSH_TERMS(key_of(list, item)), "a key is not a constant");
     FshDoubt outer = fsh_doubt_begin(reader, cause);
     fsh_may_change(reader, list, FSH_TERMS(item));
     fsh_doubt_land(reader, outer, FSH_FLOW_ON, 0);
@@ -106,7 +106,8 @@ FshTerm *fsh_container_new(FshReader *reader, FshContainer container, FshTermLis
 FshTerm *fsh_container_iterate(FshReader *reader, FshTerm *term)
 {
     if (term->kind != FSH_TERM_LIST)
-        return fsh_term_unknown_from(reader, FSH_TERMS(term), "what this goes through is not a list");
+        return fsh_term_unknown_from(reader, FSH_TERMS(term),
+                                     "what this goes through is not a list");
     if (fsh_reader_is_cpp(reader) || term->container <= FSH_TUPLE)
         return term;
     if (term->container == FSH_SET && term->items.count > 1)
@@ -122,19 +123,21 @@ FshTerm *fsh_container_iterate(FshReader *reader, FshTerm *term)
 FshLvalue fsh_container_item(FshReader *reader, FshTerm *list, FshTerm *key, bool adds)
 {
     int64_t at;
-    if (list->container <= FSH_TUPLE && key->kind == FSH_TERM_NUMBER && fsh_term_as_integer(key, &at))
+    if (list->container <= FSH_TUPLE && key->kind == FSH_TERM_NUMBER &&
+        fsh_term_as_integer(key, &at))
         return fsh_lvalue_at(reader, list, at < 0 ? at + list->items.count : at);
     int index;
     FshTruth is_there =
         list->container == FSH_MAP ? fsh_container_find(reader, list, key, &index) : FSH_MAYBE;
-    const FshTree *type = list->tree && list->tree->types.count > 1 ? list->tree->types.items[1] : NULL;
+    const FshTree *type =
+        list->tree && list->tree->types.count > 1 ? list->tree->types.items[1] : NULL;
     if (is_there == FSH_NO && !adds)
         return fsh_temporary(fsh_reader_raise(reader, "a key is not in its map"));
     if (is_there == FSH_NO) {
         fsh_container_add(reader, list, fsh_term_pair(reader, key, fsh_default_value(reader, type)),
                           false);
-        is_there = list->kind == FSH_TERM_LIST ? fsh_container_find(reader, list, key, &index)
-                                               : FSH_MAYBE;
+        is_there =
+            list->kind == FSH_TERM_LIST ? fsh_container_find(reader, list, key, &index) : FSH_MAYBE;
     }
     if (is_there != FSH_YES)
         return (FshLvalue){0};
@@ -163,8 +166,9 @@ bool fsh_sort_terms(FshReader *reader, FshTermList items, FshTermList keys, FshT
             FshTerm *a = keys.items[j];
             FshTerm *b = keys.items[j - 1];
             FshTruth moves = fsh_term_truth(
-                reader, before ? fsh_reader_invoke(reader, before, fsh_positional(reader, FSH_TERMS(a, b)))
-                               : fsh_fold_constants(reader, "<", a, b));
+                reader,
+                before ? fsh_reader_invoke(reader, before, fsh_positional(reader, FSH_TERMS(a, b)))
+                       : fsh_fold_constants(reader, "<", a, b));
             if (moves == FSH_MAYBE || !fsh_reader_spends(reader, 1))
                 return false;
             if (!moves)

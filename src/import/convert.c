@@ -81,7 +81,8 @@ static const NumberType *number_type(const FshTree *type)
 /* nvFuser has a `set` too, so the short names count only in `std` or with their types. */
 static const FshContainer *container_type(const FshTree *type)
 {
-    bool is_library = type->kind == FSH_TREE_MEMBER || type->types.count || g_ascii_isupper(*type->name);
+    bool is_library =
+        type->kind == FSH_TREE_MEMBER || type->types.count || g_ascii_isupper(*type->name);
     for (size_t i = 0; i < G_N_ELEMENTS(container_types) && is_library && !type->is_pointer; i++)
         if (fsh_is_among(type->name, container_types[i].names))
             return &container_types[i].container;
@@ -102,7 +103,8 @@ bool fsh_is_known_type(FshReader *reader, const FshTree *type)
     const FshTerm *own = named_by(reader, type);
     if (own)
         return own->kind == FSH_TERM_TYPE || own->kind == FSH_TERM_CLASS;
-    return number_type(type) || container_type(type) || fsh_is_among(type->name, "optional string");
+    return number_type(type) || container_type(type) ||
+           fsh_is_among(type->name, "optional string PolymorphicValue IValue");
 }
 
 FshTerm *fsh_term_copy(FshReader *reader, FshTerm *value)
@@ -167,7 +169,8 @@ static FshTerm *container_of(FshReader *reader, const FshTree *type, FshTermList
     if (!strcmp(type->name, "array") && type_argument(type, 1)) {
         FshTerm *size = fsh_reader_evaluate(reader, type_argument(type, 1));
         if (!fsh_term_as_integer(size, &count) || count > LONGEST_VECTOR)
-            return fsh_term_unknown_from(reader, FSH_TERMS(size), "this array is too long to follow");
+            return fsh_term_unknown_from(reader, FSH_TERMS(size),
+                                         "this array is too long to follow");
     }
     for (int i = 0; i < MAX(items.count, count) && reader->fuel >= 0; i++) {
         const FshTree *part = type_argument(type, container == FSH_TUPLE ? i : 0);
@@ -189,22 +192,25 @@ static bool takes_lists(FshReader *reader, const FshTree *type)
             !fsh_is_among(item->name, "optional Tensor IValue string"));
 }
 
-/* From another container or two iterators, from its items in braces, or from a count and a value. */
+/* From another container or two iterators, from its items in braces, or from a count and a value.
+ */
 static FshTerm *construct_container(FshReader *reader, const FshTree *type, FshTermList values,
                                     bool is_braced)
 {
     FshTerm *first = values.count ? values.items[0] : NULL;
     FshTerm *second = values.count == 2 ? values.items[1] : NULL;
     int64_t count;
-    if (values.count == 1 && first->kind == FSH_TERM_LIST && (!is_braced || !takes_lists(reader, type)))
+    if (values.count == 1 && first->kind == FSH_TERM_LIST &&
+        (!is_braced || !takes_lists(reader, type)))
         return construct_container(reader, type, first->items, true);
     if (fsh_term_is(second, FSH_TERM_POINTER) && first->owner == second->owner &&
         first->owner->kind == FSH_TERM_LIST && first->number.integer >= 0 &&
         first->number.integer <= second->number.integer &&
         second->number.integer <= first->owner->items.count) {
         int length = (int)(second->number.integer - first->number.integer);
-        return container_of(reader, type,
-                            (FshTermList){first->owner->items.items + first->number.integer, length, length});
+        return container_of(
+            reader, type,
+            (FshTermList){first->owner->items.items + first->number.integer, length, length});
     }
     bool may_be_iterators = second && first->kind == FSH_TERM_UNKNOWN && first->sources.count &&
                             *container_type(type) != FSH_TUPLE;
@@ -212,7 +218,8 @@ static FshTerm *construct_container(FshReader *reader, const FshTree *type, FshT
                      (first->kind == FSH_TERM_ARRAY && !strcmp(type->name, "KernelArgumentHolder"));
     if (is_listed && !may_be_iterators && !fsh_term_is(second, FSH_TERM_POINTER))
         return container_of(reader, type, values);
-    if (values.count > 2 || !fsh_term_as_integer(first, &count) || count < 0 || count > LONGEST_VECTOR)
+    if (values.count > 2 || !fsh_term_as_integer(first, &count) || count < 0 ||
+        count > LONGEST_VECTOR)
         return fsh_term_unknown_from(reader, values, "this `%s` is not followed", type->name);
     FshTermList items = {0};
     for (int i = 0; i < count; i++)
@@ -227,21 +234,24 @@ static FshTerm *convert(FshReader *reader, const FshTree *type, FshTerm *value)
         return value;
     if (number_type(type))
         return to_number(reader, number_type(type), value);
-    bool is_braced = (value->kind == FSH_TERM_LIST && !value->tree && !value->container && !*value->text) ||
-                     (value->kind == FSH_TERM_RECORD && !value->owner);
+    bool is_braced =
+        (value->kind == FSH_TERM_LIST && !value->tree && !value->container && !*value->text) ||
+        (value->kind == FSH_TERM_RECORD && !value->owner);
     if (container_type(type) && value->kind == FSH_TERM_LIST)
         return is_braced ? construct_container(reader, type, value->items, true)
                          : container_of(reader, type, value->items);
     FshTerm *class = class_of(reader, type);
     if (class && value->kind != FSH_TERM_UNKNOWN && value->owner != class) {
-        FshArguments arguments = fsh_positional(reader, is_braced ? value->items : FSH_TERMS(value));
+        FshArguments arguments =
+            fsh_positional(reader, is_braced ? value->items : FSH_TERMS(value));
         for (int i = 0; is_braced && i < value->fields.count; i++)
             arguments.keywords.items[i] = value->fields.items[i];
         return fsh_record_new(reader, class, arguments);
     }
     if (!strcmp(type->name, "optional") && value->kind != FSH_TERM_NONE)
-        return is_braced && !value->items.count ? fsh_term_none(reader)
-                                                : fsh_convert(reader, type_argument(type, 0), value);
+        return is_braced && !value->items.count
+                   ? fsh_term_none(reader)
+                   : fsh_convert(reader, type_argument(type, 0), value);
     if (value->kind == FSH_TERM_NUMBER && !value->is_typed && !fsh_is_among(type->name, wrappers))
         return fsh_term_unknown(reader, "the type `%s` is not followed", type->name);
     return fsh_term_copy(reader, value);
@@ -262,9 +272,10 @@ static FshTerm *construct(FshReader *reader, const FshTree *type, FshArguments a
     FshTermList values = arguments.values;
     FshTerm *class = class_of(reader, type);
     if (class)
-        return values.count == 1 && values.items[0]->owner == class
-                   ? fsh_term_copy(reader, values.items[0])
-                   : fsh_record_new(reader, class, arguments);
+        return values.count == 1 && values.items[0]->owner == class ? fsh_term_copy(reader,
+                                                                                    values.items[0])
+                                                                    : fsh_record_new(reader, class,
+                                                                                     arguments);
     if (container_type(type))
         return construct_container(reader, type, values, is_braced);
     bool is_plain = type->is_pointer || number_type(type);
@@ -295,7 +306,8 @@ FshTerm *fsh_construct(FshReader *reader, const FshTree *type, FshArguments argu
 
 FshTerm *fsh_default_value(FshReader *reader, const FshTree *type)
 {
-    return type ? fsh_construct(reader, type, (FshArguments){.site = FSH_NEW(reader->arena, FshCallSite)}, true)
+    return type ? fsh_construct(reader, type,
+                                (FshArguments){.site = FSH_NEW(reader->arena, FshCallSite)}, true)
                 : fsh_term_integer(reader, 0);
 }
 
@@ -321,7 +333,8 @@ const FshTree *fsh_deduced_type(FshReader *reader, const FshTree *type, const Fs
         return type;
     if (value->kind != FSH_TERM_NUMBER || value->is_typed || reader->prefix)
         return value->kind == FSH_TERM_LIST ? value->tree : NULL;
-    return &numbers[value->number.dtype == FSH_BOOL ? 0 : 1 + fsh_dtype_is_real(value->number.dtype)];
+    return &numbers[value->number.dtype == FSH_BOOL ? 0
+                                                    : 1 + fsh_dtype_is_real(value->number.dtype)];
 }
 
 bool fsh_binds_as_it_is(const FshTerm *value)
@@ -347,8 +360,8 @@ int fsh_type_suits(FshReader *reader, const FshTree *type, const FshTerm *value)
         return 1 + (fsh_dtype_is_real(number->dtype) == fsh_dtype_is_real(value->number.dtype) &&
                     (number->dtype == FSH_BOOL) == (value->number.dtype == FSH_BOOL));
     if (number)
-        return number->dtype == FSH_BOOL || (value->kind == FSH_TERM_LIST && !value->tree &&
-                                             value->items.count <= 1);
+        return number->dtype == FSH_BOOL ||
+               (value->kind == FSH_TERM_LIST && !value->tree && value->items.count <= 1);
     if (container_type(type))
         return value->kind == FSH_TERM_LIST ? 2 : 0;
     if (type->is_pointer && fsh_is_among(type->name, "TensorView IterDomain"))
@@ -358,7 +371,8 @@ int fsh_type_suits(FshReader *reader, const FshTree *type, const FshTerm *value)
     if (!strcmp(type->name, "Tensor"))
         return value->kind == FSH_TERM_ARRAY ? 2 : value->kind == FSH_TERM_LIST;
     if (fsh_term_is_fusion(value))
-        return !type->is_pointer || strstr(type->name, "Fusion") || strstr(type->name, "Container") || !strcmp(type->name, "auto");
+        return !type->is_pointer || strstr(type->name, "Fusion") ||
+               strstr(type->name, "Container") || !strcmp(type->name, "auto");
     if (type->is_pointer && value->kind == FSH_TERM_NUMBER && !value->is_typed)
         return value->number.dtype != FSH_BOOL;
     if (type->is_pointer)

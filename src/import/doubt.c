@@ -2,9 +2,9 @@
  *
  * Such code is executed like any other, so references, calls and captures need no second account.
  * Only its effects differ. A store into anything older than the doubt leaves an unknown, and a
- * statement for the fusion is a stop. Values only ever go from known to unknown, so repeating a loop
- * until nothing more is lost covers any number of trips. A jump that may have been taken keeps the
- * doubt up until the place where it lands.
+ * statement for the fusion is a stop. Values only ever go from known to unknown, so repeating a
+ * loop until nothing more is lost covers any number of trips. A jump that may have been taken keeps
+ * the doubt up until the place where it lands.
  *
  *     n = 2; m = 3
  *     for x in mystery():      doubt begins; x is unknown
@@ -163,8 +163,10 @@ FshFlow fsh_pass_over(FshReader *reader, const FshTree *unread)
     bool is_cpp = fsh_reader_is_cpp(reader);
     bool touches = unread->touches_fusion && (reader->has_begun || reader->scope->outer);
     FshFlow flow = FSH_FLOW_ON;
-    for (const FshLexeme *at = unread->lexeme; at < unread->end && fsh_reader_spends(reader, 1); at++) {
-        if (at->kind != FSH_LEXEME_NAME || (at > unread->lexeme && fsh_is_among(at[-1].text, ". ->")))
+    for (const FshLexeme *at = unread->lexeme; at < unread->end && fsh_reader_spends(reader, 1);
+         at++) {
+        if (at->kind != FSH_LEXEME_NAME ||
+            (at > unread->lexeme && fsh_is_among(at[-1].text, ". ->")))
             continue;
         if (fsh_is_among(at->text, "return yield goto co_return"))
             flow = FSH_FLOW_RETURN;
@@ -181,7 +183,8 @@ FshFlow fsh_pass_over(FshReader *reader, const FshTree *unread)
     else if (touches)
         fsh_reader_stop(reader, "%s", complaint);
     for (const FshLexeme *at = unread->lexeme; at < unread->end && reader->fuel >= 0; at++) {
-        if (at->kind != FSH_LEXEME_NAME || (at > unread->lexeme && fsh_is_among(at[-1].text, ". ->")))
+        if (at->kind != FSH_LEXEME_NAME ||
+            (at > unread->lexeme && fsh_is_among(at[-1].text, ". ->")))
             continue;
         FshLvalue named = fsh_scope_find(reader, reader->scope, at->text);
         bool is_called = named.value && named.value->kind == FSH_TERM_FUNCTION;

@@ -12,7 +12,7 @@ typedef enum {
 } FshFlow;
 
 typedef struct {
-    FshTerm *cause;       /* the unknown that decides whether the code runs; NULL if it surely does */
+    FshTerm *cause; /* the unknown that decides whether the code runs; NULL if it surely does */
     FshPosition position; /* where it decides that */
     int since;            /* on the reader's clock */
     unsigned jumps;       /* those that may have been taken, and have not landed */

@@ -106,8 +106,7 @@ static void declare_outputs(FshDump *dump)
     FSH_EACH (output, dump->outputs)
         if (output->definition || output->model.is_input)
             FSH_PUSH(dump->arena, outputs, output);
-        else
-        {
+        else {
             draft->position = output->position;
             fsh_draft_stop(draft, "nothing in the dump defines the output %s", output->model.name);
         }
@@ -167,7 +166,7 @@ void fsh_read_dump(FshDraft *draft, const FshPaste *paste, const char *choice)
     draft->position = (FshPosition){0, 0};
     if (draft->import.problems.count && is_guesswork)
         fsh_draft_stop(draft, "this dump shows scheduled loops but not their transforms; print "
-                                 "them too, with NVFUSER_DUMP=fusion_ir or printTransforms()");
+                              "them too, with NVFUSER_DUMP=fusion_ir or printTransforms()");
     else if (is_guesswork)
         fsh_draft_note(draft, "the dump lists no transforms, so splits and merges are worked out "
                               "from symbolic extents, and other loops are taken as logical axes; "

@@ -9,7 +9,7 @@ typedef struct FshDumpOp FshDumpOp;
 typedef struct {
     FshAxis axis; /* first, so that the models' lists can hold it. It has no `extent` */
     const FshTree *extent;
-    const FshTree *expanded; /* or NULL */
+    const FshTree *expanded;  /* or NULL */
     const char *foreign_type; /* its parallel type, if fsh has none such; or NULL */
     bool is_transformed;
     bool is_placed; /* an axis of the workbench has its number */
@@ -30,7 +30,7 @@ typedef struct {
     FshDumpOp *definition;
     int use_count;
     const char *foreign_mark; /* something printed after its axes that fsh lacks; or NULL */
-    bool is_waiting; /* for the `cat` or `rfactor` that makes it */
+    bool is_waiting;          /* for the `cat` or `rfactor` that makes it */
 } FshDumpTensor;
 typedef FSH_LIST(FshDumpTensor *) FshDumpTensorList;
 

@@ -56,7 +56,9 @@ static FshDumpTensor *take_tensor(Reading *reading, const FshLexeme *lexeme)
         return tensor;
     const FshMention *mention = lexeme->mention;
     tensor = FSH_NEW(reading->arena, FshDumpTensor);
-    *tensor = (FshDumpTensor){.position = lexeme->position, .dtype = mention->dtype, .foreign_mark = mention->foreign_mark};
+    *tensor = (FshDumpTensor){.position = lexeme->position,
+                              .dtype = mention->dtype,
+                              .foreign_mark = mention->foreign_mark};
     tensor->model = (FshTensor){.name = lexeme->text,
                                 .memory = mention->memory,
                                 .compute_at = mention->compute_at,
@@ -210,7 +212,7 @@ static const FshLexeme *read_op(Reading *reading, const FshLexeme *first)
             reading->dump->cut = (FshRemark){first->position, first->text};
         else
             fsh_draft_stop(reading->dump->draft, "the definition of %s cannot be read",
-                              first->text);
+                           first->text);
         return next;
     }
     const FshLexeme *end = reading->parser.at;

@@ -56,7 +56,8 @@ static void schedule_loops(FshDump *dump, FshDumpTensor *tensor)
     FshDraft *draft = dump->draft;
     FSH_EACH (axis, tensor->model.loop)
         if (fsh_dump_axis(axis)->foreign_type) {
-            fsh_draft_stop(draft, "the parallel type %s is not supported", fsh_dump_axis(axis)->foreign_type);
+            fsh_draft_stop(draft, "the parallel type %s is not supported",
+                           fsh_dump_axis(axis)->foreign_type);
             return;
         }
     if (tensor->foreign_mark) {
@@ -68,8 +69,10 @@ static void schedule_loops(FshDump *dump, FshDumpTensor *tensor)
     if (fsh_restate_schedule(draft, &tensor->model))
         schedule_steps(dump, tensor, false);
     else if (!draft->import.problems.count)
-        fsh_draft_stop(draft, "the domains of %s do not come by splits and merges from the axes that fsh gives it",
-                       tensor->model.name);
+        fsh_draft_stop(
+            draft,
+            "the domains of %s do not come by splits and merges from the axes that fsh gives it",
+            tensor->model.name);
 }
 
 /* These follow from the inlining, so a difference says that fsh inlines otherwise. */

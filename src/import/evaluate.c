@@ -39,9 +39,11 @@ static FshLvalue locate_name(FshReader *reader, const FshTree *tree)
     FshLvalue found = fsh_scope_find(reader, reader->scope, tree->name);
     if (fsh_term_is(found.value, FSH_TERM_FUNCTION) && found.value->tree->is_macro) {
         fsh_pass_over(reader, fsh_child(found.value->tree, 1));
-        return fsh_temporary(fsh_term_unknown(reader, "the macro `%s` is not followed", tree->name));
+        return fsh_temporary(
+            fsh_term_unknown(reader, "the macro `%s` is not followed", tree->name));
     }
-    bool is_scope = fsh_lexeme_is(tree->lexeme + 1, "::") && !strcmp(tree->lexeme->text, tree->name);
+    bool is_scope =
+        fsh_lexeme_is(tree->lexeme + 1, "::") && !strcmp(tree->lexeme->text, tree->name);
     if (is_scope && fsh_term_is(found.value, FSH_TERM_TYPE) && found.value->tree->lexeme)
         return fsh_reader_locate(reader, found.value->tree);
     if (found.value && (!is_scope || found.value->kind == FSH_TERM_CLASS))
@@ -54,6 +56,7 @@ static FshLvalue locate_name(FshReader *reader, const FshTree *tree)
         term = fsh_scope_own(reader, reader->words, tree->name).value;
     if (!term) {
         term = fsh_term_word(reader, "", tree->name);
+        fsh_notice_fusion(reader, term, "");
         fsh_scope_declare(reader, reader->words, tree->name, term);
     }
     return fsh_temporary(term);
@@ -94,7 +97,8 @@ FshLvalue fsh_reader_member(FshReader *reader, FshLvalue owner, const FshTree *t
     return fsh_temporary(is_property && term->kind >= FSH_TERM_TENSOR
                              ? fsh_reader_call(&call)
                              : fsh_term_unknown_from(reader, FSH_TERMS(term),
-                                                     "the member `%s` is not followed", tree->name));
+                                                     "the member `%s` is not followed",
+                                                     tree->name));
 }
 
 static void add_item(FshReader *reader, FshArguments *arguments, const char *keyword,
@@ -234,9 +238,9 @@ static FshTerm *find_callee(FshReader *reader, const FshTree *callee, FshPasteCa
     if (function)
         return function;
     if (call->self->kind == FSH_TERM_RECORD && call->self->self) {
+        *receiver = fsh_temporary(call->self = call->self->self);
         if (fsh_is_run(callee->name))
             fsh_define_pending(reader);
-        *receiver = fsh_temporary(call->self = call->self->self);
     }
     fsh_notice_fusion(reader, call->self, callee->name);
     if (call->self->kind <= FSH_TERM_WORD)
@@ -328,7 +332,8 @@ static FshLvalue locate_operator(FshReader *reader, const FshTree *tree)
     FshArguments operands = fsh_reader_arguments(reader, tree, 0);
     FshTerm *a = fsh_argument(&operands, 0, "");
     FshTerm *b = fsh_argument(&operands, 1, "");
-    if (fsh_reader_is_cpp(reader) && !strcmp(tree->name, ">>") && fsh_term_is_open(a)) /* a stream */
+    if (fsh_reader_is_cpp(reader) && !strcmp(tree->name, ">>") &&
+        fsh_term_is_open(a)) /* a stream */
         fsh_spoil_lvalue(reader, fsh_argument_lvalue(&operands, 1),
                          fsh_term_unknown_from(reader, FSH_TERMS(a), "?"));
     return fsh_temporary(fsh_fold(reader, tree->name, a, b));

@@ -17,7 +17,8 @@ static const char directive_words[] =
 static void mark_lines(FshReader *reader, const FshTree *tree, bool did_something)
 {
     int last = tree->end > tree->lexeme ? tree->end[-1].position.line : tree->lexeme->position.line;
-    for (int line = tree->lexeme->position.line; line <= last && fsh_reader_spends(reader, 1); line++)
+    for (int line = tree->lexeme->position.line; line <= last && fsh_reader_spends(reader, 1);
+         line++)
         if (did_something || !g_hash_table_contains(reader->lines, GINT_TO_POINTER(line)))
             g_hash_table_insert(reader->lines, GINT_TO_POINTER(line),
                                 GINT_TO_POINTER(did_something));
@@ -43,7 +44,8 @@ static void give_names(FshReader *reader, const FshTree *target, FshTerm *value)
     if (!value->lacks_name || target->kind != FSH_TREE_NAME || !strcmp(target->name, "_") ||
         reader->doubt.cause || reader->has_finished)
         return;
-    const char *name = fsh_draft_name(reader->draft, fsh_unescape_name(reader->arena, target->name, reader->dialect));
+    const char *name = fsh_draft_name(
+        reader->draft, fsh_unescape_name(reader->arena, target->name, reader->dialect));
     value->lacks_name = false;
     if (fsh_draft_try(reader->draft, "rename %s %s", value->text, name))
         value->text = name;
@@ -141,8 +143,8 @@ static FshTerm *define(FshReader *reader, const FshTree *tree, const char **name
     if (tree->kind != FSH_TREE_DECORATED)
         return tree->kind == FSH_TREE_CLASS ? fsh_class_define(reader, tree)
                                             : fsh_function_define(reader, tree);
-    FshTerm *value = fsh_harness_decorate(reader, fsh_child(tree, 0),
-                                          define(reader, fsh_child(tree, 1), name));
+    FshTerm *value =
+        fsh_harness_decorate(reader, fsh_child(tree, 0), define(reader, fsh_child(tree, 1), name));
     fsh_scope_assign(reader, reader->scope, *name, value);
     return value;
 }

@@ -153,10 +153,10 @@ static FshTruth equal(FshReader *reader, const FshTerm *a, const FshTerm *b)
     if (fsh_term_is_open(a) || fsh_term_is_open(b))
         return FSH_MAYBE;
     if (a->kind != b->kind) {
-        bool is_plain = a->kind == FSH_TERM_NONE || b->kind == FSH_TERM_NONE ||
-                        (a->kind != FSH_TERM_WORD && b->kind != FSH_TERM_WORD &&
-                         a->kind != FSH_TERM_ARRAY && b->kind != FSH_TERM_ARRAY &&
-                         a->kind != FSH_TERM_RECORD && b->kind != FSH_TERM_RECORD);
+        bool is_plain =
+            a->kind == FSH_TERM_NONE || b->kind == FSH_TERM_NONE ||
+            (a->kind != FSH_TERM_WORD && b->kind != FSH_TERM_WORD && a->kind != FSH_TERM_ARRAY &&
+             b->kind != FSH_TERM_ARRAY && a->kind != FSH_TERM_RECORD && b->kind != FSH_TERM_RECORD);
         return is_plain ? FSH_NO : FSH_MAYBE;
     }
     bool is_real = fsh_dtype_is_real(a->number.dtype) || fsh_dtype_is_real(b->number.dtype);
@@ -241,7 +241,8 @@ static FshTerm *fold_pointers(FshReader *reader, const char *sign, FshTerm *a, F
     if (!fsh_is_among(sign, "+ -") || !fsh_term_as_integer(b, &offset) || *a->text ||
         offset < -INT_MAX || offset > INT_MAX)
         return NULL;
-    return fsh_term_pointer(reader, a->owner, a->number.integer + (*sign == '+' ? offset : -offset));
+    return fsh_term_pointer(reader, a->owner,
+                            a->number.integer + (*sign == '+' ? offset : -offset));
 }
 
 static FshTerm *fold_strings(FshReader *reader, const char *sign, const char *a, const char *b)
@@ -308,7 +309,8 @@ static bool is_array(const FshTerm *term)
 
 FshTerm *fsh_fold(FshReader *reader, const char *sign, FshTerm *a, FshTerm *b)
 {
-    if ((is_array(a) || is_array(b)) && !fsh_is_among(sign, "is in ! not") && !fsh_term_is(b, FSH_TERM_NONE))
+    if ((is_array(a) || is_array(b)) && !fsh_is_among(sign, "is in ! not") &&
+        !fsh_term_is(b, FSH_TERM_NONE))
         return fsh_fold_arrays(reader, sign, a, b);
     bool is_operation = (is_in_fusion(a) || is_in_fusion(b)) &&
                         !fsh_is_among(sign, "== != is in ! not") && a->kind != FSH_TERM_LIST &&
@@ -327,7 +329,8 @@ FshTerm *fsh_fold_in_place(FshReader *reader, const char *sign, FshTerm *a, FshT
         fsh_spoil(reader, a, reader->doubt.cause);
     if (is_array(a))
         return fsh_fold_arrays(reader, fsh_arena_printf(reader->arena, "%s=", sign), a, b);
-    bool is_shared = !fsh_reader_is_cpp(reader) && a->kind == FSH_TERM_LIST && a->container != FSH_TUPLE;
+    bool is_shared =
+        !fsh_reader_is_cpp(reader) && a->kind == FSH_TERM_LIST && a->container != FSH_TUPLE;
     if (is_shared && *sign == '+')
         b = fsh_container_iterate(reader, b);
     FshTerm *result = fsh_fold(reader, sign, a, b);

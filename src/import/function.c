@@ -13,8 +13,8 @@ enum { MOST_DOUBTED_CALLS = 2 };
 static FshLvalue find_local(FshReader *reader, const char *name)
 {
     FshLvalue found = {0};
-    for (FshScope *scope = reader->scope; scope && scope->kind >= FSH_SCOPE_FUNCTION && !found.value;
-         scope = scope->outer)
+    for (FshScope *scope = reader->scope;
+         scope && scope->kind >= FSH_SCOPE_FUNCTION && !found.value; scope = scope->outer)
         found = fsh_scope_own(reader, scope, name);
     return found;
 }
@@ -128,12 +128,14 @@ const FshTerm *fsh_function_overload(FshReader *reader, const FshTerm *function,
     return best;
 }
 
-/* A parameter that nothing gives a value is a word. So `fd` is the fusion, and a size is unknown. */
+/* A parameter that nothing gives a value is a word. So `fd` is the fusion, and a size is unknown.
+ */
 static FshTerm *missing(FshReader *reader, const FshArguments *arguments, const char *name)
 {
     if (arguments->site && arguments->site->unknown_spread)
         return fsh_term_unknown_from(reader, FSH_TERMS(arguments->site->unknown_spread), "?");
     FshTerm *word = fsh_term_word(reader, "", name);
+    fsh_notice_fusion(reader, word, "");
     if (strcmp(name, "self") != 0)
         return word;
     FshTerm *self = fsh_record_of(reader, (FshArguments){0});
@@ -197,10 +199,12 @@ static void bind_python(FshReader *reader, const FshTerm *function, FshArguments
         FshTerm *value = is_starred ? the_rest(reader, parameters, i, &arguments)
                                     : fsh_argument(&arguments, is_past_star ? -1 : i, name);
         if (spread && !(function->self && i == 0))
-            value = fsh_term_unknown_from(reader, FSH_TERMS(spread, fsh_term_list(reader, arguments.values)), "?");
+            value = fsh_term_unknown_from(
+                reader, FSH_TERMS(spread, fsh_term_list(reader, arguments.values)), "?");
         if (!value)
             value = function->defaults.items[i];
-        fsh_scope_declare(reader, reader->scope, name, value ? value : missing(reader, &arguments, name));
+        fsh_scope_declare(reader, reader->scope, name,
+                          value ? value : missing(reader, &arguments, name));
     }
 }
 
@@ -301,9 +305,12 @@ static FshTerm *follow(FshReader *reader, const FshTerm *function, FshTerm *self
 
 static FshTerm *call_word(FshReader *reader, const FshTerm *word, FshArguments arguments)
 {
-    const FshTree *callee = word->tree ? word->tree : arguments.site ? arguments.site->callee : NULL;
+    const FshTree *callee = word->tree       ? word->tree
+                            : arguments.site ? arguments.site->callee
+                                             : NULL;
     bool is_word = word->kind == FSH_TERM_WORD || word->kind == FSH_TERM_FUNCTION;
-    FshPasteCall call = {reader, is_word ? word->text : "operator()", is_word ? word->qualifier : "?",
+    FshPasteCall call = {reader, is_word ? word->text : "operator()",
+                         is_word ? word->qualifier : "?",
                          callee && callee->type ? callee->type : "", .arguments = arguments};
     if (!is_word) {
         call.self = (FshTerm *)word;
@@ -330,7 +337,8 @@ FshTerm *fsh_reader_invoke(FshReader *reader, const FshTerm *function, FshArgume
     if (fsh_reader_is_cpp(reader) && site && !site->unknown_spread) {
         const FshTerm *chosen = fsh_function_overload(reader, function, &arguments);
         if (!chosen)
-            return call_word(reader, &(FshTerm){FSH_TERM_WORD, function->text, .qualifier = ""}, arguments);
+            return call_word(reader, &(FshTerm){FSH_TERM_WORD, function->text, .qualifier = ""},
+                             arguments);
         function = chosen;
     }
     if (!recurs_in_doubt(reader, function))

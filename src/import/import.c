@@ -14,9 +14,9 @@ static bool is_dump_number(const char *choice)
 static void report_nothing(FshDraft *draft, const char *choice)
 {
     fsh_draft_stop(draft, is_dump_number(choice)
-                                 ? "found no IR dump; a repro or a test is chosen by its name"
-                                 : "found no fusion: it takes a Python repro with `fd.add_output`, "
-                                   "an IR dump with `%%kernel`, or a C++ test with `addOutput`");
+                              ? "found no IR dump; a repro or a test is chosen by its name"
+                              : "found no fusion: it takes a Python repro with `fd.add_output`, "
+                                "an IR dump with `%%kernel`, or a C++ test with `addOutput`");
 }
 
 static void read_paste(FshDraft *draft, const FshPaste *paste, const char *choice)
@@ -32,7 +32,8 @@ static void read_paste(FshDraft *draft, const FshPaste *paste, const char *choic
     fsh_draft_assume_outputs(draft);
     fsh_guess_report(draft);
     if (paste->writer)
-        fsh_draft_note(draft, "several processes wrote this log; read the lines of `%s`", paste->writer);
+        fsh_draft_note(draft, "several processes wrote this log; read the lines of `%s`",
+                       paste->writer);
     if (paste->has_dump_too && !choice)
         fsh_draft_note(draft, "there is an IR dump here too; `import FILE 1` takes that");
     if (!fsh_draft_fusion(draft)->outputs.count && !draft->import.problems.count)

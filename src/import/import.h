@@ -43,7 +43,7 @@ typedef struct {
 FshPasteKind fsh_paste_kind(const char *text);
 const char *fsh_paste_kind_name(FshPasteKind kind); /* "Python repro" */
 
-/* `choice` picks among several fusions: a function, a test or `Suite.Test` by name, a dump by number. NULL takes
- * the first. */
+/* `choice` picks among several fusions: a function, a test or `Suite.Test` by name, a dump by
+ * number. NULL takes the first. */
 const FshImport *fsh_import(FshArena *arena, const char *text, const char *choice,
                             FshWorkbench workbench, FshPasteDevice device);

@@ -14,7 +14,7 @@ typedef struct {
     const char *line_start;
     int line;
     bool is_line_new;
-    int extra_indent; /* of the lines that are joined to this one */
+    int extra_indent;  /* of the lines that are joined to this one */
     FshIntList groups; /* the open `#if`s, each a Group */
     bool is_in_macro;
     FshLexemeList lexemes;

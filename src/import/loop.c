@@ -62,7 +62,8 @@ static bool guess(const Loop *loop, FshTerm *cause)
     for (FshRounds rounds = {0}; fsh_doubt_repeats(reader, &rounds);) {
         reader->draft->position = loop->tree->lexeme->position;
         FshDoubt outer = fsh_doubt_begin(reader, cause);
-        FshLvalue item = fsh_temporary(fsh_term_unknown_from(reader, FSH_TERMS(cause, loop->list), "?"));
+        FshLvalue item =
+            fsh_temporary(fsh_term_unknown_from(reader, FSH_TERMS(cause, loop->list), "?"));
         FshFlow flow = make_trip(loop, item);
         may_end |= !loop->list && fsh_term_truth(reader, condition_of(loop)) != FSH_YES;
         fsh_doubt_land(reader, outer, flow, 0);
@@ -91,7 +92,7 @@ static FshFlow follow(Loop *loop)
     int64_t idle_fuel = tree->touches_fusion ? -1 : reader->fuel - reader->full_fuel / IDLE_SHARE;
     for (int trip = 0; reader->fuel >= 0; trip++) {
         int walks = reader->draft->walk_count;
-        FshTerm *control = loop->list ? loop->list
+        FshTerm *control = loop->list                               ? loop->list
                            : trip == 0 && !strcmp(tree->name, "do") ? fsh_term_boolean(reader, true)
                                                                     : condition_of(loop);
         if (loop->list ? control->kind == FSH_TERM_LIST && trip >= control->items.count
@@ -99,14 +100,15 @@ static FshFlow follow(Loop *loop)
             loop->has_ended = true;
             break;
         }
-        FshTerm *cause =
-            doubt_of(loop, control, reader->fuel < idle_fuel && progress == fsh_reader_progress(reader));
+        FshTerm *cause = doubt_of(
+            loop, control, reader->fuel < idle_fuel && progress == fsh_reader_progress(reader));
         if (cause) {
             if (!guess(loop, cause) && !reader->has_finished && !reader->is_surveying)
                 reader->fuel = -1;
             break;
         }
-        FshFlow flow = make_trip(loop, loop->list ? fsh_lvalue_at(reader, control, trip) : (FshLvalue){0});
+        FshFlow flow =
+            make_trip(loop, loop->list ? fsh_lvalue_at(reader, control, trip) : (FshLvalue){0});
         if (trip >= trusted)
             charge_walks(reader, reader->draft->walk_count - walks);
         if (flow != FSH_FLOW_ON) {

@@ -67,7 +67,8 @@ static const char *find_prefix(FshArena *arena, LineList lines, const char *patt
     FSH_EACH (line, lines) {
         g_autoptr(GMatchInfo) match = NULL;
         int length;
-        is_in_comment = (is_in_comment || g_str_has_prefix(first_word(line), "/*")) && !strstr(line, "*/");
+        is_in_comment =
+            (is_in_comment || g_str_has_prefix(first_word(line), "/*")) && !strstr(line, "*/");
         if (is_in_comment || !g_regex_match(regex, line, 0, &match) || *first_word(line) == '#' ||
             !g_match_info_fetch_pos(match, 0, &length, NULL))
             continue;
@@ -160,10 +161,10 @@ FshPaste fsh_paste_read(FshArena *arena, const char *text, FshPasteKind wanted)
     const char *prefix = NULL;
     for (size_t i = 0; i < G_N_ELEMENTS(anchors) && !prefix; i++)
         if ((!wanted || wanted == anchors[i].kind) &&
-            (prefix = find_prefix(arena, lines, anchors[i].pattern)))
-        {
+            (prefix = find_prefix(arena, lines, anchors[i].pattern))) {
             paste.kind = anchors[i].kind;
-            paste.writer = *prefix ? keep_one_writer(arena, lines, prefix, anchors[i].pattern) : NULL;
+            paste.writer =
+                *prefix ? keep_one_writer(arena, lines, prefix, anchors[i].pattern) : NULL;
         }
     paste.has_dump_too = prefix && paste.kind != FSH_PASTE_DUMP && strstr(text, "%kernel");
 

@@ -5,8 +5,8 @@
 
 typedef struct {
     FshPasteKind kind;
-    const char *text;  /* with the same lines, but prefixes are cut and prose is blanked */
-    FshIntList shifts; /* for each line, the columns that were cut */
+    const char *text;   /* with the same lines, but prefixes are cut and prose is blanked */
+    FshIntList shifts;  /* for each line, the columns that were cut */
     const char *writer; /* of a log that several wrote, the tag of the one that is kept; or NULL */
     bool has_dump_too;
 } FshPaste;

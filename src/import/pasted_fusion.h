@@ -4,8 +4,8 @@
 #include "import/call.h"
 
 struct FshPastedFusion {
-    int progress; /* the reader's, when the workbench last held just this fusion; or -1 */
-    int line;     /* where it was copied from another, or 0 */
+    int progress;        /* the reader's, when the workbench last held just this fusion; or -1 */
+    int line;            /* where it was copied from another, or 0 */
     FshTerm *attributes; /* that Python code keeps on it */
 };
 
@@ -21,7 +21,7 @@ FshTerm *fsh_fusion_copy(FshReader *reader, const FshTerm *original);
 bool fsh_fusion_is_present(const FshReader *reader, const FshPastedFusion *fusion);
 /* The fusion that a call's receiver or arguments lead to, or NULL. */
 FshPastedFusion *fsh_call_subject(const FshPasteCall *call);
-/* A word that the paste does not define is the fusion if it has such a member. */
+/* A word that the paste does not define is the fusion if it has a usual name or such a member. */
 void fsh_notice_fusion(FshReader *reader, FshTerm *word, const char *member);
 
 /* Whether a call of this name runs, compiles or lowers a fusion. */

@@ -31,7 +31,8 @@ FshTerm *fsh_class_define(FshReader *reader, const FshTree *tree)
             /* A constructor must not hide its class. */
             bool is_constructor = member->kind == FSH_TREE_DEFINE && fsh_reader_is_cpp(reader) &&
                                   !strcmp(fsh_child(member, 0)->name, tree->name);
-            FshTerm *constructor = is_constructor ? fsh_function_new(reader, fsh_child(member, 1)) : NULL;
+            FshTerm *constructor =
+                is_constructor ? fsh_function_new(reader, fsh_child(member, 1)) : NULL;
             if (!constructor) {
                 fsh_reader_execute(reader, member);
                 continue;
@@ -66,10 +67,12 @@ void fsh_alias_define(FshReader *reader, const FshTree *tree)
         GHashTable *names = meant->kind == FSH_TERM_CLASS ? meant->scope->lvalues : NULL;
         g_autoptr(GList) keys = names ? g_hash_table_get_keys(names) : NULL;
         for (GList *key = keys; key && fsh_reader_spends(reader, 1); key = key->next)
-            fsh_scope_alias(reader, reader->scope, key->data, fsh_scope_own(reader, meant->scope, key->data));
+            fsh_scope_alias(reader, reader->scope, key->data,
+                            fsh_scope_own(reader, meant->scope, key->data));
         return;
     }
-    bool is_same = !type->is_pointer && (meant->kind == FSH_TERM_CLASS || meant->kind == FSH_TERM_TYPE);
+    bool is_same =
+        !type->is_pointer && (meant->kind == FSH_TERM_CLASS || meant->kind == FSH_TERM_TYPE);
     if (fsh_reader_is_cpp(reader) && !is_same) {
         meant = fsh_term(reader, FSH_TERM_TYPE, tree->name);
         meant->tree = type;
@@ -90,7 +93,8 @@ static FshLvalue class_member(FshReader *reader, const FshTerm *class, const cha
 
 static const FshTree *field_type(const FshTerm *record, int index)
 {
-    return index < record->arguments.values.count ? record->arguments.values.items[index]->tree : NULL;
+    return index < record->arguments.values.count ? record->arguments.values.items[index]->tree
+                                                  : NULL;
 }
 
 static FshLvalue own_field(FshReader *reader, FshTerm *record, const char *name)
@@ -107,7 +111,8 @@ static FshLvalue own_field(FshReader *reader, FshTerm *record, const char *name)
 
 static FshTerm *attributes_of(FshReader *reader, FshTerm *owner)
 {
-    return fsh_term_is_fusion(owner) && !fsh_reader_is_cpp(reader) ? owner->fusion->attributes : owner;
+    return fsh_term_is_fusion(owner) && !fsh_reader_is_cpp(reader) ? owner->fusion->attributes
+                                                                   : owner;
 }
 
 FshLvalue fsh_record_member(FshReader *reader, FshTerm *owner, const char *name)
@@ -187,9 +192,9 @@ static void declare_fields(FshReader *reader, FshTerm *record, const FshTerm *cl
                 declare_field(reader, record, declaration, given);
     /* A method that cannot be read does nothing until it is called, but a constructor does. */
     FSH_EACH (member, members)
-        if (member->kind == FSH_TREE_UNREAD &&
-            (fsh_lexeme_is(member->lexeme, class->text) || fsh_lexeme_is(member->lexeme + 1, "SetUp") ||
-             fsh_lexeme_is(member->lexeme, "explicit")))
+        if (member->kind == FSH_TREE_UNREAD && (fsh_lexeme_is(member->lexeme, class->text) ||
+                                                fsh_lexeme_is(member->lexeme + 1, "SetUp") ||
+                                                fsh_lexeme_is(member->lexeme, "explicit")))
             fsh_reader_execute(reader, member);
     reader->scope = outer;
 }
@@ -210,8 +215,9 @@ static void inherit(FshReader *reader, FshTerm *record, const FshTerm *class)
             if (constructor && fsh_function_overload(reader, constructor, &none))
                 fsh_reader_invoke(reader, fsh_function_on(reader, constructor, record), none);
         } else if (!fsh_reader_is_cpp(reader) && !record->self) {
-            record->self = !strcmp(base->text, "FusionDefinition") ? fsh_fusion_begin(reader, false)
-                                                                   : fsh_term_word(reader, "", "self");
+            record->self = !strcmp(base->text, "FusionDefinition")
+                               ? fsh_fusion_begin(reader, false)
+                               : fsh_term_word(reader, "", "self");
         }
     reader->depth--;
 }
@@ -221,14 +227,16 @@ FshTerm *fsh_record_new(FshReader *reader, FshTerm *class, FshArguments argument
     FshTerm *record = fsh_record_of(reader, (FshArguments){0});
     record->owner = class;
     inherit(reader, record, class);
-    FshTerm *constructor = fsh_reader_is_cpp(reader) ? fsh_scope_own(reader, class->scope, "__init__").value
-                                                     : class_member(reader, class, "__init__").value;
+    FshTerm *constructor = fsh_reader_is_cpp(reader)
+                               ? fsh_scope_own(reader, class->scope, "__init__").value
+                               : class_member(reader, class, "__init__").value;
     if (fsh_reader_is_cpp(reader))
         declare_fields(reader, record, class, constructor ? NULL : &arguments);
     if (!arguments.site)
         arguments.site = FSH_NEW(reader->arena, FshCallSite);
-    bool is_followed = fsh_term_is(constructor, FSH_TERM_FUNCTION) &&
-                       (!fsh_reader_is_cpp(reader) || fsh_function_overload(reader, constructor, &arguments));
+    bool is_followed =
+        fsh_term_is(constructor, FSH_TERM_FUNCTION) &&
+        (!fsh_reader_is_cpp(reader) || fsh_function_overload(reader, constructor, &arguments));
     if (is_followed)
         fsh_reader_invoke(reader, fsh_function_on(reader, constructor, record), arguments);
     else if (constructor || (arguments.values.count > record->items.count && !record->self))
@@ -247,7 +255,8 @@ void fsh_record_initialize(FshReader *reader, const FshTree *call)
     FshLvalue field = record ? own_field(reader, record, name) : (FshLvalue){0};
     FshTerm *base = fsh_scope_find(reader, reader->scope, name).value;
     if (field.type && !field.type->is_reference) {
-        fsh_lvalue_store(reader, field, fsh_construct(reader, field.type, arguments, call->is_braced));
+        fsh_lvalue_store(reader, field,
+                         fsh_construct(reader, field.type, arguments, call->is_braced));
         return;
     }
     FshTerm *result = fsh_call_unknown(&(FshPasteCall){reader, name, "", "", NULL, arguments});

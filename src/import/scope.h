@@ -35,7 +35,8 @@ static inline FshLvalue fsh_temporary(FshTerm *value)
 }
 
 FshScope *fsh_scope_new(FshReader *reader, FshScopeKind kind, FshScope *outer);
-/* The second looks outwards too, and among the members of C++'s `this`. No value if it is not there.
+/* The second looks outwards too, and among the members of C++'s `this`. No value if it is not
+ * there.
  */
 FshLvalue fsh_scope_own(FshReader *reader, const FshScope *scope, const char *name);
 FshLvalue fsh_scope_find(FshReader *reader, const FshScope *scope, const char *name);

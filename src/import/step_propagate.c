@@ -25,7 +25,8 @@ static const char *selection(FshPasteStep *step, const char *option, const FshTe
 /* In C++ an empty selection is of nothing, where Python's and fsh's is of everything. */
 static bool selects_nothing(const FshPasteStep *step, const FshTerm *list)
 {
-    return fsh_reader_is_cpp(step->reader) && fsh_term_is(list, FSH_TERM_LIST) && !list->items.count;
+    return fsh_reader_is_cpp(step->reader) && fsh_term_is(list, FSH_TERM_LIST) &&
+           !list->items.count;
 }
 
 static FshTerm *compute_at(FshPasteStep *step)
@@ -49,7 +50,8 @@ static FshTerm *inline_at(FshPasteStep *step)
     FshTerm *selected = fsh_step_argument(step, 3, "selected_tensors");
     if (!strcmp(step->name, "inlineSelectedAt") && selects_nothing(step, selected))
         return step->tensor;
-    if (fsh_is_among(step->name, "inlineAt inlineAllAt") && selected && !selects_nothing(step, selected))
+    if (fsh_is_among(step->name, "inlineAt inlineAllAt") && selected &&
+        !selects_nothing(step, selected))
         return NULL;
     bool is_alone = !strcmp(step->name, "inlineAt") ||
                     (selected && selected->items.count == 1 &&
@@ -101,7 +103,8 @@ static FshTerm *parallelize_like(FshPasteStep *step)
                     : selection(step, "only", fsh_step_argument(step, first, "selected_tensors"));
     const char *types =
         selection(step, "types", fsh_step_argument(step, first + 1, "selected_parallel_types"));
-    if (!fsh_step_integer(step, first + 2, "propagate_padding", true) || fsh_step_argument(step, first + 3, ""))
+    if (!fsh_step_integer(step, first + 2, "propagate_padding", true) ||
+        fsh_step_argument(step, first + 3, ""))
         return NULL;
     return fsh_step_emit(step, "parallelize_like %s%s%s%s", step->tensor->text, position, only,
                          types);
@@ -166,7 +169,8 @@ static FshTerm *traverse(FshPasteStep *step)
         return NULL;
     if (selects_nothing(step, selector))
         return step->tensor;
-    if (!*position && propagator->number.integer != start->loop.count && g_str_has_prefix(propagator->text, "Transform"))
+    if (!*position && propagator->number.integer != start->loop.count &&
+        g_str_has_prefix(propagator->text, "Transform"))
         position = fsh_arena_printf(step->reader->arena, " %" PRId64, propagator->number.integer);
     if (!strcmp(propagator->text, "InlinePropagator")) { /* before inlineAllAt */
         const char *mode =
@@ -186,11 +190,14 @@ static FshTerm *traverse(FshPasteStep *step)
 
 const FshStepRow fsh_propagating_steps[] = {
     {"computeAt", 4, "", compute_at},
-    {"inlineAt inline_at inlineAllAt inlineSelectedAt", 4, "pos best_effort selected_tensors", inline_at},
+    {"inlineAt inline_at inlineAllAt inlineSelectedAt", 4, "pos best_effort selected_tensors",
+     inline_at},
     {"inlineMost inline_most", 1, "selected_tensors", inline_most},
     {"transform_like transformPropagateToAllFrom from", 2, "selected_tensors", transform_like},
-    {"parallelize_like parallelizeAllLike", 5, "pos selected_tensors selected_parallel_types propagate_padding", parallelize_like},
-    {"bounded_transform_backward backward", 4, "pos to propagate_parallel_type", transform_backward},
+    {"parallelize_like parallelizeAllLike", 5,
+     "pos selected_tensors selected_parallel_types propagate_padding", parallelize_like},
+    {"bounded_transform_backward backward", 4, "pos to propagate_parallel_type",
+     transform_backward},
     {"traverse", 2, "", traverse},
     {0},
 };

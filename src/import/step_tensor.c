@@ -10,7 +10,8 @@ static FshTerm *split(FshPasteStep *step)
 {
     FshTerm *factor = fsh_step_argument(step, 2, "factor");
     if (fsh_term_is(factor, FSH_TERM_SCALAR))
-        return fsh_reader_stop(step->reader, "a split by the symbolic factor %s is not supported", factor->text);
+        return fsh_reader_stop(step->reader, "a split by the symbolic factor %s is not supported",
+                               factor->text);
     bool is_inner =
         fsh_step_integer(step, 3, "inner_split", strcmp(step->name, "outer_split") != 0);
     int64_t axis = fsh_step_integer(step, 1, "axis dim", 0);
@@ -71,7 +72,9 @@ static FshTerm *parallelize(FshPasteStep *step)
     FshTerm *word = fsh_step_argument(step, is_on_axis ? 1 : 2, "parallel_type");
     FshParallelType type;
     if (is_on_axis && axis < 0)
-        return fsh_reader_stop(step->reader, "`parallelize` is not supported for an axis that is not a loop of %s", step->tensor->text);
+        return fsh_reader_stop(
+            step->reader, "`parallelize` is not supported for an axis that is not a loop of %s",
+            step->tensor->text);
     if (!fsh_term_is(word, FSH_TERM_WORD))
         return NULL;
     if (fsh_read_parallel_type(word->text, &type))
@@ -118,7 +121,8 @@ static FshTerm *copy_kind(FshPasteStep *step)
 {
     FshTerm *word = fsh_step_argument(step, 1, "");
     bool is_kind = !strcmp(step->name, "setOpType");
-    fsh_read_copy_kind_step(step->reader, fsh_term(step->reader, FSH_TERM_TENSOR, step->tensor->text),
+    fsh_read_copy_kind_step(step->reader,
+                            fsh_term(step->reader, FSH_TERM_TENSOR, step->tensor->text),
                             is_kind ? word : NULL, is_kind ? NULL : word);
     return word ? fsh_term_none(step->reader) : NULL;
 }
@@ -166,7 +170,10 @@ static FshTerm *circular_buffer(FshPasteStep *step)
     int64_t stages = fsh_step_integer(step, 1, "number_of_stages", 2);
     int64_t distance = fsh_step_integer(step, 2, "prefetch_distance", -1);
     if (distance != -1 && (stages < 1 || distance != stages - 1))
-        return fsh_reader_stop(step->reader, "`%s` is not supported with a prefetch distance other than one less than the stages", step->name);
+        return fsh_reader_stop(
+            step->reader,
+            "`%s` is not supported with a prefetch distance other than one less than the stages",
+            step->name);
     return fsh_step_emit(step, "circular_buffer %s %" PRId64, step->tensor->text, stages);
 }
 
@@ -188,14 +195,16 @@ const FshStepRow fsh_tensor_steps[] = {
     {"reorder", 2, "old2new", reorder},
     {"parallelize", 3, "axis parallel_type", parallelize},
     {"padToMultipleOfWarp", 2, "", pad_to_warp},
-    {"cacheAfter cache_after", 5, "op_type cache_op propagate_allocation_domain cached_uses", cache},
+    {"cacheAfter cache_after", 5, "op_type cache_op propagate_allocation_domain cached_uses",
+     cache},
     {"cacheBefore cache_before", 2, "op_type", cache},
     {"cacheFork cache_fork", 1, "", cache},
     {"setOpType setCacheOp", 2, "", copy_kind},
     {"rFactor rfactor reduction_factor", 3, "axes dims", rfactor},
     {"rfactorHelper rFactorHelper", 2, "", rfactor},
     {"setMemoryType set_memory_type", 2, "memory_type", memory},
-    {"circularBuffer doubleBuffer circular_buffer", 3, "number_of_stages prefetch_distance", circular_buffer},
+    {"circularBuffer doubleBuffer circular_buffer", 3, "number_of_stages prefetch_distance",
+     circular_buffer},
     {"swizzle", 4, "x y", swizzle},
     {0},
 };

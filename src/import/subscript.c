@@ -20,8 +20,8 @@ static bool read_slice(const FshTerm *parts, int count, Slice *slice)
         if (parts->items.items[i]->kind == FSH_TERM_NONE)
             values[i] = (i == 1) != is_backward ? count - is_backward : -is_backward;
         else
-            values[i] = CLAMP(values[i] + (values[i] < 0 ? count : 0), -is_backward,
-                              count - is_backward);
+            values[i] =
+                CLAMP(values[i] + (values[i] < 0 ? count : 0), -is_backward, count - is_backward);
     *slice = (Slice){values[0], values[1], CLAMP(values[2], -count - 1, count + 1)};
     return values[2] != 0;
 }
@@ -60,16 +60,17 @@ static bool are_plain(const FshTree *tree, const FshArguments *subscripts)
 
 static FshTerm *only_subscript(const FshTree *tree, const FshArguments *subscripts, bool is_range)
 {
-    bool fits = subscripts->values.count == 1 &&
-                (fsh_child(tree, 1)->kind == FSH_TREE_RANGE) == is_range;
+    bool fits =
+        subscripts->values.count == 1 && (fsh_child(tree, 1)->kind == FSH_TREE_RANGE) == is_range;
     return fits ? subscripts->values.items[0] : NULL;
 }
 
 static FshTerm *unfollowed(FshReader *reader, FshTerm *owner, const FshArguments *subscripts)
 {
     return fsh_term_unknown_from(
-        reader, FSH_TERMS(owner, fsh_term_find_unknown(reader, fsh_term_list(reader, subscripts->values)),
-                          fsh_argument(subscripts, 0, "")),
+        reader,
+        FSH_TERMS(owner, fsh_term_find_unknown(reader, fsh_term_list(reader, subscripts->values)),
+                  fsh_argument(subscripts, 0, "")),
         "this subscript is not followed");
 }
 

@@ -105,7 +105,8 @@ FshTerm *fsh_term_unknown(FshReader *reader, const char *format, ...)
 
 static bool can_be_changed(const FshTerm *term)
 {
-    return term->sources.count || (term->kind >= FSH_TERM_LIST && term->kind <= FSH_TERM_FUNCTION) ||
+    return term->sources.count ||
+           (term->kind >= FSH_TERM_LIST && term->kind <= FSH_TERM_FUNCTION) ||
            term->kind == FSH_TERM_ARRAY || term->kind == FSH_TERM_OBJECT;
 }
 
@@ -114,7 +115,10 @@ static const char *undefined(FshReader *reader, const FshTerm *word)
     bool is_member = *word->qualifier && *word->qualifier != '?';
     return fsh_arena_printf(reader->arena, "`%s%s%s` is not defined in the paste",
                             is_member ? word->qualifier : "",
-                            !is_member ? "" : fsh_reader_is_cpp(reader) ? "::" : ".", word->text);
+                            !is_member                  ? ""
+                            : fsh_reader_is_cpp(reader) ? "::"
+                                                        : ".",
+                            word->text);
 }
 
 FshTerm *fsh_term_unknown_from(FshReader *reader, FshTermList sources, const char *format, ...)
@@ -237,7 +241,8 @@ static void report_unknown(FshReader *reader, FshTerm *term)
     else if (draft->import.problems.count || reader->fuel < 0)
         return; /* it may well follow from that */
     else if (!term->reason)
-        fsh_draft_stop(draft, "this needs a value from line %d, which is not of this fusion as it ran",
+        fsh_draft_stop(draft,
+                       "this needs a value from line %d, which is not of this fusion as it ran",
                        term->position.line);
     else
         fsh_draft_stop(draft, "this needs a value that is unknown since line %d: %s",

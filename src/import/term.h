@@ -58,7 +58,7 @@ struct FshTerm {
     FshValue number;
     FshTermList items;
     FshTextList fields;
-    FshTermList defaults; /* of a Python function, one or NULL for each parameter */
+    FshTermList defaults;   /* of a Python function, one or NULL for each parameter */
     FshArguments arguments; /* of an object; or those that a function is bound to */
     FshContainer container;
     const FshTree *tree; /* of a function or a class; or a list's C++ type */
@@ -69,10 +69,10 @@ struct FshTerm {
     FshPastedFusion *fusion; /* the one that can be reached through this, or NULL */
     FshAxis *axis; /* a stand-in with the real one's id, or one that the paste derived from such */
     const struct FshTorchTensor *array;
-    int declaration; /* counts the declared inputs from 1, the same in both readings */
-    int birth;       /* on the reader's clock; see doubt.h */
-    bool lacks_name; /* one of several results, until it is assigned on its own */
-    bool is_typed;   /* a number that was given its dtype */
+    int declaration;  /* counts the declared inputs from 1, the same in both readings */
+    int birth;        /* on the reader's clock; see doubt.h */
+    bool lacks_name;  /* one of several results, until it is assigned on its own */
+    bool is_typed;    /* a number that was given its dtype */
     bool is_by_value; /* a C++ Fusion itself, not a pointer to it */
     bool is_visited;  /* by a walk that is under way */
     FshPosition position;
@@ -115,7 +115,8 @@ FshTerm *fsh_term_none(FshReader *reader);
 /* A value that the reader cannot follow from here on. The reason is a clause, such as "`flip` is
  * not followed", and is shown if the fusion comes to need the value. */
 FshTerm *fsh_term_unknown(FshReader *reader, const char *format, ...) G_GNUC_PRINTF(2, 3);
-/* One that may be any of `sources`, or hold them. If one of those is unknown, it gives the reason. */
+/* One that may be any of `sources`, or hold them. If one of those is unknown, it gives the reason.
+ */
 FshTerm *fsh_term_unknown_from(FshReader *reader, FshTermList sources, const char *format, ...)
     G_GNUC_PRINTF(3, 4);
 #define FSH_TERMS(...)                                                                             \

@@ -178,8 +178,8 @@ FshTerm *fsh_call_torch_options(FshPasteCall *call)
     }
     if (first && is_library && fsh_is_among(call->name, "set_default_dtype set_default_device")) {
         fsh_scope_assign(reader, reader->words,
-                       g_str_has_suffix(call->name, "dtype") ? default_dtype : default_device,
-                       first);
+                         g_str_has_suffix(call->name, "dtype") ? default_dtype : default_device,
+                         first);
         return fsh_term_none(reader);
     }
     if (first && is_library &&

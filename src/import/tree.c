@@ -77,7 +77,8 @@ FshTree *fsh_tree_close(FshTreeParser *parser, FshTree *tree)
     return tree;
 }
 
-/* Prose may speak of `fd.ops.sum`, but it has words in a row, or none of the signs of a statement. */
+/* Prose may speak of `fd.ops.sum`, but it has words in a row, or none of the signs of a statement.
+ */
 static bool is_prose(const FshTreeParser *parser, const FshLexeme *first)
 {
     if (first->kind != FSH_LEXEME_NAME && !fsh_is_among(first->text, "( [ * ++ --"))

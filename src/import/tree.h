@@ -26,24 +26,24 @@ typedef enum {
     FSH_TREE_UPDATE,        /* target, operand of the sign `name`; `x++` has no operand */
     /* The rest are only statements. */
     FSH_TREE_BLOCK,
-    FSH_TREE_SCOPE,       /* a block whose declarations end with it */
-    FSH_TREE_NAMESPACE,   /* the body */
-    FSH_TREE_DECLARE,     /* target, and the value or the call of its constructor */
-    FSH_TREE_INITIALIZE,  /* a constructor's `field(...)`, as a call */
-    FSH_TREE_DEFINE,      /* the name of a function, the function */
-    FSH_TREE_ALIAS,       /* the type that `name` stands for, or the namespace that is used */
-    FSH_TREE_DELETE,      /* the target */
-    FSH_TREE_OUTER,       /* the names that are global or nonlocal, as `name` says */
-    FSH_TREE_FOR_EACH,    /* target, list, body, and Python's else */
-    FSH_TREE_WHILE,       /* condition, body, step, and Python's else; `name` may be "do" */
-    FSH_TREE_YIELD,       /* an item of a comprehension */
-    FSH_TREE_SWITCH,      /* the value, a scope with cases among its statements */
-    FSH_TREE_MATCH,       /* the value, the cases */
-    FSH_TREE_CASE,        /* C++: the value, unless it is the default. Python: pattern, guard, body */
-    FSH_TREE_TRY,         /* body, handlers, else, finally */
-    FSH_TREE_CLASS,       /* a list of bases, the body */
-    FSH_TREE_DECORATED,   /* the decorator, the definition */
-    FSH_TREE_RETURN,      /* the value */
+    FSH_TREE_SCOPE,      /* a block whose declarations end with it */
+    FSH_TREE_NAMESPACE,  /* the body */
+    FSH_TREE_DECLARE,    /* target, and the value or the call of its constructor */
+    FSH_TREE_INITIALIZE, /* a constructor's `field(...)`, as a call */
+    FSH_TREE_DEFINE,     /* the name of a function, the function */
+    FSH_TREE_ALIAS,      /* the type that `name` stands for, or the namespace that is used */
+    FSH_TREE_DELETE,     /* the target */
+    FSH_TREE_OUTER,      /* the names that are global or nonlocal, as `name` says */
+    FSH_TREE_FOR_EACH,   /* target, list, body, and Python's else */
+    FSH_TREE_WHILE,      /* condition, body, step, and Python's else; `name` may be "do" */
+    FSH_TREE_YIELD,      /* an item of a comprehension */
+    FSH_TREE_SWITCH,     /* the value, a scope with cases among its statements */
+    FSH_TREE_MATCH,      /* the value, the cases */
+    FSH_TREE_CASE,      /* C++: the value, unless it is the default. Python: pattern, guard, body */
+    FSH_TREE_TRY,       /* body, handlers, else, finally */
+    FSH_TREE_CLASS,     /* a list of bases, the body */
+    FSH_TREE_DECORATED, /* the decorator, the definition */
+    FSH_TREE_RETURN,    /* the value */
     FSH_TREE_BREAK,
     FSH_TREE_CONTINUE,
     FSH_TREE_RAISE,
@@ -79,7 +79,7 @@ typedef struct {
     const FshLexeme *at;
     int brackets; /* open ones, inside which Python's lines go on */
     int nesting;
-    int bodies; /* open ones, of functions and classes, in which there is no prose */
+    int bodies;   /* open ones, of functions and classes, in which there is no prose */
     int64_t fuel; /* trying again after prose must not cost more than a few readings in all */
 } FshTreeParser;
 

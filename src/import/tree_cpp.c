@@ -51,7 +51,8 @@ static FshTree *simple_statement(FshTreeParser *parser, const char *closer)
         parser->at = first;
         tree = expressions(parser);
     }
-    bool is_macro = g_str_has_prefix(first->text, "NVF") && parser->at->indent >= 0; /* needs no `;` */
+    bool is_macro =
+        g_str_has_prefix(first->text, "NVF") && parser->at->indent >= 0; /* needs no `;` */
     return fsh_tree_takes(parser, closer) || is_macro ? tree : NULL;
 }
 
@@ -71,7 +72,8 @@ static const FshTree *condition(FshTreeParser *parser, FshTree *scope)
     const FshLexeme *first = parser->at;
     FshTree *start = scope ? fsh_tree_cpp_declaration(parser) : NULL;
     const FshTree *declared = start ? fsh_child(start, 0) : NULL;
-    if (declared && declared->children.count == 2 && fsh_lexeme_is(fsh_child(declared, 0)->lexeme + 1, "=") &&
+    if (declared && declared->children.count == 2 &&
+        fsh_lexeme_is(fsh_child(declared, 0)->lexeme + 1, "=") &&
         fsh_tree_add(parser, scope, start)) {
         if (fsh_tree_takes(parser, ")"))
             return fsh_child(declared, 0);
@@ -137,7 +139,7 @@ static FshTree *for_statement(FshTreeParser *parser, const FshLexeme *word)
     }
     parser->at = word + 2;
     FshTree *start = simple_statement(parser, ";");
-    FshTree *test = !start                      ? NULL
+    FshTree *test = !start                       ? NULL
                     : fsh_tree_sees(parser, ";") ? fsh_tree_name(parser, word, "true")
                                                  : fsh_tree_expression(parser);
     FshTree *step = test && fsh_tree_takes(parser, ";") ? simple_statement(parser, ")") : NULL;
@@ -170,8 +172,8 @@ static FshTree *try_statement(FshTreeParser *parser, const FshLexeme *word)
     FshTree *body = statement(parser);
     FshTree *handlers = fsh_tree_block(parser);
     while (body && handlers && fsh_tree_takes(parser, "catch"))
-        handlers =
-            fsh_tree_add(parser, handlers, fsh_tree_skip_brackets(parser) ? statement(parser) : NULL);
+        handlers = fsh_tree_add(parser, handlers,
+                                fsh_tree_skip_brackets(parser) ? statement(parser) : NULL);
     return fsh_tree_new(parser, FSH_TREE_TRY, word, 4, body, handlers, fsh_tree_block(parser),
                         fsh_tree_block(parser));
 }
@@ -239,7 +241,8 @@ static FshTree *template(FshTreeParser *parser, const FshLexeme *word G_GNUC_UNU
     for (bool has_more = fsh_tree_takes(parser, "<"); has_more;
          has_more = fsh_tree_takes(parser, ",")) {
         FshTree *name = NULL;
-        if (fsh_is_among(parser->at->text, "typename class") && parser->at[1].kind == FSH_LEXEME_NAME)
+        if (fsh_is_among(parser->at->text, "typename class") &&
+            parser->at[1].kind == FSH_LEXEME_NAME)
             name = fsh_tree_new(parser, FSH_TREE_NAME, (parser->at += 2) - 1, 0);
         if (!name && !(name = fsh_tree_cpp_variable(parser)))
             return NULL;
@@ -258,7 +261,8 @@ static FshTree *macro(FshTreeParser *parser, const FshLexeme *word)
     if (first->kind != FSH_LEXEME_NAME || first->indent >= 0)
         return NULL;
     FshTree *name = fsh_tree_new(parser, FSH_TREE_NAME, parser->at++, 0);
-    if (parser->at->kind == FSH_LEXEME_NUMBER && parser->at->indent < 0 && parser->at[1].indent >= 0)
+    if (parser->at->kind == FSH_LEXEME_NUMBER && parser->at->indent < 0 &&
+        parser->at[1].indent >= 0)
         return fsh_tree_new(parser, FSH_TREE_DECLARE, word, 2, name,
                             fsh_tree_new(parser, FSH_TREE_NUMBER, parser->at++, 0));
     while (parser->at->indent < 0)
@@ -328,8 +332,9 @@ static void skip_statement(FshTreeParser *parser, bool is_braced)
             parser->at = here + 1;
         bool goes_on = fsh_is_among(parser->at->text, "else catch");
         bool may_end = !is_code || fsh_lexeme_is(parser->at - 1, "}");
-        has_ended = (!goes_on && (fsh_lexeme_is(here, ";") || (may_end && parser->at->indent >= 0))) ||
-                    (is_braced && fsh_tree_sees(parser, "}"));
+        has_ended =
+            (!goes_on && (fsh_lexeme_is(here, ";") || (may_end && parser->at->indent >= 0))) ||
+            (is_braced && fsh_tree_sees(parser, "}"));
     }
 }
 

@@ -250,9 +250,9 @@ static FshTree *capture(FshTreeParser *parser)
     if (name->kind != FSH_LEXEME_NAME && !fsh_lexeme_is(name, "="))
         return NULL;
     parser->at++;
-    FshTree *tree = fsh_tree_takes(parser, "=")
-                        ? fsh_tree_new(parser, FSH_TREE_KEYWORD, name, 1, fsh_tree_expression(parser))
-                        : fsh_tree_new(parser, FSH_TREE_NAME, name, 0);
+    FshTree *tree = fsh_tree_takes(parser, "=") ? fsh_tree_new(parser, FSH_TREE_KEYWORD, name, 1,
+                                                               fsh_tree_expression(parser))
+                                                : fsh_tree_new(parser, FSH_TREE_NAME, name, 0);
     if (tree)
         tree->is_reference = is_reference;
     return tree;
@@ -278,7 +278,8 @@ FshTree *fsh_tree_cpp_macro(FshTreeParser *parser, const FshTree *name)
     if (code && (fsh_tree_takes(parser, ",") || fsh_tree_sees(parser, ")"))) {
         FshTree *none = fsh_tree_new(parser, FSH_TREE_LIST, open, 0);
         call = fsh_tree_add(parser, call,
-                            fsh_tree_close(parser, fsh_tree_new(parser, FSH_TREE_FUNCTION, open, 3, none, code, none)));
+                            fsh_tree_close(parser, fsh_tree_new(parser, FSH_TREE_FUNCTION, open, 3,
+                                                                none, code, none)));
     } else {
         parser->at = open + 1;
     }

@@ -8,8 +8,8 @@ enum { NOT_LEVEL = 3, COMPARISON_LEVEL = 4, SUM_LEVEL = 10, UNARY_LEVEL = 12, PO
 
 /* Dumps bracket all that they print, and go by Python's. */
 static const char *const python_levels[POWER_LEVEL + 1] = {
-    "",  "or ||", "and &&", "",    "== != < <= > >= in is", "", "|", "^",
-    "&", "<< >>", "+ -",    "* / // % @", "",               "**",
+    "",    "or ||",      "and &&", "",   "== != < <= > >= in is", "", "|", "^", "&", "<< >>",
+    "+ -", "* / // % @", "",       "**",
 };
 static const char *const cpp_levels[POWER_LEVEL + 1] = {
     "", "|| or", "&& and", "|", "^", "&", "== !=", "< <= > >=", "", "<< >>", "+ -", "* / %", "", "",
@@ -175,9 +175,8 @@ static FshTree *primary(FshTreeParser *parser)
     if (first->kind == FSH_LEXEME_NUMBER)
         return fsh_tree_new(parser, FSH_TREE_NUMBER, parser->at++, 0);
     if (is_string(first)) {
-        while (is_string(parser->at) &&
-               (parser->at == first || parser->at->indent < 0 || parser->brackets ||
- parser->dialect == FSH_PASTE_CPP))
+        while (is_string(parser->at) && (parser->at == first || parser->at->indent < 0 ||
+                                         parser->brackets || parser->dialect == FSH_PASTE_CPP))
             parser->at++;
         return fsh_tree_close(parser, fsh_tree_new(parser, FSH_TREE_STRING, first, 0));
     }
@@ -323,7 +322,8 @@ static FshTree *comparison(FshTreeParser *parser, const FshTree *left)
         tree = fsh_tree_new(parser, FSH_TREE_OPERATOR, negation, 1, tree);
     if (!kept)
         return tree;
-    FshTree *rest = fsh_tree_enter(parser) ? fsh_tree_leave(parser, comparison(parser, kept)) : NULL;
+    FshTree *rest =
+        fsh_tree_enter(parser) ? fsh_tree_leave(parser, comparison(parser, kept)) : NULL;
     return named(fsh_tree_new(parser, FSH_TREE_OPERATOR, sign, 2, tree, rest), "and");
 }
 

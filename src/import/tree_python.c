@@ -47,7 +47,8 @@ static FshTree *keyword_statement(FshTreeParser *parser, const FshLexeme *word)
 static FshTree *simple_statement(FshTreeParser *parser)
 {
     if (parser->at->kind == FSH_LEXEME_NAME &&
-        fsh_is_among(parser->at->text, "return del global nonlocal assert raise pass break continue"))
+        fsh_is_among(parser->at->text,
+                     "return del global nonlocal assert raise pass break continue"))
         return keyword_statement(parser, parser->at++);
     FshTree *tree = fsh_tree_tuple(parser);
     if (tree && fsh_tree_takes(parser, ":")) { /* an annotation */
@@ -140,9 +141,10 @@ static FshTree *if_statement(FshTreeParser *parser, int indent)
     const FshLexeme *word = parser->at - 1;
     FshTree *condition = fsh_tree_expression(parser);
     FshTree *body = condition ? suite(parser, indent) : NULL;
-    FshTree *otherwise = !body                                  ? NULL
-                         : takes_clause(parser, indent, "elif") ? if_statement(parser, indent)
-                                                                : optional_clause(parser, indent, "else");
+    FshTree *otherwise = !body ? NULL
+                         : takes_clause(parser, indent, "elif")
+                             ? if_statement(parser, indent)
+                             : optional_clause(parser, indent, "else");
     return fsh_tree_leave(
         parser, fsh_tree_new(parser, FSH_TREE_CHOICE, word, 3, condition, body, otherwise));
 }
@@ -173,7 +175,8 @@ static FshTree *match_case(FshTreeParser *parser)
     FshTree *pattern = fsh_tree_targets(parser);
     if (pattern && fsh_tree_takes(parser, "as")) {
         const FshLexeme *sign = parser->at - 1;
-        pattern = fsh_tree_new(parser, FSH_TREE_OPERATOR, sign, 2, pattern, fsh_tree_targets(parser));
+        pattern =
+            fsh_tree_new(parser, FSH_TREE_OPERATOR, sign, 2, pattern, fsh_tree_targets(parser));
     }
     FshTree *guard = pattern && fsh_tree_takes(parser, "if") ? fsh_tree_expression(parser)
                                                              : fsh_tree_name(parser, word, "True");

@@ -58,7 +58,8 @@ bool fsh_import_paste(FshSession *session, FshPasteRequest request, FshReply *re
     if (!scratch)
         return false;
     g_autoptr(FshArena) arena = fsh_arena_new();
-    const FshImport *import = fsh_import(arena, request.text, request.choice, fsh_workbench_on(scratch), fsh_paste_device(session));
+    const FshImport *import = fsh_import(arena, request.text, request.choice,
+                                         fsh_workbench_on(scratch), fsh_paste_device(session));
     if (!fsh_keep_going(fsh_session_progress(session), error))
         return false;
     if (!import->problems.count)

@@ -90,7 +90,8 @@ bool fsh_run_paste(FshSession *session, const char *file, const char *text)
     fsh_reply_set(reply, "command", json_string("import"));
     fsh_begin_frame(session, &frame);
     g_autoptr(GError) stop = NULL;
-    bool has_run = fsh_import_paste(session, (FshPasteRequest){name, .text = text}, reply, &stop, &error);
+    bool has_run =
+        fsh_import_paste(session, (FshPasteRequest){name, .text = text}, reply, &stop, &error);
     has_run =
         fsh_end_frame(session, fsh_arena_printf(reply->arena, "import %s", name), has_run, &error);
     if (!has_run && !session->blamed_file) {

@@ -14,8 +14,12 @@ static const FshFusion *fusion(void *session)
 FshPasteDevice fsh_paste_device(FshSession *session)
 {
     const FshArch *arch = fsh_session_settings(session)->lowering.arch;
-    return (FshPasteDevice){arch->name, arch->capability, arch->sm_count, arch->threads_per_sm,
-                            arch->shared_bytes_per_block, arch->shared_bytes_per_sm};
+    return (FshPasteDevice){arch->name,
+                            arch->capability,
+                            arch->sm_count,
+                            arch->threads_per_sm,
+                            arch->shared_bytes_per_block,
+                            arch->shared_bytes_per_sm};
 }
 
 FshWorkbench fsh_workbench_on(FshSession *scratch)

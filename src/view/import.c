@@ -42,7 +42,8 @@ void fsh_show_import(FshReply *reply, const FshImport *import, const char *file,
     g_autoptr(GString) names = g_string_new(NULL);
     append_names(names, "inputs", inputs);
     append_names(names, "; outputs", outputs);
-    fsh_say(reply, "imported %sthe %s as %d statements: %s", import->problems.count ? "part of " : "", fsh_paste_kind_name(import->kind),
+    fsh_say(reply, "imported %sthe %s as %d statements: %s",
+            import->problems.count ? "part of " : "", fsh_paste_kind_name(import->kind),
             import->statements.count, names->str);
 
     static const char *const kinds[] = {"", "python", "dump", "cpp"};

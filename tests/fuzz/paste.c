@@ -14,7 +14,8 @@ int LLVMFuzzerTestOneInput(const uint8_t *bytes, size_t size)
         return 0;
     g_autoptr(FshArena) arena = fsh_arena_new();
     g_autoptr(FshSession) scratch = fsh_session_new();
-    const FshImport *import = fsh_import(arena, text, NULL, fsh_workbench_on(scratch), fsh_paste_device(scratch));
+    const FshImport *import =
+        fsh_import(arena, text, NULL, fsh_workbench_on(scratch), fsh_paste_device(scratch));
     g_assert(import->problems.count || import->statements.count);
     return 0;
 }

@@ -14,7 +14,8 @@ static bool run_import(FshCall *call, GError **error)
         fsh_locate_error(error, call->words[0].position);
         return false;
     }
-    bool is_partial = call->count > 1 && fsh_same_word(call->words[call->count - 1].text, "partial");
+    bool is_partial =
+        call->count > 1 && fsh_same_word(call->words[call->count - 1].text, "partial");
     if (call->count == 3 && !is_partial)
         return fsh_fail_at(error, call->words[2].position, FSH_ERROR_USAGE,
                            "only `partial` may follow the name");
@@ -47,7 +48,8 @@ static const FshCommand commands[] = {
      .details = "The text is read and never executed; logs and Markdown around it are passed "
                 "over. It becomes ordinary statements, which `history` lists, and takes the place "
                 "of the present fusion. Where a file has several, NAME is the function or test to "
-                "take, or the number of the dump. What fsh cannot follow, lacks or refuses is an error at its line, and `partial` loads what comes before that.",
+                "take, or the number of the dump. What fsh cannot follow, lacks or refuses is an "
+                "error at its line, and `partial` loads what comes before that.",
      .example = DEFINITION "export repro.py\nimport repro.py\nassert extent(T1[0]) == 128\n"},
     {.name = "export",
      .usage = "FILE.py|FILE.cpp",
