@@ -22,6 +22,13 @@ set arch sm_75
 expect_error "which sm_75 lacks" lower
 set arch sm_90
 
+export async.py
+import async.py
+export async.cpp
+import async.cpp
+history
+# expect: copy_kind C cp_async global
+
 copy_kind C tma
 expect_error "C is a copy of the kind tma, which fsh cannot lower" run sim
 copy_kind C st_matrix
@@ -30,6 +37,14 @@ export matrix.py
 expect_error "takes no cache hint" copy_kind C tma global
 expect_error "cannot be streaming" copy_kind C cp_async streaming
 expect_error "Y is not a copy" copy_kind Y cp_async
+
+import cpasync.cpp
+history
+# expect: copy_kind tv2 cp_async
+import staged.cpp
+code
+# expect: copy_async<4>
+run sim
 
 # Two bytes are too few, and a copy that is no cache has its kind set afterwards.
 reset
@@ -40,6 +55,10 @@ output Y
 memory C shared
 copy_kind C cp_async
 expect_error "moves 4, 8 or 16 bytes" lower
+export set.cpp
+import set.cpp
+show C
+# expect: by cp_async
 
 import copies.txt
 history
