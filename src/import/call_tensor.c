@@ -336,9 +336,6 @@ FshTerm *fsh_call_tensor(FshPasteCall *call)
     };
     if (fsh_term_is(call->self, FSH_TERM_OBJECT) && !strcmp(call->self->text, "TensorViewBuilder"))
         return build_tensor(call);
-    /* Before the schedule's calls, some of which have the same names. */
-    if (fsh_term_is(call->self, FSH_TERM_ARRAY))
-        return fsh_call_torch(call);
     FshTerm *result = fsh_call_input_layout(call);
     return result ? result : fsh_call_by_name(call, calls, G_N_ELEMENTS(calls));
 }
