@@ -104,7 +104,7 @@ bool fsh_stage_columns(FshAutoPlan *plan)
         int64_t strips =
             is_column_reduction(plan, region) ? choose_strips(plan, region, row_regions) : 1;
         FSH_EACH (op, region->ops)
-            if (strips > 1 && fsh_reduces(op))
+            if (strips > 1 && fsh_op_has(op, FSH_REDUCES))
                 stage_reduction(plan, op, strips);
         has_staged |= strips > 1;
     }

@@ -86,7 +86,7 @@ static void write_copy(FshAutoPlan *plan, FshRegion *region, FshTransfer *transf
     FshTensor *memory = transfer->memory;
     if (transfer->is_direct) {
         const FshOp *reader = transfer->consumers.items[0];
-        transfer->copy = fsh_reduces(reader) ? NULL : fsh_result(reader);
+        transfer->copy = fsh_op_has(reader, FSH_REDUCES) ? NULL : fsh_result(reader);
     } else if (!transfer->is_store) {
         bool takes_all = transfer->consumers.count == memory->uses.count;
         FshOpList consumers = takes_all ? (FshOpList){0} : transfer->consumers;

@@ -95,7 +95,7 @@ static FshDomainMap *build(FshArena *arena, FshOpList ops, FshTensorList outputs
     map->covered = fsh_marks_new(arena, map->axes->axis_count);
 
     FSH_EACH (op, ops)
-        if (fsh_is_lookup(op))
+        if (fsh_op_has(op, FSH_LOOKS_UP))
             add_lookup(map, op);
     FSH_EACH (input, map->axes->inputs)
         add_input_needs(map, input);

@@ -218,7 +218,7 @@ FshMatmul fsh_plan_matmul(FshAutoPlan *plan, const FshRegion *region)
     }
     FshDType dtype = matmul.factors[0].load->tensor->dtype;
     FshDType sum_dtype = fsh_result(region->product->sum)->dtype;
-    matmul.uses_tensor_cores = plan->arch->has_tensor_cores && fsh_dtype_is_half(dtype) &&
+    matmul.uses_tensor_cores = plan->arch->has_tensor_cores && fsh_dtype_is_narrow(dtype) &&
                                sum_dtype == FSH_F32 &&
                                dtype == matmul.factors[1].load->tensor->dtype;
     choose_sides(plan, &matmul, fsh_dtype_bytes(sum_dtype));

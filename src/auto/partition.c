@@ -215,7 +215,7 @@ static bool place_reduction(Choice *choice, const FshRegion *region, FshTransfer
 static bool may_join(Choice *choice, FshRegion *region, FshTransfer *agreed)
 {
     return agree_on_places(choice, region, agreed) &&
-           (!fsh_reduces(choice->op) || place_reduction(choice, region, agreed)) &&
+           (!fsh_op_has(choice->op, FSH_REDUCES) || place_reduction(choice, region, agreed)) &&
            runs_before_other_readers(choice, region);
 }
 
@@ -317,7 +317,7 @@ static void place_op(FshAutoPlan *plan, FshOp *op)
     FshPlaceList places;
     FshRegion *region = find_home(&choice, &places);
     plan->region_of[op->id] = region;
-    if (fsh_reduces(op) && plan->product_of[op->id])
+    if (fsh_op_has(op, FSH_REDUCES) && plan->product_of[op->id])
         region->product = plan->product_of[op->id];
     add_dimensions(plan, region, op, places);
     FSH_EACH (result, op->outputs)

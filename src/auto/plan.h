@@ -142,11 +142,6 @@ static inline FshTensor *fsh_result(const FshOp *op)
     return op->outputs.items[0];
 }
 
-static inline bool fsh_reduces(const FshOp *op)
-{
-    return op->kind == FSH_REDUCTION || op->kind == FSH_WELFORD;
-}
-
 /* It runs last in its bundle, so what it stores goes to global memory. */
 static inline bool fsh_is_head(const FshRegion *region)
 {
@@ -163,7 +158,7 @@ static inline bool fsh_needs_memory(const FshTransfer *read)
 static inline const FshOp *fsh_resizer(const FshTransfer *transfer)
 {
     const FshOp *op = transfer->is_direct ? transfer->consumers.items[0] : NULL;
-    return op && (op->kind == FSH_SLICE || op->kind == FSH_PAD) ? op : NULL;
+    return op && fsh_op_has(op, FSH_RESIZES) ? op : NULL;
 }
 
 /* regions.c */

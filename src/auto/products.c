@@ -30,8 +30,8 @@ static bool keeps_values(const FshOp *op)
     if (operand && op->kind == FSH_RESHAPE)
         return !has_broadcast(operand);
     if (!operand || op->kind != FSH_POINTWISE)
-        return op->kind == FSH_BROADCAST || op->kind == FSH_EXPAND || op->kind == FSH_SQUEEZE;
-    return op->op == FSH_OP_SET || (op->op == FSH_OP_CAST && fsh_dtype_is_half(operand->dtype) &&
+        return fsh_op_has(op, FSH_REARRANGES);
+    return op->op == FSH_OP_SET || (op->op == FSH_OP_CAST && fsh_dtype_is_narrow(operand->dtype) &&
                                     fsh_result(op)->dtype == FSH_F32);
 }
 

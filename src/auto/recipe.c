@@ -76,7 +76,7 @@ static FshReferenceList choose_references(FshAutoPlan *plan, const FshRegion *re
     for (int at = region->ops.count - 1; at >= 0; at--) {
         const FshOp *op = region->ops.items[at];
         int set = sets ? fsh_find_set(sets, at) : 0;
-        bool is_preferred = fsh_reduces(op) || op == region->favourite;
+        bool is_preferred = fsh_op_has(op, FSH_REDUCES) || op == region->favourite;
         FshAxisList logical = fsh_result(op)->logical;
         is_needed[set] |= !has_rows || fsh_has_row(plan, logical, fsh_places_of(plan, logical));
         if (best[set].tensor && !is_preferred)
@@ -151,7 +151,7 @@ static FshReference split_joined_loops(FshAutoPlan *plan, FshTensor *tensor)
 static FshReferenceList references_at_seam(FshAutoPlan *plan, const FshRegion *region)
 {
     FSH_EACH (op, region->ops)
-        if (fsh_reduces(op))
+        if (fsh_op_has(op, FSH_REDUCES))
             split_joined_loops(plan, fsh_result(op));
     FshReferenceList references = choose_references(plan, region);
     if (references.count)

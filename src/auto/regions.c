@@ -56,12 +56,12 @@ bool fsh_has_role(const FshRegion *region, FshRole role)
 FshTransfer fsh_read_by(FshAutoPlan *plan, FshTensor *tensor, FshOp *consumer)
 {
     int rank = tensor->logical.count;
-    bool is_lookup = fsh_is_lookup(consumer);
+    bool is_lookup = fsh_op_has(consumer, FSH_LOOKS_UP);
     FshTransfer read = {.tensor = tensor,
                         .memory = tensor,
                         .places = {FSH_NEW_ARRAY(plan->arena, FshPlace *, rank), rank, rank},
                         .is_tiled = fsh_reads_tiles(plan, tensor, consumer),
-                        .is_direct = consumer->kind == FSH_SLICE || consumer->kind == FSH_PAD ||
+                        .is_direct = fsh_op_has(consumer, FSH_RESIZES) ||
                                      (is_lookup && consumer->operands.items[0].tensor == tensor)};
     FSH_PUSH(plan->arena, read.consumers, consumer);
     FshAxisPairList pairs =

@@ -54,7 +54,8 @@ static void learn_to_cut(FshAutoPlan *plan, const FshRegion *region)
 {
     bool has_columns = fsh_has_role(region, FSH_WALKED);
     FSH_EACH (op, region->ops)
-        if (fsh_reduces(op) && !!(fsh_lessons(plan, op) & FSH_COLUMN_STAGE) == has_columns)
+        if (fsh_op_has(op, FSH_REDUCES) &&
+            !!(fsh_lessons(plan, op) & FSH_COLUMN_STAGE) == has_columns)
             fsh_learn(plan, op, has_columns ? FSH_STAYS_APART : FSH_ENDS_REGION);
 }
 

@@ -17,7 +17,7 @@ int64_t fsh_element_count(const FshTensor *tensor)
 static int64_t count_elements(const FshTransfer *transfer)
 {
     const FshOp *reader = transfer->is_direct ? transfer->consumers.items[0] : NULL;
-    bool follows_reader = reader && reader->kind != FSH_PAD && !fsh_reduces(reader);
+    bool follows_reader = reader && reader->kind != FSH_PAD && !fsh_op_has(reader, FSH_REDUCES);
     return fsh_element_count(follows_reader ? fsh_result(reader) : transfer->tensor);
 }
 
@@ -241,7 +241,8 @@ static void find_buffers(Phases phases)
             const FshOp *source = operand.tensor ? operand.tensor->definition : NULL;
             if (source && fsh_region_of(plan, source) == region)
                 phases.phases[op->id] =
-                    MAX(phases.phases[op->id], phases.phases[source->id] + fsh_reduces(source));
+                    MAX(phases.phases[op->id],
+                        phases.phases[source->id] + fsh_op_has(source, FSH_REDUCES));
         }
     }
     FSH_EACH (op, region->ops) {
@@ -249,7 +250,7 @@ static void find_buffers(Phases phases)
         if (!fsh_has_row(plan, result->root, fsh_places_of(plan, result->root)))
             continue;
         region->is_persistent |= phases.phases[op->id] > 0;
-        if (!fsh_reduces(op))
+        if (!fsh_op_has(op, FSH_REDUCES))
             count_buffer(&phases, consumers_within(plan, region, result), result->dtype);
     }
     FSH_EACH (load, region->transfers)

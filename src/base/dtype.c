@@ -6,115 +6,119 @@
 
 #include "base/word.h"
 
-static const struct {
-    const char *name;
-    const char *long_name;
-    int bytes;
-} dtypes[FSH_DTYPE_COUNT] = {
-    [FSH_BOOL] = {"bool", "bool", 1},     [FSH_I32] = {"i32", "int32", 4},
-    [FSH_I64] = {"i64", "int64", 8},      [FSH_F16] = {"f16", "half", 2},
-    [FSH_BF16] = {"bf16", "bfloat16", 2}, [FSH_F32] = {"f32", "float", 4},
-    [FSH_F64] = {"f64", "double", 8},
+const FshDTypeInfo fsh_dtypes[FSH_DTYPE_COUNT] = {
+#define FSH_DTYPE(id, name, long_name, category, ...)                                              \
+    [FSH_##id] = {name, long_name, FSH_##category, __VA_ARGS__},
+#include "base/dtypes.def"
+#undef FSH_DTYPE
 };
-
-const char *fsh_dtype_name(FshDType dtype)
-{
-    return dtypes[dtype].name;
-}
 
 bool fsh_dtype_parse(const char *word, FshDType *dtype)
 {
-    for (int i = 0; i < FSH_DTYPE_COUNT; i++) {
-        if (fsh_same_word(word, dtypes[i].name) || fsh_same_word(word, dtypes[i].long_name)) {
-            *dtype = (FshDType)i;
+    for (FshDType each = 0; each < FSH_DTYPE_COUNT; each++) {
+        if (!fsh_dtype_is_unsigned(each) && (fsh_same_word(word, fsh_dtypes[each].name) ||
+                                             fsh_same_word(word, fsh_dtypes[each].long_name))) {
+            *dtype = each;
             return true;
         }
     }
     return false;
 }
 
-int fsh_dtype_bytes(FshDType dtype)
+FshDType fsh_promote_dtypes(FshDType a, FshDType b)
 {
-    return dtypes[dtype].bytes;
+    if (fsh_dtypes[a].category != fsh_dtypes[b].category)
+        return fsh_dtypes[a].category > fsh_dtypes[b].category ? a : b;
+    if (a != b && fsh_dtype_bytes(a) == fsh_dtype_bytes(b))
+        return FSH_F32;
+    return fsh_dtype_bytes(a) > fsh_dtype_bytes(b) ? a : b;
 }
 
-float fsh_bf16_to_float(uint16_t bits)
+bool fsh_cast_is_exact(FshDType from, FshDType to)
 {
-    uint32_t wide = (uint32_t)bits << 16;
+    return from == to || (fsh_dtype_is_real(from) && fsh_dtypes[to].category == FSH_REAL &&
+                          fsh_dtype_bytes(to) > fsh_dtype_bytes(from));
+}
+
+typedef struct {
+    int fraction_bits;
+    int bias;
+    uint32_t infinity;
+    uint32_t sign;
+} Format;
+
+static inline Format format_of(FshDType dtype)
+{
+    int fraction_bits = fsh_dtypes[dtype].fraction_bits;
+    int exponent_bits = 8 * fsh_dtype_bytes(dtype) - 1 - fraction_bits;
+    return (Format){fraction_bits, (1 << (exponent_bits - 1)) - 1,
+                    ((1U << exponent_bits) - 1) << fraction_bits,
+                    1U << (exponent_bits + fraction_bits)};
+}
+
+float fsh_narrow_to_float(uint32_t bits, FshDType dtype)
+{
+    Format format = format_of(dtype);
+    uint32_t magnitude = bits & (format.sign - 1);
+    uint32_t wide = magnitude << (23 - format.fraction_bits);
+    wide = magnitude >= format.infinity ? wide | 0x7f800000U
+                                        : wide + ((uint32_t)(127 - format.bias) << 23);
     float value;
     memcpy(&value, &wide, sizeof value);
-    return value;
+    if (magnitude >> format.fraction_bits == 0)
+        value = ldexpf((float)magnitude, 1 - format.bias - format.fraction_bits);
+    return bits & format.sign ? -value : value;
 }
 
-float fsh_f16_to_float(uint16_t bits)
+/* Rounds once, to nearest even. */
+uint32_t fsh_narrow_from_real(double value, FshDType dtype)
 {
-    uint32_t magnitude = bits & 0x7fffU;
-    float value;
-    if (magnitude < 0x0400) {
-        value = (float)magnitude * 0x1p-24F;
-    } else {
-        uint32_t wide = (magnitude << 13) + (magnitude >= 0x7c00 ? 0x70000000U : 0x38000000U);
-        memcpy(&value, &wide, sizeof value);
-    }
-    return bits & 0x8000U ? -value : value;
-}
-
-/* Rounds once, to nearest even, into 16 bits of which `fraction_bits` follow the point. */
-static uint16_t half_from_real(double value, int fraction_bits)
-{
+    Format format = format_of(dtype);
     if (isnan(value))
-        return 0x7fff;
+        return format.sign - 1;
     uint64_t bits;
     memcpy(&bits, &value, sizeof bits);
-    uint64_t sign = bits >> 48 & 0x8000;
-    int bias = (1 << (14 - fraction_bits)) - 1;
-    int exponent = (int)(bits >> 52 & 0x7ff) - 1023 + bias;
-    int dropped = 52 - fraction_bits + (exponent < 1 ? 1 - exponent : 0);
+    uint32_t sign = bits >> 63 ? format.sign : 0;
+    int exponent = (int)(bits >> 52 & 0x7ff) - 1023 + format.bias;
+    int dropped = 52 - format.fraction_bits + (exponent < 1 ? 1 - exponent : 0);
     if (dropped > 53)
-        return (uint16_t)sign;
+        return sign;
 
     uint64_t significand = (bits & ((1ULL << 52) - 1)) | 1ULL << 52;
     uint64_t is_odd = significand >> dropped & 1;
-    uint64_t rounded = (significand + (1ULL << (dropped - 1)) - 1 + is_odd) >> dropped;
+    uint64_t magnitude = (significand + (1ULL << (dropped - 1)) - 1 + is_odd) >> dropped;
     /* The leading bit, and any carry out of the fraction, add to the exponent. */
-    uint64_t magnitude = rounded + (exponent < 1 ? 0 : (uint64_t)(exponent - 1) << fraction_bits);
-    uint64_t infinity = (uint64_t)(2 * bias + 1) << fraction_bits;
-    return (uint16_t)(sign | (magnitude < infinity ? magnitude : infinity));
-}
-
-uint16_t fsh_f16_from_real(double value)
-{
-    return half_from_real(value, 10);
-}
-
-uint16_t fsh_bf16_from_real(double value)
-{
-    return half_from_real(value, 7);
+    magnitude += exponent < 1 ? 0 : (uint64_t)(exponent - 1) << format.fraction_bits;
+    return sign | (magnitude < format.infinity ? (uint32_t)magnitude : format.infinity);
 }
 
 double fsh_round_real(double value, FshDType dtype)
 {
-    switch (dtype) {
-    case FSH_F16:
-        return fsh_f16_to_float(fsh_f16_from_real(value));
-    case FSH_BF16:
-        return fsh_bf16_to_float(fsh_bf16_from_real(value));
-    case FSH_F32:
-        return (float)value;
-    default:
-        return value;
-    }
+    if (fsh_dtype_is_narrow(dtype))
+        return fsh_narrow_to_float(fsh_narrow_from_real(value, dtype), dtype);
+    return dtype == FSH_F32 ? (float)value : value;
+}
+
+/* Keeps as many low bits as the dtype has. */
+static int64_t wrapped(uint64_t bits, FshDType dtype)
+{
+    int unused = 64 - 8 * fsh_dtype_bytes(dtype);
+    return fsh_dtype_is_unsigned(dtype) ? (int64_t)(bits << unused >> unused)
+                                        : (int64_t)(bits << unused) >> unused;
 }
 
 /* PTX's cvt.rzi: it saturates, and gives NaN as 0 unless either side has 64 bits. */
 static int64_t integer_from_real(FshValue value, FshDType dtype)
 {
-    int64_t most = dtype == FSH_I32 ? INT32_MAX : INT64_MAX;
-    double limit = dtype == FSH_I32 ? 0x1p31 : 0x1p63;
+    int width = 8 * fsh_dtype_bytes(dtype);
+    uint64_t top = UINT64_C(1) << (width - 1);
     if (isnan(value.real))
-        return dtype == FSH_I32 && value.dtype != FSH_F64 ? 0 : -most - 1;
-    if (fabs(value.real) >= limit)
-        return value.real > 0 ? most : -most - 1;
+        return width < 64 && value.dtype != FSH_F64 ? 0 : wrapped(top, dtype);
+    if (fsh_dtype_is_unsigned(dtype))
+        return wrapped(value.real >= 2 * (double)top ? UINT64_MAX : (uint64_t)fmax(value.real, 0),
+                       dtype);
+    if (fabs(value.real) >= (double)top)
+        return wrapped(value.real > 0 ? top - 1 : top, dtype);
     return (int64_t)value.real;
 }
 
@@ -122,6 +126,7 @@ FshValue fsh_value_cast(FshValue value, FshDType dtype)
 {
     FshValue result = {.dtype = dtype};
     bool is_real = fsh_dtype_is_real(value.dtype);
+    uint64_t bits = (uint64_t)value.integer;
     if (dtype == FSH_BOOL)
         result.integer = is_real ? value.real != 0 : value.integer != 0;
     else if (is_real && fsh_dtype_is_real(dtype))
@@ -129,57 +134,46 @@ FshValue fsh_value_cast(FshValue value, FshDType dtype)
     else if (is_real)
         result.integer = integer_from_real(value, dtype);
     else if (dtype == FSH_F32)
-        result.real = (float)value.integer;
+        result.real = value.dtype == FSH_U64 ? (float)bits : (float)value.integer;
     else if (fsh_dtype_is_real(dtype))
-        result.real = fsh_round_real((double)value.integer, dtype);
+        result.real =
+            fsh_round_real(value.dtype == FSH_U64 ? (double)bits : (double)value.integer, dtype);
     else
-        result.integer = dtype == FSH_I32 ? (int32_t)(uint32_t)value.integer : value.integer;
+        result.integer = wrapped(bits, dtype);
     return result;
 }
 
 FshValue fsh_value_load(FshDType dtype, const void *element)
 {
-    switch (dtype) {
-    case FSH_BOOL:
-        return (FshValue){dtype, .integer = *(const uint8_t *)element != 0};
-    case FSH_I32:
-        return (FshValue){dtype, .integer = *(const int32_t *)element};
-    case FSH_I64:
-        return (FshValue){dtype, .integer = *(const int64_t *)element};
-    case FSH_F16:
-        return (FshValue){dtype, .real = fsh_f16_to_float(*(const uint16_t *)element)};
-    case FSH_BF16:
-        return (FshValue){dtype, .real = fsh_bf16_to_float(*(const uint16_t *)element)};
-    case FSH_F32:
-        return (FshValue){dtype, .real = *(const float *)element};
-    default:
-        return (FshValue){dtype, .real = *(const double *)element};
-    }
+    int bytes = fsh_dtype_bytes(dtype);
+    if (fsh_dtypes[dtype].category == FSH_REAL)
+        return (FshValue){dtype,
+                          .real = bytes == 4 ? *(const float *)element : *(const double *)element};
+    uint64_t bits = bytes == 1   ? *(const uint8_t *)element
+                    : bytes == 2 ? *(const uint16_t *)element
+                    : bytes == 4 ? *(const uint32_t *)element
+                                 : *(const uint64_t *)element;
+    if (fsh_dtype_is_narrow(dtype))
+        return (FshValue){dtype, .real = fsh_narrow_to_float((uint32_t)bits, dtype)};
+    return (FshValue){dtype, .integer = dtype == FSH_BOOL ? bits != 0 : wrapped(bits, dtype)};
 }
 
 void fsh_value_store(FshValue value, void *element)
 {
-    switch (value.dtype) {
-    case FSH_BOOL:
-        *(uint8_t *)element = value.integer != 0;
-        break;
-    case FSH_I32:
-        *(int32_t *)element = (int32_t)value.integer;
-        break;
-    case FSH_I64:
-        *(int64_t *)element = value.integer;
-        break;
-    case FSH_F16:
-        *(uint16_t *)element = fsh_f16_from_real(value.real);
-        break;
-    case FSH_BF16:
-        *(uint16_t *)element = fsh_bf16_from_real(value.real);
-        break;
-    case FSH_F32:
+    int bytes = fsh_dtype_bytes(value.dtype);
+    uint64_t bits = fsh_dtype_is_narrow(value.dtype) ? fsh_narrow_from_real(value.real, value.dtype)
+                    : value.dtype == FSH_BOOL        ? value.integer != 0
+                                                     : (uint64_t)value.integer;
+    if (value.dtype == FSH_F32)
         *(float *)element = (float)value.real;
-        break;
-    case FSH_F64:
+    else if (value.dtype == FSH_F64)
         *(double *)element = value.real;
-        break;
-    }
+    else if (bytes == 1)
+        *(uint8_t *)element = (uint8_t)bits;
+    else if (bytes == 2)
+        *(uint16_t *)element = (uint16_t)bits;
+    else if (bytes == 4)
+        *(uint32_t *)element = (uint32_t)bits;
+    else
+        *(uint64_t *)element = bits;
 }

@@ -1,27 +1,64 @@
-/* Element types, and single values of them. */
+/* Element types, and single values of them. The types are the rows of dtypes.def. */
 #pragma once
 
 #include <stdbool.h>
 #include <stdint.h>
 
-typedef enum { FSH_BOOL, FSH_I32, FSH_I64, FSH_F16, FSH_BF16, FSH_F32, FSH_F64 } FshDType;
-enum { FSH_DTYPE_COUNT = FSH_F64 + 1 };
+typedef enum {
+#define FSH_DTYPE(id, ...) FSH_##id,
+#include "base/dtypes.def"
+#undef FSH_DTYPE
+    FSH_DTYPE_COUNT
+} FshDType;
 
-const char *fsh_dtype_name(FshDType dtype); /* "f32" */
-bool fsh_dtype_parse(const char *word, FshDType *dtype);
-int fsh_dtype_bytes(FshDType dtype);
+typedef enum { FSH_BOOLEAN, FSH_SIGNED, FSH_UNSIGNED, FSH_NARROW_REAL, FSH_REAL } FshCategory;
+
+typedef struct {
+    const char *name;
+    const char *long_name;
+    FshCategory category;
+    int bytes;
+    int fraction_bits;
+    const char *cuda_type;
+    const char *dump_name;
+} FshDTypeInfo;
+
+extern const FshDTypeInfo fsh_dtypes[FSH_DTYPE_COUNT];
+
+static inline const char *fsh_dtype_name(FshDType dtype)
+{
+    return fsh_dtypes[dtype].name;
+}
+
+static inline int fsh_dtype_bytes(FshDType dtype)
+{
+    return fsh_dtypes[dtype].bytes;
+}
 
 static inline bool fsh_dtype_is_real(FshDType dtype)
 {
-    return dtype >= FSH_F16;
+    return fsh_dtypes[dtype].category >= FSH_NARROW_REAL;
 }
 
-static inline bool fsh_dtype_is_half(FshDType dtype)
+static inline bool fsh_dtype_is_narrow(FshDType dtype)
 {
-    return dtype == FSH_F16 || dtype == FSH_BF16;
+    return fsh_dtypes[dtype].category == FSH_NARROW_REAL;
 }
 
-/* Real dtypes use `real`; bool and the integers use `integer`. */
+static inline bool fsh_dtype_is_unsigned(FshDType dtype)
+{
+    return fsh_dtypes[dtype].category == FSH_UNSIGNED;
+}
+
+/* By either name. Only those that a tensor can have. */
+bool fsh_dtype_parse(const char *word, FshDType *dtype);
+/* The dtype of a result of the two, as in PyTorch: a real over an integer over a bool, and then the
+ * wider. Two unlike reals of one width give f32. */
+FshDType fsh_promote_dtypes(FshDType a, FshDType b);
+/* Whether a cast leaves every value as it is: the same dtype, or a wider real. */
+bool fsh_cast_is_exact(FshDType from, FshDType to);
+
+/* Real dtypes use `real`; bool and the integers use `integer`, and a u64 its bits. */
 typedef struct {
     FshDType dtype;
     union {
@@ -38,7 +75,6 @@ double fsh_round_real(double value, FshDType dtype);
 FshValue fsh_value_load(FshDType dtype, const void *element);
 void fsh_value_store(FshValue value, void *element);
 
-float fsh_f16_to_float(uint16_t bits);
-float fsh_bf16_to_float(uint16_t bits);
-uint16_t fsh_f16_from_real(double value);
-uint16_t fsh_bf16_from_real(double value);
+/* Between a narrow real and its bits. */
+float fsh_narrow_to_float(uint32_t bits, FshDType dtype);
+uint32_t fsh_narrow_from_real(double value, FshDType dtype);

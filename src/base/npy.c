@@ -282,7 +282,9 @@ static GString *header_of(const FshArray *array)
 GBytes *fsh_npy_bytes(const FshArray *array, GError **error)
 {
     g_autoptr(FshArray) widened = NULL;
-    if (array->dtype == FSH_BF16 && !(array = widened = fsh_array_convert(array, FSH_F32, error)))
+    /* NumPy has no other narrow real. */
+    if (fsh_dtype_is_narrow(array->dtype) && array->dtype != FSH_F16 &&
+        !(array = widened = fsh_array_convert(array, FSH_F32, error)))
         return NULL;
     g_autoptr(GString) header = header_of(array);
     size_t data_bytes = (size_t)array->count * (size_t)fsh_dtype_bytes(array->dtype);

@@ -4,6 +4,7 @@
 #include <inttypes.h>
 #include <string.h>
 
+#include "kernel/effects.h"
 #include "kernel/walk.h"
 
 enum { TRANSFER_BYTES = 16 << 20, NAN_BYTE = 0xff };
@@ -143,7 +144,7 @@ static bool allocate_buffers(FshJob *job, GError **error)
     FSH_EACH (buffer, buffers) {
         if (!is_global(buffer) || buffer->storage)
             continue;
-        uint64_t lead = fsh_global_lead(buffer);
+        uint64_t lead = fsh_root_buffer(buffer)->lead;
         if (!fsh_job_allocate(job, lead + bytes[buffer->id], &job->addresses[buffer->id], error)) {
             g_prefix_error(error, "allocating %" PRIu64 " bytes for %s: ", bytes[buffer->id],
                            buffer->name);
@@ -192,9 +193,9 @@ static bool initialise_buffers(FshJob *job, const FshGlobalMemory *memory, GErro
     return answer != NULL;
 }
 
-static bool needs_sm_80(const FshStmt *stmt)
+static bool is_too_new(const FshStmt *stmt, const void *device)
 {
-    return stmt->is_async || stmt->kind == FSH_STMT_MMA;
+    return fsh_effects(stmt).least_capability > ((const FshDevice *)device)->capability;
 }
 
 /* `set arch` may name a newer device than this one. */
@@ -202,7 +203,7 @@ static bool check_instructions(const FshProgram *program, const FshDevice *devic
 {
     FSH_EACH (kernel, program->kernels)
         FSH_EACH (stmt, kernel->body)
-            if (device->capability < 80 && fsh_stmt_contains(stmt, needs_sm_80))
+            if (fsh_stmt_contains(stmt, is_too_new, device))
                 return fsh_fail(error, FSH_ERROR_LAUNCH,
                                 "%s uses cp.async or mma.sync, which need sm_80, and %s is sm_%d; "
                                 "`set arch sm_75` before scheduling does without them",

@@ -34,11 +34,12 @@ static int64_t least_traffic(FshArena *arena, const FshProgram *program)
 {
     int64_t total = 0;
     FSH_EACH (buffer, program->buffers) {
-        bool is_used_input = buffer->role == FSH_BUFFER_INPUT && buffer->tensor->uses.count > 0;
+        bool is_used_input =
+            buffer->role == FSH_BUFFER_INPUT && fsh_buffer_tensor(program, buffer)->uses.count > 0;
         if (!is_used_input && buffer->role != FSH_BUFFER_OUTPUT)
             continue;
         int64_t bytes = fsh_dtype_bytes(buffer->dtype);
-        FshAxisList axes = fsh_visible_axes(arena, buffer->tensor);
+        FshAxisList axes = fsh_visible_axes(arena, fsh_buffer_tensor(program, buffer));
         FSH_EACH (axis, axes)
             bytes *= fsh_size(axis->extent);
         total += bytes;

@@ -63,7 +63,7 @@ static const char *reduction_text(FshReader *reader, FshOperator op, const char 
 {
     bool would_widen = accumulates(op) && !fsh_dtype_is_real(dtype) && dtype != FSH_I64;
     /* nvFuser multiplies by the size of an expanded axis, which widens a half. */
-    if (accumulates(op) && fsh_dtype_is_half(dtype) && reduced.has_expanded && !is_raw)
+    if (accumulates(op) && fsh_dtype_is_narrow(dtype) && reduced.has_expanded && !is_raw)
         operand = fsh_cast_text(reader, operand, FSH_F32);
     is_raw = is_raw ? would_widen || reduced.has_broadcast || reduced.has_empty
                     : would_widen && !reduced.has_broadcast && !reduced.has_empty;
@@ -175,7 +175,7 @@ static const char *reduction_op(FshReader *reader, FshTerm **values, bool is_raw
         comes_first ? operand : reduction_text(reader, op, operand, "$4", dtype, reduced, is_raw);
     text = fsh_arena_printf(reader->arena, "%s(%s, %s)", fsh_operator_info(op)->name, text,
                             fsh_cast_text(reader, "$2", dtype));
-    if (fsh_dtype_is_half(dtype))
+    if (fsh_dtype_is_narrow(dtype))
         text = fsh_cast_text(reader, text, dtype);
     return comes_first ? reduction_text(reader, op, text, "$4", dtype, reduced, is_raw) : text;
 }

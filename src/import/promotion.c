@@ -49,7 +49,7 @@ static Rule rule_of(const char *name, int arity)
         [FSH_TYPING_SAME] = AS_IN_FSH,    [FSH_TYPING_ARITHMETIC] = COMMON,
         [FSH_TYPING_REAL] = REAL,         [FSH_TYPING_TEST] = TEST,
         [FSH_TYPING_LOGICAL] = AS_IN_FSH, [FSH_TYPING_BITWISE] = COMMON,
-        [FSH_TYPING_CHOICE] = CHOICE,     [FSH_TYPING_DRAW] = AS_IN_FSH,
+        [FSH_TYPING_CHOICE] = CHOICE,
     };
     for (size_t i = 0; i < G_N_ELEMENTS(exceptions); i++)
         if (fsh_is_among(name, exceptions[i].names))
@@ -121,7 +121,7 @@ static FshDType their_common_dtype(const Operands *operands, int first, int end,
         FshDType dtype = operands->theirs[i];
         tensors[i].dtype = dtype;
         tensors[i].logical = (FshAxisList){&axes, is_raw || (tensor && tensor->logical.count), 1};
-        scalars[i].value.dtype = fsh_dtype_is_half(dtype) && !are_alike ? FSH_F32 : dtype;
+        scalars[i].value.dtype = fsh_dtype_is_narrow(dtype) && !are_alike ? FSH_F32 : dtype;
         values[i] =
             tensor || is_raw ? fsh_tensor_operand(&tensors[i]) : fsh_scalar_operand(&scalars[i]);
     }
@@ -130,7 +130,7 @@ static FshDType their_common_dtype(const Operands *operands, int first, int end,
 
 static FshDType widened(FshDType dtype)
 {
-    return fsh_dtype_is_half(dtype) ? FSH_F32 : dtype;
+    return fsh_dtype_is_narrow(dtype) ? FSH_F32 : dtype;
 }
 
 static bool are_of_one_kind(FshDType a, FshDType b)
@@ -173,7 +173,7 @@ static const char *keep_first_dtype(Operands *operands, const char *expression)
             convert(operands, i, dtype);
     bool is_kept = operands->tensors[0] || (operands->count == 1 && operands->ours[0] == dtype);
     if (strcmp(operands->name, "threshold") != 0)
-        is_kept &= dtype != FSH_BOOL && !fsh_dtype_is_half(dtype) &&
+        is_kept &= dtype != FSH_BOOL && !fsh_dtype_is_narrow(dtype) &&
                    strcmp(operands->name, "sign") != 0 &&
                    (fsh_dtype_is_real(dtype) || strcmp(operands->name, "silu") != 0);
     return is_kept ? expression : fsh_cast_text(operands->reader, expression, dtype);

@@ -9,7 +9,7 @@
 
 static const struct {
     const char *nvfuser, *python, *cpp, *others;
-} dtypes[] = {
+} dtypes[FSH_DTYPE_COUNT] = {
     [FSH_BOOL] = {"Bool", "bool", "kBool", ""},
     [FSH_I32] = {"Int32", "int32", "kInt", "int int32_t"},
     [FSH_I64] = {"Int", "int64", "kLong", "Index long int64_t nvfuser_index_t kInt64"},
@@ -129,9 +129,10 @@ static const struct {
 
 bool fsh_read_dtype(const char *word, FshDType *dtype)
 {
-    for (*dtype = 0; *dtype < (FshDType)FSH_DTYPE_COUNT; ++*dtype)
-        if (!strcmp(word, dtypes[*dtype].nvfuser) || !strcmp(word, dtypes[*dtype].python) ||
-            !strcmp(word, dtypes[*dtype].cpp) || fsh_is_among(word, dtypes[*dtype].others))
+    for (*dtype = 0; *dtype < FSH_DTYPE_COUNT; ++*dtype)
+        if (dtypes[*dtype].nvfuser &&
+            (!strcmp(word, dtypes[*dtype].nvfuser) || !strcmp(word, dtypes[*dtype].python) ||
+             !strcmp(word, dtypes[*dtype].cpp) || fsh_is_among(word, dtypes[*dtype].others)))
             return true;
     *dtype = FSH_F32;
     return false;
@@ -191,8 +192,7 @@ const char *fsh_read_operator(const char *word, int arity)
             return operators[i].function;
     for (FshOperator op = 0; op < FSH_OPERATOR_COUNT; op++) {
         const FshOperatorInfo *info = fsh_operator_info(op);
-        if (info->arity == arity && op != FSH_OP_CAST && op != FSH_OP_RANDOM &&
-            fsh_same_word(word, info->name))
+        if (info->arity == arity && op != FSH_OP_CAST && fsh_same_word(word, info->name))
             return info->name;
     }
     return NULL;

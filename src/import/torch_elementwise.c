@@ -73,9 +73,7 @@ static FshDType common_dtype(FshDType real, const FshTerm *const *terms,
             !standing(terms[i]) && category(operands[i].dtype) == 2 ? real : operands[i].dtype;
     if (standing(terms[0]) != standing(terms[1]) && category(dtypes[0]) == category(dtypes[1]))
         return dtypes[standing(terms[1]) > standing(terms[0])];
-    bool mixes_halves =
-        dtypes[0] != dtypes[1] && fsh_dtype_is_half(dtypes[0]) && fsh_dtype_is_half(dtypes[1]);
-    return mixes_halves ? FSH_F32 : MAX(dtypes[0], dtypes[1]);
+    return fsh_promote_dtypes(dtypes[0], dtypes[1]);
 }
 
 static int find_operation(const char *name, int arity)
@@ -126,10 +124,10 @@ FshTerm *fsh_torch_operate(FshReader *reader, const char *name, const FshTerm *a
         return NULL;
     /* Halves are computed in f32, from operands that are rounded to them unless they are numbers.
      */
-    for (int i = 0; i < count && fsh_dtype_is_half(common); i++)
+    for (int i = 0; i < count && fsh_dtype_is_narrow(common); i++)
         if (operands[i].dtype != common && (standing(terms[i]) || typing == TEST))
             operands[i] = converted(reader, &operands[i], common, FSH_TORCH_PRESERVE);
-    FshDType working = fsh_dtype_is_half(common) ? FSH_F32 : common;
+    FshDType working = fsh_dtype_is_narrow(common) ? FSH_F32 : common;
     fsh_torch_compute(reader, &result, op,
                       working == FSH_BOOL && typing != BITS ? FSH_I64 : working,
                       (const FshTorchTensor *[]){&operands[0], &operands[1]});

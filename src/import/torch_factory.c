@@ -200,13 +200,14 @@ static bool make_arange(Making *making, const char *name G_GNUC_UNUSED)
     if (!take_optional(making, "step", &step) || real_of(step) == 0)
         return false;
     double length = ceil((real_of(end) - real_of(start)) / real_of(step));
-    infer_dtype(making, MAX(FSH_I64, MAX(start.dtype, MAX(end.dtype, step.dtype))));
+    infer_dtype(making, fsh_promote_dtypes(fsh_promote_dtypes(FSH_I64, start.dtype),
+                                           fsh_promote_dtypes(end.dtype, step.dtype)));
     making->contents = (FshTorchStorage){.kind = FSH_STORAGE_RAMP, start, step};
     if (isnan(length) || !set_length(making, length) || !take_options(making, "start end step"))
         return false;
     FshDType dtype = making->tensor.dtype;
-    return dtype != FSH_BOOL &&
-           (fsh_dtype_is_real(dtype) || !fsh_dtype_is_real(MAX(start.dtype, step.dtype)));
+    return dtype != FSH_BOOL && (fsh_dtype_is_real(dtype) ||
+                                 !fsh_dtype_is_real(fsh_promote_dtypes(start.dtype, step.dtype)));
 }
 
 static bool make_linspace(Making *making, const char *name G_GNUC_UNUSED)

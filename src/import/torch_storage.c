@@ -225,7 +225,7 @@ static bool compute_ramp(const Computation *work, FshTorchStorage *storage)
     if (moving < 0 || source->storage->kind != FSH_STORAGE_RAMP || dtype == FSH_BOOL ||
         !fsh_torch_same_strides(&source->shape, &work->result->shape) ||
         (fsh_dtype_is_real(source->dtype) && !fsh_dtype_is_real(dtype)) ||
-        (fsh_dtype_is_half(source->dtype) && source->dtype != dtype) ||
+        (fsh_dtype_is_narrow(source->dtype) && source->dtype != dtype) ||
         (rounds_again && fsh_torch_count(&source->shape) <= FSH_MOST_LISTED_ELEMENTS))
         return false;
     FshDType wide = fsh_dtype_is_real(dtype) ? FSH_F64 : FSH_I64;

@@ -29,7 +29,7 @@ FshTensor *fsh_build_iota(FshBuilder *builder, const FshScalar *length, const Fs
     if (dtype == FSH_BOOL)
         return fsh_refuse(builder, "iota cannot count in bool; use an integer or real dtype");
     /* Count in a dtype that holds the start and the step, and round once at the end. */
-    FshDType working = fsh_dtype_is_half(dtype) ? FSH_F32 : dtype;
+    FshDType working = fsh_dtype_is_narrow(dtype) ? FSH_F32 : dtype;
     if (!fsh_dtype_is_real(dtype) &&
         (fsh_dtype_is_real(start->value.dtype) || fsh_dtype_is_real(step->value.dtype)))
         working = FSH_F64;

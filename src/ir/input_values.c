@@ -96,9 +96,9 @@ static double rounding_slack(const FshArray *array)
     double largest = 0;
     for (int64_t i = 0; i < array->count; i++)
         largest = fmax(largest, fabs(fsh_value_cast(fsh_array_get(array, i), FSH_F64).real));
-    return largest * (fsh_dtype_is_half(array->dtype) ? 0x1p-7
-                      : array->dtype == FSH_F32       ? 0x1p-22
-                                                      : 0x1p-48);
+    return largest * (fsh_dtype_is_narrow(array->dtype) ? 0x1p-7
+                      : array->dtype == FSH_F32         ? 0x1p-22
+                                                        : 0x1p-48);
 }
 
 static double real_of(const FshScalar *scalar)

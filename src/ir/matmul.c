@@ -50,7 +50,7 @@ static FshTensor *contract(FshBuilder *builder, Factor a, Factor b, int summed, 
         MAX(fsh_tensor_rank(a.tensor) + (a.gap != 0), fsh_tensor_rank(b.tensor) + (b.gap != 0));
     FshDType dtype =
         fsh_common_dtype((FshOperand[]){{.tensor = a.tensor}, {.tensor = b.tensor}}, 2);
-    FshDType working = fsh_dtype_is_half(dtype) ? FSH_F32 : dtype;
+    FshDType working = fsh_dtype_is_narrow(dtype) ? FSH_F32 : dtype;
     a.tensor = fsh_build_as(builder, a.tensor, working);
     b.tensor = fsh_build_as(builder, b.tensor, working);
     FshTensor *left = line_up(builder, a, rank);

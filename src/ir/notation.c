@@ -186,13 +186,9 @@ const char *fsh_transform_text(FshArena *arena, const FshTransform *transform)
 
 const char *fsh_tensor_text(FshArena *arena, const FshTensor *tensor)
 {
-    static const char *const dtypes[FSH_DTYPE_COUNT] = {
-        [FSH_BOOL] = "bool",     [FSH_I32] = "int",   [FSH_I64] = "int64_t", [FSH_F16] = "__half",
-        [FSH_BF16] = "__bfloat", [FSH_F32] = "float", [FSH_F64] = "double",
-    };
     const char *text =
         fsh_arena_printf(arena, "%s_%c_%s[%s]", tensor->name, fsh_memory_name(tensor->memory)[0],
-                         dtypes[tensor->dtype], fsh_axes_text(arena, tensor->loop));
+                         fsh_dtypes[tensor->dtype].dump_name, fsh_axes_text(arena, tensor->loop));
     if (tensor->compute_at)
         text = fsh_arena_printf(arena, "%s ca_pos( %d )", text, tensor->compute_at);
     if (tensor->produce_position)

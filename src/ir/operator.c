@@ -1,7 +1,7 @@
 /* The operator table, and the value of each operator on single values. */
 #include "ir/operator.h"
 
-#include <stddef.h>
+#include <glib.h>
 #include <tgmath.h>
 
 #include "ir/arithmetic.h"
@@ -27,18 +27,20 @@ double fsh_operator_on_doubles(FshOperator op, double a, double b, double c)
 {
     switch (op) {
 #include "ir/operators.def"
-    default:
-        return 0;
+    case FSH_OPERATOR_COUNT:
+        break;
     }
+    g_assert_not_reached();
 }
 
 static float operator_on_floats(FshOperator op, float a, float b, float c)
 {
     switch (op) {
 #include "ir/operators.def"
-    default:
-        return 0;
+    case FSH_OPERATOR_COUNT:
+        break;
     }
+    g_assert_not_reached();
 }
 
 #undef FSH_OPERATOR
@@ -50,12 +52,33 @@ static int64_t operator_on_integers(FshOperator op, int64_t a, int64_t b, int64_
 {
     switch (op) {
 #include "ir/operators.def"
-    default:
-        return 0;
+    case FSH_OPERATOR_COUNT:
+        break;
     }
+    g_assert_not_reached();
 }
 
 #undef FSH_OPERATOR
+#define FSH_UNSIGNED_TEST FSH_UNSIGNED_OPERATOR
+
+const char *fsh_unsigned_spelling(FshOperator op)
+{
+    static const char *const spellings[FSH_OPERATOR_COUNT] = {
+#define FSH_UNSIGNED_OPERATOR(id, cuda, value) [FSH_OP_##id] = (cuda),
+#include "ir/unsigned_operators.def"
+#undef FSH_UNSIGNED_OPERATOR
+    };
+    return spellings[op];
+}
+
+static uint64_t operator_on_unsigned(FshOperator op, uint64_t a, uint64_t b)
+{
+#define FSH_UNSIGNED_OPERATOR(id, cuda, value)                                                     \
+    if (op == FSH_OP_##id)                                                                         \
+        return (value);
+#include "ir/unsigned_operators.def"
+    g_assert_not_reached();
+}
 /* NOLINTEND(readability-duplicate-include) */
 
 FshValue fsh_operator_apply(FshOperator op, const FshValue *operands, FshDType dtype)
@@ -68,8 +91,6 @@ FshValue fsh_operator_apply(FshOperator op, const FshValue *operands, FshDType d
         return fsh_value_cast(a, dtype);
     if (op == FSH_OP_WHERE)
         return a.integer ? b : c;
-    if (op == FSH_OP_RANDOM)
-        return (FshValue){FSH_F64, .real = fsh_random_draw(a.integer, b.integer)};
     if (op == FSH_OP_BIT_NOT && a.dtype == FSH_BOOL)
         op = FSH_OP_NOT;
 
@@ -78,6 +99,9 @@ FshValue fsh_operator_apply(FshOperator op, const FshValue *operands, FshDType d
         result.real = fsh_operator_on_doubles(op, a.real, b.real, c.real);
     else if (fsh_dtype_is_real(a.dtype))
         result.real = operator_on_floats(op, (float)a.real, (float)b.real, (float)c.real);
+    else if (fsh_dtype_is_unsigned(a.dtype))
+        result.integer =
+            (int64_t)operator_on_unsigned(op, (uint64_t)a.integer, (uint64_t)b.integer);
     else
         result.integer = operator_on_integers(op, a.integer, b.integer, c.integer);
     bool yields_bool = info->typing == FSH_TYPING_TEST || info->typing == FSH_TYPING_LOGICAL;

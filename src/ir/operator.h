@@ -18,7 +18,6 @@ typedef enum {
     FSH_TYPING_LOGICAL,    /* bools */
     FSH_TYPING_BITWISE,    /* the common integer dtype, or bools */
     FSH_TYPING_CHOICE,     /* a bool, then two of the common dtype; halves stay */
-    FSH_TYPING_DRAW,       /* two i64; yields f64. Users cannot call it */
 } FshTyping;
 
 typedef struct {
@@ -30,6 +29,9 @@ typedef struct {
 } FshOperatorInfo;
 
 const FshOperatorInfo *fsh_operator_info(FshOperator op);
+
+/* From unsigned_operators.def; NULL for an operator that is not there. */
+const char *fsh_unsigned_spelling(FshOperator op);
 
 /* The operands have been promoted already. `dtype` is the result's, which only a cast needs. */
 FshValue fsh_operator_apply(FshOperator op, const FshValue *operands, FshDType dtype);

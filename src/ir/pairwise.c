@@ -13,7 +13,7 @@ FshAxisPairList fsh_pair_axes(FshArena *arena, const FshTensor *producer, const 
                               unsigned pairing)
 {
     const FshOp *op = consumer->definition;
-    bool is_table = fsh_is_lookup(op) && op->operands.items[0].tensor == producer;
+    bool is_table = fsh_op_has(op, FSH_LOOKS_UP) && op->operands.items[0].tensor == producer;
     FshAxisList root = consumer->root;
     FshAxisPairList pairs = {FSH_NEW_ARRAY(arena, FshAxisPair, root.count), 0, root.count};
     int dim = -1;

@@ -6,14 +6,13 @@ enum { NO_DTYPE = -1 };
 
 static int promote(int a, int b)
 {
-    bool mixes_halves = (a == FSH_F16 && b == FSH_BF16) || (a == FSH_BF16 && b == FSH_F16);
-    return mixes_halves ? FSH_F32 : MAX(a, b);
+    return a == NO_DTYPE ? b : (int)fsh_promote_dtypes((FshDType)a, (FshDType)b);
 }
 
 /* Bool, integer or real, in rising order. */
 static int category(int dtype)
 {
-    return dtype <= FSH_BOOL ? dtype : 1 + fsh_dtype_is_real((FshDType)dtype);
+    return dtype == NO_DTYPE ? -1 : (dtype != FSH_BOOL) + fsh_dtype_is_real((FshDType)dtype);
 }
 
 static FshDType operand_dtype(FshOperand operand)
@@ -83,7 +82,7 @@ static Signature signature_of(FshOperator op, FshTyping typing, const FshOperand
         dtype = FSH_BOOL;
     else if (typing == FSH_TYPING_REAL && !fsh_dtype_is_real(dtype))
         dtype = has_tensor ? FSH_F32 : FSH_F64;
-    else if (typing != FSH_TYPING_SAME && typing != FSH_TYPING_CHOICE && fsh_dtype_is_half(dtype))
+    else if (typing != FSH_TYPING_SAME && typing != FSH_TYPING_CHOICE && fsh_dtype_is_narrow(dtype))
         dtype = FSH_F32;
     else if ((typing == FSH_TYPING_ARITHMETIC || typing == FSH_TYPING_BITWISE) && dtype == FSH_BOOL)
         dtype = FSH_I64;

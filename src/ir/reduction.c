@@ -136,5 +136,5 @@ FshTensor *fsh_build_mean(FshBuilder *builder, FshTensor *tensor, FshIntList dim
     FshTensor *mean =
         fsh_build_with_scalar(builder, FSH_OP_DIV, sum,
                               fsh_size_product(builder, fsh_tensor_sizes(builder, tensor), flags));
-    return fsh_dtype_is_half(tensor->dtype) ? fsh_build_as(builder, mean, tensor->dtype) : mean;
+    return fsh_dtype_is_narrow(tensor->dtype) ? fsh_build_as(builder, mean, tensor->dtype) : mean;
 }

@@ -27,7 +27,7 @@ FshTensor *fsh_build_scan(FshBuilder *builder, FshOperator op, FshTensor *tensor
                                 .op = op,
                                 .dim = dim});
 
-    FshDType working = fsh_dtype_is_half(tensor->dtype) ? FSH_F32 : tensor->dtype;
+    FshDType working = fsh_dtype_is_narrow(tensor->dtype) ? FSH_F32 : tensor->dtype;
     FshTensor *terms = fsh_build_unsqueeze(builder, fsh_build_as(builder, tensor, working), dim);
     FshTensor *places = fsh_build_iota(builder, fsh_tensor_sizes(builder, tensor).items[dim],
                                        fsh_integer(scalars, 0), fsh_integer(scalars, 1), FSH_I64);

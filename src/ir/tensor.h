@@ -46,22 +46,18 @@ struct FshTensor {
 };
 
 typedef enum {
-    FSH_POINTWISE, /* `op` on the operands. A permute is a set whose output has a root */
-    FSH_BROADCAST, /* `flags` marks the new axes of the output */
-    FSH_SQUEEZE,   /* `flags` marks the removed axes of the operand */
-    FSH_EXPAND,
-    FSH_RESHAPE,
-    FSH_SLICE,
-    FSH_PAD,          /* operands: the tensor, the fill */
-    FSH_CAT,          /* operands: the padded parts; part k begins at `starts[k]` along `dim` */
-    FSH_REDUCTION,    /* by `op` */
-    FSH_WELFORD,      /* operands: a tensor, or a partial average, M2 and count. Outputs likewise */
-    FSH_FULL,         /* operand: the value */
-    FSH_IOTA,         /* operands: start, step */
-    FSH_GATHER,       /* operands: table, indices of the output's rank; looks up along `dim` */
-    FSH_INDEX_SELECT, /* the same, but the indices are broadcast on every axis except `dim` */
-    FSH_UNIFORM,      /* operand: an i64 stream. Element n, row-major, is draw n of that stream */
+#define FSH_OP_KIND(id, traits) FSH_##id,
+#include "ir/op_kinds.def"
+#undef FSH_OP_KIND
 } FshOpKind;
+
+typedef enum {
+    FSH_REARRANGES = 1 << 0,   /* its result is its operand's elements, under other axes */
+    FSH_RESIZES = 1 << 1,      /* it reads its operand shifted, so other threads' elements */
+    FSH_REDUCES = 1 << 2,      /* its result has reduction axes */
+    FSH_LOOKS_UP = 1 << 3,     /* it reads its first operand at positions that its second gives */
+    FSH_RECOMPUTABLE = 1 << 4, /* an element costs little to compute again */
+} FshOpTrait;
 
 /* Exactly one is set. A scalar has the dtype in which the op works. */
 typedef struct {
@@ -104,10 +100,14 @@ struct FshOp {
     const FshOrigin *origin;
 };
 
-/* Whether it reads its first operand at the positions that its second gives. */
-static inline bool fsh_is_lookup(const FshOp *op)
+static inline bool fsh_op_has(const FshOp *op, FshOpTrait trait)
 {
-    return op->kind == FSH_GATHER || op->kind == FSH_INDEX_SELECT;
+    static const int traits[] = {
+#define FSH_OP_KIND(id, traits) [FSH_##id] = (traits),
+#include "ir/op_kinds.def" // NOLINT(readability-duplicate-include)
+#undef FSH_OP_KIND
+    };
+    return traits[op->kind] & trait;
 }
 
 /* The logical axes without the reductions: what a consumer sees. */

@@ -67,7 +67,7 @@ static const FshScalar *variance_scale(FshScalarPool *scalars, const FshScalar *
 static FshTensor *finish_moment(FshBuilder *builder, FshTensor *moment, const FshTensor *input,
                                 const bool *kept)
 {
-    if (fsh_dtype_is_half(input->dtype))
+    if (fsh_dtype_is_narrow(input->dtype))
         moment = fsh_build_as(builder, moment, input->dtype);
     int rank = fsh_tensor_rank(input);
     return kept && rank ? fsh_build_broadcast(builder, moment, kept, rank) : moment;

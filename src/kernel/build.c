@@ -1,5 +1,6 @@
 #include "kernel/build.h"
 
+#include "kernel/effects.h"
 #include "kernel/names.h"
 
 /* What only the builder knows of an expression. */
@@ -38,6 +39,8 @@ FshBuilder *fsh_builder_new(FshArena *arena)
     builder->expr_arena = fsh_arena_adopt(arena, fsh_arena_new(), (GDestroyNotify)fsh_arena_free);
     builder->program = FSH_NEW(arena, FshProgram);
     builder->program->index_dtype = FSH_I32;
+    builder->program->provenance = FSH_NEW(arena, FshProvenance);
+    builder->functions = fsh_arena_table(arena, g_str_hash, g_str_equal);
     builder->exprs = fsh_arena_table(arena, hash_expr, equal_exprs);
     builder->names = fsh_arena_table(arena, g_str_hash, g_str_equal);
     return builder;
@@ -51,7 +54,7 @@ const char *fsh_unique_name(FshBuilder *builder, const char *wanted)
     g_strcanon(stem, G_CSET_a_2_z G_CSET_A_2_Z G_CSET_DIGITS, '_');
     if (fsh_is_reserved_name(stem))
         stem = fsh_arena_printf(builder->arena, "v_%s", stem);
-    if (builder->in_function)
+    if (builder->function)
         return stem;
 
     /* Each name remembers its last suffix, so the n-th "sum" does not try the n - 1 before it. */
@@ -70,6 +73,7 @@ FshVariable *fsh_variable_new(FshBuilder *builder, const char *name, FshDType dt
     variable->name = fsh_unique_name(builder, name);
     variable->dtype = dtype;
     FSH_PUSH(builder->arena, builder->program->variables, variable);
+    FSH_PUSH(builder->arena, builder->program->provenance->loop_axes, NULL);
     return variable;
 }
 
@@ -92,10 +96,60 @@ FshBuffer *fsh_buffer_new(FshBuilder *builder, const char *name, FshDType dtype,
                           .dtype = dtype,
                           .memory = memory,
                           .role = role,
+                          .rank = -1,
                           .size = size,
                           .alignment = fsh_dtype_bytes(dtype)};
     FSH_PUSH(builder->arena, builder->program->buffers, buffer);
+    FSH_PUSH(builder->arena, builder->program->provenance->buffers, (FshBufferProvenance){0});
     return buffer;
+}
+
+bool fsh_begin_function(FshBuilder *builder, const char *name, const char *comment,
+                        FshFunction **function)
+{
+    *function = g_hash_table_lookup(builder->functions, name);
+    if (*function)
+        return false;
+    *function = FSH_NEW(builder->arena, FshFunction);
+    **function = (FshFunction){.name = fsh_unique_name(builder, name), .comment = comment};
+    g_hash_table_insert(builder->functions, (void *)name, *function);
+    FSH_PUSH(builder->arena, builder->program->functions, *function);
+    builder->function = *function;
+    builder->callers_provenance = builder->provenance;
+    builder->provenance = (FshStmtProvenance){0};
+    return true;
+}
+
+const FshExpr *fsh_add_parameter(FshBuilder *builder, const char *name, FshDType dtype,
+                                 bool is_mutable)
+{
+    FshVariable *variable = fsh_variable_new(builder, name, dtype);
+    variable->is_mutable = is_mutable;
+    FSH_PUSH(builder->arena, builder->function->parameters, variable);
+    return fsh_read(builder, variable);
+}
+
+FshBuffer *fsh_add_pointer(FshBuilder *builder, const char *name, FshDType dtype, FshMemory memory)
+{
+    FshBuffer *buffer = fsh_buffer_new(builder, name, dtype, memory, FSH_BUFFER_PARAMETER, 0);
+    FSH_PUSH(builder->arena, builder->function->buffers, buffer);
+    return buffer;
+}
+
+static FshThreadScope widest_scope(FshBlock block, FshThreadScope scope)
+{
+    FSH_EACH (stmt, block) {
+        scope = MAX(scope, fsh_effects(stmt).together);
+        scope = widest_scope(stmt->otherwise, widest_scope(stmt->body, scope));
+    }
+    return scope;
+}
+
+void fsh_end_function(FshBuilder *builder)
+{
+    FshFunction *function = g_steal_pointer(&builder->function);
+    function->together = widest_scope(function->body, function->orders);
+    builder->provenance = builder->callers_provenance;
 }
 
 static BuiltExpr blank_expr(FshExprKind kind, FshDType dtype)
@@ -271,23 +325,45 @@ bool fsh_is_constant(const FshExpr *expr, int64_t value)
            expr->value.integer == value;
 }
 
-FshStmt *fsh_append_copy_of(FshBuilder *builder, FshBlock *block, const FshStmt *stmt)
+static FshStmt *append(FshBuilder *builder, FshBlock *block, const FshStmt *stmt,
+                       FshStmtProvenance provenance)
 {
     FshStmt *copy = fsh_arena_copy(builder->stmt_arena, stmt, sizeof *stmt);
     copy->id = builder->program->stmt_count++;
     copy->body = copy->otherwise = (FshBlock){0};
+    FSH_PUSH(builder->arena, builder->program->provenance->stmts, provenance);
     FSH_PUSH(builder->arena, *block, copy);
     return copy;
 }
 
+FshStmt *fsh_append_copy_of(FshBuilder *builder, FshBlock *block, const FshStmt *stmt)
+{
+    return append(builder, block, stmt, *fsh_stmt_provenance(builder->program, stmt));
+}
+
 FshStmt *fsh_append(FshBuilder *builder, FshBlock *block, FshStmtKind kind)
 {
-    const FshTensor *tensor = builder->tensor;
-    return fsh_append_copy_of(builder, block,
-                              &(FshStmt){.kind = kind,
-                                         .tensor = tensor,
-                                         .origin = tensor ? tensor->origin : NULL,
-                                         .task = builder->task});
+    return append(builder, block, &(FshStmt){.kind = kind}, builder->provenance);
+}
+
+FshStmt *fsh_append_call(FshBuilder *builder, FshBlock *block, const FshFunction *function,
+                         const char *result)
+{
+    FshStmt *stmt = fsh_append(builder, block, FSH_STMT_CALL);
+    stmt->function = function;
+    if (function->has_result)
+        stmt->variable = fsh_variable_new(builder, result, function->result);
+    return stmt;
+}
+
+FshBuffer *fsh_append_view(FshBuilder *builder, FshBlock *block, const char *name, FshDType dtype,
+                           FshBuffer *storage)
+{
+    FshBuffer *view = fsh_buffer_new(builder, name, dtype, storage->memory, FSH_BUFFER_VIEW,
+                                     fsh_buffer_bytes(storage) / fsh_dtype_bytes(dtype));
+    view->storage = storage;
+    fsh_append_declare(builder, block, view);
+    return view;
 }
 
 FshStmt *fsh_append_declare(FshBuilder *builder, FshBlock *block, FshBuffer *buffer)

@@ -1,7 +1,7 @@
 /* Makes the variables, buffers, expressions and statements of one program. */
 #pragma once
 
-#include "kernel/kernel.h"
+#include "kernel/provenance.h"
 
 typedef struct {
     FshArena *arena;
@@ -11,11 +11,11 @@ typedef struct {
     FshProgram *program;
     GHashTable *exprs;
     GHashTable *names;
-    /* New statements are marked with these. */
-    const FshTensor *tensor;
-    const FshTask *task;
-    /* A device function has a scope of its own, so its names need not be unique in the program. */
-    bool in_function;
+    GHashTable *functions;        /* by the name that was asked for */
+    FshStmtProvenance provenance; /* of the statements made from now on */
+    /* The device function being written. Its names need not be unique in the program. */
+    FshFunction *function;
+    FshStmtProvenance callers_provenance;
 } FshBuilder;
 
 FshBuilder *fsh_builder_new(FshArena *arena);
@@ -27,6 +27,14 @@ FshVariable *fsh_argument_new(FshBuilder *builder, const char *name, FshValue va
                               const char *meaning);
 FshBuffer *fsh_buffer_new(FshBuilder *builder, const char *name, FshDType dtype, FshMemory memory,
                           FshBufferRole role, int64_t size);
+
+/* False if there is one of that name already. Otherwise fsh_end_function must follow. */
+bool fsh_begin_function(FshBuilder *builder, const char *name, const char *comment,
+                        FshFunction **function);
+const FshExpr *fsh_add_parameter(FshBuilder *builder, const char *name, FshDType dtype,
+                                 bool is_mutable);
+FshBuffer *fsh_add_pointer(FshBuilder *builder, const char *name, FshDType dtype, FshMemory memory);
+void fsh_end_function(FshBuilder *builder);
 
 const FshExpr *fsh_constant(FshBuilder *builder, FshValue value);
 /* An integer as a constant of any dtype. */
@@ -63,9 +71,15 @@ FshStmt *fsh_append_declare(FshBuilder *builder, FshBlock *block, FshBuffer *buf
 FshStmt *fsh_append_for(FshBuilder *builder, FshBlock *block, FshVariable *variable,
                         const FshExpr *stop);
 FshStmt *fsh_append_if(FshBuilder *builder, FshBlock *block, const FshExpr *condition);
+/* Without its arguments. `result` names the variable of a function that has one. */
+FshStmt *fsh_append_call(FshBuilder *builder, FshBlock *block, const FshFunction *function,
+                         const char *result);
 /* `place` is a load or a mutable variable. */
 FshStmt *fsh_append_assign(FshBuilder *builder, FshBlock *block, const FshExpr *place,
                            const FshExpr *value);
+
+FshBuffer *fsh_append_view(FshBuilder *builder, FshBlock *block, const char *name, FshDType dtype,
+                           FshBuffer *storage);
 
 /* These declare a variable and return a read of it. */
 const FshExpr *fsh_let(FshBuilder *builder, FshBlock *block, const char *name,

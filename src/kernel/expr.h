@@ -2,7 +2,7 @@
 #pragma once
 
 #include "base/saturating.h"
-#include "ir/layout.h"
+#include "ir/tensor.h"
 
 typedef struct FshExpr FshExpr;
 typedef struct FshBuffer FshBuffer;
@@ -15,7 +15,6 @@ typedef struct {
     const char *name;
     FshDType dtype;
     bool is_mutable;         /* some statement assigns it. A parameter is then a reference */
-    const FshAxis *axis;     /* for a loop index, the axis that it runs over */
     bool is_argument;        /* passed to the kernel at launch */
     FshValue argument_value; /* under the present bindings */
     const char *meaning;     /* of an argument: "extent N", "stride 1 of T0" */
@@ -29,6 +28,7 @@ typedef enum {
     FSH_BUFFER_SCRATCH,      /* holds no tensor, and starts uninitialised */
     FSH_BUFFER_COUNTER,      /* global i32; the host zeroes it before each launch */
     FSH_BUFFER_PARAMETER,    /* a device function's pointer */
+    FSH_BUFFER_VIEW,         /* the bytes of `storage`, as elements that are at least as wide */
 } FshBufferRole;
 
 struct FshBuffer {
@@ -37,12 +37,17 @@ struct FshBuffer {
     FshDType dtype;
     FshMemory memory;
     FshBufferRole role;
-    const FshTensor *tensor; /* or NULL */
-    const FshLayout *layout; /* set if this global buffer holds the whole tensor */
-    int64_t size;            /* elements under the present bindings, stages and padding included */
-    int alignment;           /* bytes that its start must be a multiple of */
-    bool is_scalar;          /* local and of one element: printed as a plain variable */
-    bool is_volatile;        /* other blocks write it during the launch */
+    /* The array that it holds all or part of. The rank is -1 if it holds none. */
+    int rank;
+    const int64_t *shape;
+    bool is_whole;          /* global, with every element of that array */
+    const int64_t *strides; /* if it is whole, and the array's axes are not split or merged */
+    int lead;               /* bytes from a device's aligned allocation to its first element */
+    const char *meaning;    /* for its parameter's comment: "f32[N, 4]" */
+    int64_t size;           /* elements under the present bindings, stages and padding included */
+    int alignment;          /* bytes that its start must be a multiple of */
+    bool is_scalar;         /* local and of one element: printed as a plain variable */
+    bool is_volatile;       /* other blocks write it during the launch */
     /* The earlier local or global buffer whose memory this one reuses, or NULL. */
     FshBuffer *storage;
     /* A shared buffer's bytes from the start of the block's memory. Where sizes are symbolic the
@@ -50,6 +55,12 @@ struct FshBuffer {
     int64_t offset;
     FshVariable *offset_argument;
 };
+
+/* False for a name of another buffer's elements. */
+static inline bool fsh_has_own_elements(const FshBuffer *buffer)
+{
+    return buffer->role != FSH_BUFFER_PARAMETER && buffer->role != FSH_BUFFER_VIEW;
+}
 
 static inline int64_t fsh_buffer_bytes(const FshBuffer *buffer)
 {
@@ -65,7 +76,7 @@ static inline const FshBuffer *fsh_root_buffer(const FshBuffer *buffer)
 }
 
 /* One element of a buffer. The coordinates are not printed or executed: they let a debugger speak
- * of tensor elements. There is one for each visible axis of the buffer's tensor, or none. */
+ * of tensor elements. There is one for each axis of the buffer's shape, or none. */
 typedef struct {
     FshBuffer *buffer;
     const FshExpr *index;

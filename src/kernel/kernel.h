@@ -7,28 +7,31 @@ typedef struct FshStmt FshStmt;
 typedef struct FshFunction FshFunction;
 typedef FSH_LIST(FshStmt *) FshBlock;
 
-/* Lowering's own records, which a statement points to for its reasons. */
-typedef struct FshLoop FshLoop;
-typedef struct FshTask FshTask;
+typedef struct FshProvenance FshProvenance;
 
+typedef enum { FSH_SCOPE_THREAD, FSH_SCOPE_WARP, FSH_SCOPE_BLOCK, FSH_SCOPE_GRID } FshThreadScope;
+
+/* Each kind has a row in effects.c, print_stmt.c and sim/compile.c. */
 typedef enum {
     FSH_STMT_LET,     /* declares `variable` = `value` */
     FSH_STMT_ASSIGN,  /* `variable` = `value` */
-    FSH_STMT_DECLARE, /* the local `target.buffer` begins its life, uninitialised */
+    FSH_STMT_DECLARE, /* the view or the uninitialised local `target.buffer` begins its life */
     FSH_STMT_STORE,   /* `target` = `value` */
     /* `count` elements from `source` to `target` in one aligned access of at most 16 bytes. With
      * `is_async` it is a cp.async from global to shared memory, whose bytes arrive some time before
      * the wait for its group; if `value` is then set and false, it reads nothing and writes zeros.
-     */
+     * `variable` numbers the elements, for the accesses' coordinates alone. */
     FSH_STMT_COPY,
     /* for (`variable` = `start`; `variable` < `value`; `variable` += `step`) `body` */
     FSH_STMT_FOR,
-    FSH_STMT_IF,   /* if (`value`) `body` else `otherwise` */
-    FSH_STMT_CALL, /* `function`(`arguments`..., `buffers`...) */
+    /* while (`value`) `body`. If `value` reads volatile global memory, it waits for other blocks.
+     */
+    FSH_STMT_WHILE,
+    FSH_STMT_IF,     /* if (`value`) `body` else `otherwise` */
+    FSH_STMT_BREAK,  /* leaves the innermost loop */
+    FSH_STMT_RETURN, /* leaves the kernel or the function, with `value` if that has a result */
+    FSH_STMT_CALL, /* `function`(`arguments`..., `buffers`...); declares `variable` = its result */
     FSH_STMT_BARRIER,
-    /* Every thread of the grid waits, and sees all earlier writes. `target` is its counter, and the
-     * launch is cooperative. */
-    FSH_STMT_GRID_BARRIER,
     FSH_STMT_FENCE, /* __threadfence() */
     /* Declares `variable` = atomicAdd(&`target`, `value`), on a counter. What a block wrote before
      * a fence and this statement is visible to the blocks that add to that counter later. */
@@ -46,8 +49,15 @@ typedef enum {
     /* Stands for tensor-level work until indexing replaces it. It prints as its `comment`. */
     FSH_STMT_TASK,
 } FshStmtKind;
+enum { FSH_STMT_KIND_COUNT = FSH_STMT_TASK + 1 };
 
 typedef enum { FSH_COMPILER_MAY_UNROLL, FSH_UNROLLED, FSH_STAYS_ROLLED } FshUnrolling;
+
+/* In the program's source, from 1. A lowered program has none until it is printed. */
+typedef struct {
+    int line;
+    int column;
+} FshSourcePosition;
 
 struct FshStmt {
     int id; /* dense in the program */
@@ -71,23 +81,23 @@ struct FshStmt {
     FshExprList arguments; /* a plain variable for each mutable parameter */
     FshBufferList buffers;
 
-    const FshTensor *tensor; /* the tensor that this statement helps to compute, or NULL */
-    bool is_partial;         /* stores a value that a later statement of the tensor completes */
-    const FshOrigin *origin;
+    FshSourcePosition position;
     const char *comment; /* printed beside it, or NULL */
     /* Counts the program's barriers, and apart from them its predicates, from 1; else 0. */
     int guard_number;
-    const FshLoop *loop;
-    const FshTask *task;
 };
 
-/* A device function. It returns results through its mutable parameters and does not recurse. */
+/* A device function. It may change its mutable parameters, and does not recurse. */
 struct FshFunction {
     const char *name;
     const char *comment;
     FshVariableList parameters;
     FshBufferList buffers;
+    bool has_result;
+    FshDType result;
     FshBlock body;
+    FshThreadScope together; /* as in FshEffects */
+    FshThreadScope orders;   /* set if being a barrier is its whole job */
 };
 
 /* What the kernel assumes of the sizes. A launch that breaks one is refused. */
@@ -123,6 +133,7 @@ typedef struct {
     FshVariableList variables;         /* by id */
     FshDType index_dtype;
     bool has_named_indices; /* until then, one written out can be exponentially long */
+    FshProvenance *provenance;
     int expr_count;
     int stmt_count;
 } FshProgram;

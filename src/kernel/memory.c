@@ -5,9 +5,8 @@
 
 #include "base/allocate.h"
 
-enum { DEVICE_ALIGNMENT = 256 };
-
 struct FshGlobalMemory {
+    const FshProgram *program;
     int count;
     void **bytes; /* by buffer id; NULL for one that is not global, or reuses another */
 };
@@ -18,7 +17,7 @@ static double *buffer_sizes(const FshProgram *program)
     double *sizes = g_new0(double, program->buffers.count);
     FSH_EACH (buffer, program->buffers) {
         double *size = &sizes[fsh_root_buffer(buffer)->id];
-        if (buffer->memory == FSH_GLOBAL && buffer->role != FSH_BUFFER_PARAMETER)
+        if (buffer->memory == FSH_GLOBAL && fsh_has_own_elements(buffer))
             *size = MAX(*size, (double)MAX(buffer->size, 1) * fsh_dtype_bytes(buffer->dtype));
     }
     return sizes;
@@ -39,7 +38,8 @@ FshGlobalMemory *fsh_global_memory_new(const FshProgram *program, GError **error
         return NULL;
     g_autofree double *sizes = buffer_sizes(program);
     g_autoptr(FshGlobalMemory) memory = g_new(FshGlobalMemory, 1);
-    *memory = (FshGlobalMemory){program->buffers.count, g_new0(void *, program->buffers.count)};
+    *memory =
+        (FshGlobalMemory){program, program->buffers.count, g_new0(void *, program->buffers.count)};
     FSH_EACH (buffer, program->buffers) {
         if (sizes[buffer->id] == 0)
             continue;
@@ -61,31 +61,26 @@ void fsh_global_memory_free(FshGlobalMemory *memory)
     g_free(memory);
 }
 
-int64_t fsh_global_lead(const FshBuffer *buffer)
-{
-    const FshLayout *layout = fsh_root_buffer(buffer)->layout;
-    return layout ? layout->offset * fsh_dtype_bytes(buffer->dtype) % DEVICE_ALIGNMENT : 0;
-}
-
 void *fsh_global_bytes(const FshGlobalMemory *memory, const FshBuffer *buffer)
 {
     return memory->bytes[fsh_root_buffer(buffer)->id];
 }
 
 /* Copies one way or the other, in the longest stretches that both sides hold side by side. */
-static void transfer(const FshBuffer *buffer, char *bytes, const FshArray *array, bool is_write)
+static void transfer(const FshGlobalMemory *memory, const FshBuffer *buffer, const FshArray *array,
+                     bool is_write)
 {
-    const FshLayout *layout = buffer->layout;
+    char *bytes = fsh_global_bytes(memory, buffer);
     int outer_rank = array->rank;
     int64_t stretch = 1;
-    while (layout->strides && outer_rank > 0 &&
-           (layout->strides[outer_rank - 1] == stretch || array->shape[outer_rank - 1] == 1))
+    while (buffer->strides && outer_rank > 0 &&
+           (buffer->strides[outer_rank - 1] == stretch || array->shape[outer_rank - 1] == 1))
         stretch *= array->shape[--outer_rank];
 
     int64_t width = fsh_dtype_bytes(array->dtype);
     int64_t at[FSH_MAX_RANK] = {0};
     for (int64_t done = 0; done < array->count; done += stretch) {
-        char *laid_out = bytes + fsh_layout_offset(layout, at) * width;
+        char *laid_out = bytes + fsh_element_index(memory->program, buffer, at) * width;
         char *dense = (char *)array->data + done * width;
         memcpy(is_write ? laid_out : dense, is_write ? dense : laid_out, (size_t)(stretch * width));
         for (int i = outer_rank - 1; i >= 0 && ++at[i] == array->shape[i]; i--)
@@ -97,15 +92,13 @@ void fsh_global_write(FshGlobalMemory *memory, const FshBuffer *buffer, const Fs
 {
     g_assert(buffer->dtype == array->dtype);
     if (array->count > 0)
-        transfer(buffer, fsh_global_bytes(memory, buffer), array, true);
+        transfer(memory, buffer, array, true);
 }
 
 FshArray *fsh_global_read(const FshGlobalMemory *memory, const FshBuffer *buffer, GError **error)
 {
-    int64_t shape[FSH_MAX_RANK];
-    int rank = fsh_tensor_shape(buffer->tensor, shape);
-    FshArray *array = fsh_array_new(buffer->dtype, rank, shape, error);
+    FshArray *array = fsh_array_new(buffer->dtype, buffer->rank, buffer->shape, error);
     if (array && array->count > 0)
-        transfer(buffer, fsh_global_bytes(memory, buffer), array, false);
+        transfer(memory, buffer, array, false);
     return array;
 }

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "base/array.h"
-#include "kernel/kernel.h"
+#include "kernel/provenance.h"
 
 typedef struct FshGlobalMemory FshGlobalMemory;
 
@@ -12,10 +12,6 @@ double fsh_global_memory_bytes(const FshProgram *program);
 FshGlobalMemory *fsh_global_memory_new(const FshProgram *program, GError **error);
 void fsh_global_memory_free(FshGlobalMemory *memory);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(FshGlobalMemory, fsh_global_memory_free)
-
-/* The bytes from a device's aligned allocation to a global buffer's first element: what an input's
- * storage offset does to its alignment. Follows `storage`. The host's copy has no such lead. */
-int64_t fsh_global_lead(const FshBuffer *buffer);
 
 /* Follows `storage`. Aligned to 16 bytes. */
 void *fsh_global_bytes(const FshGlobalMemory *memory, const FshBuffer *buffer);

@@ -18,8 +18,8 @@ static const char language[] =
     /* CUDA's */
     " atomicAdd blockDim blockIdx dim3 double2 float2 float4 gridDim threadIdx uint2 uint4 warpSize"
     /* the printer's */
-    " async_commit async_wait bf16 copy_async copy_async_or_zero f16 grid_barrier mma_m16n8k16"
-    " shared_address shared_memory to_bf16 to_f16 to_float uniform_draw"
+    " async_commit async_wait bf16 copy_async copy_async_or_zero f16 mma_m16n8k16"
+    " shared_address shared_memory to_bf16 to_f16 to_float"
     /* macros of the headers that nvcc includes, where no prefix or suffix below covers them */
     " BUFSIZ BYTE_ORDER CLOCKS_PER_SEC EOF FD_SETSIZE INFINITY L_ctermid L_cuserid L_tmpnam "
     "MAXFLOAT"

@@ -5,7 +5,6 @@
 #include <inttypes.h>
 #include <string.h>
 
-#include "ir/notation.h"
 #include "kernel/printer.h"
 
 typedef struct {
@@ -59,7 +58,9 @@ static void put_function(FshPrinter *printer, const FshFunction *function)
     const char *separator = "";
     if (function->comment)
         put_comment_line(printer, function->comment);
-    fsh_put_format(printer, "__device__ __forceinline__ void %s(", function->name);
+    fsh_put_format(printer, "__device__ __forceinline__ %s %s(",
+                   function->has_result ? fsh_type_text(printer, function->result) : "void",
+                   function->name);
     FSH_EACH (parameter, function->parameters) {
         fsh_put_format(printer, "%s%s %s%s", separator, fsh_type_text(printer, parameter->dtype),
                        parameter->is_mutable ? "&" : "", parameter->name);
@@ -73,16 +74,6 @@ static void put_function(FshPrinter *printer, const FshFunction *function)
     append_lines(printer, body);
 }
 
-static const char *shape_text(FshArena *arena, const FshTensor *tensor)
-{
-    g_autoptr(GString) text = g_string_new(NULL);
-    FshAxisList axes = fsh_visible_axes(arena, tensor);
-    FSH_EACH (axis, axes)
-        g_string_append_printf(text, "%s%s", text->len ? ", " : "",
-                               fsh_scalar_text(arena, fsh_axis_full_extent(axis)));
-    return fsh_arena_printf(arena, "%s[%s]", fsh_dtype_name(tensor->dtype), text->str);
-}
-
 static const char *buffer_meaning(FshArena *arena, const FshBuffer *buffer)
 {
     static const char *const roles[] = {
@@ -93,11 +84,8 @@ static const char *buffer_meaning(FshArena *arena, const FshBuffer *buffer)
         [FSH_BUFFER_COUNTER] = "counter: zero it before each launch",
     };
     const char *text = roles[buffer->role];
-    if (buffer->layout)
-        text = fsh_arena_printf(arena, "%s %s", text, shape_text(arena, buffer->layout->tensor));
-    if (buffer->layout && buffer->layout->offset)
-        text = fsh_arena_printf(arena, "%s, at a storage offset of %" PRId64, text,
-                                buffer->layout->offset);
+    if (buffer->meaning)
+        text = fsh_arena_printf(arena, "%s %s", text, buffer->meaning);
     if (buffer->storage)
         text = fsh_arena_printf(arena, "%s, the same memory as %s", text, buffer->storage->name);
     return text;
@@ -220,22 +208,21 @@ static void put_kernel(FshPrinter *printer, const FshKernel *kernel)
     append_lines(printer, body);
 }
 
-static const FshListing *make_listing(FshArena *arena, FshPrintedLines lines, int stmt_count)
+static const FshListing *make_listing(FshArena *arena, FshPrintedLines lines)
 {
     FshListing *listing = FSH_NEW(arena, FshListing);
-    int *line_of = FSH_NEW_ARRAY(arena, int, stmt_count);
     g_autoptr(GString) text = g_string_new(NULL);
     FSH_EACH (line, lines) {
         FSH_PUSH(arena, listing->lines, line.text);
         FSH_PUSH(arena, listing->statements, line.statement);
+        FshSourcePosition position = {listing->lines.count, (int)strspn(line.text, " ") + 1};
         if (line.statement)
-            line_of[line.statement->id] = listing->lines.count;
+            ((FshStmt *)line.statement)->position = position;
         if (line.declaration)
-            line_of[line.declaration->id] = listing->lines.count;
+            ((FshStmt *)line.declaration)->position = position;
         g_string_append(text, line.text);
         g_string_append_c(text, '\n');
     }
-    listing->line_of = line_of;
     listing->text = fsh_arena_strdup(arena, text->str);
     return listing;
 }
@@ -257,5 +244,5 @@ const FshListing *fsh_print_program(FshArena *arena, const FshProgram *program)
         code.count--; /* the empty line after the last kernel */
     fsh_put_needed_helpers(&printer);
     append_lines(&printer, code);
-    return make_listing(arena, printer.lines, program->stmt_count);
+    return make_listing(arena, printer.lines);
 }

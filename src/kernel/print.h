@@ -7,9 +7,9 @@ typedef struct {
     const char *text;                     /* a whole translation unit that needs no header */
     FSH_LIST(const char *) lines;         /* line n is items[n - 1] */
     FSH_LIST(const FshStmt *) statements; /* likewise; NULL where a line shows none */
-    const int *line_of;                   /* by statement id */
 } FshListing;
 
-/* The text does not depend on the bindings unless the kernel does. */
+/* Gives each statement its position. The text does not depend on the bindings unless the kernel
+ * does. */
 const FshListing *fsh_print_program(FshArena *arena, const FshProgram *program);
 const char *fsh_expr_text(FshArena *arena, const FshExpr *expr);

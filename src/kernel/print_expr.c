@@ -20,6 +20,7 @@ typedef enum {
     BIT_AND,
     EQUALITY,
     ORDER,
+    SHIFT,
     SUM,
     PRODUCT,
     PREFIX,
@@ -37,6 +38,8 @@ static const Infix infixes[] = {
     {"*", PRODUCT, PRODUCT},
     {"/", PRODUCT, PRODUCT},
     {"%", PRODUCT, PRODUCT},
+    {"<<", SHIFT, PREFIX},
+    {">>", SHIFT, PREFIX},
     {"<", ORDER, SUM},
     {"<=", ORDER, SUM},
     {">", ORDER, SUM},
@@ -102,7 +105,7 @@ static void put_load(FshPrinter *printer, const FshExpr *expr)
 {
     const FshBuffer *buffer = expr->access.buffer;
     /* C++ will not copy a volatile struct. */
-    bool is_rebuilt = buffer->is_volatile && fsh_dtype_is_half(buffer->dtype);
+    bool is_rebuilt = buffer->is_volatile && fsh_dtype_is_narrow(buffer->dtype);
     fsh_note_use(printer, buffer, (FshBufferUse){.is_read = true});
     if (is_rebuilt)
         fsh_put_format(printer, "%s{", fsh_type_text(printer, buffer->dtype));
@@ -118,27 +121,23 @@ static void put_widened(FshPrinter *printer, const FshExpr *operand, bool wants_
         fsh_put(printer, "(double)");
     else if (!wants_double && !fsh_dtype_is_real(operand->dtype))
         fsh_put(printer, "(float)");
-    if (!fsh_dtype_is_half(operand->dtype)) {
+    if (!fsh_dtype_is_narrow(operand->dtype)) {
         bool is_as_wanted = operand->dtype == (wants_double ? FSH_F64 : FSH_F32);
         put_expr(printer, operand, is_as_wanted ? ANY : PREFIX, false);
         return;
     }
-    fsh_need_helper(printer,
-                    operand->dtype == FSH_F16 ? FSH_HELPER_F16_TO_FLOAT : FSH_HELPER_BF16_TO_FLOAT);
+    fsh_need_narrow_helper(printer, operand->dtype, FSH_NARROW_TO_FLOAT);
     fsh_put(printer, "to_float(");
     fsh_put_argument(printer, operand);
     fsh_put(printer, ")");
 }
 
-static void put_cast_to_half(FshPrinter *printer, const FshExpr *operand, FshDType dtype)
+static void put_cast_to_narrow(FshPrinter *printer, const FshExpr *operand, FshDType dtype)
 {
     /* A float cannot hold these, and rounding twice could be off by one. */
-    bool is_double =
-        operand->dtype == FSH_F64 || operand->dtype == FSH_I32 || operand->dtype == FSH_I64;
-    if (dtype == FSH_F16)
-        fsh_need_helper(printer, is_double ? FSH_HELPER_DOUBLE_TO_F16 : FSH_HELPER_FLOAT_TO_F16);
-    else
-        fsh_need_helper(printer, is_double ? FSH_HELPER_DOUBLE_TO_BF16 : FSH_HELPER_FLOAT_TO_BF16);
+    bool is_double = operand->dtype != FSH_F32 && fsh_dtype_bytes(operand->dtype) >= 4;
+    fsh_need_narrow_helper(printer, dtype,
+                           is_double ? FSH_NARROW_FROM_DOUBLE : FSH_NARROW_FROM_FLOAT);
     fsh_put_format(printer, "to_%s(", fsh_type_text(printer, dtype));
     put_widened(printer, operand, is_double);
     fsh_put(printer, ")");
@@ -146,16 +145,18 @@ static void put_cast_to_half(FshPrinter *printer, const FshExpr *operand, FshDTy
 
 static void put_cast(FshPrinter *printer, const FshExpr *operand, FshDType dtype)
 {
-    if (fsh_dtype_is_half(dtype)) {
-        put_cast_to_half(printer, operand, dtype);
-    } else if (fsh_dtype_is_real(operand->dtype) && (dtype == FSH_I32 || dtype == FSH_I64)) {
+    if (fsh_dtype_is_narrow(dtype)) {
+        put_cast_to_narrow(printer, operand, dtype);
+    } else if (fsh_dtype_is_real(operand->dtype) && !fsh_dtype_is_real(dtype) &&
+               dtype != FSH_BOOL) {
         /* These saturate, where C's cast is undefined. */
         bool is_double = operand->dtype == FSH_F64;
-        fsh_put_format(printer, "__%s2%s_rz(", is_double ? "double" : "float",
-                       dtype == FSH_I32 ? "int" : "ll");
+        fsh_put_format(printer, "__%s2%s%s_rz(", is_double ? "double" : "float",
+                       fsh_dtype_is_unsigned(dtype) ? "u" : "",
+                       fsh_dtype_bytes(dtype) == 4 ? "int" : "ll");
         put_widened(printer, operand, is_double);
         fsh_put(printer, ")");
-    } else if (fsh_dtype_is_half(operand->dtype)) {
+    } else if (fsh_dtype_is_narrow(operand->dtype)) {
         if (dtype == FSH_BOOL)
             fsh_put(printer, "(bool)");
         put_widened(printer, operand, dtype == FSH_F64);
@@ -182,6 +183,8 @@ static bool is_operand_loose(const FshExpr *expr, const Infix *infix, int side, 
     const FshExpr *right = expr->operands[1];
     if (left->dtype == FSH_BOOL)
         return infix->precedence <= LOGICAL_AND;
+    if (fsh_dtype_is_unsigned(left->dtype))
+        return false;
     if (left->dtype == FSH_I64)
         return side == 1 || !may_be_narrow(right);
     bool is_unsigned_alike = is_never_negative(left) && is_never_negative(right);
@@ -248,6 +251,8 @@ const char *fsh_cuda_spelling(const FshExpr *expr)
     const FshOperatorInfo *info = fsh_operator_info(expr->op);
     if (fsh_dtype_is_real(expr->operands[0]->dtype))
         return info->cuda_real;
+    if (fsh_dtype_is_unsigned(expr->operands[0]->dtype) && fsh_unsigned_spelling(expr->op))
+        return fsh_unsigned_spelling(expr->op);
     return fsh_is_index_operation(expr) && index_spellings[expr->op] ? index_spellings[expr->op]
                                                                      : info->cuda_integer;
 }
@@ -357,6 +362,8 @@ void fsh_note_use(FshPrinter *printer, const FshBuffer *buffer, FshBufferUse use
 {
     if (!printer->uses)
         return;
+    if (buffer->role == FSH_BUFFER_VIEW)
+        fsh_note_use(printer, buffer->storage, use);
     printer->uses[buffer->id].is_read |= use.is_read;
     printer->uses[buffer->id].is_written |= use.is_written;
 }

@@ -34,6 +34,39 @@
     "\"r\"(b[1]));\n"                                                                              \
     "}\n"
 
+/* In the order of FshNarrowHelper. */
+static const char *const narrow_helpers[FSH_DTYPE_COUNT][FSH_NARROW_HELPER_COUNT] = {
+    [FSH_F16] = {
+        "struct f16 { unsigned short bits; };\n",
+        DEVICE "float to_float(f16 a) {\n"
+        "    float result;\n"
+        "    asm(\"cvt.f32.f16 %0, %1;\" : \"=f\"(result) : \"h\"(a.bits));\n"
+        "    return result;\n"
+        "}\n",
+        TO_F16("float", "f32", "f"),
+        TO_F16("double", "f64", "d"),
+    },
+    [FSH_BF16] = {
+        "struct bf16 { unsigned short bits; };\n",
+        DEVICE "float to_float(bf16 a) { return __uint_as_float((unsigned)a.bits << 16); }\n",
+        DEVICE "bf16 to_bf16(float a) {\n"
+        "    bf16 result;\n"
+        "#if __CUDA_ARCH__ >= 800\n"
+        "    asm(\"cvt.rn.bf16.f32 %0, %1;\" : \"=h\"(result.bits) : \"f\"(a));\n"
+        "#else\n"
+        "    const unsigned bits = __float_as_uint(a);\n"
+        "    result.bits = a != a ? 0x7fff : (bits + 0x7fff + (bits >> 16 & 1)) >> 16;\n"
+        "#endif\n"
+        "    return result;\n"
+        "}\n",
+        "// Rounding to odd first keeps the two roundings from adding up.\n"
+        DEVICE "bf16 to_bf16(double a) {\n"
+        "    const float cut = __double2float_rz(a);\n"
+        "    return to_bf16(__uint_as_float(__float_as_uint(cut) | (cut != a)));\n"
+        "}\n",
+    },
+};
+
 static const struct {
     FshHelper needs;
     const char *text;
@@ -46,50 +79,9 @@ static const struct {
         "#ifndef NAN\n"
         "#define NAN __int_as_float(0x7fffffff)\n"
         "#endif\n"},
-    [FSH_HELPER_F16] = {FSH_HELPER_NONE, "struct f16 { unsigned short bits; };\n"},
-    [FSH_HELPER_F16_TO_FLOAT] = {FSH_HELPER_F16,
-        DEVICE "float to_float(f16 a) {\n"
-        "    float result;\n"
-        "    asm(\"cvt.f32.f16 %0, %1;\" : \"=f\"(result) : \"h\"(a.bits));\n"
-        "    return result;\n"
-        "}\n"},
-    [FSH_HELPER_FLOAT_TO_F16] = {FSH_HELPER_F16, TO_F16("float", "f32", "f")},
-    [FSH_HELPER_DOUBLE_TO_F16] = {FSH_HELPER_F16, TO_F16("double", "f64", "d")},
-    [FSH_HELPER_BF16] = {FSH_HELPER_NONE, "struct bf16 { unsigned short bits; };\n"},
-    [FSH_HELPER_BF16_TO_FLOAT] = {FSH_HELPER_BF16,
-        DEVICE "float to_float(bf16 a) { return __uint_as_float((unsigned)a.bits << 16); }\n"},
-    [FSH_HELPER_FLOAT_TO_BF16] = {FSH_HELPER_BF16,
-        DEVICE "bf16 to_bf16(float a) {\n"
-        "    bf16 result;\n"
-        "#if __CUDA_ARCH__ >= 800\n"
-        "    asm(\"cvt.rn.bf16.f32 %0, %1;\" : \"=h\"(result.bits) : \"f\"(a));\n"
-        "#else\n"
-        "    const unsigned bits = __float_as_uint(a);\n"
-        "    result.bits = a != a ? 0x7fff : (bits + 0x7fff + (bits >> 16 & 1)) >> 16;\n"
-        "#endif\n"
-        "    return result;\n"
-        "}\n"},
-    [FSH_HELPER_DOUBLE_TO_BF16] = {FSH_HELPER_FLOAT_TO_BF16,
-        "// Rounding to odd first keeps the two roundings from adding up.\n"
-        DEVICE "bf16 to_bf16(double a) {\n"
-        "    const float cut = __double2float_rz(a);\n"
-        "    return to_bf16(__uint_as_float(__float_as_uint(cut) | (cut != a)));\n"
-        "}\n"},
     [FSH_HELPER_CEIL_DIV] = {FSH_HELPER_NONE,
         "template <typename Index> " DEVICE "Index ceil_div(Index a, Index b) {\n"
         "    return (a + b - 1) / b;\n"
-        "}\n"},
-    [FSH_HELPER_RANDOM] = {FSH_HELPER_NONE,
-        "// Draw number `count` of `stream`, in (0, 1): two rounds of SplitMix64.\n"
-        DEVICE "double uniform_draw(long long stream, long long count) {\n"
-        "    unsigned long long z = stream;\n"
-        "    for (int turn = 0; turn < 2; turn += 1) {\n"
-        "        z += 0x9E3779B97F4A7C15ULL * (turn ? count + 1ULL : 1ULL);\n"
-        "        z = (z ^ z >> 30) * 0xBF58476D1CE4E5B9ULL;\n"
-        "        z = (z ^ z >> 27) * 0x94D049BB133111EBULL;\n"
-        "        z ^= z >> 31;\n"
-        "    }\n"
-        "    return ((double)(z >> 12) + 0.5) / 4503599627370496.0;\n"
         "}\n"},
     [FSH_HELPER_SHARED_ADDRESS] = {FSH_HELPER_NONE,
         DEVICE "unsigned shared_address(const void *p) { return __cvta_generic_to_shared(p); }\n"},
@@ -107,21 +99,8 @@ static const struct {
         DEVICE "void async_wait() {\n"
         "    asm volatile(\"cp.async.wait_group %0;\" :: \"n\"(pending) : \"memory\");\n"
         "}\n"},
-    [FSH_HELPER_MMA_F16] = {FSH_HELPER_F16, MMA("f16")},
-    [FSH_HELPER_MMA_BF16] = {FSH_HELPER_BF16, MMA("bf16")},
-    [FSH_HELPER_GRID_BARRIER] = {FSH_HELPER_NONE,
-        "// Waits for every block. The counter starts at 0 and only grows, so it serves a loop.\n"
-        DEVICE "void grid_barrier(int *counter) {\n"
-        "    __syncthreads();\n"
-        "    if (threadIdx.x == 0 && threadIdx.y == 0 && threadIdx.z == 0) {\n"
-        "        const unsigned blocks = gridDim.x * gridDim.y * gridDim.z;\n"
-        "        __threadfence();\n"
-        "        const unsigned turn = atomicAdd((unsigned *)counter, 1) / blocks;\n"
-        "        while (*(volatile unsigned *)counter / blocks == turn) {}\n"
-        "        __threadfence();\n"
-        "    }\n"
-        "    __syncthreads();\n"
-        "}\n"},
+    [FSH_HELPER_MMA_F16] = {FSH_HELPER_NONE, MMA("f16")},
+    [FSH_HELPER_MMA_BF16] = {FSH_HELPER_NONE, MMA("bf16")},
 };
 // clang-format on
 
@@ -131,13 +110,17 @@ void fsh_need_helper(FshPrinter *printer, FshHelper helper)
         printer->needs_helper[helper] = true;
 }
 
+void fsh_need_narrow_helper(FshPrinter *printer, FshDType dtype, FshNarrowHelper helper)
+{
+    g_assert(narrow_helpers[dtype][helper]);
+    printer->needs_narrow[dtype][FSH_NARROW_TYPE] = printer->needs_narrow[dtype][helper] = true;
+    /* Only f16 has an instruction that takes a double. */
+    if (helper == FSH_NARROW_FROM_DOUBLE && dtype != FSH_F16)
+        printer->needs_narrow[dtype][FSH_NARROW_FROM_FLOAT] = true;
+}
+
 void fsh_put_operator_name(FshPrinter *printer, FshOperator op, FshDType dtype)
 {
-    if (op == FSH_OP_RANDOM) {
-        fsh_need_helper(printer, FSH_HELPER_RANDOM);
-        fsh_put(printer, "uniform_draw");
-        return;
-    }
     const char *name = fsh_operator_info(op)->name;
     printer->needs_operator[op][dtype] = true;
     fsh_put(printer, name);
@@ -191,13 +174,24 @@ static void put_load_matrix(FshPrinter *printer, int count, bool is_transposed)
     fsh_put_lines(printer, "\n                 : \"r\"(shared_address(row)) : \"memory\");\n}\n\n");
 }
 
+static void put_if_needed(FshPrinter *printer, bool is_needed, const char *text)
+{
+    if (is_needed) {
+        fsh_put_lines(printer, text);
+        fsh_end_line(printer, NULL);
+    }
+}
+
 void fsh_put_needed_helpers(FshPrinter *printer)
 {
-    for (int helper = 0; helper < FSH_HELPER_COUNT; helper++)
-        if (printer->needs_helper[helper]) {
-            fsh_put_lines(printer, helpers[helper].text);
-            fsh_end_line(printer, NULL);
-        }
+    for (int helper = 0; helper <= FSH_HELPER_NAN; helper++)
+        put_if_needed(printer, printer->needs_helper[helper], helpers[helper].text);
+    for (int dtype = 0; dtype < FSH_DTYPE_COUNT; dtype++)
+        for (int helper = 0; helper < FSH_NARROW_HELPER_COUNT; helper++)
+            put_if_needed(printer, printer->needs_narrow[dtype][helper],
+                          narrow_helpers[dtype][helper]);
+    for (int helper = FSH_HELPER_NAN + 1; helper < FSH_HELPER_COUNT; helper++)
+        put_if_needed(printer, printer->needs_helper[helper], helpers[helper].text);
     for (int count = 1; count <= FSH_MOST_MATRICES; count++)
         for (int is_transposed = 0; is_transposed < 2; is_transposed++)
             if (printer->needs_load_matrix[count][is_transposed])

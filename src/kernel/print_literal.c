@@ -8,13 +8,9 @@
 
 const char *fsh_type_text(FshPrinter *printer, FshDType dtype)
 {
-    static const char *const names[FSH_DTYPE_COUNT] = {
-        [FSH_BOOL] = "bool", [FSH_I32] = "int",   [FSH_I64] = "long long", [FSH_F16] = "f16",
-        [FSH_BF16] = "bf16", [FSH_F32] = "float", [FSH_F64] = "double",
-    };
-    if (fsh_dtype_is_half(dtype))
-        fsh_need_helper(printer, dtype == FSH_F16 ? FSH_HELPER_F16 : FSH_HELPER_BF16);
-    return names[dtype];
+    if (fsh_dtype_is_narrow(dtype))
+        fsh_need_narrow_helper(printer, dtype, FSH_NARROW_TYPE);
+    return fsh_dtypes[dtype].cuda_type;
 }
 
 static bool reads_back(const char *text, double value, bool is_float)
@@ -49,15 +45,14 @@ static void put_real(FshPrinter *printer, double value, bool is_float)
                    isnan(value) ? "NAN" : "INFINITY");
 }
 
-static void put_half(FshPrinter *printer, FshValue value)
+static void put_narrow(FshPrinter *printer, FshValue value)
 {
     const char *type = fsh_type_text(printer, value.dtype);
     if (value.real == 0 && !signbit(value.real)) {
         fsh_put_format(printer, "%s{0}", type);
         return;
     }
-    fsh_need_helper(printer,
-                    value.dtype == FSH_F16 ? FSH_HELPER_FLOAT_TO_F16 : FSH_HELPER_FLOAT_TO_BF16);
+    fsh_need_narrow_helper(printer, value.dtype, FSH_NARROW_FROM_FLOAT);
     fsh_put_format(printer, "to_%s(", type);
     put_real(printer, value.real, true);
     fsh_put(printer, ")");
@@ -79,10 +74,13 @@ void fsh_put_literal(FshPrinter *printer, FshValue value, bool is_exact)
 {
     if (value.dtype == FSH_BOOL)
         fsh_put(printer, value.integer ? "true" : "false");
-    else if (fsh_dtype_is_half(value.dtype))
-        put_half(printer, value);
+    else if (fsh_dtype_is_narrow(value.dtype))
+        put_narrow(printer, value);
     else if (fsh_dtype_is_real(value.dtype))
         put_real(printer, value.real, value.dtype == FSH_F32);
+    else if (fsh_dtype_is_unsigned(value.dtype))
+        fsh_put_format(printer, value.integer >> 32 ? "0x%" PRIX64 "U%s" : "%" PRIu64 "U%s",
+                       (uint64_t)value.integer, value.dtype == FSH_U64 ? "LL" : "");
     else
         put_integer(printer, value, is_exact);
 }

@@ -1,19 +1,22 @@
 /* Statements as CUDA, one a line. */
 #include <inttypes.h>
 
+#include "kernel/effects.h"
 #include "kernel/printer.h"
 
 static const FshBufferUse reading = {.is_read = true};
-static const FshBufferUse writing = {.is_written = true};
-static const FshBufferUse updating = {.is_read = true, .is_written = true};
+
+static FshBufferUse use_of_target(const FshStmt *stmt)
+{
+    return (FshBufferUse){fsh_effects(stmt).reads_target, fsh_effects(stmt).writes_target};
+}
 
 /* Ends the statement's own line, with its guard number and comment. */
 static void finish(FshPrinter *printer, const FshStmt *stmt, const char *ending)
 {
-    bool is_barrier = stmt->kind == FSH_STMT_BARRIER || stmt->kind == FSH_STMT_GRID_BARRIER;
     fsh_put(printer, ending);
     if (stmt->guard_number)
-        fsh_put_format(printer, " // %s %d", is_barrier ? "barrier" : "predicate",
+        fsh_put_format(printer, " // %s %d", fsh_is_barrier(stmt) ? "barrier" : "predicate",
                        stmt->guard_number);
     if (stmt->comment) {
         fsh_put(printer, stmt->guard_number ? ": " : " // ");
@@ -86,9 +89,11 @@ static void put_assign(FshPrinter *printer, const FshStmt *stmt)
 static void put_reuse(FshPrinter *printer, const FshBuffer *buffer)
 {
     const FshBuffer *storage = buffer->storage;
-    while (storage->storage)
+    while (storage->storage && buffer->role != FSH_BUFFER_VIEW)
         storage = storage->storage;
-    const char *type = fsh_type_text(printer, buffer->dtype);
+    const char *type =
+        fsh_arena_printf(printer->arena, "%s%s", buffer->is_volatile ? "volatile " : "",
+                         fsh_type_text(printer, buffer->dtype));
     fsh_put_format(printer, "%s %s%s = ", type, buffer->is_scalar ? "&" : "*const ", buffer->name);
     if (buffer->is_scalar && storage->is_scalar && buffer->dtype == storage->dtype) {
         fsh_put(printer, storage->name);
@@ -118,9 +123,9 @@ static void put_declare(FshPrinter *printer, const FshStmt *stmt)
 static void put_store(FshPrinter *printer, const FshStmt *stmt)
 {
     const FshBuffer *buffer = stmt->target.buffer;
-    fsh_note_use(printer, buffer, writing);
+    fsh_note_use(printer, buffer, use_of_target(stmt));
     fsh_put_element(printer, &stmt->target);
-    if (buffer->is_volatile && fsh_dtype_is_half(buffer->dtype)) {
+    if (buffer->is_volatile && fsh_dtype_is_narrow(buffer->dtype)) {
         fsh_put(printer, ".bits = (");
         fsh_put_value(printer, stmt->value);
         fsh_put(printer, ").bits");
@@ -133,7 +138,7 @@ static void put_async_copy(FshPrinter *printer, const FshStmt *stmt, int bytes)
 {
     fsh_need_helper(printer, stmt->value ? FSH_HELPER_COPY_ASYNC_OR_ZERO : FSH_HELPER_COPY_ASYNC);
     fsh_put_format(printer, "copy_async%s<%d>(", stmt->value ? "_or_zero" : "", bytes);
-    put_pointer(printer, &stmt->target, writing);
+    put_pointer(printer, &stmt->target, use_of_target(stmt));
     fsh_put(printer, ", ");
     put_pointer(printer, &stmt->source, reading);
     if (stmt->value) {
@@ -168,7 +173,7 @@ static void put_copy(FshPrinter *printer, const FshStmt *stmt)
     }
     const char *type = stmt->count == 1 ? fsh_type_text(printer, dtype) : vector_type(dtype, bytes);
     fsh_put_format(printer, "*(%s *)", type);
-    put_address(printer, &stmt->target, writing);
+    put_address(printer, &stmt->target, use_of_target(stmt));
     fsh_put_format(printer, " = *(const %s *)", type);
     put_address(printer, &stmt->source, reading);
 }
@@ -176,6 +181,8 @@ static void put_copy(FshPrinter *printer, const FshStmt *stmt)
 static void put_call(FshPrinter *printer, const FshStmt *stmt)
 {
     const char *separator = "";
+    if (stmt->variable)
+        put_declarator(printer, stmt->variable);
     fsh_put_format(printer, "%s(", stmt->function->name);
     FSH_EACH (argument, stmt->arguments) {
         fsh_put(printer, separator);
@@ -200,19 +207,18 @@ static void put_barrier(FshPrinter *printer, const FshStmt *stmt)
     fsh_put(printer, stmt->kind == FSH_STMT_FENCE ? "__threadfence()" : "__syncthreads()");
 }
 
-static void put_grid_barrier(FshPrinter *printer, const FshStmt *stmt)
+static void put_exit(FshPrinter *printer, const FshStmt *stmt)
 {
-    fsh_need_helper(printer, FSH_HELPER_GRID_BARRIER);
-    fsh_put(printer, "grid_barrier(");
-    put_pointer(printer, &stmt->target, updating);
-    fsh_put(printer, ")");
+    fsh_put(printer, stmt->kind == FSH_STMT_BREAK ? "break" : stmt->value ? "return " : "return");
+    if (stmt->value)
+        fsh_put_value(printer, stmt->value);
 }
 
 static void put_atomic_add(FshPrinter *printer, const FshStmt *stmt)
 {
     put_declarator(printer, stmt->variable);
     fsh_put(printer, "atomicAdd(");
-    put_pointer(printer, &stmt->target, updating);
+    put_pointer(printer, &stmt->target, use_of_target(stmt));
     fsh_put(printer, ", ");
     fsh_put_value(printer, stmt->value);
     fsh_put(printer, ")");
@@ -220,7 +226,7 @@ static void put_atomic_add(FshPrinter *printer, const FshStmt *stmt)
 
 static void put_shuffle(FshPrinter *printer, const FshStmt *stmt)
 {
-    bool is_half = fsh_dtype_is_half(stmt->value->dtype);
+    bool is_half = fsh_dtype_is_narrow(stmt->value->dtype);
     put_declarator(printer, stmt->variable);
     fsh_put(printer, is_half ? "{(unsigned short)__shfl_xor_sync(0xffffffff, ("
                              : "__shfl_xor_sync(0xffffffff, ");
@@ -244,7 +250,7 @@ static void put_load_matrix(FshPrinter *printer, const FshStmt *stmt)
 {
     fsh_put_load_matrix_name(printer, stmt->count, stmt->is_transposed);
     fsh_put(printer, "(");
-    put_pointer(printer, &stmt->target, writing);
+    put_pointer(printer, &stmt->target, use_of_target(stmt));
     fsh_put(printer, ", ");
     put_pointer(printer, &stmt->source, reading);
     fsh_put(printer, ")");
@@ -253,9 +259,10 @@ static void put_load_matrix(FshPrinter *printer, const FshStmt *stmt)
 static void put_mma(FshPrinter *printer, const FshStmt *stmt)
 {
     bool is_f16 = stmt->source.buffer->dtype == FSH_F16;
+    fsh_need_narrow_helper(printer, stmt->source.buffer->dtype, FSH_NARROW_TYPE);
     fsh_need_helper(printer, is_f16 ? FSH_HELPER_MMA_F16 : FSH_HELPER_MMA_BF16);
     fsh_put(printer, "mma_m16n8k16(");
-    put_pointer(printer, &stmt->target, updating);
+    put_pointer(printer, &stmt->target, use_of_target(stmt));
     fsh_put(printer, ", ");
     put_pointer(printer, &stmt->source, reading);
     fsh_put(printer, ", ");
@@ -286,9 +293,9 @@ static void put_for(FshPrinter *printer, const FshStmt *stmt)
     fsh_put_lines(printer, "}\n");
 }
 
-static void put_if(FshPrinter *printer, const FshStmt *stmt)
+static void put_conditional(FshPrinter *printer, const FshStmt *stmt)
 {
-    fsh_put(printer, "if (");
+    fsh_put(printer, stmt->kind == FSH_STMT_WHILE ? "while (" : "if (");
     fsh_put_value(printer, stmt->value);
     finish(printer, stmt, ") {");
     fsh_put_block(printer, stmt->body);
@@ -315,10 +322,12 @@ static const struct {
     [FSH_STMT_STORE] = {put_store, false},
     [FSH_STMT_COPY] = {put_copy, false},
     [FSH_STMT_FOR] = {put_for, true},
-    [FSH_STMT_IF] = {put_if, true},
+    [FSH_STMT_IF] = {put_conditional, true},
+    [FSH_STMT_WHILE] = {put_conditional, true},
+    [FSH_STMT_BREAK] = {put_exit, false},
+    [FSH_STMT_RETURN] = {put_exit, false},
     [FSH_STMT_CALL] = {put_call, false},
     [FSH_STMT_BARRIER] = {put_barrier, false},
-    [FSH_STMT_GRID_BARRIER] = {put_grid_barrier, false},
     [FSH_STMT_FENCE] = {put_barrier, false},
     [FSH_STMT_ATOMIC_ADD] = {put_atomic_add, false},
     [FSH_STMT_SHUFFLE] = {put_shuffle, false},
@@ -328,6 +337,7 @@ static const struct {
     [FSH_STMT_MMA] = {put_mma, false},
     [FSH_STMT_TASK] = {put_task, true},
 };
+G_STATIC_ASSERT(G_N_ELEMENTS(forms) == FSH_STMT_KIND_COUNT);
 
 /* Whether `float x;` and `x = y;` can be `float x = y;`. */
 static bool initialises(const FshStmt *store, const FshStmt *declare)

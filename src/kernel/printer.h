@@ -8,16 +8,7 @@ typedef enum {
     FSH_HELPER_NONE,
     FSH_HELPER_INFINITY,
     FSH_HELPER_NAN,
-    FSH_HELPER_F16,
-    FSH_HELPER_F16_TO_FLOAT,
-    FSH_HELPER_FLOAT_TO_F16,
-    FSH_HELPER_DOUBLE_TO_F16,
-    FSH_HELPER_BF16,
-    FSH_HELPER_BF16_TO_FLOAT,
-    FSH_HELPER_FLOAT_TO_BF16,
-    FSH_HELPER_DOUBLE_TO_BF16,
     FSH_HELPER_CEIL_DIV,
-    FSH_HELPER_RANDOM,
     FSH_HELPER_SHARED_ADDRESS,
     FSH_HELPER_COPY_ASYNC,
     FSH_HELPER_COPY_ASYNC_OR_ZERO,
@@ -25,9 +16,17 @@ typedef enum {
     FSH_HELPER_ASYNC_WAIT,
     FSH_HELPER_MMA_F16,
     FSH_HELPER_MMA_BF16,
-    FSH_HELPER_GRID_BARRIER,
     FSH_HELPER_COUNT
 } FshHelper;
+
+/* What it supplies for each narrow real. */
+typedef enum {
+    FSH_NARROW_TYPE,
+    FSH_NARROW_TO_FLOAT,
+    FSH_NARROW_FROM_FLOAT,
+    FSH_NARROW_FROM_DOUBLE,
+    FSH_NARROW_HELPER_COUNT
+} FshNarrowHelper;
 
 enum { FSH_MOST_MATRICES = 4 };
 
@@ -52,6 +51,7 @@ typedef struct {
     bool abridges;      /* leaves out the expressions that are too long to read */
     FshBufferUse *uses; /* by buffer id, or NULL */
     bool needs_helper[FSH_HELPER_COUNT];
+    bool needs_narrow[FSH_DTYPE_COUNT][FSH_NARROW_HELPER_COUNT];
     bool needs_operator[FSH_OPERATOR_COUNT][FSH_DTYPE_COUNT];
     bool needs_load_matrix[FSH_MOST_MATRICES + 1][2]; /* by count, then transposed or not */
 } FshPrinter;
@@ -83,6 +83,7 @@ void fsh_put_block(FshPrinter *printer, FshBlock block);
 
 /* print_helpers.c */
 void fsh_need_helper(FshPrinter *printer, FshHelper helper);
+void fsh_need_narrow_helper(FshPrinter *printer, FshDType dtype, FshNarrowHelper helper);
 /* The device function that does `op` on operands of `dtype`. */
 void fsh_put_operator_name(FshPrinter *printer, FshOperator op, FshDType dtype);
 void fsh_put_load_matrix_name(FshPrinter *printer, int count, bool is_transposed);

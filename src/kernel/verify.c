@@ -1,18 +1,14 @@
 #include "kernel/verify.h"
 
-#include "kernel/walk.h"
-
-/* What is known of an expression, in the scope that it was last checked in. */
-typedef struct {
-    int scope;
-    bool reads_thread_index;
-} Checked;
+#include "kernel/effects.h"
 
 typedef struct {
     /* The scope that declares each variable and buffer, by id. Scopes count from 1. */
     int *variable_scopes;
     int *buffer_scopes;
-    Checked *checked;
+    int *expr_scopes; /* where each expression was last checked */
+    const FshFunction *function;
+    int loop_depth;
     GArray *is_open; /* of bool, by scope */
     int scope;
     const char *fault;
@@ -32,7 +28,7 @@ static bool is_open(const Verifier *verifier, int scope)
     return g_array_index(verifier->is_open, bool, scope);
 }
 
-static bool check_expr(Verifier *verifier, const FshExpr *expr);
+static void check_expr(Verifier *verifier, const FshExpr *expr);
 
 static void check_access(Verifier *verifier, FshAccess access)
 {
@@ -41,48 +37,36 @@ static void check_access(Verifier *verifier, FshAccess access)
     const FshBuffer *buffer = access.buffer;
     check_expr(verifier, access.index);
     require(verifier,
-            buffer->memory != FSH_LOCAL || is_open(verifier, verifier->buffer_scopes[buffer->id]),
+            (buffer->memory != FSH_LOCAL && buffer->role != FSH_BUFFER_VIEW) ||
+                is_open(verifier, verifier->buffer_scopes[buffer->id]),
             buffer->name, "is used outside its scope");
     require(verifier, access.index->dtype == FSH_I32 || access.index->dtype == FSH_I64,
             buffer->name, "has an index that is no integer");
 }
 
-/* Returns whether the expression reads a thread index. */
-static bool check_expr(Verifier *verifier, const FshExpr *expr)
+static void check_expr(Verifier *verifier, const FshExpr *expr)
 {
-    if (!expr)
-        return false;
-    Checked *checked = &verifier->checked[expr->id];
-    if (is_open(verifier, checked->scope))
-        return checked->reads_thread_index;
-
-    bool varies = expr->kind == FSH_EXPR_HARDWARE_INDEX && fsh_is_thread_type(expr->hardware);
+    if (!expr || is_open(verifier, verifier->expr_scopes[expr->id]))
+        return;
     if (expr->kind == FSH_EXPR_VARIABLE && !expr->variable->is_argument)
         require(verifier, is_open(verifier, verifier->variable_scopes[expr->variable->id]),
                 expr->variable->name, "is used outside its scope");
     check_access(verifier, expr->access);
     for (int i = 0; i < 3 && expr->operands[i]; i++) {
-        varies |= check_expr(verifier, expr->operands[i]);
+        check_expr(verifier, expr->operands[i]);
         if (i > (expr->op == FSH_OP_WHERE))
             require(verifier, expr->operands[i]->dtype == expr->operands[i - 1]->dtype,
                     fsh_operator_info(expr->op)->name, "has operands of two dtypes");
     }
-    *checked = (Checked){verifier->scope, varies};
-    return varies;
-}
-
-static bool needs_whole_block(const FshStmt *stmt)
-{
-    return stmt->kind == FSH_STMT_BARRIER || stmt->kind == FSH_STMT_GRID_BARRIER ||
-           stmt->kind == FSH_STMT_CALL || stmt->kind == FSH_STMT_SHUFFLE;
+    verifier->expr_scopes[expr->id] = verifier->scope;
 }
 
 static void check_block(Verifier *verifier, FshBlock block, FshVariableList declared);
 
 static void check_stmt(Verifier *verifier, FshStmt *stmt)
 {
-    bool varies = check_expr(verifier, stmt->value);
-    varies |= check_expr(verifier, stmt->start);
+    check_expr(verifier, stmt->value);
+    check_expr(verifier, stmt->start);
     check_expr(verifier, stmt->step);
     check_access(verifier, stmt->target);
     check_access(verifier, stmt->source);
@@ -90,18 +74,30 @@ static void check_stmt(Verifier *verifier, FshStmt *stmt)
     FSH_EACH (argument, stmt->arguments)
         check_expr(verifier, argument);
 
-    if (stmt->kind == FSH_STMT_FOR || stmt->kind == FSH_STMT_IF) {
-        require(verifier, !varies || !fsh_stmt_contains(stmt, needs_whole_block), "a barrier",
-                "is reached by only some threads");
+    bool is_loop = stmt->kind == FSH_STMT_FOR || stmt->kind == FSH_STMT_WHILE;
+    if (is_loop || stmt->kind == FSH_STMT_IF) {
+        verifier->loop_depth += is_loop;
         check_block(verifier, stmt->body,
                     (FshVariableList){&stmt->variable, stmt->kind == FSH_STMT_FOR, 0});
         check_block(verifier, stmt->otherwise, (FshVariableList){0});
+        verifier->loop_depth -= is_loop;
+    } else if (stmt->kind == FSH_STMT_BREAK) {
+        require(verifier, verifier->loop_depth > 0, "a break", "is in no loop");
+    } else if (stmt->kind == FSH_STMT_RETURN) {
+        const FshFunction *function = verifier->function;
+        require(verifier, !stmt->value == !(function && function->has_result), "a return",
+                "does not suit its function");
     } else if (stmt->kind == FSH_STMT_DECLARE) {
         const FshBuffer *buffer = stmt->target.buffer;
+        const FshBuffer *storage = buffer->storage;
         verifier->buffer_scopes[buffer->id] = verifier->scope;
         require(verifier,
-                !buffer->storage || is_open(verifier, verifier->buffer_scopes[buffer->storage->id]),
+                !storage || storage->memory != FSH_LOCAL ||
+                    is_open(verifier, verifier->buffer_scopes[storage->id]),
                 buffer->name, "reuses a buffer that is out of scope");
+        require(verifier,
+                !storage || fsh_dtype_bytes(buffer->dtype) >= fsh_dtype_bytes(storage->dtype),
+                buffer->name, "has narrower elements than its storage");
     } else if (stmt->kind == FSH_STMT_STORE) {
         require(verifier, stmt->value->dtype == stmt->target.buffer->dtype,
                 stmt->target.buffer->name, "gets a value of another dtype");
@@ -110,7 +106,7 @@ static void check_stmt(Verifier *verifier, FshStmt *stmt)
                 stmt->variable->is_mutable &&
                     is_open(verifier, verifier->variable_scopes[stmt->variable->id]),
                 stmt->variable->name, "cannot be assigned");
-    } else if (stmt->variable) {
+    } else if (fsh_effects(stmt).declares) {
         verifier->variable_scopes[stmt->variable->id] = verifier->scope;
     }
 }
@@ -138,10 +134,13 @@ bool fsh_verify_program(const FshProgram *program, GError **error)
     g_autoptr(GArray) is_open = g_array_new(false, true, sizeof(bool));
     Verifier verifier = {.variable_scopes = FSH_NEW_ARRAY(arena, int, program->variables.count),
                          .buffer_scopes = FSH_NEW_ARRAY(arena, int, program->buffers.count),
-                         .checked = FSH_NEW_ARRAY(arena, Checked, program->expr_count),
+                         .expr_scopes = FSH_NEW_ARRAY(arena, int, program->expr_count),
                          .is_open = g_array_set_size(is_open, 1)};
-    FSH_EACH (function, program->functions)
+    FSH_EACH (function, program->functions) {
+        verifier.function = function;
         check_block(&verifier, function->body, function->parameters);
+    }
+    verifier.function = NULL;
     FSH_EACH (kernel, program->kernels)
         check_block(&verifier, kernel->body, (FshVariableList){0});
     if (verifier.fault)

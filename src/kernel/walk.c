@@ -1,6 +1,7 @@
 #include "kernel/walk.h"
 
 #include "kernel/algebra.h"
+#include "kernel/effects.h"
 
 void fsh_visit_stmts(FshBlock block, FshStmtVisitor visit, void *data)
 {
@@ -11,15 +12,15 @@ void fsh_visit_stmts(FshBlock block, FshStmtVisitor visit, void *data)
     }
 }
 
-bool fsh_stmt_contains(const FshStmt *stmt, bool (*holds)(const FshStmt *stmt))
+bool fsh_stmt_contains(const FshStmt *stmt, FshStmtTest holds, const void *data)
 {
     FSH_EACH (inner, stmt->body)
-        if (fsh_stmt_contains(inner, holds))
+        if (fsh_stmt_contains(inner, holds, data))
             return true;
     FSH_EACH (inner, stmt->otherwise)
-        if (fsh_stmt_contains(inner, holds))
+        if (fsh_stmt_contains(inner, holds, data))
             return true;
-    return holds(stmt);
+    return holds(stmt, data);
 }
 
 int fsh_expr_parts(const FshExpr *expr, const FshExpr **parts)
@@ -73,7 +74,7 @@ void fsh_visit_accesses(const FshStmt *stmt, FshAccessVisitor visit, void *data)
         visit_loads(&walk, argument);
     visit_access(&walk, stmt->source, false);
     visit_access(&walk, stmt->second_source, false);
-    visit_access(&walk, stmt->target, true);
+    visit_access(&walk, stmt->target, fsh_effects(stmt).writes_target);
     FSH_EACH (buffer, stmt->buffers)
         visit((FshAccess){.buffer = buffer}, true, data);
     g_clear_pointer(&walk.seen, g_hash_table_unref);

@@ -8,7 +8,8 @@ typedef void (*FshStmtVisitor)(FshStmt *stmt, void *data);
 void fsh_visit_stmts(FshBlock block, FshStmtVisitor visit, void *data);
 
 /* Whether it holds for `stmt` or a statement inside it. */
-bool fsh_stmt_contains(const FshStmt *stmt, bool (*holds)(const FshStmt *stmt));
+typedef bool (*FshStmtTest)(const FshStmt *stmt, const void *data);
+bool fsh_stmt_contains(const FshStmt *stmt, FshStmtTest holds, const void *data);
 
 /* The buffers that `stmt` itself touches. `index` is NULL for one that it hands to a function. */
 typedef void (*FshAccessVisitor)(FshAccess access, bool is_write, void *data);

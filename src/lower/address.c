@@ -81,7 +81,8 @@ static FshAddress address_of(FshLowering *lowering, const FshStorage *storage,
                              FshTermList coordinates, const FshTerm *const *slots)
 {
     const FshTensorPlan *plan = storage->plan;
-    const FshLayout *layout = fsh_root_buffer(storage->buffer)->layout;
+    const FshLayout *layout =
+        fsh_buffer_layout(lowering->program, fsh_root_buffer(storage->buffer));
     FshAddress address = {.storage = storage,
                           .offset =
                               fsh_integer(lowering->fusion->scalars, layout ? layout->offset : 0),

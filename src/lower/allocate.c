@@ -133,7 +133,7 @@ static void allocate_working_copy(FshLowering *lowering, FshTensorPlan *plan)
         plan->global ? fsh_arena_printf(lowering->arena, "%s_copy", tensor->name) : tensor->name;
     storage->buffer =
         fsh_buffer_new(lowering->builder, name, tensor->dtype, memory, FSH_BUFFER_INTERMEDIATE, 1);
-    storage->buffer->tensor = tensor;
+    fsh_hold_tensor(lowering->arena, lowering->program, storage->buffer, tensor, NULL);
     fsh_set_padding(lowering, storage, memory == FSH_SHARED ? MAX(tensor->padding, 0) : 0);
     if (memory == FSH_SHARED)
         FSH_PUSH(lowering->arena, plan->kernel->kernel->shared, storage->buffer);

@@ -52,9 +52,10 @@ static void record_access(FshAccess access, bool is_write, void *data)
     FshArena *arena = placer->lowering->arena;
     if (is_write && placer->crossings[access.buffer->id])
         FSH_PUSH(arena, placer->found.writes, placer->crossings[access.buffer->id]);
-    if (is_write || !placer->crossings[access.buffer->id] || !placer->stmt->task)
+    if (is_write || !placer->crossings[access.buffer->id] ||
+        !fsh_task_of(placer->lowering->program, placer->stmt))
         return;
-    FSH_EACH (read, placer->stmt->task->plan->reads)
+    FSH_EACH (read, fsh_task_of(placer->lowering->program, placer->stmt)->plan->reads)
         if (read->slots && read->producer->working->buffer == access.buffer &&
             crosses(placer, read))
             FSH_PUSH(arena, placer->found.reads, read);
@@ -130,7 +131,7 @@ static Summary summarise(Placer *placer, FshStmt *stmt)
         summary.always_synchronises &= stmt->value->least > stmt->start->most;
         return summary;
     }
-    if (placer->is_grid_wide ? stmt->kind == FSH_STMT_GRID_BARRIER : fsh_always_synchronises(stmt))
+    if (placer->is_grid_wide ? fsh_is_grid_barrier(stmt) : fsh_always_synchronises(stmt))
         return (Summary){.always_synchronises = true};
     placer->found = (Accesses){0};
     fsh_visit_stmts((FshBlock){&stmt, 1, 1}, record_stmt, placer);
@@ -178,14 +179,15 @@ static void protect_scratch(FshLowering *lowering, FshBlock *block, bool may_fol
         barriers += fsh_always_synchronises(stmt);
     FSH_EACH (stmt, stmts) {
         FSH_PUSH(lowering->arena, *block, stmt);
-        if (!stmt->function && stmt->body.count == 0)
+        if ((!stmt->function || fsh_is_barrier(stmt)) && stmt->body.count == 0)
             continue;
         bool repeats = stmt->kind == FSH_STMT_FOR && !fsh_is_constant(stmt->value, 1);
         bool synchronises = fsh_always_synchronises(stmt);
         bool is_exposed = repeats || (may_follow_itself && barriers == synchronises);
         protect_scratch(lowering, &stmt->body, is_exposed);
-        if (is_exposed && synchronises && stmt->task->kind != FSH_TASK_MEET) {
-            fsh_work_on(lowering, stmt->task);
+        if (is_exposed && synchronises &&
+            fsh_task_of(lowering->program, stmt)->kind != FSH_TASK_MEET) {
+            fsh_work_on(lowering, fsh_task_of(lowering->program, stmt));
             FSH_PUSH(lowering->arena, lowering->kernel->barriers,
                      (FshBarrier){.stmt = fsh_append_barrier(lowering, block, false),
                                   .hazard = FSH_HAZARD_WRITE_AFTER_READ});
@@ -199,8 +201,8 @@ static void place_in_kernel(FshLowering *lowering)
     for (int is_grid_wide = true; is_grid_wide >= false; is_grid_wide--) {
         Placer placer = {.lowering = lowering, .is_grid_wide = is_grid_wide};
         /* One more, for the grid barrier's own counter. */
-        placer.crossings = FSH_NEW_ARRAY(lowering->arena, const FshRead *,
-                                         lowering->builder->program->buffers.count + 1);
+        placer.crossings =
+            FSH_NEW_ARRAY(lowering->arena, const FshRead *, lowering->program->buffers.count + 1);
         bool has_crossing = false;
         FSH_EACH (plan, lowering->kernel->plans) {
             FSH_EACH (read, plan->readers) {
@@ -213,7 +215,7 @@ static void place_in_kernel(FshLowering *lowering)
         if (has_crossing)
             place_in_block(&placer, &lowering->kernel->kernel->body, false);
     }
-    if (lowering->builder->program->functions.count > 0)
+    if (lowering->program->functions.count > 0)
         protect_scratch(lowering, &lowering->kernel->kernel->body, false);
 }
 

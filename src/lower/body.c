@@ -10,8 +10,9 @@ FshBlock *fsh_open_loop(FshLowering *lowering, FshBlock *block, const FshLoop *l
     const FshExpr *stop = fsh_loop_iterates(loop) ? fsh_extent_expr(lowering, loop->extent)
                                                   : fsh_index(lowering->builder, 1);
     FshStmt *stmt = fsh_append_for(lowering->builder, block, loop->variable, stop);
-    stmt->loop = loop;
-    stmt->origin = loop->promoted->definition ? loop->promoted->definition->origin : NULL;
+    FshStmtProvenance *provenance = fsh_stmt_provenance(lowering->program, stmt);
+    provenance->loop = loop;
+    provenance->origin = loop->promoted->definition ? loop->promoted->definition->origin : NULL;
     return &stmt->body;
 }
 

@@ -19,18 +19,19 @@ typedef struct {
 static bool is_prefetched(const Pipeline *pipeline, const FshStmt *stmt)
 {
     /* The buffer's own declaration is outside the loop, so one in here is of a temporary. */
-    return stmt->task && stmt->task->plan->circular_loop == pipeline->loop;
+    const FshTask *task = fsh_task_of(pipeline->lowering->program, stmt);
+    return task && task->plan->circular_loop == pipeline->loop;
 }
 
-static int distance_of(const FshStmt *stmt)
+static int distance_of(const Pipeline *pipeline, const FshStmt *stmt)
 {
-    return stmt->tensor->stages - 1;
+    return fsh_stmt_tensor(pipeline->lowering->program, stmt)->stages - 1;
 }
 
 static void make_async(FshStmt *stmt, void *data)
 {
     Pipeline *pipeline = data;
-    pipeline->is_async |= fsh_make_async(stmt);
+    pipeline->is_async |= fsh_make_async(pipeline->lowering->program, stmt);
 }
 
 /* cp.async fills with zeros by itself, which saves a tile's edge test its branch. */
@@ -51,21 +52,21 @@ static void survey(Pipeline *pipeline, FshBlock block)
             survey(pipeline, stmt->body);
             continue;
         }
-        pipeline->least_distance = MIN(pipeline->least_distance, distance_of(stmt));
-        pipeline->most_distance = MAX(pipeline->most_distance, distance_of(stmt));
+        pipeline->least_distance = MIN(pipeline->least_distance, distance_of(pipeline, stmt));
+        pipeline->most_distance = MAX(pipeline->most_distance, distance_of(pipeline, stmt));
         if (pipeline->lowering->options.arch->has_async_copy) {
             fsh_visit_stmts((FshBlock){&block.items[i], 1, 1}, make_async, pipeline);
             fsh_visit_stmts((FshBlock){&block.items[i], 1, 1}, merge_zero_fill, NULL);
         }
-        FSH_EACH (read, stmt->task->plan->readers)
+        FSH_EACH (read, fsh_task_of(pipeline->lowering->program, stmt)->plan->readers)
             if (read->crossed && (!pipeline->crossing || (read->crossed & FSH_BLOCK_TYPES)))
                 pipeline->crossing = read;
     }
 }
 
-static bool is_async_tile_copy(const FshStmt *stmt)
+static bool is_async_tile_copy(const FshStmt *stmt, const void *program)
 {
-    return stmt->is_async && stmt->task->plan->feeds_tensor_cores;
+    return stmt->is_async && fsh_task_of(program, stmt)->plan->feeds_tensor_cores;
 }
 
 /* Appends `stmt` as it is at trip `trip`, where that trip exists and `is_due` holds. */
@@ -79,13 +80,14 @@ static void append_load(Pipeline *pipeline, FshBlock *block, const FshStmt *stmt
         fsh_both(builder, is_due, fsh_less(builder, trip, fsh_extent_expr(lowering, loop->extent)));
     /* A branch would keep the compiler from issuing the copies among the mma.sync. In a loop of
      * few trips the slot's index does not wrap, so only real trips have one. */
-    bool fills = is_async_tile_copy(stmt) && !is_due &&
-                 fsh_extent_expr(lowering, loop->extent)->most > stmt->tensor->stages;
+    bool fills = is_async_tile_copy(stmt, lowering->program) && !is_due &&
+                 fsh_extent_expr(lowering, loop->extent)->most >
+                     fsh_stmt_tensor(lowering->program, stmt)->stages;
     if (condition && !fills && stmt->kind != FSH_STMT_DECLARE) {
         FshTest test = {.kind = FSH_TEST_PREFETCH, .bound = loop->extent, .axis = loop->promoted};
         test.index = fsh_term_opaque(lowering->kernel->terms, trip);
-        fsh_work_on(lowering, stmt->task);
-        fsh_guard(lowering, stmt->task->plan,
+        fsh_work_on(lowering, fsh_task_of(lowering->program, stmt));
+        fsh_guard(lowering, fsh_task_of(lowering->program, stmt)->plan,
                   FSH_COPY_LIST(lowering->arena, ((FshTestList){&test, 1, 1})));
         block = &fsh_append_if(builder, block, condition)->body;
     }
@@ -104,7 +106,7 @@ static FshBlock prologue_of(Pipeline *pipeline, FshBlock main_body, const FshExp
     FSH_EACH (stmt, main_body) {
         if (is_prefetched(pipeline, stmt)) {
             append_load(pipeline, &block, stmt, trip,
-                        fsh_less(builder, trip, fsh_index(builder, distance_of(stmt))));
+                        fsh_less(builder, trip, fsh_index(builder, distance_of(pipeline, stmt))));
             continue;
         }
         FshBlock inner = prologue_of(pipeline, stmt->body, trip);
@@ -121,7 +123,7 @@ static FshBlock look_ahead(Pipeline *pipeline, FshBlock body)
     FshBlock block = {0};
     FSH_EACH (stmt, body) {
         if (is_prefetched(pipeline, stmt)) {
-            const FshExpr *ahead = fsh_index(lowering->builder, distance_of(stmt));
+            const FshExpr *ahead = fsh_index(lowering->builder, distance_of(pipeline, stmt));
             append_load(pipeline, &block, stmt, fsh_add(lowering->builder, trip, ahead), NULL);
         } else {
             stmt->body = look_ahead(pipeline, stmt->body);
@@ -131,7 +133,7 @@ static FshBlock look_ahead(Pipeline *pipeline, FshBlock body)
     return block;
 }
 
-static bool is_mma(const FshStmt *stmt)
+static bool is_mma(const FshStmt *stmt, const void *data G_GNUC_UNUSED)
 {
     return stmt->kind == FSH_STMT_MMA;
 }
@@ -142,8 +144,9 @@ static void append_trip(Pipeline *pipeline, FshBlock *block, FshBlock trip)
 {
     for (int takes_late = 0; takes_late < 2; takes_late++)
         FSH_EACH (stmt, trip)
-            if (takes_late == (pipeline->least_distance > 1 && !fsh_stmt_contains(stmt, is_mma) &&
-                               fsh_stmt_contains(stmt, is_async_tile_copy)))
+            if (takes_late ==
+                (pipeline->least_distance > 1 && !fsh_stmt_contains(stmt, is_mma, NULL) &&
+                 fsh_stmt_contains(stmt, is_async_tile_copy, pipeline->lowering->program)))
                 FSH_PUSH(pipeline->lowering->arena, *block, stmt);
 }
 
@@ -166,7 +169,8 @@ static void append_prologue(Pipeline *pipeline, FshBlock *block, const FshStmt *
     FshVariable *variable = fsh_variable_new(
         builder, fsh_arena_printf(builder->arena, "%s_prologue", main_loop->variable->name),
         main_loop->variable->dtype);
-    variable->axis = main_loop->variable->axis;
+    *fsh_loop_axis(builder->program, variable) =
+        *fsh_loop_axis(builder->program, main_loop->variable);
     fsh_work_on(pipeline->lowering, NULL);
     FshStmt *prologue =
         fsh_append_for(builder, block, variable, fsh_index(builder, pipeline->most_distance));
@@ -221,9 +225,11 @@ static FshBlock pipeline_block(FshLowering *lowering, FshBlock plain, GHashTable
 {
     FshBlock block = {0};
     FSH_EACH (stmt, plain) {
-        Pipeline pipeline = {.lowering = lowering, .loop = stmt->loop, .least_distance = INT_MAX};
+        Pipeline pipeline = {.lowering = lowering,
+                             .loop = fsh_loop_of(lowering->program, stmt),
+                             .least_distance = INT_MAX};
         stmt->body = pipeline_block(lowering, stmt->body, circular_loops);
-        if (g_hash_table_contains(circular_loops, stmt->loop))
+        if (g_hash_table_contains(circular_loops, fsh_loop_of(lowering->program, stmt)))
             survey(&pipeline, stmt->body);
         if (pipeline.most_distance > 0)
             append_pipeline(&pipeline, &block, stmt);

@@ -5,8 +5,8 @@ FshDType fsh_accumulator_dtype(const FshLowering *lowering, const FshTensor *res
 {
     FshDType dtype = result->dtype;
     if (result->definition->kind == FSH_WELFORD && dtype == FSH_I64)
-        return lowering->builder->program->index_dtype;
-    if (fsh_dtype_is_half(dtype))
+        return lowering->program->index_dtype;
+    if (fsh_dtype_is_narrow(dtype))
         return FSH_F32;
     return dtype == FSH_BOOL ? FSH_I32 : dtype;
 }

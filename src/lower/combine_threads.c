@@ -10,7 +10,6 @@ enum { MOST_HALVINGS = 10 };
 typedef struct {
     FshLowering *lowering;
     FshBuilder *builder;
-    FshBuilder caller;
     FshFunction *function;
     const FshOp *op;
     FshPartial values;
@@ -24,35 +23,7 @@ static bool begin_function(Writer *writer, const char *name, const char *comment
     FshLowering *lowering = writer->lowering;
     if (lowering->kernels.count > 1)
         name = fsh_arena_printf(lowering->arena, "%s_%s", lowering->kernel->kernel->name, name);
-    writer->function = g_hash_table_lookup(lowering->functions, name);
-    if (writer->function)
-        return false;
-    writer->function = FSH_NEW(lowering->arena, FshFunction);
-    writer->function->name = fsh_unique_name(writer->builder, name);
-    writer->function->comment = comment;
-    g_hash_table_insert(lowering->functions, (void *)name, writer->function);
-    FSH_PUSH(lowering->arena, writer->builder->program->functions, writer->function);
-    writer->caller = *writer->builder;
-    writer->builder->in_function = true;
-    fsh_work_on(lowering, NULL);
-    return true;
-}
-
-static const FshExpr *add_parameter(Writer *writer, const char *name, FshDType dtype,
-                                    bool is_mutable)
-{
-    FshVariable *variable = fsh_variable_new(writer->builder, name, dtype);
-    variable->is_mutable = is_mutable;
-    FSH_PUSH(writer->lowering->arena, writer->function->parameters, variable);
-    return fsh_read(writer->builder, variable);
-}
-
-static FshBuffer *add_pointer(Writer *writer, const char *name, FshDType dtype, FshMemory memory)
-{
-    FshBuffer *buffer =
-        fsh_buffer_new(writer->builder, name, dtype, memory, FSH_BUFFER_PARAMETER, 0);
-    FSH_PUSH(writer->lowering->arena, writer->function->buffers, buffer);
-    return buffer;
+    return fsh_begin_function(writer->builder, name, comment, &writer->function);
 }
 
 static FshPartial scratch_at(Writer *writer, const FshExpr *index)
@@ -82,9 +53,9 @@ static void shuffle_lanes(Writer *writer, FshBlock *block, int lanes)
             other.parts[i] = fsh_read(builder, shuffle->variable);
         }
         /* Welford's temporaries would clash between the rounds. */
-        builder->in_function = false;
+        builder->function = NULL;
         fsh_append_combine(writer->lowering, block, writer->op, writer->values, other);
-        builder->in_function = true;
+        builder->function = writer->function;
     }
 }
 
@@ -180,10 +151,11 @@ static void add_reduction_parameters(Writer *writer, FshPartial variables, bool 
     for (int i = 0; i < 3 && variables.parts[i]; i++) {
         const char *name = writer->op->kind == FSH_WELFORD ? welford_names[i] : "value";
         FshDType dtype = variables.parts[i]->dtype;
-        writer->values.parts[i] = add_parameter(writer, name, dtype, true);
+        writer->values.parts[i] = fsh_add_parameter(writer->builder, name, dtype, true);
         if (needs_scratch)
-            add_pointer(writer, fsh_arena_printf(writer->builder->arena, "%s_scratch", name), dtype,
-                        FSH_SHARED);
+            fsh_add_pointer(writer->builder,
+                            fsh_arena_printf(writer->builder->arena, "%s_scratch", name), dtype,
+                            FSH_SHARED);
     }
 }
 
@@ -191,7 +163,8 @@ static void pass_scratch(Writer *writer, FshStmt *call, const char *suffix, FshD
                          FshMemory memory, int64_t size)
 {
     FshBuilder *builder = writer->builder;
-    const char *name = fsh_arena_printf(builder->arena, "%s_%s", builder->tensor->name, suffix);
+    const char *name =
+        fsh_arena_printf(builder->arena, "%s_%s", builder->provenance.tensor->name, suffix);
     FSH_PUSH(builder->arena, call->buffers,
              fsh_buffer_new(builder, name, dtype, memory,
                             memory == FSH_GLOBAL ? FSH_BUFFER_COUNTER : FSH_BUFFER_SCRATCH, size));
@@ -223,11 +196,10 @@ void fsh_append_block_reduction(FshLowering *lowering, FshBlock *block, const Fs
             write_by_warps(&writer);
         else
             write_by_halving(&writer, types & FSH_TYPE_BIT(FSH_TIDX));
-        *writer.builder = writer.caller;
+        fsh_end_function(writer.builder);
     }
 
-    FshStmt *call = fsh_append(writer.builder, block, FSH_STMT_CALL);
-    call->function = writer.function;
+    FshStmt *call = fsh_append_call(writer.builder, block, writer.function, NULL);
     int64_t slots =
         fsh_flat_hardware(lowering, FSH_THREAD_TYPES).size / (by_warps ? FSH_WARP_SIZE : 1);
     for (int i = 0; i < 3 && variables.parts[i]; i++) {
@@ -242,12 +214,13 @@ static void write_arrival(Writer *writer)
     FshBuilder *builder = writer->builder;
     FshBlock *body = &writer->function->body;
     FshDType index_dtype = builder->program->index_dtype;
-    const FshExpr *is_last = add_parameter(writer, "is_last", FSH_BOOL, true);
-    const FshExpr *group = add_parameter(writer, "group", index_dtype, false);
-    const FshExpr *blocks = add_parameter(writer, "blocks", index_dtype, false);
-    FshBuffer *counters = add_pointer(writer, "counters", FSH_I32, FSH_GLOBAL);
-    FshAccess shared = {
-        add_pointer(writer, "ticket", FSH_I32, FSH_SHARED), fsh_index(builder, 0), {0}};
+    const FshExpr *is_last = fsh_add_parameter(writer->builder, "is_last", FSH_BOOL, true);
+    const FshExpr *group = fsh_add_parameter(writer->builder, "group", index_dtype, false);
+    const FshExpr *blocks = fsh_add_parameter(writer->builder, "blocks", index_dtype, false);
+    FshBuffer *counters = fsh_add_pointer(writer->builder, "counters", FSH_I32, FSH_GLOBAL);
+    FshAccess shared = {fsh_add_pointer(writer->builder, "ticket", FSH_I32, FSH_SHARED),
+                        fsh_index(builder, 0),
+                        {0}};
 
     bool is_alone = writer->lowering->kernel->kernel->fixed_threads == 1;
     fsh_append(builder, body, FSH_STMT_FENCE);
@@ -281,12 +254,11 @@ const FshExpr *fsh_append_arrival(FshLowering *lowering, FshBlock *block, FshTyp
             &writer, "arrive",
             "Publishes this block's writes, and tells the last of its group to do so.")) {
         write_arrival(&writer);
-        *builder = writer.caller;
+        fsh_end_function(builder);
     }
     const FshExpr *is_last =
         fsh_let_mutable(builder, block, "is_last", fsh_number(builder, false, FSH_BOOL));
-    FshStmt *call = fsh_append(builder, block, FSH_STMT_CALL);
-    call->function = writer.function;
+    FshStmt *call = fsh_append_call(builder, block, writer.function, NULL);
     FSH_PUSH(lowering->arena, call->arguments, is_last);
     FSH_PUSH(lowering->arena, call->arguments, group);
     FSH_PUSH(lowering->arena, call->arguments, fsh_flat_hardware(lowering, types).count);

@@ -1,5 +1,6 @@
 #include "lower/compute.h"
 
+#include "kernel/runtime.h"
 #include "lower/address.h"
 #include "lower/guards.h"
 #include "lower/values.h"
@@ -66,7 +67,7 @@ static const FshExpr *element_number(FshLowering *lowering, const FshTensorPlan 
 static const FshExpr *iota(FshLowering *lowering, const FshTensorPlan *plan, FshExprList operands)
 {
     FshBuilder *builder = lowering->builder;
-    FshDType dtype = fsh_dtype_is_half(plan->tensor->dtype) ? FSH_F32 : plan->tensor->dtype;
+    FshDType dtype = fsh_dtype_is_narrow(plan->tensor->dtype) ? FSH_F32 : plan->tensor->dtype;
     const FshExpr *steps =
         fsh_cast(builder, fsh_term_expr(lowering, plan->frame.logical[0]), dtype);
     return fsh_binary(
@@ -74,7 +75,7 @@ static const FshExpr *iota(FshLowering *lowering, const FshTensorPlan *plan, Fsh
         fsh_binary(builder, FSH_OP_MUL, fsh_cast(builder, operands.items[1], dtype), steps));
 }
 
-static const FshExpr *uncast_element(FshLowering *lowering, FshTensorPlan *plan,
+static const FshExpr *uncast_element(FshLowering *lowering, FshBlock *block, FshTensorPlan *plan,
                                      FshExprList operands)
 {
     const FshOp *op = plan->tensor->definition;
@@ -89,17 +90,28 @@ static const FshExpr *uncast_element(FshLowering *lowering, FshTensorPlan *plan,
     case FSH_IOTA:
         return iota(lowering, plan, operands);
     case FSH_UNIFORM:
-        return fsh_operation(
-            lowering->builder, FSH_OP_RANDOM,
-            (const FshExpr *[3]){operands.items[0], element_number(lowering, plan)}, FSH_F64);
-    default:
+        return fsh_append_uniform_draw(lowering->builder, block, operands.items[0],
+                                       element_number(lowering, plan));
+    case FSH_BROADCAST:
+    case FSH_SQUEEZE:
+    case FSH_EXPAND:
+    case FSH_RESHAPE:
+    case FSH_SLICE:
+    case FSH_FULL:
+    case FSH_GATHER:
+    case FSH_INDEX_SELECT:
         return operands.items[0];
+    case FSH_REDUCTION:
+    case FSH_WELFORD:
+        break;
     }
+    g_assert_not_reached();
 }
 
-const FshExpr *fsh_element_expr(FshLowering *lowering, FshTensorPlan *plan, FshExprList operands)
+const FshExpr *fsh_element_expr(FshLowering *lowering, FshBlock *block, FshTensorPlan *plan,
+                                FshExprList operands)
 {
-    return fsh_cast(lowering->builder, uncast_element(lowering, plan, operands),
+    return fsh_cast(lowering->builder, uncast_element(lowering, block, plan, operands),
                     plan->tensor->dtype);
 }
 
@@ -108,8 +120,8 @@ bool fsh_is_copy(const FshTensorPlan *plan)
     const FshOp *op = plan->tensor->definition;
     if (op->kind == FSH_POINTWISE)
         return op->op == FSH_OP_SET && op->operands.items[0].tensor;
-    return op->kind == FSH_BROADCAST || op->kind == FSH_SQUEEZE || op->kind == FSH_EXPAND ||
-           op->kind == FSH_RESHAPE || op->kind == FSH_SLICE || op->kind == FSH_INDEX_SELECT ||
+    return fsh_op_has(op, FSH_REARRANGES) || op->kind == FSH_SLICE ||
+           op->kind == FSH_INDEX_SELECT ||
            (op->kind == FSH_PAD && plan->frame.pad_range.count == 0);
 }
 
@@ -117,7 +129,8 @@ void fsh_lower_compute_task(FshLowering *lowering, FshBlock *block, FshTensorPla
 {
     FshBuilder *builder = lowering->builder;
     fsh_resolve_lookup(lowering, plan);
-    const FshExpr *value = fsh_element_expr(lowering, plan, fsh_operand_exprs(lowering, plan));
+    const FshExpr *value =
+        fsh_element_expr(lowering, block, plan, fsh_operand_exprs(lowering, plan));
     const FshExpr *place = fsh_load(builder, fsh_written_access(lowering, plan->working));
     fsh_guard_work(lowering, plan, plan->working);
     fsh_append_assign(builder, block, place, value);

@@ -9,7 +9,9 @@ void fsh_resolve_lookup(FshLowering *lowering, const FshTensorPlan *plan);
 /* A load for each tensor operand, and the value of each scalar one. */
 FshExprList fsh_operand_exprs(FshLowering *lowering, const FshTensorPlan *plan);
 
-const FshExpr *fsh_element_expr(FshLowering *lowering, FshTensorPlan *plan, FshExprList operands);
+/* A call that the value needs goes to `block`. */
+const FshExpr *fsh_element_expr(FshLowering *lowering, FshBlock *block, FshTensorPlan *plan,
+                                FshExprList operands);
 
 /* Whether the value is just the first operand. */
 bool fsh_is_copy(const FshTensorPlan *plan);

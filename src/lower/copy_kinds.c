@@ -51,7 +51,7 @@ bool fsh_check_copy_kind(FshLowering *lowering, const FshOp *op, GError **error)
                     name, fsh_copy_kind_names[op->copy_kind], name);
 }
 
-bool fsh_make_async(FshStmt *stmt)
+bool fsh_make_async(const FshProgram *program, FshStmt *stmt)
 {
     bool is_scalar_copy = stmt->kind == FSH_STMT_STORE && stmt->value->kind == FSH_EXPR_LOAD;
     if (!is_scalar_copy && stmt->kind != FSH_STMT_COPY)
@@ -59,7 +59,7 @@ bool fsh_make_async(FshStmt *stmt)
     FshAccess source = is_scalar_copy ? stmt->value->access : stmt->source;
     int count = is_scalar_copy ? 1 : stmt->count;
     if (source.buffer->memory != FSH_GLOBAL || source.buffer->is_volatile ||
-        stmt->target.buffer->memory != FSH_SHARED || stmt->task->plan->global ||
+        stmt->target.buffer->memory != FSH_SHARED || fsh_task_of(program, stmt)->plan->global ||
         count * fsh_dtype_bytes(source.buffer->dtype) < SMALLEST_ASYNC_BYTES)
         return false;
     stmt->kind = FSH_STMT_COPY;
@@ -70,33 +70,35 @@ bool fsh_make_async(FshStmt *stmt)
     return true;
 }
 
-static bool writes(const FshStmt *stmt)
+static bool asks_for_async(const FshTask *task)
 {
-    return stmt->kind == FSH_STMT_STORE || stmt->kind == FSH_STMT_COPY;
+    return task && task->plan->tensor->definition->copy_kind == FSH_COPY_CP_ASYNC;
 }
 
-static bool asks_for_async(const FshStmt *stmt)
+static bool needs_wait(const FshStmt *stmt, const void *program)
 {
-    return stmt->task && stmt->task->plan->tensor->definition->copy_kind == FSH_COPY_CP_ASYNC;
+    return stmt->is_async && !fsh_task_of(program, stmt)->plan->circular_loop;
 }
 
-static bool needs_wait(const FshStmt *stmt)
+static bool is_other_work(const FshStmt *stmt, const void *program)
 {
-    return stmt->is_async && !stmt->task->plan->circular_loop;
+    const FshTask *task = fsh_task_of(program, stmt);
+    return task && (!asks_for_async(task) || task->plan->circular_loop);
 }
 
-static bool is_other_work(const FshStmt *stmt)
-{
-    return stmt->task && (!asks_for_async(stmt) || stmt->task->plan->circular_loop);
-}
+typedef struct {
+    const FshProgram *program;
+    const FshTensor *refused;
+} Issuer;
 
 static void issue(FshStmt *stmt, void *data)
 {
-    const FshTensor **refused = data;
-    if (!asks_for_async(stmt) || !writes(stmt) || stmt->is_async)
+    Issuer *issuer = data;
+    const FshTask *task = fsh_task_of(issuer->program, stmt);
+    if (!asks_for_async(task) || !fsh_effects(stmt).writes_target || stmt->is_async)
         return;
-    if (stmt->task->plan->circular_loop || !fsh_make_async(stmt))
-        *refused = stmt->task->plan->tensor;
+    if (task->plan->circular_loop || !fsh_make_async(issuer->program, stmt))
+        issuer->refused = task->plan->tensor;
 }
 
 static FshBlock with_waits(FshLowering *lowering, FshBlock plain)
@@ -104,9 +106,9 @@ static FshBlock with_waits(FshLowering *lowering, FshBlock plain)
     FshBlock block = {0};
     FSH_EACH (stmt, plain) {
         FSH_PUSH(lowering->arena, block, stmt);
-        if (!fsh_stmt_contains(stmt, needs_wait))
+        if (!fsh_stmt_contains(stmt, needs_wait, lowering->program))
             continue;
-        if (fsh_stmt_contains(stmt, is_other_work)) {
+        if (fsh_stmt_contains(stmt, is_other_work, lowering->program)) {
             stmt->body = with_waits(lowering, stmt->body);
             stmt->otherwise = with_waits(lowering, stmt->otherwise);
         } else {
@@ -119,7 +121,7 @@ static FshBlock with_waits(FshLowering *lowering, FshBlock plain)
 
 bool fsh_issue_async_copies(FshLowering *lowering, GError **error)
 {
-    const FshTensor *refused = NULL;
+    Issuer issuer = {lowering->program, NULL};
     FSH_EACH (plan, lowering->kernels) {
         bool has_async = false;
         FSH_EACH (tensor, plan->plans)
@@ -127,9 +129,10 @@ bool fsh_issue_async_copies(FshLowering *lowering, GError **error)
                          tensor->tensor->definition->copy_kind == FSH_COPY_CP_ASYNC;
         if (!has_async)
             continue;
-        fsh_visit_stmts(plan->kernel->body, issue, &refused);
+        fsh_visit_stmts(plan->kernel->body, issue, &issuer);
         plan->kernel->body = with_waits(lowering, plan->kernel->body);
     }
+    const FshTensor *refused = issuer.refused;
     return !refused ||
            fsh_fail(error, FSH_ERROR_LOWERING,
                     "%s is a cp_async, which moves 4, 8 or 16 bytes at a time, and only those that "

@@ -15,18 +15,19 @@ FshTransformList fsh_index_transforms(FshArena *arena, const FshLowering *loweri
                                       const FshStmt *stmt, const FshAccess *access)
 {
     FshTransformList transforms = {0};
-    const FshTensor *tensor = access->buffer->tensor;
-    if (!stmt->task || !tensor)
+    const FshTensor *tensor = fsh_buffer_tensor(fsh_lowering_program(lowering), access->buffer);
+    if (!fsh_task_of(fsh_lowering_program(lowering), stmt) || !tensor)
         return transforms;
-    const FshTensorPlan *worker = stmt->task->plan;
+    const FshTensorPlan *worker = fsh_task_of(fsh_lowering_program(lowering), stmt)->plan;
     add_steps(arena, &transforms, &worker->frame, true);
     FshTransformList to_root =
         fsh_transforms_between(arena, worker->tensor->root, worker->tensor->logical);
     for (int i = to_root.count - 1; i >= 0 && tensor != worker->tensor; i--)
         FSH_PUSH(arena, transforms, to_root.items[i]);
 
-    if (access->buffer->layout) {
-        FSH_EACH (step, access->buffer->layout->route.steps)
+    if (fsh_buffer_layout(fsh_lowering_program(lowering), access->buffer)) {
+        FSH_EACH (step,
+                  fsh_buffer_layout(fsh_lowering_program(lowering), access->buffer)->route.steps)
             FSH_PUSH(arena, transforms, (FshTransform *)step.transform);
     } else if (tensor != worker->tensor) {
         add_steps(arena, &transforms, &fsh_plan_of(lowering, tensor)->frame, false);

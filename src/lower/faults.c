@@ -11,12 +11,12 @@ typedef struct {
 static bool is_dropped(Guards *guards, FshStmt *stmt)
 {
     const FshLowerOptions *options = &guards->lowering->options;
-    if (stmt->kind == FSH_STMT_BARRIER || stmt->kind == FSH_STMT_GRID_BARRIER) {
+    if (fsh_is_barrier(stmt)) {
         stmt->guard_number = ++guards->barriers;
         return stmt->guard_number == options->dropped_barrier ||
                (options->omit_barriers && g_hash_table_contains(guards->hazard_barriers, stmt));
     }
-    if (!fsh_is_predicate(stmt))
+    if (!fsh_is_predicate(guards->lowering->program, stmt))
         return false;
     stmt->guard_number = ++guards->predicates;
     return stmt->guard_number == options->dropped_predicate || options->omit_predicates;
@@ -49,7 +49,7 @@ static bool check_number(const char *kind, int number, int count, GError **error
 static void share_registers(FshLowering *lowering, FshKernel *kernel, FshBuffer *a, FshBuffer *b)
 {
     FshBuffer *pool =
-        b->storage && !b->storage->tensor && b->storage->role == FSH_BUFFER_INTERMEDIATE
+        b->storage && b->storage->rank < 0 && b->storage->role == FSH_BUFFER_INTERMEDIATE
             ? b->storage
             : NULL;
     if (!pool) {
@@ -60,7 +60,7 @@ static void share_registers(FshLowering *lowering, FshKernel *kernel, FshBuffer 
         fsh_append_all(lowering->builder, &body, kernel->body);
         kernel->body = body;
     }
-    FSH_EACH (buffer, lowering->builder->program->buffers) {
+    FSH_EACH (buffer, lowering->program->buffers) {
         if (buffer != a && buffer != b && buffer->storage != a && buffer->storage != b)
             continue;
         pool->size = MAX(pool->size, buffer->size);
@@ -85,7 +85,7 @@ static bool force_alias(FshLowering *lowering, FshForcedAlias alias, GError **er
                         "one dtype, memory and kernel, and a global one must fit",
                         alias.tensor->name, alias.storage->name);
     FshKernel *kernel = plan->kernel->kernel;
-    plan->working->reuse = fsh_arena_printf(lowering->arena, "is forced onto %s", storage->name);
+    plan->working->reuse = (FshReuse){FSH_REUSE_FORCED, storage};
     if (buffer->memory == FSH_LOCAL) {
         share_registers(lowering, kernel, buffer, storage);
     } else if (buffer->memory == FSH_GLOBAL) {
@@ -109,8 +109,9 @@ bool fsh_plant_faults(FshLowering *lowering, GError **error)
             g_hash_table_add(hazard_barriers, (void *)barrier.stmt);
         plan->kernel->body = drop_guards(&guards, plan->kernel->body);
     }
-    FSH_EACH (function, lowering->builder->program->functions)
-        function->body = drop_guards(&guards, function->body);
+    FSH_EACH (function, lowering->program->functions)
+        if (!function->orders)
+            function->body = drop_guards(&guards, function->body);
     FSH_EACH (alias, lowering->options.aliases)
         if (!force_alias(lowering, alias, error))
             return false;

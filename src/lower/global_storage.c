@@ -74,8 +74,7 @@ FshStorage *fsh_global_storage(FshLowering *lowering, FshTensorPlan *plan)
     storage->plan = plan;
     storage->buffer = fsh_buffer_new(lowering->builder, tensor->name, tensor->dtype, FSH_GLOBAL,
                                      tensor->is_input ? FSH_BUFFER_INPUT : role, layout->size);
-    storage->buffer->tensor = tensor;
-    storage->buffer->layout = layout;
+    fsh_hold_tensor(lowering->arena, lowering->program, storage->buffer, tensor, layout);
     storage->verdicts = storage->dims = layout_dims(lowering, layout);
     storage->follows_preset = true;
     storage->elements = layout->size;

@@ -1,5 +1,6 @@
 #include "lower/guards.h"
 
+#include "kernel/runtime.h"
 #include "lower/body.h"
 #include "lower/values.h"
 
@@ -20,7 +21,8 @@ void fsh_record_tests(FshLowering *lowering, FshTensorPlan *plan, FshTestList te
 
 void fsh_guard(FshLowering *lowering, FshTensorPlan *plan, FshTestList tests)
 {
-    FshTask *task = fsh_task_new(lowering, lowering->builder->task->kind, plan);
+    const FshTask *present = lowering->builder->provenance.task;
+    FshTask *task = fsh_task_new(lowering, present->kind, plan);
     task->tests = tests;
     fsh_record_tests(lowering, plan, tests);
     fsh_work_on(lowering, task);
@@ -92,9 +94,7 @@ FshStmt *fsh_append_barrier(FshLowering *lowering, FshBlock *block, bool is_grid
         kernel->barrier_counter =
             fsh_buffer_new(builder, "grid_counter", FSH_I32, FSH_GLOBAL, FSH_BUFFER_COUNTER, 1);
     kernel->kernel->is_cooperative = true;
-    FshStmt *stmt = fsh_append(builder, block, FSH_STMT_GRID_BARRIER);
-    stmt->target = (FshAccess){kernel->barrier_counter, fsh_index(builder, 0), {0}};
-    return stmt;
+    return fsh_append_grid_barrier(builder, block, kernel->barrier_counter);
 }
 
 void fsh_append_barrier_for(FshLowering *lowering, FshBlock *block, FshHazard hazard,
@@ -108,7 +108,7 @@ void fsh_append_barrier_for(FshLowering *lowering, FshBlock *block, FshHazard ha
 
 bool fsh_always_synchronises(const FshStmt *stmt)
 {
-    if (stmt->kind == FSH_STMT_BARRIER || stmt->kind == FSH_STMT_GRID_BARRIER)
+    if (fsh_is_barrier(stmt))
         return true;
     if (stmt->kind != FSH_STMT_CALL)
         return false;

@@ -142,9 +142,11 @@ static const FshExpr *name_in_place(Hoister *hoister, const FshExpr *expr, int u
         const FshExpr *value = hoist_parts(hoister, expr, user_depth);
         index->user = hoister->stmt;
         /* A fault in the read, and `origin`, then know whose it is. */
-        hoister->builder->tensor = hoister->stmt->tensor;
+        const FshTensor *tensor = fsh_stmt_tensor(hoister->builder->program, hoister->stmt);
+        hoister->builder->provenance =
+            (FshStmtProvenance){.tensor = tensor, tensor ? tensor->origin : NULL};
         index->name = declare_index(hoister, hoister->before, value);
-        hoister->builder->tensor = NULL;
+        hoister->builder->provenance = (FshStmtProvenance){0};
     }
     return index->name;
 }
@@ -226,7 +228,7 @@ static void hoist_body(Hoister *hoister, FshBlock *body)
 
 bool fsh_hoist_indices(FshLowering *lowering, GError **error G_GNUC_UNUSED)
 {
-    FshProgram *program = lowering->builder->program;
+    FshProgram *program = lowering->program;
     g_autofree Index *indices = g_new0(Index, program->expr_count);
     g_autofree int *depths = g_new0(int, program->variables.count);
     Hoister hoister = {

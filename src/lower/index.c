@@ -9,11 +9,12 @@ static FshBlock lower_block(FshLowering *lowering, FshBlock tasks)
     FshBlock block = {0};
     FSH_EACH (stmt, tasks) {
         if (stmt->kind == FSH_STMT_TASK) {
-            fsh_work_on(lowering, stmt->task);
-            if (stmt->task->kind == FSH_TASK_COMPUTE)
-                fsh_lower_compute_task(lowering, &block, stmt->task->plan);
+            fsh_work_on(lowering, fsh_task_of(lowering->program, stmt));
+            if (fsh_task_of(lowering->program, stmt)->kind == FSH_TASK_COMPUTE)
+                fsh_lower_compute_task(lowering, &block,
+                                       fsh_task_of(lowering->program, stmt)->plan);
             else
-                fsh_lower_reduction_task(lowering, &block, stmt->task);
+                fsh_lower_reduction_task(lowering, &block, fsh_task_of(lowering->program, stmt));
         } else if (!fsh_lower_mma(lowering, &block, stmt) &&
                    !fsh_vectorize(lowering, &block, stmt)) {
             stmt->body = lower_block(lowering, stmt->body);

@@ -16,6 +16,7 @@ static void start_plans(FshLowering *lowering)
     g_assert(lowering->fusion->segment_count > 0);
     for (int i = 0; i < lowering->fusion->segment_count; i++) {
         FSH_PUSH(arena, lowering->kernels, FSH_NEW(arena, FshKernelPlan));
+        FSH_LAST(lowering->kernels)->program = lowering->program;
         FSH_LAST(lowering->kernels)->terms = fsh_terms_new(arena, lowering->fusion->scalars);
     }
     FSH_EACH (tensor, lowering->tensors) {
@@ -167,7 +168,7 @@ static void name_loop_indices(FshLowering *lowering, FshLoop *loop, int *count)
         loop->variable =
             fsh_variable_new(builder, fsh_arena_printf(lowering->arena, "i%d", (*count)++),
                              builder->program->index_dtype);
-        loop->variable->axis = loop->promoted;
+        *fsh_loop_axis(lowering->program, loop->variable) = loop->promoted;
     }
     FSH_EACH (child, loop->children)
         if (child->loop)
@@ -228,7 +229,7 @@ bool fsh_build_loops(FshLowering *lowering, GError **error)
         if (plan->plans.count > 0)
             FSH_PUSH(lowering->arena, lowering->kernels, plan);
 
-    FshProgram *program = lowering->builder->program;
+    FshProgram *program = lowering->program;
     program->index_dtype = choose_index_dtype(lowering);
     int loop_count = 0;
     FSH_EACH (plan, lowering->kernels) {

@@ -74,9 +74,9 @@ FshLowering *fsh_lowering_new(const FshFusion *fusion, const FshIdModel *model,
                               .arguments = fsh_arena_table(arena, NULL, NULL),
                               .extents = fsh_arena_table(arena, NULL, NULL),
                               .specialised = fsh_arena_table(arena, NULL, NULL),
-                              .functions = fsh_arena_table(arena, g_str_hash, g_str_equal),
                               .multiples = fsh_arena_table(arena, NULL, NULL),
                               .conditions = fsh_arena_table(arena, g_str_hash, g_str_equal)};
+    lowering->program = lowering->builder->program;
     lowering->options.aliases = FSH_COPY_LIST(arena, options->aliases);
     FSH_PUSH(arena, lowering->notes, NULL);
     return lowering;
@@ -96,7 +96,7 @@ static int node_count(const FshProgram *program)
 /* A pass that built nothing is verified with the next that does, or where lowering stops. */
 bool fsh_lower_until(FshLowering *lowering, int count, GError **error)
 {
-    const FshProgram *program = lowering->builder->program;
+    const FshProgram *program = lowering->program;
     count = MIN(count, fsh_pass_count());
     while (lowering->passes_run < count) {
         const FshPass *pass = &passes[lowering->passes_run];
@@ -120,7 +120,7 @@ bool fsh_lower_until(FshLowering *lowering, int count, GError **error)
 
 const FshProgram *fsh_lowering_program(const FshLowering *lowering)
 {
-    return lowering->builder->program;
+    return lowering->program;
 }
 
 const char *const *fsh_lowering_notes(const FshLowering *lowering)
@@ -168,8 +168,9 @@ bool fsh_for_each_kernel(FshLowering *lowering, void (*pass)(FshLowering *loweri
 
 void fsh_work_on(FshLowering *lowering, const FshTask *task)
 {
-    lowering->builder->task = task;
-    lowering->builder->tensor = task ? task->plan->tensor : NULL;
+    const FshTensor *tensor = task ? task->plan->tensor : NULL;
+    lowering->builder->provenance =
+        (FshStmtProvenance){tensor, tensor ? tensor->origin : NULL, task, NULL};
 }
 
 const char *fsh_types_text(FshArena *arena, FshTypeSet types)

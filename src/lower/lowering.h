@@ -2,6 +2,7 @@
 #pragma once
 
 #include "kernel/algebra.h"
+#include "kernel/effects.h"
 #include "kernel/walk.h"
 #include "lower/diagnosis.h"
 #include "lower/plan.h"
@@ -27,11 +28,11 @@ struct FshLowering {
     FshKernelPlanList kernels;
 
     FshBuilder *builder;
+    FshProgram *program;   /* the builder's */
     FshKernelPlan *kernel; /* the one that a pass is working on */
     GHashTable *arguments; /* symbol to variable */
     GHashTable *extents;   /* scalar to index expression */
     GHashTable *specialised;
-    GHashTable *functions;  /* name to device function */
     GHashTable *multiples;  /* scalar to what the launch requires it to be a multiple of */
     GHashTable *conditions; /* of the requirements so far */
 };

@@ -144,7 +144,10 @@ static void load_fragments(Fragment *fragment, FshBlock *block)
 
 bool fsh_lower_mma(FshLowering *lowering, FshBlock *block, const FshStmt *stmt)
 {
-    const FshMma *mma = stmt->loop && !stmt->task ? stmt->loop->mma : NULL;
+    const FshMma *mma =
+        fsh_loop_of(lowering->program, stmt) && !fsh_task_of(lowering->program, stmt)
+            ? fsh_loop_of(lowering->program, stmt)->mma
+            : NULL;
     if (!mma)
         return false;
     Fragment fragments[] = {{.lowering = lowering, .mma = mma, .side = 0},

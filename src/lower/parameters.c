@@ -69,8 +69,9 @@ static void collect_kernel(FshLowering *lowering)
         if (buffer->offset_argument)
             collect_variable(buffer->offset_argument, &collector);
     FSH_EACH (buffer, kernel->globals)
-        if (buffer->layout && buffer->layout->misdeclared)
-            require_declared_contiguity(lowering, buffer->layout);
+        if (fsh_buffer_layout(lowering->program, buffer) &&
+            fsh_buffer_layout(lowering->program, buffer)->misdeclared)
+            require_declared_contiguity(lowering, fsh_buffer_layout(lowering->program, buffer));
     if (kernel->globals.count > 1)
         qsort(kernel->globals.items, (size_t)kernel->globals.count, sizeof(FshBuffer *),
               compare_buffers);

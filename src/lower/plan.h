@@ -3,10 +3,12 @@
 #pragma once
 
 #include "idmodel/parallel_dims.h"
+#include "kernel/provenance.h"
 #include "lower/lower.h"
 #include "lower/placement.h"
 #include "lower/term.h"
 
+typedef struct FshTask FshTask;
 typedef struct FshTensorPlan FshTensorPlan;
 typedef struct FshKernelPlan FshKernelPlan;
 typedef struct FshReduction FshReduction;
@@ -154,6 +156,21 @@ typedef struct {
 } FshDim;
 typedef FSH_LIST(FshDim) FshDimList;
 
+/* Why a buffer does or does not take the memory of `other`, an earlier one. */
+typedef struct {
+    enum {
+        FSH_REUSE_UNDECIDED,
+        FSH_REUSE_SCALAR, /* it is one register */
+        FSH_REUSE_FIRST,  /* no earlier buffer would suit it */
+        FSH_REUSE_TAKEN,
+        FSH_REUSE_LIVE,
+        FSH_REUSE_OUT_OF_SCOPE,
+        FSH_REUSE_NO_GAIN,
+        FSH_REUSE_FORCED, /* by fault injection */
+    } kind;
+    const FshBuffer *other;
+} FshReuse;
+
 typedef struct {
     FshTensorPlan *plan;
     FshBuffer *buffer;
@@ -167,7 +184,7 @@ typedef struct {
     const FshScalar *stage_size;
     FshTestList writers; /* pick one writer for each element */
     FshAccess written;   /* from the index pass on */
-    const char *reuse;   /* why it does or does not take another buffer's memory */
+    FshReuse reuse;
 } FshStorage;
 
 struct FshTensorPlan {
@@ -237,7 +254,8 @@ typedef enum {
 typedef struct {
     const FshStmt *stmt;
     FshHazard hazard;
-    const FshRead *read; /* one of those that it protects; NULL for the scratch of stmt->tensor */
+    const FshRead *read;      /* one of those that it protects; NULL for the scratch of
+                                 fsh_stmt_tensor(lowering->program, stmt) */
     FshTensorPlanList others; /* further tensors whose writes it publishes */
 } FshBarrier;
 
@@ -250,6 +268,7 @@ typedef struct {
 } FshSharedLife;
 
 struct FshKernelPlan {
+    const FshProgram *program;
     FshKernel *kernel;
     FshLoop *root;
     FshLoopList loops;
@@ -279,7 +298,19 @@ const char *fsh_types_text(FshArena *arena, FshTypeSet types);
 FshTypeSet fsh_idle_types(const FshTensorPlan *plan, FshMemory memory);
 
 /* Whether `stmt` is an `if` that a predicate made. */
-static inline bool fsh_is_predicate(const FshStmt *stmt)
+/* Lowering's records behind a statement, or NULL. */
+static inline const FshTask *fsh_task_of(const FshProgram *program, const FshStmt *stmt)
 {
-    return stmt->kind == FSH_STMT_IF && stmt->task && stmt->task->tests.count > 0;
+    return fsh_stmt_provenance(program, stmt)->task;
+}
+
+static inline const FshLoop *fsh_loop_of(const FshProgram *program, const FshStmt *stmt)
+{
+    return fsh_stmt_provenance(program, stmt)->loop;
+}
+
+static inline bool fsh_is_predicate(const FshProgram *program, const FshStmt *stmt)
+{
+    const FshTask *task = fsh_task_of(program, stmt);
+    return stmt->kind == FSH_STMT_IF && task && task->tests.count > 0;
 }

@@ -4,12 +4,13 @@
 
 static const FshExpr *condition_of(FshLowering *lowering, const FshStmt *stmt)
 {
-    if (!stmt->task)
+    if (!fsh_task_of(lowering->program, stmt))
         return NULL;
     FshTestList tests = {0};
-    FSH_EACH (test, stmt->task->tests)
+    FSH_EACH (test, fsh_task_of(lowering->program, stmt)->tests)
         FSH_PUSH(lowering->arena, tests,
-                 fsh_test_for_whole_vector(lowering, test, stmt->task->plan->nest->parent));
+                 fsh_test_for_whole_vector(
+                     lowering, test, fsh_task_of(lowering->program, stmt)->plan->nest->parent));
     return fsh_tests_expr(lowering, tests);
 }
 
@@ -59,14 +60,16 @@ static FshBlock guard_block(FshLowering *lowering, FshBlock unguarded)
             guard = NULL;
         } else {
             /* A barrier or a prefetch may have to come between two statements. */
-            const FshTensorPlan *plan = stmt->task->plan;
+            const FshTensorPlan *plan = fsh_task_of(lowering->program, stmt)->plan;
             bool stands_alone =
-                needs_own_guard(plan) || (guard && needs_own_guard(guard->task->plan));
+                needs_own_guard(plan) ||
+                (guard && needs_own_guard(fsh_task_of(lowering->program, guard)->plan));
             FSH_EACH (read, plan->reads)
                 stands_alone |= read->crossed != 0;
             if (!guard || guard->value != condition ||
-                (stands_alone && guard->task != stmt->task)) {
-                fsh_work_on(lowering, stmt->task);
+                (stands_alone &&
+                 fsh_task_of(lowering->program, guard) != fsh_task_of(lowering->program, stmt))) {
+                fsh_work_on(lowering, fsh_task_of(lowering->program, stmt));
                 guard = fsh_append_if(lowering->builder, &block, condition);
             }
             FSH_PUSH(lowering->arena, guard->body, stmt);

@@ -59,11 +59,11 @@ static void record_read(FshAccess access, bool is_write, void *data)
 {
     Prober *prober = data;
     const FshStmt *reader = prober->reader;
-    const FshTensor *tensor = access.buffer->tensor;
+    const FshTensor *tensor = fsh_buffer_tensor(prober->builder->program, access.buffer);
     const FshProbe *probe = tensor ? prober->probes[tensor->id] : NULL;
     /* What a reduction reads of itself is not finished. */
     if (is_write || !probe || access.coordinates.count != probe->rank ||
-        fsh_are_siblings(reader->tensor, tensor))
+        fsh_are_siblings(fsh_stmt_tensor(prober->builder->program, reader), tensor))
         return;
     if (reader->kind != FSH_STMT_COPY)
         append_record(prober, probe, access);

@@ -164,7 +164,7 @@ void fsh_trace_reads(FshLowering *lowering, FshTensorPlan *consumer)
             continue;
         read->producer = fsh_plan(lowering, operand.tensor);
         read->coordinates = coordinates_read(lowering, read);
-        if (fsh_is_lookup(op) && consumer->reads.count == 1)
+        if (fsh_op_has(op, FSH_LOOKS_UP) && consumer->reads.count == 1)
             look_up(lowering, read);
         if (read->producer->kernel == consumer->kernel)
             trace_within_kernel(lowering, read);

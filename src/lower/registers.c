@@ -38,7 +38,7 @@ static GQueue *free_list(Reuse *reuse, const FshBuffer *buffer)
     return queue;
 }
 
-static const char *take_memory(Reuse *reuse, FshBuffer *buffer)
+static FshReuse take_memory(Reuse *reuse, FshBuffer *buffer)
 {
     FshArena *arena = reuse->lowering->arena;
     char *shape = shape_of(arena, buffer);
@@ -47,31 +47,31 @@ static const char *take_memory(Reuse *reuse, FshBuffer *buffer)
     buffer->storage = g_queue_pop_tail(free_list(reuse, buffer));
     if (buffer->storage) {
         buffer->storage->alignment = MAX(buffer->storage->alignment, buffer->alignment);
-        return fsh_arena_printf(arena, "reuses %s, which is dead by then", buffer->storage->name);
+        return (FshReuse){FSH_REUSE_TAKEN, buffer->storage};
     }
     if (!earlier)
-        return fsh_arena_printf(arena, "reuses nothing: no earlier buffer is %s", shape);
-    return fsh_arena_printf(arena, "cannot reuse %s, which is %s", earlier->name,
-                            reuse->last_uses[earlier->id] > reuse->count
-                                ? "still to be read"
-                                : "in a loop or scope that it is not free in");
+        return (FshReuse){FSH_REUSE_FIRST, NULL};
+    bool is_live = reuse->last_uses[earlier->id] > reuse->count;
+    return (FshReuse){is_live ? FSH_REUSE_LIVE : FSH_REUSE_OUT_OF_SCOPE, earlier};
 }
 
 /* A circular buffer's temporaries are declared twice: in the prologue and in the main loop. */
-static bool is_reusable(const FshStmt *declaration)
+static bool is_reusable(const FshProgram *program, const FshStmt *declaration)
 {
     const FshBuffer *buffer = declaration->target.buffer;
-    return buffer->size > 1 && (buffer->tensor || !declaration->task->plan->circular_loop);
+    return buffer->size > 1 &&
+           (buffer->rank >= 0 || !fsh_task_of(program, declaration)->plan->circular_loop);
 }
 
 static void declare(Reuse *reuse, const FshStmt *stmt)
 {
     FshLowering *lowering = reuse->lowering;
     FshBuffer *buffer = stmt->target.buffer;
-    const char *reason =
-        is_reusable(stmt) ? take_memory(reuse, buffer) : "is one register, not worth reusing";
-    if (buffer->tensor)
-        fsh_plan(lowering, buffer->tensor)->working->reuse = reason;
+    FshReuse reason = is_reusable(reuse->lowering->program, stmt)
+                          ? take_memory(reuse, buffer)
+                          : (FshReuse){FSH_REUSE_SCALAR, NULL};
+    if (fsh_buffer_tensor(lowering->program, buffer))
+        fsh_plan(lowering, fsh_buffer_tensor(lowering->program, buffer))->working->reuse = reason;
     FshKernel *kernel = lowering->kernel->kernel;
     if (!buffer->storage)
         kernel->local_bytes = fsh_saturating_add(kernel->local_bytes, fsh_buffer_bytes(buffer));
@@ -103,7 +103,7 @@ static FshBlock reuse_in_block(Reuse *reuse, FshBlock stmts)
             continue;
         if (buffer)
             declare(reuse, stmt);
-        if (buffer && is_reusable(stmt)) {
+        if (buffer && is_reusable(reuse->lowering->program, stmt)) {
             g_sequence_insert_sorted(live, buffer, compare_last_uses, reuse->last_uses);
             if (!buffer->storage)
                 FSH_PUSH(arena, owned, buffer);
@@ -131,7 +131,7 @@ static void reuse_in_kernel(FshLowering *lowering)
     g_autoptr(GHashTable) free_lists =
         g_hash_table_new_full(g_str_hash, g_str_equal, NULL, (GDestroyNotify)g_queue_free);
     g_autoptr(GHashTable) last_taken = g_hash_table_new(g_str_hash, g_str_equal);
-    g_autofree int *last_uses = g_new0(int, lowering->builder->program->buffers.count);
+    g_autofree int *last_uses = g_new0(int, lowering->program->buffers.count);
     Reuse reuse = {lowering, last_uses, 0, free_lists, last_taken};
     fsh_visit_stmts(kernel->body, number_stmt, &reuse);
     reuse.count = 0;

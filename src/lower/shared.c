@@ -45,11 +45,12 @@ static void record_use(FshAccess access, bool is_write G_GNUC_UNUSED, void *data
 /* Whether the buffer keeps values from one trip of the loop to the next. */
 static bool is_carried(const Liveness *liveness, const Life *life, const FshStmt *loop)
 {
-    const FshTensor *tensor = life->life.buffer->tensor;
+    const FshTensor *tensor = fsh_buffer_tensor(liveness->lowering->program, life->life.buffer);
     if (!tensor)
         return false;
     const FshLoop *scope = fsh_plan(liveness->lowering, tensor)->working->scope;
-    return !loop->loop || !fsh_encloses(loop->loop, &scope->nest);
+    const FshLoop *planned = fsh_loop_of(liveness->lowering->program, loop);
+    return !planned || !fsh_encloses(planned, &scope->nest);
 }
 
 static void span_loop(Life *life, const FshLoop *loop, int first, int last)
@@ -83,7 +84,8 @@ static void trace_nested(Liveness *liveness, const FshStmt *stmt, LifeList *unfe
         FSH_PUSH(arena, open, life);
 
     /* What no barrier closes may still be in use while faster threads begin the next trip. */
-    const FshLoop *fenced_loop = has_barrier ? stmt->loop : NULL;
+    const FshLoop *fenced_loop =
+        has_barrier ? fsh_loop_of(liveness->lowering->program, stmt) : NULL;
     bool repeats = stmt->kind == FSH_STMT_FOR && !fsh_is_constant(stmt->value, 1);
     FSH_EACH (life, open) {
         if (repeats)
@@ -126,8 +128,9 @@ static LifeList trace_block(Liveness *liveness, FshBlock block, LifeList *used)
 
 static bool has_symbolic_size(FshLowering *lowering, const FshBuffer *buffer)
 {
-    if (buffer->tensor)
-        return !fsh_plan(lowering, buffer->tensor)->working->stage_size->is_constant;
+    if (fsh_buffer_tensor(lowering->program, buffer))
+        return !fsh_plan(lowering, fsh_buffer_tensor(lowering->program, buffer))
+                    ->working->stage_size->is_constant;
     return !lowering->kernel->kernel->fixed_threads;
 }
 
@@ -155,27 +158,22 @@ static void explain_reuse(FshLowering *lowering, int index)
 {
     const FshKernelPlan *plan = lowering->kernel;
     const FshPlacedBuffer *own = &plan->shared_places[index];
-    const FshTensor *tensor = plan->kernel->shared.items[index]->tensor;
+    const FshTensor *tensor =
+        fsh_buffer_tensor(lowering->program, plan->kernel->shared.items[index]);
     if (!tensor)
         return;
-    const char *reason = "reuses nothing: it is the first shared buffer";
+    FshReuse reason = {FSH_REUSE_FIRST, NULL};
     for (int i = index - 1; i >= MAX(0, index - NEIGHBOURS_EXPLAINED); i--) {
         const FshPlacedBuffer *other = &plan->shared_places[i];
-        const char *name = plan->kernel->shared.items[i]->name;
+        const FshBuffer *buffer = plan->kernel->shared.items[i];
         if (other->offset < own->offset + own->bytes &&
             own->offset < other->offset + other->bytes) {
-            reason = fsh_arena_printf(
-                lowering->arena, "reuses %s, which is dead by the barrier before its first write",
-                name);
+            reason = (FshReuse){FSH_REUSE_TAKEN, buffer};
             break;
         }
         if (i == index - 1)
-            reason = fsh_arena_printf(lowering->arena,
-                                      other->last > own->first
-                                          ? "cannot reuse %s: no barrier comes between the last "
-                                            "use of that and its own first"
-                                          : "could reuse %s, but the total is no smaller for it",
-                                      name);
+            reason =
+                (FshReuse){other->last > own->first ? FSH_REUSE_LIVE : FSH_REUSE_NO_GAIN, buffer};
     }
     fsh_plan(lowering, tensor)->working->reuse = reason;
 }
@@ -188,7 +186,7 @@ static void place_in_kernel(FshLowering *lowering)
     FshArena *arena = lowering->arena;
     FshKernelPlan *plan = lowering->kernel;
     Liveness liveness = {.lowering = lowering};
-    liveness.lives = FSH_NEW_ARRAY(arena, Life *, lowering->builder->program->buffers.count);
+    liveness.lives = FSH_NEW_ARRAY(arena, Life *, lowering->program->buffers.count);
     LifeList used = {0};
     LifeList unfenced = {0};
     if (plan->kernel->shared.count > 0)

@@ -27,8 +27,7 @@ static FshRead *find_tile(const FshMma *mma, FshRead *read, int *ops)
 {
     while (read->producer && is_private_step(mma, read->producer)) {
         const FshOp *op = read->producer->tensor->definition;
-        bool keeps_value = op->kind == FSH_BROADCAST || op->kind == FSH_EXPAND ||
-                           op->kind == FSH_SQUEEZE || op->kind == FSH_RESHAPE ||
+        bool keeps_value = fsh_op_has(op, FSH_REARRANGES) ||
                            (op->kind == FSH_POINTWISE && op->op == FSH_OP_SET) ||
                            (op->kind == FSH_POINTWISE && op->op == FSH_OP_CAST &&
                             read->producer->tensor->dtype == FSH_F32);
@@ -38,7 +37,7 @@ static FshRead *find_tile(const FshMma *mma, FshRead *read, int *ops)
         read = read->producer->reads.items[0];
     }
     const FshTensor *tile = read->producer ? read->producer->tensor : NULL;
-    return tile && tile->memory == FSH_SHARED && fsh_dtype_is_half(tile->dtype) ? read : NULL;
+    return tile && tile->memory == FSH_SHARED && fsh_dtype_is_narrow(tile->dtype) ? read : NULL;
 }
 
 static bool has_loop_shape(FshLowering *lowering, FshMma *mma)

@@ -7,6 +7,8 @@
 #include "kernel/kernel.h"
 #include "lower/numeral.h"
 
+typedef struct FshLoop FshLoop;
+
 typedef enum {
     FSH_TERM_ZERO,
     FSH_TERM_LOOP,

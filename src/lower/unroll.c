@@ -14,6 +14,7 @@ typedef struct {
 typedef struct {
     Indexing small; /* of local arrays that fit in registers */
     Indexing large;
+    const FshProgram *program;
 } Unroller;
 
 static void record_variable(const FshVariable *variable, void *data)
@@ -32,7 +33,7 @@ static void record_access(FshAccess access, bool is_write G_GNUC_UNUSED, void *d
     fsh_visit_variables(access.index, indexing.seen, record_variable, indexing.variables);
 }
 
-static bool is_matrix_work(const FshStmt *stmt)
+static bool is_matrix_work(const FshStmt *stmt, const void *data G_GNUC_UNUSED)
 {
     return stmt->kind == FSH_STMT_MMA || stmt->is_async;
 }
@@ -41,7 +42,7 @@ static bool is_matrix_work(const FshStmt *stmt)
 static bool is_short_matrix_loop(const FshStmt *loop)
 {
     return loop->value->value.integer <= MOST_MATRIX_TRIPS &&
-           fsh_stmt_contains(loop, is_matrix_work);
+           fsh_stmt_contains(loop, is_matrix_work, NULL);
 }
 
 /* Returns how many statements the block has once unrolled. */
@@ -53,7 +54,8 @@ static int64_t unroll_block(Unroller *unroller, FshBlock block)
         int64_t size = unroll_block(unroller, stmt->body) + unroll_block(unroller, stmt->otherwise);
         if (stmt->kind == FSH_STMT_FOR && stmt->value->kind == FSH_EXPR_CONSTANT &&
             stmt->start->kind == FSH_EXPR_CONSTANT) {
-            FshParallelType type = stmt->loop ? stmt->loop->type : FSH_SERIAL;
+            const FshLoop *loop = fsh_loop_of(unroller->program, stmt);
+            FshParallelType type = loop ? loop->type : FSH_SERIAL;
             int64_t unrolled = fsh_saturating_mul(size, stmt->value->value.integer);
             bool is_in_memory = g_hash_table_contains(unroller->large.variables, stmt->variable);
             bool keeps_registers =
@@ -79,7 +81,7 @@ static void unroll_kernel(FshLowering *lowering)
     g_autoptr(GHashTable) small = g_hash_table_new(NULL, NULL);
     g_autoptr(GHashTable) large_seen = g_hash_table_new(NULL, NULL);
     g_autoptr(GHashTable) large = g_hash_table_new(NULL, NULL);
-    unroll_block(&(Unroller){{small_seen, small}, {large_seen, large}},
+    unroll_block(&(Unroller){{small_seen, small}, {large_seen, large}, lowering->program},
                  lowering->kernel->kernel->body);
 }
 

@@ -89,7 +89,7 @@ static void survey(FshStmt *stmt, void *data)
     if (stmt->kind == FSH_STMT_FOR)
         g_hash_table_insert(nest->loops, stmt->variable, stmt);
     /* A tile that is filled with zeros needs its other branch. */
-    if (fsh_is_predicate(stmt) && stmt->otherwise.count == 0)
+    if (fsh_is_predicate(nest->builder->program, stmt) && stmt->otherwise.count == 0)
         cover_test(nest, stmt->value);
 }
 
@@ -104,8 +104,9 @@ static const FshExpr *uncovered_part(Nest *nest, const FshExpr *test)
 static void append_unguarded(Nest *nest, FshBlock *block, FshBlock stmts)
 {
     FSH_EACH (stmt, stmts) {
-        const FshExpr *value =
-            fsh_is_predicate(stmt) ? uncovered_part(nest, stmt->value) : stmt->value;
+        const FshExpr *value = fsh_is_predicate(nest->builder->program, stmt)
+                                   ? uncovered_part(nest, stmt->value)
+                                   : stmt->value;
         if (!value && stmt->kind == FSH_STMT_IF) {
             append_unguarded(nest, block, stmt->body);
             continue;
@@ -118,11 +119,10 @@ static void append_unguarded(Nest *nest, FshBlock *block, FshBlock stmts)
 }
 
 /* Threads take different branches, so neither may hold what they must do together. */
-static bool needs_other_threads(const FshStmt *stmt)
+static bool needs_other_threads(const FshStmt *stmt, const void *data G_GNUC_UNUSED)
 {
-    return stmt->kind == FSH_STMT_BARRIER || stmt->kind == FSH_STMT_GRID_BARRIER ||
-           stmt->kind == FSH_STMT_CALL || stmt->kind == FSH_STMT_LOAD_MATRIX ||
-           stmt->kind == FSH_STMT_MMA;
+    /* A reduction's function is called by all, even where one thread has no partner. */
+    return fsh_effects(stmt).together || (stmt->function && !stmt->variable);
 }
 
 static bool append_unswitched(FshLowering *lowering, FshBlock *block, FshBlock stmts)
@@ -160,9 +160,9 @@ static FshBlock unswitch_block(FshLowering *lowering, FshBlock stmts, bool is_in
 {
     FshBlock block = {0};
     FSH_EACH (stmt, stmts) {
-        const FshLoop *loop = stmt->loop;
-        bool is_wanted = !is_inside && loop && !stmt->task && asks_for_it(loop) &&
-                         !fsh_stmt_contains(stmt, needs_other_threads);
+        const FshLoop *loop = fsh_loop_of(lowering->program, stmt);
+        bool is_wanted = !is_inside && loop && !fsh_task_of(lowering->program, stmt) &&
+                         asks_for_it(loop) && !fsh_stmt_contains(stmt, needs_other_threads, NULL);
         stmt->body = unswitch_block(lowering, stmt->body, is_inside || is_wanted);
         FshBlock nest = stmt->body;
         if (!loop || fsh_loop_iterates(loop))

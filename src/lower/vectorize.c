@@ -182,7 +182,7 @@ static void compute_between_vectors(Vector *vector, FshBlock *block)
 {
     FshLowering *lowering = vector->lowering;
     FshTensorPlan *plan = vector->plan;
-    const FshExpr *value = fsh_element_expr(lowering, plan, stage_operands(vector, block));
+    FshExprList operands = stage_operands(vector, block);
     FshStorage *storages[] = {plan->working, plan->global};
     int count = plan->global && plan->global != plan->working ? 2 : 1;
     Side sides[2];
@@ -192,6 +192,7 @@ static void compute_between_vectors(Vector *vector, FshBlock *block)
 
     fsh_guard(lowering, plan, (FshTestList){0});
     FshBlock *body = fsh_open_loop(lowering, block, vector->loop);
+    const FshExpr *value = fsh_element_expr(lowering, body, plan, operands);
     for (int i = 0; i < count; i++) {
         const FshExpr *place = fsh_load(lowering->builder, sides[i].registers);
         fsh_guard(lowering, plan, sides[i].tests);
@@ -275,18 +276,20 @@ static void check_width(const Vector *vector)
 
 bool fsh_vectorize(FshLowering *lowering, FshBlock *block, FshStmt *stmt)
 {
-    const FshLoop *loop = stmt->loop;
-    if (!loop || (loop->type != FSH_VECTORIZE && loop->type != FSH_BULK) || stmt->task)
+    const FshLoop *loop = fsh_loop_of(lowering->program, stmt);
+    if (!loop || (loop->type != FSH_VECTORIZE && loop->type != FSH_BULK) ||
+        fsh_task_of(lowering->program, stmt))
         return false;
     const FshStmt *only = stmt->body.items[0];
     if (stmt->body.count > 1 || only->kind != FSH_STMT_TASK ||
-        only->task->kind != FSH_TASK_COMPUTE) {
+        fsh_task_of(lowering->program, only)->kind != FSH_TASK_COMPUTE) {
         diagnose_vector(lowering, loop, (FshDiagnosis){.kind = FSH_CAUSE_VECTOR_BODY});
         fsh_mend_by_serial_loop(lowering, loop->members.items[0]);
         return false;
     }
-    Vector vector = {lowering, only->task->plan, loop, .narrowest_width = INT_MAX};
-    fsh_work_on(lowering, only->task);
+    Vector vector = {lowering, fsh_task_of(lowering->program, only)->plan, loop,
+                     .narrowest_width = INT_MAX};
+    fsh_work_on(lowering, fsh_task_of(lowering->program, only));
     fsh_resolve_lookup(lowering, vector.plan);
     if (!copy_directly(&vector, block))
         compute_between_vectors(&vector, block);

@@ -88,7 +88,7 @@ static FshEstimate stored_as(FshEstimate estimate, FshDType dtype)
 {
     if (!(fabs(estimate.real) + estimate.radius <= fsh_precision(dtype)->largest))
         estimate.radius = INFINITY;
-    return fsh_dtype_is_half(dtype) ? fsh_estimate_cast(estimate, FSH_F32, dtype) : estimate;
+    return fsh_dtype_is_narrow(dtype) ? fsh_estimate_cast(estimate, FSH_F32, dtype) : estimate;
 }
 
 /* How far the partial sums' roundings are likely to move the total. */

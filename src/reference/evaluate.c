@@ -88,7 +88,7 @@ static FshEstimate lookup_element(const FshTerm *term, int64_t *at)
 static FshEstimate iota_element(const FshTerm *term, int64_t *at)
 {
     FshDType given = operand_dtype(term->op, 0);
-    FshDType dtype = fsh_dtype_is_half(given) ? FSH_F32 : given;
+    FshDType dtype = fsh_dtype_is_narrow(given) ? FSH_F32 : given;
     FshEstimate pair[] = {fsh_estimate_cast((FshEstimate){.integer = at[0]}, FSH_I64, dtype),
                           fsh_term_element(fsh_term_operand(term, 1), at)};
     pair[0] = fsh_estimate_apply(FSH_OP_MUL, dtype, pair);
@@ -258,8 +258,14 @@ FshTerm *fsh_evaluate_op(const FshReferenceJob *job, const FshOp *op, GPtrArray 
             !check_indices(op, operands->pdata[0], operands->pdata[1], error))
             return NULL;
         break;
-    default:
+    case FSH_PAD:
+    case FSH_CAT:
+    case FSH_IOTA:
+    case FSH_UNIFORM:
         break;
+    case FSH_REDUCTION:
+    case FSH_WELFORD:
+        g_assert_not_reached();
     }
     return computed(fsh_term_like(output_of(op)), read_by_element, op, operands);
 }

@@ -89,7 +89,7 @@ static bool check_lookups(const FshInputSet *set, GError **error)
 {
     FshTensorList lookups = {0};
     FSH_EACH (op, set->ops)
-        if (fsh_is_lookup(op))
+        if (fsh_op_has(op, FSH_LOOKS_UP))
             FSH_PUSH(set->arena, lookups, op->outputs.items[0]);
     if (lookups.count == 0)
         return true;

@@ -80,9 +80,9 @@ static void choose_tolerance(Judge *judge)
         fmin(LEAST_TOLERANCE + 8 * sqrt(judge->judgement->roundings), MOST_TOLERANCE);
     judge->least_step = dtype == FSH_F64 ? DBL_MIN : FLT_MIN;
     /* A value near a tie may round to either of two halves. */
-    if (fsh_dtype_is_half(dtype)) {
-        judge->tolerance += dtype == FSH_F16 ? 0x1p-10 : 0x1p-7;
-        judge->least_step = dtype == FSH_F16 ? 0x1p-24 : FLT_MIN;
+    if (fsh_dtype_is_narrow(dtype)) {
+        judge->tolerance += ldexp(1, -fsh_dtypes[dtype].fraction_bits);
+        judge->least_step = fmax(fsh_narrow_to_float(1, dtype), FLT_MIN);
     }
 }
 
@@ -109,8 +109,8 @@ static FshEstimate reassessed(Judge *judge, FshEstimate expected, const int64_t 
 {
     const FshJudgement *judgement = judge->judgement;
     FshEstimate widened = {.real = expected.real, expected.radius * judge->widening};
-    if (judge->comparison.worst == FSH_WRONG ||
-        (judge->budget < 0 && expected.radius > 0 && !fsh_dtype_is_half(judgement->tensor->dtype)))
+    if (judge->comparison.worst == FSH_WRONG || (judge->budget < 0 && expected.radius > 0 &&
+                                                 !fsh_dtype_is_narrow(judgement->tensor->dtype)))
         return widened;
     judge->budget -= judgement->reassessing_cost;
     FshEstimate sure = judgement->reassess(judgement->data, at);
@@ -120,18 +120,17 @@ static FshEstimate reassessed(Judge *judge, FshEstimate expected, const int64_t 
 }
 
 /* What a consumer may have read, given that the probe saw `got`. */
-static FshEstimate anchor(const FshTensor *tensor, FshEstimate expected, FshValue got)
+static FshEstimate anchor(const FshJudgement *judgement, FshEstimate expected, FshValue got)
 {
     FshEstimate anchored = fsh_exact_estimate(got);
-    const FshOp *op = tensor->definition;
+    const FshOp *op = judgement->tensor->definition;
     if (!fsh_dtype_is_real(got.dtype) || !isfinite(got.real))
         return anchored;
-    /* The lanes of a warp join their moments in different orders, and each keeps its own. */
-    if (op->kind == FSH_WELFORD)
-        anchored.radius = 2 * expected.radius;
+    if (judgement->differs_by_thread)
+        anchored.radius = expected.radius + fsh_estimate_distance(expected, got);
     /* A product, or the last one in a math function, may be fused into a sum unrounded. */
     else if (op->kind == FSH_POINTWISE && op->op != FSH_OP_ADD && op->op != FSH_OP_SUB &&
-             op->op != FSH_OP_CAST && !fsh_dtype_is_half(got.dtype))
+             op->op != FSH_OP_CAST && !fsh_dtype_is_narrow(got.dtype))
         anchored.radius = fsh_precision(got.dtype)->unit * fabs(got.real) +
                           (got.real != 0 ? fsh_precision(got.dtype)->tiny : 0);
     return anchored;
@@ -177,7 +176,7 @@ static FshEstimate judge_element(Judge *judge, int64_t at, FshEstimate expected)
         comparison->expected = expected;
     }
     return !judgement->anchored || standing == FSH_WRONG ? expected
-                                                         : anchor(judgement->tensor, expected, got);
+                                                         : anchor(judgement, expected, got);
 }
 
 FshComparison fsh_judge(const FshJudgement *judgement)

@@ -12,6 +12,8 @@ typedef struct {
     /* The roundings on the longest way to the tensor; a sum counts as its `per_square`. */
     double roundings;
     bool ignores_radii;
+    /* Threads hold copies of an element that round differently, and `got` has one of them. */
+    bool differs_by_thread;
 
     /* Optional: a slower and surer estimate of an element that seems wrong, and the number of
      * elements that making one reads. */

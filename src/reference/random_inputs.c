@@ -73,7 +73,7 @@ const FshInputNeeds *fsh_input_needs(FshArena *arena, const FshFusion *fusion)
             if (!operand)
                 continue;
             int64_t limit = limit_before(op, k, result.index_limit);
-            if (k == 1 && fsh_is_lookup(op)) {
+            if (k == 1 && fsh_op_has(op, FSH_LOOKS_UP)) {
                 int64_t shape[FSH_MAX_RANK];
                 fsh_tensor_shape(op->operands.items[0].tensor, shape);
                 limit = shape[op->dim];

@@ -24,6 +24,7 @@ typedef struct {
     FshReduction *reductions; /* by op id */
     int *reads_left;          /* by tensor id */
     bool *is_wanted;
+    bool *differs_by_thread;
 } Evaluation;
 
 void fsh_reference_free(FshReference *reference)
@@ -35,14 +36,9 @@ void fsh_reference_free(FshReference *reference)
     fsh_arena_free(reference->arena);
 }
 
-static bool is_reduction(const FshOp *op)
-{
-    return op->kind == FSH_REDUCTION || op->kind == FSH_WELFORD;
-}
-
 static const FshOp *reading_op(const Evaluation *evaluation, const FshOp *op)
 {
-    return is_reduction(op) ? evaluation->reductions[op->id].first_stage : op;
+    return fsh_op_has(op, FSH_REDUCES) ? evaluation->reductions[op->id].first_stage : op;
 }
 
 static bool is_needed(const Evaluation *evaluation, const FshTensor *tensor)
@@ -63,7 +59,7 @@ static FshOpList plan(FshArena *arena, Evaluation *evaluation)
         if (!has_needed_output)
             continue;
         FSH_PUSH(arena, needed, op);
-        if (is_reduction(op))
+        if (fsh_op_has(op, FSH_REDUCES))
             evaluation->reductions[op->id] = fsh_plan_reduction(arena, op);
         const FshOp *reader = reading_op(evaluation, op);
         FSH_EACH (operand, reader->operands)
@@ -116,6 +112,27 @@ static void count_roundings(Evaluation *evaluation, const FshOp *op)
             most + (is_sum ? evaluation->reductions[op->id].weights.per_square : 1);
 }
 
+static double element_count(const FshTensor *tensor)
+{
+    double count = 1;
+    FSH_EACH (axis, tensor->logical)
+        count *= axis->kind == FSH_AXIS_ITERATION ? (double)fsh_size(axis->extent) : 1;
+    return count;
+}
+
+/* The lanes of a warp join their moments in different orders, and each keeps its own. So does each
+ * keep what it computes from them, until a broadcast gives the lanes different elements. */
+static void trace_copies(Evaluation *evaluation, const FshOp *op)
+{
+    FSH_EACH (output, op->outputs) {
+        bool differs = op->kind == FSH_WELFORD;
+        FSH_EACH (operand, op->operands)
+            differs |= operand.tensor && evaluation->differs_by_thread[operand.tensor->id] &&
+                       element_count(operand.tensor) == element_count(output);
+        evaluation->differs_by_thread[output->id] = differs;
+    }
+}
+
 typedef struct {
     const Evaluation *evaluation;
     const FshOp *op;
@@ -148,10 +165,11 @@ static bool observe(Evaluation *evaluation, const FshOp *op, const GPtrArray *op
                               expected,
                               got,
                               reference->roundings[output->id],
+                              .differs_by_thread = evaluation->differs_by_thread[output->id],
                               .anchored = anchored,
                               .progress = job->progress};
     Reassessment reassessment = {evaluation, op, operands, number};
-    if (is_reduction(op) && fsh_dtype_is_real(output->dtype) &&
+    if (fsh_op_has(op, FSH_REDUCES) && fsh_dtype_is_real(output->dtype) &&
         (op->kind == FSH_WELFORD || op->op == FSH_OP_ADD)) {
         const FshTerm *operand = operands->pdata[0];
         judgement.reassess = reassess;
@@ -168,7 +186,7 @@ static bool compute(Evaluation *evaluation, const FshOp *op, GPtrArray *operands
 {
     const FshReferenceJob *job = evaluation->job;
     FshTerm **terms = evaluation->reference->terms;
-    if (is_reduction(op)) {
+    if (fsh_op_has(op, FSH_REDUCES)) {
         FshTerm *results[3] = {0};
         bool is_done =
             fsh_evaluate_reduction(job, &evaluation->reductions[op->id], operands, results, error);
@@ -194,6 +212,7 @@ static bool evaluate(Evaluation *evaluation, const FshOp *op, GError **error)
     const FshArray *const *observed = evaluation->job->observed;
     g_autoptr(GPtrArray) operands = take_operands(evaluation, reading_op(evaluation, op));
     count_roundings(evaluation, op);
+    trace_copies(evaluation, op);
     if (!compute(evaluation, op, operands, error))
         return false;
     for (int i = 0; observed && i < op->outputs.count; i++)
@@ -211,8 +230,11 @@ FshReference *fsh_reference_new(const FshReferenceJob *job, FshTensorList wanted
                                 .tensor_count = fusion->tensors.count,
                                 .terms = FSH_NEW_ARRAY(arena, FshTerm *, fusion->tensors.count),
                                 .roundings = FSH_NEW_ARRAY(arena, double, fusion->tensors.count)};
-    Evaluation evaluation = {job, reference, FSH_NEW_ARRAY(arena, FshReduction, fusion->ops.count),
+    Evaluation evaluation = {job,
+                             reference,
+                             FSH_NEW_ARRAY(arena, FshReduction, fusion->ops.count),
                              FSH_NEW_ARRAY(arena, int, fusion->tensors.count),
+                             FSH_NEW_ARRAY(arena, bool, fusion->tensors.count),
                              FSH_NEW_ARRAY(arena, bool, fusion->tensors.count)};
     FSH_EACH (tensor, wanted)
         evaluation.is_wanted[tensor->id] = true;
@@ -298,20 +320,12 @@ static bool rounds(const FshTensor *tensor)
     const FshOp *op = tensor->definition;
     if (!op || !fsh_dtype_is_real(tensor->dtype))
         return false;
-    if (is_reduction(op))
+    if (fsh_op_has(op, FSH_REDUCES))
         return !tensor->has_root;
     if (op->kind != FSH_POINTWISE || op->op == FSH_OP_SET)
         return false;
     const FshTensor *operand = op->operands.items[0].tensor;
     return op->op != FSH_OP_CAST || !operand || !fsh_cast_is_exact(operand->dtype, tensor->dtype);
-}
-
-static double element_count(const FshTensor *tensor)
-{
-    double count = 1;
-    FSH_EACH (axis, tensor->logical)
-        count *= axis->kind == FSH_AXIS_ITERATION ? (double)fsh_size(axis->extent) : 1;
-    return count;
 }
 
 FshTensorList fsh_tensors_to_observe(FshArena *arena, const FshFusion *fusion)
@@ -321,7 +335,7 @@ FshTensorList fsh_tensors_to_observe(FshArena *arena, const FshFusion *fusion)
     FshTensorList live = fsh_live_tensors(arena, fusion);
     FSH_EACH (tensor, live)
         if (tensor->is_input || tensor->is_output ||
-            (is_reduction(tensor->definition) && !tensor->has_root))
+            (fsh_op_has(tensor->definition, FSH_REDUCES) && !tensor->has_root))
             most = MAX(most, element_count(tensor));
     FshTensorList chosen = {0};
     FSH_EACH (tensor, live)

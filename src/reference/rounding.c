@@ -55,7 +55,7 @@ FshEstimate fsh_estimate_cast(FshEstimate estimate, FshDType from, FshDType to)
         return (FshEstimate){.integer = wrapped.integer, radius};
     }
     /* A wide value may reach a half by way of f32, or an f32 by way of the reference's f64. */
-    if (fsh_dtype_is_half(to) && from != FSH_F32 && isfinite(real))
+    if (fsh_dtype_is_narrow(to) && from != FSH_F32 && isfinite(real))
         radius += fsh_real_distance(real, (float)real);
     else if (!is_real && fabs(real) > 0x1p53)
         radius += fabs(real) * 0x1p-52;

@@ -13,12 +13,6 @@ typedef struct {
 /* Of the arithmetic on a real dtype. Halves are computed in f32. */
 const FshPrecision *fsh_precision(FshDType dtype);
 
-/* Whether it leaves every value as it is: the same dtype, or a wider real. */
-static inline bool fsh_cast_is_exact(FshDType from, FshDType to)
-{
-    return from == to || (fsh_dtype_is_real(from) && to >= FSH_F32 && to > from);
-}
-
 FshEstimate fsh_estimate_cast(FshEstimate estimate, FshDType from, FshDType to);
 
 /* `dtype` is that of the operands; for `where`, of the last two. Not for casts. */

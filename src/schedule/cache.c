@@ -50,8 +50,8 @@ static FshTensor *new_copy(FshFusion *fusion, FshTensor *source, int segment)
 static bool check_plain_use(const FshTensor *tensor, const FshTensor *consumer, GError **error)
 {
     const FshOp *op = consumer->definition;
-    bool is_table = fsh_is_lookup(op) && op->operands.items[0].tensor == tensor;
-    if (op->kind == FSH_SLICE || op->kind == FSH_PAD || is_table)
+    bool is_table = fsh_op_has(op, FSH_LOOKS_UP) && op->operands.items[0].tensor == tensor;
+    if (fsh_op_has(op, FSH_RESIZES) || is_table)
         return fsh_fail(error, FSH_ERROR_SCHEDULE,
                         "cannot cache %s for %s, which %s it, so other threads would need its "
                         "registers; cache %s instead, or list the consumers that you mean, as in N "

@@ -7,8 +7,7 @@
 bool fsh_can_recompute(const FshTensor *tensor)
 {
     const FshOp *op = tensor->definition;
-    return op && (op->kind == FSH_POINTWISE || op->kind == FSH_BROADCAST ||
-                  op->kind == FSH_SQUEEZE || op->kind == FSH_EXPAND || op->kind == FSH_RESHAPE);
+    return op && fsh_op_has(op, FSH_RECOMPUTABLE);
 }
 
 static bool check_recompute(const FshFusion *fusion, const FshTensor *tensor,

@@ -118,7 +118,7 @@ static bool check_tensors(FshTensorList tensors, GError **error)
         return fsh_fail(error, FSH_ERROR_SCHEDULE, "rfactor needs the result of a reduction");
     const FshTensor *first = tensors.items[0];
     const FshOp *op = first->definition;
-    if (!op || (op->kind != FSH_REDUCTION && op->kind != FSH_WELFORD))
+    if (!op || !fsh_op_has(op, FSH_REDUCES))
         return fsh_fail(error, FSH_ERROR_SCHEDULE,
                         "%s is not the result of a reduction; rfactor the tensor whose loops have "
                         "reduction axes, printed as rS",
@@ -194,7 +194,7 @@ static FshDType partial_dtype(const FshTensor *tensor)
 {
     FshOperator op = tensor->definition->op;
     bool rounds = op == FSH_OP_ADD || op == FSH_OP_MUL;
-    return rounds && fsh_dtype_is_half(tensor->dtype) ? FSH_F32 : tensor->dtype;
+    return rounds && fsh_dtype_is_narrow(tensor->dtype) ? FSH_F32 : tensor->dtype;
 }
 
 const FshTensor *fsh_partial_stage_of(const FshTensor *tensor)
@@ -210,7 +210,7 @@ bool fsh_holds_widened_partials(const FshTensor *tensor)
     const FshTensor *operand = tensor;
     for (const FshTensor *stage; (stage = fsh_partial_stage_of(operand));)
         operand = stage->definition->operands.items[0].tensor;
-    return tensor->dtype != operand->dtype && fsh_dtype_is_half(operand->dtype);
+    return tensor->dtype != operand->dtype && fsh_dtype_is_narrow(operand->dtype);
 }
 
 static FshTensor *factor_tensor(FshArena *arena, FshFusion *fusion, FshTensor *tensor,

@@ -72,8 +72,8 @@ static bool settle_meaning(const char *path, const char *code, FshDType dtype,
                            FshArrayMeaning *meaning, GError **error)
 {
     bool is_raw = g_str_equal(code, "V2");
-    bool could_be_bits =
-        fsh_dtype_is_half(dtype) && (is_raw || g_str_equal(code, "u2") || g_str_equal(code, "i2"));
+    bool could_be_bits = fsh_dtype_is_narrow(dtype) &&
+                         (is_raw || g_str_equal(code, "u2") || g_str_equal(code, "i2"));
     if (*meaning == FSH_UNSAID && could_be_bits && !is_raw)
         return fsh_fail(error, FSH_ERROR_USAGE,
                         "%s holds %s, which may be the bits of %s values or plain numbers; add "

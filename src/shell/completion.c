@@ -136,8 +136,9 @@ static void offer_parallel_types(Completer *completer)
 static void offer_dtypes_with(Completer *completer, const char *suffix)
 {
     for (int i = 0; i < FSH_DTYPE_COUNT; i++)
-        offer(completer,
-              fsh_arena_printf(completer->arena, "%s%s", fsh_dtype_name((FshDType)i), suffix));
+        if (!fsh_dtype_is_unsigned((FshDType)i))
+            offer(completer,
+                  fsh_arena_printf(completer->arena, "%s%s", fsh_dtype_name((FshDType)i), suffix));
 }
 
 static void offer_dtypes(Completer *completer)

@@ -17,7 +17,7 @@ static FshTensor *call_operator(FshBuilder *builder, const FshArgument *argument
 
 static bool is_callable(FshOperator op)
 {
-    return op != FSH_OP_CAST && fsh_operator_info(op)->typing != FSH_TYPING_DRAW;
+    return op != FSH_OP_CAST;
 }
 
 /* Only where the name does not say it all. */

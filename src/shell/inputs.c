@@ -117,7 +117,8 @@ FshGlobalMemory *fsh_session_memory_to_measure(FshSession *session, const FshPro
     FshGlobalMemory *memory = set ? fsh_global_memory_new(program, error) : NULL;
     FSH_EACH (buffer, program->buffers)
         if (memory && buffer->role == FSH_BUFFER_INPUT)
-            fsh_global_write(memory, buffer, fsh_input_set_job(set).inputs[buffer->tensor->id]);
+            fsh_global_write(memory, buffer,
+                             fsh_input_set_job(set).inputs[fsh_buffer_tensor(program, buffer)->id]);
     return memory;
 }
 

@@ -40,7 +40,7 @@ static bool find_operator(const FshNode *node, FshOperator *op, GError **error)
             strcmp(operators[i].symbol, node->name) == 0)
             return true;
     }
-    for (*op = FSH_OP_NEG; is_call && *op < FSH_OP_RANDOM; ++*op) {
+    for (*op = FSH_OP_NEG; is_call && *op < FSH_OPERATOR_COUNT; ++*op) {
         const FshOperatorInfo *info = fsh_operator_info(*op);
         if (info->arity == node->children.count && fsh_same_word(info->name, node->name))
             return true;
@@ -163,8 +163,10 @@ static bool inspect_element(const FshInspector *inspector, const FshNode *node, 
                  ? fsh_whole_buffer(inspector->viewpoint.machine->program, tile.tensor)
                  : NULL;
     if (buffer)
-        return read_place(inspector, buffer, fsh_layout_offset(buffer->layout, tile.starts), value,
-                          error);
+        return read_place(
+            inspector, buffer,
+            fsh_element_index(inspector->viewpoint.machine->program, buffer, tile.starts), value,
+            error);
     if (!inspector->debugger)
         return fsh_fail_at(error, node->position, FSH_ERROR_USAGE,
                            "here %s can only be read as the CUDA reads it: %s.buffer[INDEX]",

@@ -96,7 +96,9 @@ bool fsh_inspect_tile(const FshInspector *inspector, const FshNode *node, FshTil
     FshAccess access = fsh_quoted_access(&inspector->viewpoint, node);
     bool is_coordinate =
         access.buffer && tile->rank == 1 && node->children.items[1]->kind == FSH_NODE_NUMBER;
-    if (access.buffer && access.buffer->tensor == tile->tensor && !is_coordinate)
+    if (access.buffer &&
+        fsh_buffer_tensor(inspector->viewpoint.machine->program, access.buffer) == tile->tensor &&
+        !is_coordinate)
         return inspect_quoted_element(inspector, node, &access, tile, error);
     return inspect_subscripts(inspector, node, name->name, tile, error);
 }
@@ -106,8 +108,9 @@ static bool is_element_in_place(const FshInspector *inspector, const FshNode *no
                                 const FshBuffer *buffer, int64_t size)
 {
     int64_t index;
-    return buffer->layout && inspect_integer(inspector, node->children.items[1], &index, NULL) &&
-           index >= 0 && index < size && fsh_layout_offset(buffer->layout, &index) == index;
+    return buffer->is_whole && inspect_integer(inspector, node->children.items[1], &index, NULL) &&
+           index >= 0 && index < size &&
+           fsh_element_index(inspector->viewpoint.machine->program, buffer, &index) == index;
 }
 
 const FshBuffer *fsh_addressed_buffer(const FshInspector *inspector, const FshNode *node)
@@ -120,17 +123,16 @@ const FshBuffer *fsh_addressed_buffer(const FshInspector *inspector, const FshNo
         return NULL;
     const FshBuffer *buffer = fsh_find_buffer(&inspector->viewpoint, name->name);
     if (!buffer || is_explicit || !fsh_fusion_find(inspector->fusion, name->name).tensor ||
-        !buffer->tensor)
+        buffer->rank < 0)
         return buffer;
-    int64_t shape[FSH_MAX_RANK];
     if (node->kind != FSH_NODE_SUBSCRIPT)
         return buffer->is_scalar ? buffer : NULL;
     if (node->children.count != 2)
         return NULL;
-    if (fsh_tensor_shape(buffer->tensor, shape) != 1)
+    if (buffer->rank != 1)
         return buffer;
     return fsh_quoted_access(&inspector->viewpoint, node).buffer &&
-                   !is_element_in_place(inspector, node, buffer, shape[0])
+                   !is_element_in_place(inspector, node, buffer, buffer->shape[0])
                ? buffer
                : NULL;
 }

@@ -81,7 +81,7 @@ bool fsh_check_stored(const FshProgram *program, const FshTensor *tensor, FshPos
                            "%s is an input, so no thread writes it; name a tensor that reads it",
                            tensor->name);
     FSH_EACH (buffer, program->buffers) {
-        if (buffer->tensor == tensor)
+        if (fsh_buffer_tensor(program, buffer) == tensor)
             return true;
     }
     return fsh_fail_at(error, position, FSH_ERROR_USAGE,

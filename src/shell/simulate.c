@@ -58,7 +58,7 @@ static const char *locate_mismatch(FshSession *session, const FshProgram *progra
     if (!wrong.is_found)
         return "every value that one tensor passes to another is right, so the output's own "
                "reduction or its address is at fault; `origin` follows an element back";
-    const FshTensor *tensor = wrong.touch.buffer->tensor;
+    const FshTensor *tensor = wrong.touch.tensor;
     FshValue expected = fsh_estimate_value(
         fsh_reference_element(reference, tensor, wrong.touch.coordinates), tensor->dtype);
     FshPause *pause = fsh_pause_at(session, program, &wrong.touch.moment);

@@ -18,8 +18,8 @@ static const FshBuffer **output_buffers(const FshFinishedRun *run, const FshProg
     const FshBuffer **buffers = FSH_NEW_ARRAY(run->arena, const FshBuffer *,
                                               fsh_session_fusion(run->session)->tensors.count);
     FSH_EACH (buffer, program->buffers)
-        if (buffer->layout)
-            buffers[buffer->tensor->id] = buffer;
+        if (buffer->is_whole)
+            buffers[fsh_buffer_tensor(program, buffer)->id] = buffer;
     return buffers;
 }
 

@@ -18,7 +18,7 @@ static uint64_t start_offset(const FshSite *site)
     if (site->buffer->memory == FSH_SHARED)
         return (uint64_t)site->buffer->offset;
     return site->buffer->memory == FSH_LOCAL ? MAX(site->home->root->alignment, site->element_bytes)
-                                             : fsh_global_lead(site->buffer);
+                                             : fsh_root_buffer(site->buffer)->lead;
 }
 
 static inline FshFaultKind judge_index(const FshSite *site, int64_t index)
@@ -175,27 +175,30 @@ static inline void show(const FshBlockState *block, const FshSite *site)
         observer->see(observer->data, block, site);
 }
 
+bool fsh_load_unordered(FshBlockState *block, const FshSite *site)
+{
+    bool is_contiguous;
+    if (!fsh_check_bounds(block, site, &is_contiguous))
+        return false;
+    if (site->buffer->memory == FSH_LOCAL)
+        move_local(block, site);
+    else
+        move_memory(block, site, is_contiguous, false);
+    return true;
+}
+
 bool fsh_perform_load(FshBlockState *block, const FshSite *site)
 {
-    bool is_local = site->buffer->memory == FSH_LOCAL;
-    if (!site->is_in_place) {
-        bool is_contiguous;
-        if (!fsh_check_bounds(block, site, &is_contiguous)) {
-            if (site->is_quiet)
-                block->alarm.kind = FSH_FAULT_NONE;
-            return site->is_quiet;
-        }
-        if (is_local)
-            move_local(block, site);
-        else
-            move_memory(block, site, is_contiguous, false);
-    }
+    bool is_loaded = site->is_in_place || fsh_load_unordered(block, site);
     if (site->is_quiet)
-        return true;
+        block->alarm.kind = FSH_FAULT_NONE;
+    if (site->is_quiet || !is_loaded)
+        return site->is_quiet;
     show(block, site);
     if (!block->machine->checks)
         return true;
-    return is_local ? fsh_check_local_read(block, site) : fsh_check_reads(block, site);
+    return site->buffer->memory == FSH_LOCAL ? fsh_check_local_read(block, site)
+                                             : fsh_check_reads(block, site);
 }
 
 bool fsh_perform_store(FshBlockState *block, const FshSite *site)

@@ -67,6 +67,9 @@ typedef struct {
     FshStamp now;     /* this block and its clock */
     FshStamp barrier; /* the clock just after the last barrier */
     FshStamp fence;
+    FshStamp horizon; /* the machine's, as of the block's last barrier */
+    FshStamp touched; /* the clock at its last access to global memory */
+    bool has_added;   /* to a counter in this turn, and has not polled since */
     GArray *acquisitions;
     GHashTable *duplicates; /* who wrote a place that others wrote with the same value */
     GArray *copies;         /* asynchronous ones in flight */
@@ -80,7 +83,7 @@ typedef struct {
 
 typedef enum {
     FSH_BLOCK_PAUSED,
-    FSH_BLOCK_WAITING, /* at a grid barrier */
+    FSH_BLOCK_WAITING, /* to poll for other blocks */
     FSH_BLOCK_DONE,
     FSH_BLOCK_ALARMED,
     FSH_BLOCK_STOPPED, /* by Ctrl-C, or by another block's alarm */
@@ -102,6 +105,8 @@ FshBlockStatus fsh_block_run(FshBlockState *block);
 bool fsh_check_bounds(FshBlockState *block, const FshSite *site, bool *is_contiguous);
 bool fsh_perform_load(FshBlockState *block, const FshSite *site);
 bool fsh_perform_store(FshBlockState *block, const FshSite *site);
+/* The same load, which no checker of races sees. */
+bool fsh_load_unordered(FshBlockState *block, const FshSite *site);
 /* Where a buffer's element is now. A local's is in the form of a slot. */
 char *fsh_element_address(const FshBlockState *block, const FshBuffer *buffer, const FshHome *home,
                           int64_t index, int lane);
@@ -125,9 +130,14 @@ FshFaultKind fsh_judge_memory(const FshMachine *machine, const FshBlockState *bl
 
 /* ordering.c */
 void fsh_begin_ordering(FshBlockState *block);
+/* A later turn of a block that waited. */
+void fsh_resume_ordering(FshBlockState *block);
 void fsh_pass_barrier(FshBlockState *block);
 void fsh_pass_fence(FshBlockState *block);
 bool fsh_perform_atomic(FshBlockState *block, const FshInstruction *instruction);
+bool fsh_perform_poll(FshBlockState *block, const FshSite *site);
+/* The counter that `site` polls, if the block's last addition to it covers all that it did. */
+const void *fsh_counter_arrived_at(const FshBlockState *block, const FshSite *site);
 bool fsh_has_acquired(const FshBlockState *block, FshStamp stamp, int lane);
 void fsh_issue_copy(FshBlockState *block, const FshSite *site, int64_t index, int lane);
 void fsh_commit_copies(FshBlockState *block);

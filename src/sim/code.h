@@ -2,7 +2,7 @@
 #pragma once
 
 #include "base/limits.h"
-#include "kernel/kernel.h"
+#include "kernel/provenance.h"
 #include "sim/lanes.h"
 
 enum { FSH_MATRIX_SIDE = 8 }; /* of what ldmatrix moves */
@@ -34,7 +34,8 @@ struct FshPoint {
     const FshPoint *caller;
     int depth; /* of calls */
     const FshBinding *scope;
-    bool is_after; /* the statement has just written to memory */
+    bool is_after;           /* the statement has just written to memory */
+    const FshTensor *tensor; /* that it helps to compute, or NULL */
 };
 
 /* Where a buffer lies while one kernel runs. */
@@ -56,7 +57,8 @@ typedef struct {
     int id; /* dense in the kernel */
     const FshPoint *point;
     const FshAccess *access;
-    const FshBuffer *buffer; /* never a parameter */
+    const FshBuffer *buffer; /* never a parameter or a view */
+    const FshTensor *tensor; /* that the buffer holds, or NULL */
     const FshHome *home;
     const FshHome *root_home;
     int element_bytes;
@@ -90,7 +92,7 @@ typedef enum {
     FSH_DO_JUMP_UNLESS,
     FSH_DO_NEXT, /* uniform `out` += `b`, and back to `target` while it is below `a` */
     FSH_DO_BARRIER,
-    FSH_DO_GRID_BARRIER,
+    FSH_DO_POLL, /* a load that other blocks get their turns before */
     FSH_DO_FENCE,
     FSH_DO_ATOMIC_ADD, /* adds the site's value, and gives the old one in `out` */
     FSH_DO_ASYNC_COMMIT,
@@ -139,13 +141,13 @@ typedef struct {
     int64_t row_count;
     int mask_depth;
     int shared_granule; /* the bytes of the smallest shared element */
-    bool has_grid_barrier;
+    bool has_waits;     /* for other blocks, so all must exist at once */
     bool has_atomics;
 } FshCode;
 
 /* Observed code pauses at each statement, and knows the coordinates of what it touches. */
-const FshCode *fsh_compile_kernel(FshArena *arena, const FshKernel *kernel, bool checks,
-                                  bool is_observed);
+const FshCode *fsh_compile_kernel(FshArena *arena, const FshProgram *program,
+                                  const FshKernel *kernel, bool checks, bool is_observed);
 
 static inline const FshPoint *fsh_outermost_point(const FshPoint *point)
 {

@@ -1,4 +1,5 @@
 /* Compiles a kernel's statements to register code. */
+#include "kernel/effects.h"
 #include "sim/compiler.h"
 
 enum { FRAGMENT_A = 8, FRAGMENT_B = 4, FRAGMENT_C = 4 };
@@ -8,7 +9,12 @@ static void compile_block(FshCompiler *compiler, FshBlock block, const FshPoint 
 static void mark(FshCompiler *compiler, const FshStmt *stmt, const FshPoint *caller, bool is_after)
 {
     FshPoint *point = FSH_NEW(compiler->arena, FshPoint);
-    *point = (FshPoint){stmt, caller, caller ? caller->depth + 1 : 0, compiler->scope, is_after};
+    *point = (FshPoint){stmt,
+                        caller,
+                        caller ? caller->depth + 1 : 0,
+                        compiler->scope,
+                        is_after,
+                        fsh_stmt_tensor(compiler->program, stmt)};
     compiler->point = point;
     g_hash_table_remove_all(compiler->computed);
     if (compiler->is_observed && stmt->kind != FSH_STMT_DECLARE)
@@ -50,6 +56,78 @@ static void compile_if(FshCompiler *compiler, const FshStmt *stmt)
     fsh_end_branch(compiler, branch);
 }
 
+static bool is_loop(const FshStmt *stmt)
+{
+    return stmt->kind == FSH_STMT_FOR || stmt->kind == FSH_STMT_WHILE;
+}
+
+/* Whether a lane can skip the rest of `block`: by a return, or else by a break if those count. */
+static bool may_leave(FshBlock block, bool counts_breaks)
+{
+    FSH_EACH (stmt, block)
+        if (stmt->kind == FSH_STMT_RETURN || (stmt->kind == FSH_STMT_BREAK && counts_breaks) ||
+            may_leave(stmt->body, counts_breaks && !is_loop(stmt)) ||
+            may_leave(stmt->otherwise, counts_breaks))
+            return true;
+    return false;
+}
+
+/* Returns the exit to put back at the end of `body`. */
+static FshExit *open_exit(FshCompiler *compiler, FshExit *exit, FshBlock body)
+{
+    exit->outer = compiler->exit;
+    if (may_leave(body, true)) {
+        exit->stays = fsh_stack_registers(compiler, FSH_BOOL, true, 1);
+        fsh_emit_move(compiler, exit->stays, fsh_emit_integer(compiler, FSH_BOOL, true), false);
+        compiler->exit = exit;
+    }
+    return exit->outer;
+}
+
+static void compile_exit(FshCompiler *compiler, const FshStmt *stmt)
+{
+    for (const FshExit *exit = compiler->exit;; exit = exit->outer) {
+        fsh_emit_move(compiler, exit->stays, fsh_emit_integer(compiler, FSH_BOOL, false), true);
+        if (stmt->value && !exit->is_loop)
+            fsh_emit_move(compiler, exit->result, fsh_compile_expr(compiler, stmt->value), true);
+        if (stmt->kind == FSH_STMT_BREAK || !exit->is_loop)
+            return;
+    }
+}
+
+/* Returns the jump out of the loop. */
+static int leave_unless(FshCompiler *compiler, FshBranch branch, FshRegister goes_on)
+{
+    if (branch.is_varying)
+        goes_on = fsh_emit_varying(compiler, goes_on);
+    return fsh_emit(compiler, (FshInstruction){.opcode = branch.is_varying ? FSH_DO_KEEP_IF
+                                                                           : FSH_DO_JUMP_UNLESS,
+                                               .a = goes_on.offset});
+}
+
+static void compile_while(FshCompiler *compiler, const FshStmt *stmt)
+{
+    const FshPoint *caller = compiler->point->caller;
+    FshExit exit = {.is_loop = true};
+    FshExit *outer = open_exit(compiler, &exit, stmt->body);
+    FshRegister all = fsh_emit_varying(compiler, fsh_emit_integer(compiler, FSH_BOOL, true));
+    FshBranch branch = fsh_begin_branch(compiler, all, true);
+    int top = compiler->code->body.count;
+    compiler->in_while = true;
+    int leave = leave_unless(compiler, branch, fsh_compile_expr(compiler, stmt->value));
+    compiler->in_while = false;
+    compiler->loop_depth++;
+    compile_block(compiler, stmt->body, caller);
+    compiler->loop_depth--;
+    int broke = compiler->exit == &exit ? leave_unless(compiler, branch, exit.stays) : leave;
+    mark(compiler, stmt, caller, false);
+    fsh_emit(compiler, (FshInstruction){.opcode = FSH_DO_JUMP, .target = top});
+    fsh_aim_here(compiler, leave);
+    fsh_aim_here(compiler, broke);
+    fsh_end_branch(compiler, branch);
+    compiler->exit = outer;
+}
+
 static FshRegister compile_step(FshCompiler *compiler, const FshStmt *stmt)
 {
     FshDType dtype = stmt->variable->dtype;
@@ -66,10 +144,7 @@ static void repeat_in_general(FshCompiler *compiler, const FshStmt *stmt, FshReg
     g_hash_table_remove_all(compiler->computed);
     FshRegister goes_on =
         fsh_emit_binary(compiler, FSH_OP_LT, index, fsh_compile_expr(compiler, stmt->value));
-    int leave =
-        fsh_emit(compiler,
-                 (FshInstruction){.opcode = branch.is_varying ? FSH_DO_KEEP_IF : FSH_DO_JUMP_UNLESS,
-                                  .a = goes_on.offset});
+    int leave = leave_unless(compiler, branch, goes_on);
     fsh_emit(compiler, (FshInstruction){.opcode = FSH_DO_JUMP, .target = top});
     fsh_aim_here(compiler, leave);
 }
@@ -88,12 +163,17 @@ static void compile_for(FshCompiler *compiler, const FshStmt *stmt)
     fsh_emit_move(compiler, index, start, false);
     bind(compiler, stmt->variable, index);
 
+    FshExit exit = {.is_loop = true};
+    FshExit *outer_exit = open_exit(compiler, &exit, stmt->body);
+    bool has_exit = compiler->exit == &exit;
+    FshRegister enters = fsh_emit_binary(compiler, FSH_OP_LT, index, bound);
     FshBranch branch =
-        fsh_begin_branch(compiler, fsh_emit_binary(compiler, FSH_OP_LT, index, bound), true);
+        fsh_begin_branch(compiler, has_exit ? fsh_emit_varying(compiler, enters) : enters, true);
     int top = compiler->code->body.count;
     compiler->loop_depth++;
     compile_block(compiler, stmt->body, caller);
     compiler->loop_depth--;
+    int broke = has_exit ? leave_unless(compiler, branch, exit.stays) : branch.jump;
 
     mark(compiler, stmt, caller, false);
     if (!branch.is_varying && stmt->value->is_stable && (!stmt->step || stmt->step->is_stable))
@@ -106,13 +186,18 @@ static void compile_for(FshCompiler *compiler, const FshStmt *stmt)
                                             .is_outermost = compiler->loop_depth == 0});
     else
         repeat_in_general(compiler, stmt, index, branch, top);
+    fsh_aim_here(compiler, broke);
     fsh_end_branch(compiler, branch);
+    compiler->exit = outer_exit;
     fsh_leave_scope(compiler, outer);
 }
 
-static void compile_call(FshCompiler *compiler, const FshStmt *stmt)
+static FshRegister compile_call(FshCompiler *compiler, const FshStmt *stmt)
 {
     const FshFunction *function = stmt->function;
+    FshExit exit = {
+        .result = fsh_stack_registers(compiler, function->result, true, function->has_result)};
+    int64_t top = compiler->stack_top;
     const FshBinding *outer = compiler->scope;
     for (int i = 0; i < function->parameters.count; i++) {
         const FshVariable *parameter = function->parameters.items[i];
@@ -127,8 +212,12 @@ static void compile_call(FshCompiler *compiler, const FshStmt *stmt)
         g_assert(binding.buffer->dtype == binding.actual->dtype);
         fsh_push_binding(compiler, binding);
     }
+    FshExit *outer_exit = open_exit(compiler, &exit, function->body);
     compile_block(compiler, function->body, compiler->point);
+    compiler->exit = outer_exit;
+    compiler->stack_top = top;
     fsh_leave_scope(compiler, outer);
+    return exit.result;
 }
 
 static FshRegister load(FshCompiler *compiler, const FshAccess *access, int width, bool is_vector)
@@ -227,7 +316,7 @@ static FshRegister compile_exchange(FshCompiler *compiler, const FshStmt *stmt)
                                   .is_wide = fsh_slot_bytes(dtype) == 8};
     if (stmt->kind == FSH_STMT_ATOMIC_ADD) {
         FshSite *site = fsh_compile_site(compiler, &stmt->target, 1, false);
-        g_assert(dtype == FSH_I32 && site->buffer->dtype == FSH_I32);
+        g_assert(!fsh_dtype_is_real(dtype) && site->width == 1 && site->element_bytes == 4);
         site->is_write = true;
         site->value = value;
         instruction.opcode = FSH_DO_ATOMIC_ADD;
@@ -238,8 +327,11 @@ static FshRegister compile_exchange(FshCompiler *compiler, const FshStmt *stmt)
     return result;
 }
 
-static void compile_declare(FshCompiler *compiler, const FshBuffer *buffer)
+static void compile_declare(FshCompiler *compiler, const FshStmt *stmt)
 {
+    const FshBuffer *buffer = stmt->target.buffer;
+    if (buffer->role == FSH_BUFFER_VIEW)
+        return;
     const FshHome *home = fsh_find_home(compiler, buffer);
     fsh_push_binding(compiler, (FshBinding){.buffer = buffer, .actual = buffer});
     if (compiler->checks && buffer->memory == FSH_LOCAL)
@@ -255,66 +347,85 @@ static void compile_assign(FshCompiler *compiler, const FshStmt *stmt)
 
 static void compile_store(FshCompiler *compiler, const FshStmt *stmt)
 {
-    FshRegister value = fsh_compile_expr(compiler, stmt->value);
-    fsh_emit_store(compiler, fsh_compile_site(compiler, &stmt->target, 1, false), value);
+    fsh_compile_store(compiler, &stmt->target, fsh_compile_expr(compiler, stmt->value));
 }
 
 static void compile_ordering(FshCompiler *compiler, const FshStmt *stmt)
 {
     static const FshOpcode opcodes[] = {
-        [FSH_STMT_BARRIER] = FSH_DO_BARRIER,       [FSH_STMT_GRID_BARRIER] = FSH_DO_GRID_BARRIER,
-        [FSH_STMT_FENCE] = FSH_DO_FENCE,           [FSH_STMT_ASYNC_COMMIT] = FSH_DO_ASYNC_COMMIT,
+        [FSH_STMT_BARRIER] = FSH_DO_BARRIER,
+        [FSH_STMT_FENCE] = FSH_DO_FENCE,
+        [FSH_STMT_ASYNC_COMMIT] = FSH_DO_ASYNC_COMMIT,
         [FSH_STMT_ASYNC_WAIT] = FSH_DO_ASYNC_WAIT,
     };
-    compiler->code->has_grid_barrier |= stmt->kind == FSH_STMT_GRID_BARRIER;
     fsh_emit(compiler, (FshInstruction){.opcode = opcodes[stmt->kind]});
 }
 
-/* The statements that declare no variable. */
+static FshRegister compile_let(FshCompiler *compiler, const FshStmt *stmt)
+{
+    return initialise(compiler, stmt->variable, stmt->value);
+}
+
+/* One of the two. A task has neither: it never reaches the simulator. */
 static const struct {
-    void (*compile)(FshCompiler *compiler, const FshStmt *stmt);
-    bool stores;
-} actions[FSH_STMT_TASK + 1] = {
-    [FSH_STMT_ASSIGN] = {compile_assign, false},
-    [FSH_STMT_STORE] = {compile_store, true},
-    [FSH_STMT_COPY] = {compile_copy, true},
-    [FSH_STMT_FOR] = {compile_for, false},
-    [FSH_STMT_IF] = {compile_if, false},
-    [FSH_STMT_CALL] = {compile_call, false},
-    [FSH_STMT_BARRIER] = {compile_ordering, false},
-    [FSH_STMT_GRID_BARRIER] = {compile_ordering, false},
-    [FSH_STMT_FENCE] = {compile_ordering, false},
-    [FSH_STMT_ASYNC_COMMIT] = {compile_ordering, false},
-    [FSH_STMT_ASYNC_WAIT] = {compile_ordering, false},
-    [FSH_STMT_LOAD_MATRIX] = {compile_load_matrix, true},
-    [FSH_STMT_MMA] = {compile_mma, true},
+    void (*act)(FshCompiler *compiler, const FshStmt *stmt);
+    FshRegister (*yield)(FshCompiler *compiler, const FshStmt *stmt);
+} actions[] = {
+    [FSH_STMT_LET] = {.yield = compile_let},
+    [FSH_STMT_ASSIGN] = {.act = compile_assign},
+    [FSH_STMT_DECLARE] = {.act = compile_declare},
+    [FSH_STMT_STORE] = {.act = compile_store},
+    [FSH_STMT_COPY] = {.act = compile_copy},
+    [FSH_STMT_FOR] = {.act = compile_for},
+    [FSH_STMT_WHILE] = {.act = compile_while},
+    [FSH_STMT_IF] = {.act = compile_if},
+    [FSH_STMT_BREAK] = {.act = compile_exit},
+    [FSH_STMT_RETURN] = {.act = compile_exit},
+    [FSH_STMT_CALL] = {.yield = compile_call},
+    [FSH_STMT_BARRIER] = {.act = compile_ordering},
+    [FSH_STMT_FENCE] = {.act = compile_ordering},
+    [FSH_STMT_ATOMIC_ADD] = {.yield = compile_exchange},
+    [FSH_STMT_SHUFFLE] = {.yield = compile_exchange},
+    [FSH_STMT_ASYNC_COMMIT] = {.act = compile_ordering},
+    [FSH_STMT_ASYNC_WAIT] = {.act = compile_ordering},
+    [FSH_STMT_LOAD_MATRIX] = {.act = compile_load_matrix},
+    [FSH_STMT_MMA] = {.act = compile_mma},
+    [FSH_STMT_TASK] = {0},
 };
+G_STATIC_ASSERT(G_N_ELEMENTS(actions) == FSH_STMT_KIND_COUNT);
 
 static void compile_statement(FshCompiler *compiler, const FshStmt *stmt, const FshPoint *caller)
 {
     mark(compiler, stmt, caller, false);
-    if (stmt->kind == FSH_STMT_LET) {
-        bind(compiler, stmt->variable, initialise(compiler, stmt->variable, stmt->value));
-    } else if (stmt->kind == FSH_STMT_ATOMIC_ADD || stmt->kind == FSH_STMT_SHUFFLE) {
-        bind(compiler, stmt->variable, compile_exchange(compiler, stmt));
-    } else if (stmt->kind == FSH_STMT_DECLARE) {
-        compile_declare(compiler, stmt->target.buffer);
-    } else {
-        g_assert(actions[stmt->kind].compile);
-        int64_t top = compiler->stack_top;
-        actions[stmt->kind].compile(compiler, stmt);
-        compiler->stack_top = top;
-        if (actions[stmt->kind].stores)
-            mark(compiler, stmt, caller, true);
+    FshEffects effects = fsh_effects(stmt);
+    if (actions[stmt->kind].yield) {
+        FshRegister value = actions[stmt->kind].yield(compiler, stmt);
+        if (effects.declares)
+            bind(compiler, stmt->variable, value);
+        return;
     }
+    int64_t top = compiler->stack_top;
+    actions[stmt->kind].act(compiler, stmt);
+    compiler->stack_top = top;
+    if (effects.writes_target)
+        mark(compiler, stmt, caller, true);
 }
 
 static void compile_block(FshCompiler *compiler, FshBlock block, const FshPoint *caller)
 {
     const FshBinding *outer = compiler->scope;
     int64_t top = compiler->stack_top;
-    FSH_EACH (stmt, block)
-        compile_statement(compiler, stmt, caller);
+    FSH_LIST(FshBranch) remainders = {0};
+    for (int i = 0; i < block.count; i++) {
+        compile_statement(compiler, block.items[i], caller);
+        /* The rest of the block is for the lanes that stay. */
+        if (compiler->exit && i + 1 < block.count &&
+            may_leave((FshBlock){&block.items[i], 1, 1}, true))
+            FSH_PUSH(compiler->arena, remainders,
+                     fsh_begin_branch(compiler, compiler->exit->stays, true));
+    }
+    for (int i = remainders.count - 1; i >= 0; i--)
+        fsh_end_branch(compiler, remainders.items[i]);
     compiler->stack_top = top;
     fsh_leave_scope(compiler, outer);
 }
@@ -337,8 +448,8 @@ static void lay_out_launch(FshCompiler *compiler)
     }
 }
 
-const FshCode *fsh_compile_kernel(FshArena *arena, const FshKernel *kernel, bool checks,
-                                  bool is_observed)
+const FshCode *fsh_compile_kernel(FshArena *arena, const FshProgram *program,
+                                  const FshKernel *kernel, bool checks, bool is_observed)
 {
     g_autoptr(GHashTable) bindings = g_hash_table_new(NULL, NULL);
     g_autoptr(GHashTable) computed = g_hash_table_new(NULL, NULL);
@@ -348,6 +459,7 @@ const FshCode *fsh_compile_kernel(FshArena *arena, const FshKernel *kernel, bool
     code->kernel = kernel;
     code->homes = fsh_arena_table(arena, NULL, NULL);
     FshCompiler compiler = {.arena = arena,
+                            .program = program,
                             .code = code,
                             .checks = checks,
                             .is_observed = is_observed,
@@ -355,6 +467,8 @@ const FshCode *fsh_compile_kernel(FshArena *arena, const FshKernel *kernel, bool
                             .computed = computed,
                             .invariants = invariants};
     lay_out_launch(&compiler);
+    FshExit exit = {0};
+    open_exit(&compiler, &exit, kernel->body);
     compile_block(&compiler, kernel->body, NULL);
     fsh_emit(&compiler, (FshInstruction){.opcode = FSH_DO_END});
     return code;

@@ -23,6 +23,8 @@ void fsh_leave_scope(FshCompiler *compiler, const FshBinding *outer)
 
 const FshBuffer *fsh_actual_buffer(const FshCompiler *compiler, const FshBuffer *buffer)
 {
+    if (buffer->role == FSH_BUFFER_VIEW)
+        return fsh_actual_buffer(compiler, buffer->storage);
     const FshBinding *binding = g_hash_table_lookup(compiler->bindings, buffer);
     return binding ? binding->actual : buffer;
 }
@@ -71,8 +73,7 @@ FshHome *fsh_find_home(FshCompiler *compiler, const FshBuffer *buffer)
 static void compile_coordinates(FshCompiler *compiler, FshSite *site)
 {
     FshExprList coordinates = site->access->coordinates;
-    int64_t shape[FSH_MAX_RANK];
-    if (!site->buffer->tensor || fsh_tensor_shape(site->buffer->tensor, shape) != coordinates.count)
+    if (site->buffer->rank != coordinates.count)
         return;
     const FshVariable *element = site->width > 1 ? compiler->point->stmt->variable : NULL;
     int located = element ? site->width : 1;
@@ -104,15 +105,20 @@ FshSite *fsh_compile_site(FshCompiler *compiler, const FshAccess *access, int wi
     site->point = compiler->point;
     site->access = access;
     site->buffer = fsh_actual_buffer(compiler, access->buffer);
+    site->tensor = fsh_buffer_tensor(compiler->program, site->buffer);
     site->home = fsh_find_home(compiler, site->buffer);
     site->root_home = fsh_find_home(compiler, site->home->root);
     site->element_bytes = fsh_dtype_bytes(site->buffer->dtype);
-    site->width = width;
-    site->alignment = site->element_bytes * (is_vector ? width : 1);
+    int parts = fsh_dtype_bytes(access->buffer->dtype) / site->element_bytes;
+    site->width = width * parts;
+    site->alignment = site->element_bytes * (is_vector ? site->width : parts);
     site->is_quiet = compiler->in_coordinates;
     site->index = access->index
                       ? fsh_emit_cast(compiler, fsh_compile_expr(compiler, access->index), FSH_I64)
                       : fsh_emit_integer(compiler, FSH_I64, 0);
+    if (parts > 1)
+        site->index = fsh_emit_binary(compiler, FSH_OP_MUL, site->index,
+                                      fsh_emit_integer(compiler, FSH_I64, parts));
     if (compiler->is_observed && !site->is_quiet)
         compile_coordinates(compiler, site);
     if (!site->is_quiet) {
@@ -143,9 +149,13 @@ static void emit_access(FshCompiler *compiler, FshSite *site)
     FshHome *root = fsh_find_home(compiler, site->home->root);
     root->is_written = root->is_written || site->is_write;
     root->is_read = root->is_read || !site->is_write;
+    bool polls = compiler->in_while && !site->is_quiet && site->buffer->memory == FSH_GLOBAL &&
+                 site->access->buffer->is_volatile;
+    compiler->code->has_waits |= polls;
+    FshOpcode load = polls ? FSH_DO_POLL : FSH_DO_LOAD;
     if (!site->is_in_place || compiler->checks || compiler->is_observed)
-        fsh_emit(compiler, (FshInstruction){.opcode = site->is_write ? FSH_DO_STORE : FSH_DO_LOAD,
-                                            .site = site});
+        fsh_emit(compiler,
+                 (FshInstruction){.opcode = site->is_write ? FSH_DO_STORE : load, .site = site});
 }
 
 FshRegister fsh_emit_load(FshCompiler *compiler, FshSite *site)
@@ -176,6 +186,58 @@ void fsh_emit_store(FshCompiler *compiler, FshSite *site, FshRegister value)
             site->index = fsh_emit_varying(compiler, site->index);
     }
     emit_access(compiler, site);
+}
+
+/* A slot holds its element's bits, so it can be read as any dtype with slots of that size. */
+static FshRegister as(FshRegister value, FshDType dtype)
+{
+    value.dtype = dtype;
+    return value;
+}
+
+static FshDType bits_of(FshDType dtype)
+{
+    return fsh_slot_bytes(dtype) == 8 ? FSH_U64 : FSH_U32;
+}
+
+/* An element of a view is some elements of its storage, the first in the low bits. */
+static FshRegister compile_load(FshCompiler *compiler, const FshAccess *access)
+{
+    FshSite *site = fsh_compile_site(compiler, access, 1, false);
+    FshRegister parts = fsh_emit_load(compiler, site);
+    FshDType bits = bits_of(access->buffer->dtype);
+    FshRegister whole = fsh_emit_cast(compiler, as(parts, bits_of(parts.dtype)), bits);
+    for (int k = 1; k < site->width; k++) {
+        FshRegister part = as(fsh_nth_register(compiler, parts, k), bits_of(parts.dtype));
+        whole = fsh_emit_binary(
+            compiler, FSH_OP_BIT_OR, whole,
+            fsh_emit_binary(
+                compiler, FSH_OP_SHIFT_LEFT, fsh_emit_cast(compiler, part, bits),
+                fsh_emit_integer(compiler, bits, (int64_t)8 * site->element_bytes * k)));
+    }
+    return as(whole, access->buffer->dtype);
+}
+
+void fsh_compile_store(FshCompiler *compiler, const FshAccess *access, FshRegister value)
+{
+    FshSite *site = fsh_compile_site(compiler, access, 1, false);
+    FshDType dtype = site->buffer->dtype;
+    value = fsh_emit_cast(compiler, value, access->buffer->dtype);
+    if (site->width > 1) {
+        FshRegister whole = as(value, bits_of(value.dtype));
+        int bits = 8 * site->element_bytes;
+        value = fsh_stack_registers(compiler, FSH_U32, true, site->width);
+        for (int k = 0; k < site->width; k++) {
+            FshRegister part =
+                fsh_emit_binary(compiler, FSH_OP_SHIFT_RIGHT, whole,
+                                fsh_emit_integer(compiler, whole.dtype, (int64_t)bits * k));
+            part =
+                fsh_emit_binary(compiler, FSH_OP_BIT_AND, part,
+                                fsh_emit_integer(compiler, whole.dtype, (INT64_C(1) << bits) - 1));
+            fsh_emit_move(compiler, fsh_nth_register(compiler, value, k), part, false);
+        }
+    }
+    fsh_emit_store(compiler, site, as(value, dtype));
 }
 
 static FshRegister compile_variable(FshCompiler *compiler, const FshVariable *variable)
@@ -232,7 +294,7 @@ static FshRegister compile_afresh(FshCompiler *compiler, const FshExpr *expr)
         return fsh_emit_integer(compiler, expr->dtype,
                                 compiler->code->kernel->dims[expr->hardware]);
     case FSH_EXPR_LOAD:
-        return fsh_emit_load(compiler, fsh_compile_site(compiler, &expr->access, 1, false));
+        return compile_load(compiler, &expr->access);
     case FSH_EXPR_OPERATION:
         break;
     }

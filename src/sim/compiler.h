@@ -3,8 +3,18 @@
 
 #include "sim/code.h"
 
+/* A loop, function or kernel that some lanes may leave early. */
+typedef struct FshExit FshExit;
+struct FshExit {
+    bool is_loop;
+    FshRegister stays;  /* false in the lanes that have left */
+    FshRegister result; /* of a function that has one */
+    FshExit *outer;
+};
+
 typedef struct {
     FshArena *arena;
+    const FshProgram *program;
     FshCode *code;
     bool checks;
     bool is_observed;
@@ -18,6 +28,8 @@ typedef struct {
     int64_t flags; /* of the present mask */
     int mask_depth;
     int loop_depth;
+    FshExit *exit;  /* the innermost */
+    bool in_while;  /* in its condition */
     int lazy_depth; /* inside operands that not every lane evaluates */
     bool in_coordinates;
     bool lacks_variable; /* a coordinate named one that is out of scope */
@@ -60,5 +72,7 @@ FshRegister fsh_compile_expr(FshCompiler *compiler, const FshExpr *expr);
 /* A site with its index and coordinates computed. */
 FshSite *fsh_compile_site(FshCompiler *compiler, const FshAccess *access, int width,
                           bool is_vector);
+/* One element, also through a view. */
+void fsh_compile_store(FshCompiler *compiler, const FshAccess *access, FshRegister value);
 FshRegister fsh_emit_load(FshCompiler *compiler, FshSite *site);
 void fsh_emit_store(FshCompiler *compiler, FshSite *site, FshRegister value);

@@ -1,4 +1,4 @@
-/* Spreads the turns of a phase over the cores. */
+/* Spreads the turns of a round over the cores. */
 #include "base/allocate.h"
 #include "sim/machine.h"
 
@@ -89,14 +89,14 @@ static int useful_cores(const FshMachine *machine)
     }
     int cores = machine->options.threads ? machine->options.threads : (int)g_get_num_processors();
     cores = (int)MIN(cores, code->block_count);
-    while (cores > 1 && !code->has_grid_barrier &&
+    while (cores > 1 && !code->has_waits &&
            !fsh_check_memory(cores * fsh_block_bytes(code, machine->checks), "", NULL))
         cores /= 2;
     return elements < LEAST_SHARED_WORK ? 1 : cores;
 }
 
 /* False if the crew stopped early. */
-static bool run_phase(FshMachine *machine, int cores)
+static bool run_round(FshMachine *machine, int cores)
 {
     const FshCode *code = fsh_machine_code(machine);
     g_assert(cores > 0);
@@ -130,11 +130,11 @@ FshMachineStatus fsh_machine_run(FshMachine *machine, GError **error)
 {
     int cores = 1;
     while (machine->cursor.kernel < machine->program->kernels.count) {
-        if (machine->cursor.is_first_phase)
+        if (machine->cursor.is_first_round)
             cores = useful_cores(machine);
         if (!fsh_machine_provide_blocks(machine, cores, error))
             return FSH_MACHINE_FAILED;
-        if (run_phase(machine, cores) && fsh_machine_end_phase(machine))
+        if (run_round(machine, cores) && fsh_machine_end_round(machine))
             continue;
         if (machine->block)
             return FSH_MACHINE_ALARMED;

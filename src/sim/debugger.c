@@ -1,6 +1,7 @@
 /* Moves a paused machine. Going backwards is a replay that notes the last place at which going
  * forwards would have stopped. */
 #include "sim/debugger.h"
+#include "kernel/effects.h"
 
 /* One motion under way. */
 typedef struct {
@@ -70,8 +71,7 @@ FshViewpoint fsh_debugger_viewpoint(const FshDebugger *debugger)
 static bool is_followed(const FshDebugger *debugger, const FshBlockState *block, int lane)
 {
     return lane == followed_thread(debugger, block) &&
-           (!block->code->has_grid_barrier ||
-            block->number == debugger->block % block->code->block_count);
+           (!block->code->has_waits || block->number == debugger->block % block->code->block_count);
 }
 
 static bool condition_holds(Journey *journey, const FshBreakpoint *breakpoint,
@@ -113,7 +113,7 @@ static void see_store(void *data, const FshBlockState *block, const FshSite *sit
     for (int i = 0; site->is_write && site->located && i < journey->debugger->breakpoints.count;
          i++) {
         const FshBreakpoint *watch = &journey->debugger->breakpoints.items[i];
-        if (watch->watched.tensor != site->buffer->tensor)
+        if (watch->watched.tensor != site->tensor)
             continue;
         FSH_EACH_ACTIVE (lane, block->mask) {
             int64_t at[FSH_MAX_RANK];
@@ -130,12 +130,12 @@ bool fsh_is_stop(const FshStmt *stmt)
     return stmt && stmt->kind != FSH_STMT_DECLARE;
 }
 
-static bool computes(const FshPoint *point, const FshTensor *tensor)
+static bool computes(const FshProgram *program, const FshPoint *point, const FshTensor *tensor)
 {
     const FshStmt *stmt = point->stmt;
-    if (stmt->kind == FSH_STMT_CALL || stmt->kind == FSH_STMT_MMA)
-        return point->depth == 0 && stmt->tensor == tensor;
-    return stmt->target.buffer && stmt->target.buffer->tensor == tensor;
+    if (fsh_effects(stmt).together && !fsh_is_barrier(stmt) && stmt->kind != FSH_STMT_LOAD_MATRIX)
+        return point->depth == 0 && point->tensor == tensor;
+    return stmt->target.buffer && fsh_buffer_tensor(program, stmt->target.buffer) == tensor;
 }
 
 /* The thread that it stops for, which is the one followed if that will do; or -1. */
@@ -144,7 +144,8 @@ static int breaking_thread(Journey *journey, const FshBreakpoint *breakpoint)
     FshViewpoint viewpoint = fsh_debugger_viewpoint(journey->debugger);
     const FshBlockState *block = viewpoint.machine->block;
     if (breakpoint->stmt != block->point->stmt &&
-        !(breakpoint->tensor && computes(block->point, breakpoint->tensor)))
+        !(breakpoint->tensor &&
+          computes(block->machine->program, block->point, breakpoint->tensor)))
         return -1;
     if (fsh_is_active(block, viewpoint.thread) && condition_holds(journey, breakpoint, &viewpoint))
         return viewpoint.thread;

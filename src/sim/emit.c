@@ -163,7 +163,6 @@ FshRegister fsh_emit_operator(FshCompiler *compiler, FshOperator op, const FshRe
 
     /* Arithmetic on bools can leave 0 and 1, so it yields an integer for the caller to cast. */
     FshDType result = info->typing == FSH_TYPING_TEST                              ? FSH_BOOL
-                      : info->typing == FSH_TYPING_DRAW                            ? FSH_F64
                       : info->typing == FSH_TYPING_ARITHMETIC && dtype == FSH_BOOL ? FSH_I32
                                                                                    : dtype;
     return compute(compiler, pick(fsh_operator_loops(op, dtype), is_varying), result, is_varying,

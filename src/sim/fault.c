@@ -9,7 +9,9 @@ FshMoment fsh_describe_moment(const FshBlockState *block, const FshPoint *point,
                        .thread = lane,
                        .time = block->machine->cursor.time,
                        .stmt = point->stmt,
-                       .call = fsh_outermost_point(point)->stmt};
+                       .call = fsh_outermost_point(point)->stmt,
+                       .provenance = *fsh_stmt_provenance(block->machine->program,
+                                                          fsh_outermost_point(point)->stmt)};
 }
 
 bool fsh_site_coordinates(const FshBlockState *block, const FshSite *site, int lane, int element,
@@ -27,6 +29,7 @@ FshTouch fsh_describe_touch(const FshBlockState *block, const FshSite *site, int
 {
     FshTouch touch = {.moment = fsh_describe_moment(block, site->point, lane),
                       .buffer = site->buffer,
+                      .tensor = site->tensor,
                       .access = site->access,
                       .index = fsh_site_index(block, site, lane) + element,
                       .width = site->width,
@@ -206,10 +209,10 @@ bool fsh_diagnose(FshMachine *machine, FshFault *fault, GError **error)
     const FshBlockState *block = machine->block;
     FshAlarm alarm = block->alarm;
     *fault = (FshFault){.kind = alarm.kind, .is_in_flight = alarm.conflict & FSH_IN_FLIGHT};
-    if (alarm.kind == FSH_FAULT_DIVERGENCE) {
+    if (alarm.kind == FSH_FAULT_DIVERGENCE || alarm.kind == FSH_FAULT_DEADLOCK) {
         fault->touch.moment = fsh_describe_moment(block, alarm.point, alarm.lane);
         fault->touch.moment.time = block->paused_at;
-        fault->has_other = alarm.absent_lane >= 0;
+        fault->has_other = alarm.kind == FSH_FAULT_DIVERGENCE && alarm.absent_lane >= 0;
         fault->other.moment = (FshMoment){.kernel = block->code->kernel,
                                           .block = alarm.absent_block,
                                           .thread = alarm.absent_lane};
@@ -253,14 +256,16 @@ static bool is_all_written(const FshMachine *machine, const FshBuffer *buffer)
 static bool find_unwritten_element(const FshMachine *machine, const FshBuffer *buffer,
                                    FshTouch *touch)
 {
-    int64_t shape[FSH_MAX_RANK];
-    *touch = (FshTouch){.buffer = buffer, .rank = fsh_tensor_shape(buffer->tensor, shape)};
+    const int64_t *shape = buffer->shape;
+    *touch = (FshTouch){.buffer = buffer,
+                        .tensor = fsh_buffer_tensor(machine->program, buffer),
+                        .rank = buffer->rank};
     for (int axis = 0; axis < touch->rank; axis++) {
         if (shape[axis] == 0)
             return false;
     }
     for (;;) {
-        touch->index = fsh_layout_offset(buffer->layout, touch->coordinates);
+        touch->index = fsh_element_index(machine->program, buffer, touch->coordinates);
         if (fsh_judge_memory(machine, NULL, buffer, touch->index))
             return true;
         int axis = touch->rank;
@@ -274,7 +279,7 @@ static bool find_unwritten_element(const FshMachine *machine, const FshBuffer *b
 bool fsh_find_unwritten(const FshMachine *machine, FshFault *fault)
 {
     FSH_EACH (buffer, machine->program->buffers) {
-        if (!machine->checks || buffer->role != FSH_BUFFER_OUTPUT || !buffer->layout ||
+        if (!machine->checks || buffer->role != FSH_BUFFER_OUTPUT || !buffer->is_whole ||
             is_all_written(machine, buffer))
             continue;
         FshTouch touch;

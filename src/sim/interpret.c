@@ -71,7 +71,6 @@ static bool cooperate(FshBlockState *block, const FshInstruction *instruction)
 {
     switch (instruction->opcode) {
     case FSH_DO_BARRIER:
-    case FSH_DO_GRID_BARRIER:
         fsh_pass_barrier(block);
         return !block->machine->checks || fsh_check_whole_block(block, instruction->point);
     case FSH_DO_FENCE:
@@ -139,6 +138,14 @@ FshBlockStatus fsh_block_run(FshBlockState *block)
         case FSH_DO_NEXT:
             jumps = step_loop(block, at);
             break;
+        case FSH_DO_POLL:
+            /* Just after its own atomic a block looks at once, as it may on a GPU, so that a wait
+             * which ends too soon shows. The last block has nobody to run ahead of. */
+            if (!block->has_added || block->number + 1 == block->code->block_count)
+                return suspend(block, at, FSH_BLOCK_WAITING);
+            if (!fsh_perform_poll(block, at->site))
+                return FSH_BLOCK_ALARMED;
+            continue;
         case FSH_DO_MARK:
             return suspend(block, at, FSH_BLOCK_PAUSED);
         case FSH_DO_END:
@@ -146,8 +153,6 @@ FshBlockStatus fsh_block_run(FshBlockState *block)
         default:
             if (!cooperate(block, at))
                 return block->alarm.kind ? FSH_BLOCK_ALARMED : FSH_BLOCK_STOPPED;
-            if (at->opcode == FSH_DO_GRID_BARRIER)
-                return suspend(block, at, FSH_BLOCK_WAITING);
             continue;
         }
         if (!jumps)

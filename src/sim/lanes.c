@@ -46,7 +46,6 @@
 #define SHAPES_LOGICAL ABSENT, PLAIN
 #define SHAPES_BITWISE ABSENT, PLAIN
 #define SHAPES_CHOICE ABSENT, ABSENT
-#define SHAPES_DRAW ABSENT, ABSENT
 #define ON_REALS(real, integer) real
 #define ON_INTEGERS(real, integer) integer
 #define REAL_ROW(real, integer) real##_ROW
@@ -91,7 +90,14 @@ FSH_INLINE int32_t modulo(int32_t a, int32_t b)
 
 DEFINE_LOOPS(FSH_VECTORISED, choose_narrow, uint32_t, int32_t, uint32_t, a ? b : c)
 DEFINE_LOOPS(FSH_VECTORISED, choose_wide, uint64_t, int32_t, uint64_t, a ? b : c)
-DEFINE_LOOPS(, draw, double, int64_t, int64_t, fsh_random_draw(a, b))
+
+#define FSH_UNSIGNED_OPERATOR(id, cuda, value) \
+    PLAIN(, id##_u32, uint32_t, value) PLAIN(FSH_VECTORISED, id##_u64, uint64_t, value)
+#define FSH_UNSIGNED_TEST(id, cuda, value) \
+    TESTING(, id##_u32, uint32_t, value) TESTING(, id##_u64, uint64_t, value)
+#include "ir/unsigned_operators.def"
+#undef FSH_UNSIGNED_OPERATOR
+#undef FSH_UNSIGNED_TEST
 
 static const FshLaneLoops operator_loops[FSH_DTYPE_COUNT][FSH_OPERATOR_COUNT] = {
 #define FSH_OPERATOR(id, name, arity, typing, ...) \
@@ -101,13 +107,15 @@ static const FshLaneLoops operator_loops[FSH_DTYPE_COUNT][FSH_OPERATOR_COUNT] = 
     PICK(REAL_ROW, SHAPES_##typing)(FSH_F64][FSH_OP_##id, id##_f64)
 #include "ir/operators.def"
 #undef FSH_OPERATOR
+#define FSH_UNSIGNED_OPERATOR(id, ...) \
+    [FSH_U32][FSH_OP_##id] = LOOPS(id##_u32), [FSH_U64][FSH_OP_##id] = LOOPS(id##_u64),
+#define FSH_UNSIGNED_TEST FSH_UNSIGNED_OPERATOR
+#include "ir/unsigned_operators.def"
 };
 // clang-format on
 
 FshLaneLoops fsh_operator_loops(FshOperator op, FshDType dtype)
 {
-    if (op == FSH_OP_RANDOM)
-        return (FshLaneLoops)LOOPS(draw);
     if (op == FSH_OP_WHERE)
         return fsh_slot_bytes(dtype) == 4 ? (FshLaneLoops)LOOPS(choose_narrow)
                                           : (FshLaneLoops)LOOPS(choose_wide);
@@ -174,6 +182,15 @@ static int64_t saturate(double value, FshDType from, FshDType to)
     X(, I64, int64_t, I32, int32_t, a) \
     X(, I64, int64_t, F32, float, a) \
     X(, I64, int64_t, F64, double, a) \
+    X(, I64, int64_t, U32, uint32_t, a) \
+    X(, I64, int64_t, U64, uint64_t, a) \
+    X(, U32, uint32_t, I64, int64_t, a) \
+    X(, U64, uint64_t, BOOL, int32_t, a != 0) \
+    X(, U64, uint64_t, I32, int32_t, a) \
+    X(, U64, uint64_t, I64, int64_t, a) \
+    X(, U64, uint64_t, U32, uint32_t, a) \
+    X(, U64, uint64_t, F32, float, a) \
+    X(, U64, uint64_t, F64, double, a) \
     X(FSH_VECTORISED, F16, uint32_t, F32, float, fsh_lane_from_f16(a)) \
     X(FSH_VECTORISED, BF16, uint32_t, F32, float, fsh_bits_float(a << 16)) \
     X(FSH_VECTORISED, F32, float, F16, uint32_t, fsh_lane_to_f16(a)) \
@@ -183,8 +200,9 @@ static int64_t saturate(double value, FshDType from, FshDType to)
     X(, F64, double, BOOL, int32_t, a != 0) \
     X(, F64, double, I32, int32_t, saturate(a, FSH_F64, FSH_I32)) \
     X(, F64, double, I64, int64_t, saturate(a, FSH_F64, FSH_I64)) \
-    X(, F64, double, F16, uint32_t, fsh_f16_from_real(a)) \
-    X(, F64, double, BF16, uint32_t, fsh_bf16_from_real(a)) \
+    X(, F32, float, U32, uint32_t, saturate(a, FSH_F32, FSH_U32)) \
+    X(, F64, double, U32, uint32_t, saturate(a, FSH_F64, FSH_U32)) \
+    X(, F64, double, U64, uint64_t, saturate(a, FSH_F64, FSH_U64)) \
     X(, F64, double, F32, float, a)
 
 #define DEFINE_CONVERSION(attributes, from, From, to, To, value) \
@@ -194,18 +212,37 @@ CONVERSIONS(DEFINE_CONVERSION)
 #define CONVERSION_ROW(attributes, from, From, to, ...) [FSH_##from][FSH_##to] = LOOPS(from##_to_##to),
 static const FshLaneLoops conversions[FSH_DTYPE_COUNT][FSH_DTYPE_COUNT] = {CONVERSIONS(CONVERSION_ROW)};
 
+/* Any narrow real can go to f32 and come from f64. The table above has quicker ways for some. */
+#define FSH_DTYPE(id, ...) \
+    DEFINE_LOOPS(, id##_widened, float, uint32_t, uint32_t, fsh_narrow_to_float(a, FSH_##id)) \
+    DEFINE_LOOPS(, id##_narrowed, uint32_t, double, double, fsh_narrow_from_real(a, FSH_##id))
+#include "base/dtypes.def"
+#undef FSH_DTYPE
+#define FSH_DTYPE(id, ...) [FSH_##id] = {LOOPS(id##_widened), LOOPS(id##_narrowed)},
+static const struct { FshLaneLoops widen, narrow; } narrow_conversions[] = {
+#include "base/dtypes.def"
+};
+
 DEFINE_LOOPS(FSH_VECTORISED, copy_narrow, uint32_t, uint32_t, uint32_t, a)
 DEFINE_LOOPS(FSH_VECTORISED, copy_wide, uint64_t, uint64_t, uint64_t, a)
 // clang-format on
 
 FshLaneLoops fsh_conversion_loops(FshDType from, FshDType to, FshDType *reached)
 {
-    static const FshDType wider[FSH_DTYPE_COUNT] = {
-        [FSH_BOOL] = FSH_I32, [FSH_I32] = FSH_I64,  [FSH_I64] = FSH_F64,
-        [FSH_F16] = FSH_F32,  [FSH_BF16] = FSH_F32, [FSH_F32] = FSH_F64,
-    };
-    *reached = conversions[from][to].uniform ? to : wider[from];
-    return conversions[from][*reached];
+    *reached = to;
+    if (conversions[from][to].uniform)
+        return conversions[from][to];
+    if (from == FSH_F64)
+        return narrow_conversions[to].narrow;
+    /* The way leads through ever wider dtypes. */
+    if (fsh_dtype_is_narrow(from))
+        *reached = FSH_F32;
+    else if (fsh_dtype_is_real(from) || fsh_dtype_bytes(from) == 8)
+        *reached = FSH_F64;
+    else
+        *reached = from == FSH_BOOL ? FSH_I32 : FSH_I64;
+    return conversions[from][*reached].uniform ? conversions[from][*reached]
+                                               : narrow_conversions[from].widen;
 }
 
 FshLaneLoops fsh_copy_loops(FshDType dtype)
@@ -234,17 +271,15 @@ FshValue fsh_slot_load(FshDType dtype, const void *slot)
 {
     if (fsh_dtype_bytes(dtype) >= 4)
         return fsh_value_load(dtype, slot);
-    uint16_t bits = (uint16_t)(*(const uint32_t *)slot);
-    return dtype == FSH_BOOL ? (FshValue){.dtype = dtype, .integer = bits != 0}
-                             : fsh_value_load(dtype, &bits);
+    uint32_t bits = *(const uint32_t *)slot;
+    return dtype == FSH_BOOL ? (FshValue){dtype, .integer = bits != 0}
+                             : (FshValue){dtype, .real = fsh_narrow_to_float(bits, dtype)};
 }
 
 void fsh_slot_store(FshValue value, void *slot)
 {
-    if (fsh_dtype_is_half(value.dtype)) {
-        uint16_t bits = 0;
-        fsh_value_store(value, &bits);
-        *(uint32_t *)slot = bits;
+    if (fsh_dtype_is_narrow(value.dtype)) {
+        *(uint32_t *)slot = fsh_narrow_from_real(value.real, value.dtype);
     } else {
         value.dtype = value.dtype == FSH_BOOL ? FSH_I32 : value.dtype;
         fsh_value_store(value, slot);

@@ -1,5 +1,5 @@
-/* Arithmetic on all of a block's lanes at once. A lane's slot is 8 bytes for i64 and f64, and 4 for
- * the rest: a bool is 0 or 1, and a half is its bits. */
+/* Arithmetic on all of a block's lanes at once. A lane's slot has at least 4 bytes: a bool is 0
+ * or 1, and a narrow real is its bits. */
 #pragma once
 
 #include <glib.h>
@@ -26,7 +26,7 @@ typedef struct {
 
 static inline int fsh_slot_bytes(FshDType dtype)
 {
-    return dtype == FSH_I64 || dtype == FSH_F64 ? 8 : 4;
+    return MAX(fsh_dtype_bytes(dtype), 4);
 }
 
 /* Every operator but set and cast. `dtype` is that of the last operand. */

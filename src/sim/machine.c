@@ -1,9 +1,10 @@
-/* Sets up the simulated device, and takes it from turn to turn and phase to phase. */
+/* Sets up the simulated device, and takes it from turn to turn and round to round. */
 #include "sim/machine.h"
 
 #include "base/allocate.h"
 
-enum { MICROSECONDS_BETWEEN_REPORTS = 100000 };
+/* A loop may give up waiting by itself, so it gets this many rounds in which nothing changes. */
+enum { MICROSECONDS_BETWEEN_REPORTS = 100000, MOST_IDLE_ROUNDS = 256 };
 
 static const char WHAT[] = "checking the run (`set checks off` does without)";
 
@@ -77,7 +78,7 @@ static bool check_total_memory(const FshMachine *machine, GError **error)
     for (int i = 0; i < machine->program->kernels.count; i++) {
         const FshCode *code = machine->codes[i];
         blocks = MAX(blocks, fsh_block_bytes(code, machine->checks) *
-                                 (code->has_grid_barrier ? (double)code->block_count : 1));
+                                 (code->has_waits ? (double)code->block_count : 1));
     }
     double total = blocks;
     FSH_EACH (buffer, machine->program->buffers) {
@@ -92,7 +93,7 @@ static void begin_kernel(FshMachine *machine, int kernel)
 {
     machine->cursor.kernel = kernel;
     machine->cursor.turn = 0;
-    machine->cursor.is_first_phase = true;
+    machine->cursor.is_first_round = true;
     if (kernel == machine->program->kernels.count)
         return;
     FSH_EACH (buffer, machine->codes[kernel]->kernel->globals) {
@@ -127,8 +128,8 @@ FshMachine *fsh_machine_new(const FshProgram *program, FshGlobalMemory *memory,
         .reported_at = g_get_monotonic_time(),
     };
     for (int i = 0; i < program->kernels.count; i++) {
-        const FshCode *code =
-            fsh_compile_kernel(arena, program->kernels.items[i], options->checks, is_observed);
+        const FshCode *code = fsh_compile_kernel(arena, program, program->kernels.items[i],
+                                                 options->checks, is_observed);
         if (code->block_count > UINT32_MAX)
             return fsh_fail_null(error, FSH_ERROR_LIMIT,
                                  "the simulator runs at most %" G_GUINT32_FORMAT
@@ -186,7 +187,7 @@ bool fsh_machine_provide_blocks(FshMachine *machine, int cores, GError **error)
     const FshCode *code = fsh_machine_code(machine);
     if (machine->blocks->len > 0 && block_at(machine, 0)->code != code)
         g_ptr_array_set_size(machine->blocks, 0);
-    while (machine->blocks->len < (code->has_grid_barrier ? code->block_count : cores)) {
+    while (machine->blocks->len < (code->has_waits ? code->block_count : cores)) {
         FshBlockState *block = fsh_block_new(machine, code, error);
         if (!block)
             return false;
@@ -197,35 +198,63 @@ bool fsh_machine_provide_blocks(FshMachine *machine, int cores, GError **error)
 
 FshBlockState *fsh_machine_begin_turn(FshMachine *machine, int64_t number, int core)
 {
-    FshBlockState *block =
-        block_at(machine, fsh_machine_code(machine)->has_grid_barrier ? number : core);
-    if (machine->cursor.is_first_phase)
+    FshBlockState *block = block_at(machine, fsh_machine_code(machine)->has_waits ? number : core);
+    if (machine->cursor.is_first_round)
         fsh_block_begin(block, number);
     else
-        fsh_begin_ordering(block);
+        fsh_resume_ordering(block);
     return block;
 }
 
-bool fsh_machine_end_phase(FshMachine *machine)
+/* If a block has ended, it is the one that the others wait for. */
+static void raise_deadlock(FshMachine *machine, FshBlockState *waiting)
+{
+    waiting->alarm = (FshAlarm){
+        .kind = FSH_FAULT_DEADLOCK, .point = waiting->point, .lane = waiting->mask->first};
+    for (int64_t number = waiting->code->block_count; number-- > 0;) {
+        if (!block_at(machine, number)->point) {
+            waiting->alarm.kind = FSH_FAULT_DIVERGENCE;
+            waiting->alarm.absent_block = number;
+        }
+    }
+    machine->block = waiting;
+}
+
+bool fsh_machine_end_round(FshMachine *machine)
 {
     FshCursor *cursor = &machine->cursor;
     const FshCode *code = fsh_machine_code(machine);
     FshBlockState *waiting = NULL;
-    for (int64_t number = code->has_grid_barrier ? code->block_count : 0; number-- > 0;) {
-        if (block_at(machine, number)->point)
-            waiting = block_at(machine, number);
-    }
-    for (int64_t number = 0; waiting && number < code->block_count; number++) {
-        if (!block_at(machine, number)->point) {
-            waiting->alarm = (FshAlarm){
-                .kind = FSH_FAULT_DIVERGENCE, .point = waiting->point, .absent_block = number};
-            machine->block = waiting;
+    const void *counter = NULL;
+    bool have_all_met = true;
+    uint64_t waits = 0;
+    for (int64_t number = code->has_waits ? code->block_count : 0; number-- > 0;) {
+        FshBlockState *block = block_at(machine, number);
+        have_all_met &= block->point != NULL;
+        if (!block->point)
+            continue;
+        const FshSite *site = code->body.items[block->next - 1].site;
+        if (!fsh_perform_poll(block, site)) {
+            machine->block = block;
             return false;
         }
+        const void *arrived_at = fsh_counter_arrived_at(block, site);
+        have_all_met &= arrived_at && (!waiting || arrived_at == counter);
+        counter = arrived_at;
+        waiting = block;
+        waits = (waits * 1000003 + (uint64_t)block->next) * 1000003 +
+                *(const uint32_t *)fsh_site_slot(block, site, block->mask->first, 0);
     }
-    cursor->horizon = fsh_stamp_clock(machine, cursor->latest) + fsh_clock_unit(machine);
+    cursor->idle_rounds = waiting && waits == cursor->waits ? cursor->idle_rounds + 1 : 0;
+    cursor->waits = waits;
+    if (waiting && cursor->idle_rounds == MOST_IDLE_ROUNDS) {
+        raise_deadlock(machine, waiting);
+        return false;
+    }
+    if (!waiting || have_all_met)
+        cursor->horizon = fsh_stamp_clock(machine, cursor->latest) + fsh_clock_unit(machine);
     cursor->turn = 0;
-    cursor->is_first_phase = false;
+    cursor->is_first_round = false;
     if (!waiting)
         begin_kernel(machine, cursor->kernel + 1);
     return true;
@@ -254,7 +283,7 @@ FshMachineStatus fsh_machine_advance(FshMachine *machine, GError **error)
         cursor->latest = MAX(cursor->latest, machine->block->now);
         machine->block = NULL;
         if (++cursor->turn == fsh_machine_code(machine)->block_count &&
-            !fsh_machine_end_phase(machine))
+            !fsh_machine_end_round(machine))
             return FSH_MACHINE_ALARMED;
     }
     return FSH_MACHINE_FINISHED;
@@ -275,7 +304,7 @@ static void report_progress(FshMachine *machine, const FshBlockState *block)
         return;
     machine->reported_at = now;
     double blocks = ((double)block->number + block->fraction) / (double)block->code->block_count;
-    double kernel = block->code->has_grid_barrier ? block->fraction : blocks;
+    double kernel = block->code->has_waits ? block->fraction : blocks;
     const FshProgress *progress = machine->options.progress;
     progress->report(progress->data,
                      (machine->cursor.kernel + kernel) / machine->program->kernels.count);

@@ -1,6 +1,7 @@
 /* The whole simulated device: compiled kernels, global memory and its shadow, and the blocks.
  *
- * A kernel runs in phases, which its grid barriers divide. In a phase each block has one turn. */
+ * A kernel runs in rounds. In a round each block has one turn, which lasts until the block ends or
+ * must wait for others. Between rounds the waiting blocks read what they wait on. */
 #pragma once
 
 #include "sim/block.h"
@@ -36,8 +37,12 @@ typedef enum {
 typedef struct {
     int kernel;
     int64_t turn; /* the block that runs, or is next */
-    bool is_first_phase;
-    FshStamp horizon; /* every stamp below it comes from an earlier phase */
+    bool is_first_round;
+    /* Every stamp below it is from an earlier kernel, or from before all blocks last met. */
+    FshStamp horizon;
+    int64_t atomics; /* so far, when there are checks */
+    uint64_t waits;  /* a digest of where the blocks wait, and of what they read there */
+    int idle_rounds; /* in a row, that left the digest as it was */
     FshStamp latest;
     int64_t time; /* pauses so far */
 } FshCursor;
@@ -80,8 +85,8 @@ FshMachineStatus fsh_machine_run_until(FshMachine *machine, int64_t time, GError
 bool fsh_machine_provide_blocks(FshMachine *machine, int cores, GError **error);
 /* The state in which block `number` takes its turn on a core. */
 FshBlockState *fsh_machine_begin_turn(FshMachine *machine, int64_t number, int core);
-/* False, with `block` alarmed, if some blocks have ended while others wait. */
-bool fsh_machine_end_phase(FshMachine *machine);
+/* False, with `block` alarmed, if blocks wait for what will never come. */
+bool fsh_machine_end_round(FshMachine *machine);
 /* Reports progress, and says whether to go on. */
 bool fsh_machine_poll(FshBlockState *block);
 

@@ -2,17 +2,21 @@
  * asynchronous copies. */
 #include "sim/machine.h"
 
-/* An atomic addition, as the threads that add to its counter later see it. */
-typedef struct {
+/* An atomic addition, as the threads that add to or poll its counter later see it. */
+typedef struct Release Release;
+struct Release {
     const void *counter;
-    FshStamp phase_and_block;
+    int64_t block;
+    int64_t serial; /* among the run's atomics */
     int thread;
     FshStamp fence;
     FshStamp barrier;
-} Release;
+    Release *earlier; /* of the same block and counter */
+};
 
 typedef struct {
     const void *counter;
+    int64_t serial; /* it saw the additions up to this one */
     int thread;
     FshStamp when;
 } Acquisition;
@@ -27,15 +31,14 @@ typedef struct {
 static guint hash_release(gconstpointer item)
 {
     const Release *release = item;
-    return g_direct_hash(release->counter) * 31 +
-           (guint)(release->phase_and_block >> FSH_BLOCK_SHIFT);
+    return g_direct_hash(release->counter) * 31 + (guint)release->block;
 }
 
 static gboolean is_same_release(gconstpointer a, gconstpointer b)
 {
     const Release *first = a;
     const Release *second = b;
-    return first->counter == second->counter && first->phase_and_block == second->phase_and_block;
+    return first->counter == second->counter && first->block == second->block;
 }
 
 static FshStamp tick(FshBlockState *block)
@@ -48,17 +51,33 @@ void fsh_begin_ordering(FshBlockState *block)
 {
     FshStamp horizon = block->machine->cursor.horizon;
     block->now = horizon | (FshStamp)block->number << FSH_BLOCK_SHIFT;
-    block->barrier = block->fence = horizon;
+    block->barrier = block->fence = block->horizon = horizon;
+    block->touched = 0;
+    block->has_added = false;
     g_clear_pointer(&block->acquisitions, g_array_unref);
     if (block->duplicates)
         g_hash_table_remove_all(block->duplicates);
-    if (block->next == 0)
-        g_clear_pointer(&block->copies, g_array_unref);
+    g_clear_pointer(&block->copies, g_array_unref);
+}
+
+void fsh_resume_ordering(FshBlockState *block)
+{
+    FshStamp horizon = block->machine->cursor.horizon;
+    block->now = MAX(block->now, horizon | (FshStamp)block->number << FSH_BLOCK_SHIFT);
 }
 
 void fsh_pass_barrier(FshBlockState *block)
 {
     block->barrier = tick(block);
+    /* One thread waited for the other blocks, and only now does the rest learn of it. */
+    FshStamp horizon = block->machine->cursor.horizon;
+    guint old = 0;
+    while (block->acquisitions && old < block->acquisitions->len &&
+           g_array_index(block->acquisitions, Acquisition, old).when < horizon)
+        old++;
+    if (old > 0)
+        g_array_remove_range(block->acquisitions, 0, old);
+    block->horizon = horizon;
     if (block->duplicates && g_hash_table_size(block->duplicates) > 0)
         g_hash_table_remove_all(block->duplicates);
 }
@@ -68,20 +87,44 @@ void fsh_pass_fence(FshBlockState *block)
     block->fence = tick(block);
 }
 
-static void note_atomic(FshBlockState *block, const void *counter, int lane)
+/* A run that went back in time leaves releases from its future, which `serial` passes over. */
+static Release *find_release(const FshMachine *machine, const void *counter, int64_t block,
+                             int64_t serial)
+{
+    Release *release =
+        machine->releases
+            ? g_hash_table_lookup(machine->releases, &(Release){.counter = counter, block})
+            : NULL;
+    while (release && release->serial > serial)
+        release = release->earlier;
+    return release;
+}
+
+static void acquire(FshBlockState *block, const void *counter, int lane)
+{
+    if (!block->acquisitions)
+        block->acquisitions = g_array_new(false, false, sizeof(Acquisition));
+    Acquisition acquisition = {counter, block->machine->cursor.atomics, lane,
+                               fsh_stamp_clock(block->machine, block->now)};
+    g_array_append_val(block->acquisitions, acquisition);
+}
+
+static void release(FshBlockState *block, const void *counter, int lane)
 {
     FshMachine *machine = block->machine;
     if (!machine->releases)
-        machine->releases = g_hash_table_new_full(hash_release, is_same_release, g_free, NULL);
-    Release release = {counter,
-                       machine->cursor.horizon | (FshStamp)block->number << FSH_BLOCK_SHIFT, lane,
-                       block->fence, block->barrier};
-    g_hash_table_add(machine->releases, g_memdup2(&release, sizeof release));
+        machine->releases = g_hash_table_new(hash_release, is_same_release);
+    Release *made = FSH_NEW(machine->arena, Release);
+    Release *earlier = find_release(machine, counter, block->number, machine->cursor.atomics++);
+    *made = (Release){counter,        block->number, machine->cursor.atomics, lane, block->fence,
+                      block->barrier, earlier};
+    g_hash_table_add(machine->releases, made);
+}
 
-    if (!block->acquisitions)
-        block->acquisitions = g_array_new(false, false, sizeof(Acquisition));
-    Acquisition acquisition = {counter, lane, fsh_stamp_clock(machine, block->now)};
-    g_array_append_val(block->acquisitions, acquisition);
+static void *counter_of(const FshBlockState *block, const FshSite *site, int lane)
+{
+    return fsh_element_address(block, site->buffer, site->home, fsh_site_index(block, site, lane),
+                               0);
 }
 
 /* Blocks add in the order of their numbers on any number of cores, so the same one is last. */
@@ -95,14 +138,35 @@ bool fsh_perform_atomic(FshBlockState *block, const FshInstruction *instruction)
         return false;
     uint32_t *before = (uint32_t *)(block->frame + instruction->out);
     FSH_EACH_ACTIVE (lane, block->mask) {
-        uint32_t *counter = (uint32_t *)fsh_element_address(block, site->buffer, site->home,
-                                                            fsh_site_index(block, site, lane), 0);
+        uint32_t *counter = counter_of(block, site, lane);
         before[lane] = *counter;
         *counter += *(const uint32_t *)fsh_site_slot(block, site, lane, 0);
-        if (machine->checks)
-            note_atomic(block, counter, lane);
+        if (machine->checks) {
+            release(block, counter, lane);
+            acquire(block, counter, lane);
+        }
     }
+    block->has_added = true;
     return true;
+}
+
+bool fsh_perform_poll(FshBlockState *block, const FshSite *site)
+{
+    block->has_added = false;
+    if (!fsh_load_unordered(block, site))
+        return false;
+    FSH_EACH_ACTIVE (lane, block->mask)
+        if (block->machine->checks)
+            acquire(block, counter_of(block, site, lane), lane);
+    return true;
+}
+
+const void *fsh_counter_arrived_at(const FshBlockState *block, const FshSite *site)
+{
+    const void *counter = counter_of(block, site, block->mask->first);
+    const Release *last =
+        find_release(block->machine, counter, block->number, block->machine->cursor.atomics);
+    return last && block->touched < MIN(last->fence, last->barrier) ? counter : NULL;
 }
 
 bool fsh_has_acquired(const FshBlockState *block, FshStamp stamp, int lane)
@@ -111,17 +175,16 @@ bool fsh_has_acquired(const FshBlockState *block, FshStamp stamp, int lane)
     if (!block->acquisitions)
         return false;
     int64_t other = fsh_stamp_block(machine, stamp);
-    Release key = {.phase_and_block = machine->cursor.horizon | (FshStamp)other << FSH_BLOCK_SHIFT};
     for (guint i = block->acquisitions->len; i-- > 0;) {
         const Acquisition *acquisition = &g_array_index(block->acquisitions, Acquisition, i);
         if (acquisition->thread != lane && acquisition->when >= block->barrier)
             continue;
-        key.counter = acquisition->counter;
-        const Release *release = g_hash_table_lookup(machine->releases, &key);
-        if (!release || stamp >= release->fence)
+        const Release *seen =
+            find_release(machine, acquisition->counter, other, acquisition->serial);
+        if (!seen || stamp >= seen->fence)
             continue;
-        bool is_own = fsh_stamp_thread(stamp) == release->thread && !(stamp & FSH_MANY_THREADS);
-        if (is_own || stamp < release->barrier)
+        bool is_own = fsh_stamp_thread(stamp) == seen->thread && !(stamp & FSH_MANY_THREADS);
+        if (is_own || stamp < seen->barrier)
             return true;
     }
     return false;

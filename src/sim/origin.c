@@ -33,7 +33,7 @@ static bool replay(FshMachine *machine, int64_t first, int64_t last, FshObserver
 static void see_element(void *data, const FshBlockState *block, const FshSite *site)
 {
     Trace *trace = data;
-    if (!site->is_write || site->buffer->tensor != trace->query->tensor)
+    if (!site->is_write || site->tensor != trace->query->tensor)
         return;
     FSH_EACH_ACTIVE (lane, block->mask) {
         int64_t at[FSH_MAX_RANK];
@@ -50,7 +50,7 @@ static void see_element(void *data, const FshBlockState *block, const FshSite *s
 /* Registers that hold no tensor: vectors, accumulators and fragments. */
 static bool is_staging(const FshBuffer *buffer)
 {
-    return buffer && buffer->memory == FSH_LOCAL && !buffer->tensor;
+    return buffer && buffer->memory == FSH_LOCAL && buffer->rank < 0;
 }
 
 /* Each access of the source keeps only its latest. */
@@ -75,7 +75,7 @@ static void add_source(FshArena *arena, FshSourceList *sources, FshSource source
 static void add_read(Trace *trace, FshWriteLink *link, const FshBlockState *block,
                      const FshSite *site, FshLaneElement at)
 {
-    bool is_own = site->buffer->tensor == link->write.buffer->tensor;
+    bool is_own = site->tensor == link->write.tensor;
     add_source(trace->arena, &link->sources,
                (FshSource){.read = fsh_describe_touch(block, site, at.lane, at.element),
                            .is_passed_through = is_staging(site->buffer) || is_own});
@@ -108,19 +108,20 @@ static void see_mma_operands(Trace *trace, FshWriteLink *link, const FshBlockSta
 /* Whether a read before the write reaches it through variables, as a reduction's operands do. */
 static bool is_carried(const FshSite *site, const FshTouch *write)
 {
-    const FshTensor *tensor = write->moment.call->tensor;
+    const FshTensor *tensor = write->moment.provenance.tensor;
     return write->moment.stmt->kind != FSH_STMT_COPY && tensor &&
            fsh_tensor_has_reduction(tensor) && !is_staging(site->point->stmt->target.buffer) &&
-           fsh_are_siblings(fsh_outermost_point(site->point)->stmt->tensor, tensor);
+           fsh_are_siblings(fsh_outermost_point(site->point)->tensor, tensor);
 }
 
 /* Whether it reads a gather's position into an index that is named before the write. */
 static bool is_named_lookup(const FshSite *site, const FshTouch *write)
 {
     const FshStmt *stmt = site->point->stmt;
-    return stmt->kind == FSH_STMT_LET && stmt->tensor &&
+    return stmt->kind == FSH_STMT_LET && site->point->tensor &&
            !is_staging(write->moment.stmt->source.buffer) &&
-           stmt->tensor == write->moment.stmt->tensor && fsh_is_lookup(stmt->tensor->definition);
+           site->point->tensor == write->moment.provenance.tensor &&
+           fsh_op_has(site->point->tensor->definition, FSH_LOOKS_UP);
 }
 
 static void see_operands(Trace *trace, FshWriteLink *link, const FshBlockState *block,
@@ -128,8 +129,8 @@ static void see_operands(Trace *trace, FshWriteLink *link, const FshBlockState *
 {
     const FshTouch *write = &link->write;
     bool is_now = block->machine->cursor.time == write->moment.time;
-    const FshTensor *tensor = site->buffer->tensor;
-    bool is_own_copy = is_now && tensor == write->buffer->tensor;
+    const FshTensor *tensor = site->tensor;
+    bool is_own_copy = is_now && tensor == write->tensor;
     if (site->is_write) {
         /* What was read so far went into another element. */
         if (!is_now && site->point->stmt == write->moment.stmt)
@@ -138,7 +139,7 @@ static void see_operands(Trace *trace, FshWriteLink *link, const FshBlockState *
         link->sources.count = 0;
         add_read(trace, link, block, site, (FshLaneElement){write->moment.thread, 0});
     } else if (site->buffer == write->buffer ||
-               (fsh_are_siblings(tensor, write->buffer->tensor) && !is_own_copy)) {
+               (fsh_are_siblings(tensor, write->tensor) && !is_own_copy)) {
         link->accumulates |= is_now;
     } else if ((tensor || is_staging(site->buffer)) && (is_now || is_carried(site, write))) {
         int element = is_now && site->width == write->width ? write->element : 0;
@@ -311,11 +312,11 @@ typedef struct {
 /* A reduction's stores build its value up, so it is judged only when another tensor reads it. */
 static bool holds_finished_value(const FshSite *site)
 {
-    const FshTensor *tensor = site->buffer->tensor;
-    const FshStmt *stmt = fsh_outermost_point(site->point)->stmt;
+    const FshTensor *tensor = site->tensor;
+    const FshTensor *computed = fsh_outermost_point(site->point)->tensor;
     if (site->is_write)
-        return !stmt->is_partial && !fsh_tensor_has_reduction(tensor);
-    return stmt->tensor && !fsh_are_siblings(stmt->tensor, tensor);
+        return !fsh_tensor_has_reduction(tensor);
+    return computed && !fsh_are_siblings(computed, tensor);
 }
 
 static void see_values(void *data, const FshBlockState *block, const FshSite *site)
@@ -324,12 +325,12 @@ static void see_values(void *data, const FshBlockState *block, const FshSite *si
     if (audit->wrong->is_found || site->located == 0 || !holds_finished_value(site))
         return;
     int64_t shape[FSH_MAX_RANK];
-    fsh_tensor_shape(site->buffer->tensor, shape);
+    fsh_tensor_shape(site->tensor, shape);
     FSH_EACH_ACTIVE (lane, block->mask) {
         int64_t at[FSH_MAX_RANK];
         for (int k = 0; fsh_site_coordinates(block, site, lane, k, at); k++) {
             if (!fsh_is_within(site->rank, shape, at) ||
-                audit->judge.admits(audit->judge.data, site->buffer->tensor, at,
+                audit->judge.admits(audit->judge.data, site->tensor, at,
                                     fsh_site_value(block, site, lane, k)))
                 continue;
             audit->wrong->is_found = true;

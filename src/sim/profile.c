@@ -31,8 +31,8 @@ static Request gather_request(const FshBlockState *block, const FshSite *site, i
 {
     Request request;
     request.count = 0;
-    int64_t start =
-        site->buffer->memory == FSH_SHARED ? site->buffer->offset : fsh_global_lead(site->buffer);
+    int64_t start = site->buffer->memory == FSH_SHARED ? site->buffer->offset
+                                                       : fsh_root_buffer(site->buffer)->lead;
     for (int lane = first; lane < first + count; lane++) {
         if (fsh_is_active(block, lane))
             add_address(&request, start + fsh_site_index(block, site, lane) * site->element_bytes);

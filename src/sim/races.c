@@ -24,7 +24,7 @@ static inline View view_buffer(const FshMachine *machine, const FshBlockState *b
 {
     View view = {.span = 1,
                  .owner = (uint32_t)buffer->id + 1,
-                 .horizon = machine->cursor.horizon,
+                 .horizon = block ? block->horizon : 0,
                  .identity_bits = fsh_clock_unit(machine) - 1};
     if (buffer->memory == FSH_SHARED) {
         int granule = block->code->shared_granule;
@@ -45,6 +45,8 @@ static inline View view_site(FshBlockState *block, const FshSite *site)
     View view = view_buffer(block->machine, block, site->buffer);
     view.block = block;
     view.site = site;
+    if (site->buffer->memory == FSH_GLOBAL)
+        block->touched = block->now;
     view.settled = site->buffer->memory == FSH_SHARED ? block->barrier : view.horizon;
     if (site->buffer->memory == FSH_GLOBAL &&
         !(site->root_home->is_read && site->root_home->is_written))

@@ -12,7 +12,7 @@ typedef struct {
 const FshBuffer *fsh_whole_buffer(const FshProgram *program, const FshTensor *tensor)
 {
     FSH_EACH (buffer, program->buffers) {
-        if (buffer->tensor == tensor && buffer->layout)
+        if (fsh_buffer_tensor(program, buffer) == tensor && buffer->is_whole)
             return buffer;
     }
     return NULL;
@@ -21,7 +21,7 @@ const FshBuffer *fsh_whole_buffer(const FshProgram *program, const FshTensor *te
 static FshCell read_cell(const FshMachine *machine, const FshBuffer *whole,
                          const int64_t *coordinates)
 {
-    int64_t index = fsh_layout_offset(whole->layout, coordinates);
+    int64_t index = fsh_element_index(machine->program, whole, coordinates);
     return (FshCell){.is_known = !fsh_judge_place(machine, whole, index, 0),
                      .value = fsh_stored_value(machine, whole, index, 0)};
 }
@@ -60,7 +60,7 @@ static void remember(Recollection *recollection, const int64_t *at, FshCell cell
 static void see_store(void *data, const FshBlockState *block, const FshSite *site)
 {
     Recollection *recollection = data;
-    if (!site->is_write || site->buffer->tensor != recollection->tile->tensor ||
+    if (!site->is_write || site->tensor != recollection->tile->tensor ||
         block->code->kernel != recollection->present.kernel ||
         block->number != recollection->present.block)
         return;

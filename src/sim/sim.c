@@ -15,6 +15,7 @@ const char *fsh_fault_name(FshFaultKind kind)
         [FSH_FAULT_DIVERGENCE] = "divergent barrier",
         [FSH_FAULT_OVERWRITTEN] = "live buffer overwritten",
         [FSH_FAULT_NEVER_WRITTEN] = "output never written",
+        [FSH_FAULT_DEADLOCK] = "deadlock",
     };
     return names[kind];
 }

@@ -19,6 +19,7 @@ typedef enum {
     FSH_FAULT_DIVERGENCE,  /* at a barrier, or at a statement that needs a whole warp */
     FSH_FAULT_OVERWRITTEN, /* by another buffer in the same memory */
     FSH_FAULT_NEVER_WRITTEN,
+    FSH_FAULT_DEADLOCK, /* every block waits, and for what no other will do */
 } FshFaultKind;
 
 const char *fsh_fault_name(FshFaultKind kind); /* "race", "out of bounds" */
@@ -35,6 +36,7 @@ typedef struct {
     int64_t time;
     const FshStmt *stmt;
     const FshStmt *call; /* the kernel's own statement that led to `stmt`; often `stmt` itself */
+    FshStmtProvenance provenance; /* of `call` */
 } FshMoment;
 
 static inline bool fsh_is_within(int rank, const int64_t *shape, const int64_t *coordinates)
@@ -50,6 +52,7 @@ static inline bool fsh_is_within(int rank, const int64_t *shape, const int64_t *
 typedef struct {
     FshMoment moment;
     const FshBuffer *buffer; /* NULL if the statement touches no memory */
+    const FshTensor *tensor; /* that the buffer holds, or NULL */
     const FshAccess *access;
     int64_t index;
     int width;   /* elements in the one access */

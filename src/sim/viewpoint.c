@@ -27,26 +27,30 @@ bool fsh_read_binding(const FshViewpoint *viewpoint, const FshBinding *binding, 
     return fsh_mask_holds(&block->masks[binding->mask_depth], viewpoint->thread);
 }
 
-static bool holds_tensor_named(const FshBuffer *buffer, const char *name)
+static bool holds_tensor_named(const FshViewpoint *viewpoint, const FshBuffer *buffer,
+                               const char *name)
 {
-    return buffer && buffer->tensor && strcmp(buffer->tensor->name, name) == 0;
+    const FshTensor *tensor =
+        buffer ? fsh_buffer_tensor(viewpoint->machine->program, buffer) : NULL;
+    return tensor && strcmp(tensor->name, name) == 0;
 }
 
-static bool is_named(const FshBuffer *buffer, const char *name)
+static bool is_named(const FshViewpoint *viewpoint G_GNUC_UNUSED, const FshBuffer *buffer,
+                     const char *name)
 {
     return strcmp(buffer->name, name) == 0;
 }
 
 static const FshBuffer *find_wide_buffer(const FshViewpoint *viewpoint, const char *name,
-                                         bool (*matches)(const FshBuffer *buffer, const char *name))
+                                         bool (*matches)(const FshViewpoint *, const FshBuffer *,
+                                                         const char *))
 {
     const FshBlockState *block = viewpoint->machine->block;
     FSH_EACH (buffer, viewpoint->machine->program->buffers) {
-        bool is_in_reach =
-            buffer->memory == FSH_SHARED
-                ? block && g_hash_table_contains(block->code->homes, buffer)
-                : buffer->memory == FSH_GLOBAL && buffer->role != FSH_BUFFER_PARAMETER;
-        if (is_in_reach && matches(buffer, name))
+        bool is_in_reach = buffer->memory == FSH_SHARED
+                               ? block && g_hash_table_contains(block->code->homes, buffer)
+                               : buffer->memory == FSH_GLOBAL && fsh_has_own_elements(buffer);
+        if (is_in_reach && matches(viewpoint, buffer, name))
             return buffer;
     }
     return NULL;
@@ -60,7 +64,7 @@ const FshBuffer *fsh_find_buffer(const FshViewpoint *viewpoint, const char *name
     if (binding || named)
         return named;
     for (binding = innermost_binding(viewpoint); binding; binding = binding->previous) {
-        if (holds_tensor_named(binding->actual, name))
+        if (holds_tensor_named(viewpoint, binding->actual, name))
             return binding->actual;
     }
     return find_wide_buffer(viewpoint, name, holds_tensor_named);
@@ -178,15 +182,14 @@ bool fsh_viewpoint_evaluate(const FshViewpoint *viewpoint, const FshExpr *expr, 
 
 static void add_touch(Preview *preview, const FshAccess *access, bool is_write)
 {
-    int64_t shape[FSH_MAX_RANK];
     const FshBuffer *buffer = access->buffer ? actual_buffer(preview->viewpoint, access) : NULL;
-    if (!buffer || !buffer->tensor ||
-        fsh_tensor_shape(buffer->tensor, shape) != access->coordinates.count)
+    if (!buffer || buffer->rank != access->coordinates.count)
         return;
     const FshStmt *stmt = preview->viewpoint->point->stmt;
     preview->is_unknown = false;
     FshTouch touch = {.moment = fsh_viewpoint_moment(preview->viewpoint),
                       .buffer = buffer,
+                      .tensor = fsh_buffer_tensor(preview->viewpoint->machine->program, buffer),
                       .access = access,
                       .index = evaluate(preview, access->index),
                       .width = stmt->kind == FSH_STMT_COPY          ? stmt->count

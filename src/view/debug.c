@@ -57,8 +57,7 @@ static void say_thread(FshReply *reply, const FshNarrator *narrator, const FshVi
                              block->code->thread_count,
                              fsh_is_active(block, moment.thread) ? "" : ", but not this one");
     fsh_say(reply, "%s, %s line %d%s", fsh_thread_text(narrator, &moment),
-            viewpoint->point->is_after ? "just after" : "at",
-            fsh_line_number(narrator, moment.stmt), activity);
+            viewpoint->point->is_after ? "just after" : "at", moment.stmt->position.line, activity);
 }
 
 static void set_position(FshReply *reply, const FshNarrator *narrator,
@@ -114,10 +113,9 @@ void fsh_view_stop(FshReply *reply, const FshNarrator *narrator, const FshDebugg
     const FshPoint *caller = viewpoint.point->caller;
     if (caller && (!previous || previous->call != moment.call || previous->call == previous->stmt))
         fsh_say(reply, "in %s, called from line %d", caller->stmt->function->name,
-                fsh_line_number(narrator, caller->stmt));
+                caller->stmt->position.line);
     set_position(reply, narrator, &viewpoint);
-    fsh_say(reply, "%4d  %s", fsh_line_number(narrator, moment.stmt),
-            fsh_line_text(narrator, moment.stmt));
+    fsh_say(reply, "%4d  %s", moment.stmt->position.line, fsh_line_text(narrator, moment.stmt));
     say_touches(reply, narrator, &viewpoint);
 }
 
@@ -127,7 +125,7 @@ static void say_frames(FshReply *reply, const FshNarrator *narrator, const FshVi
     for (const FshPoint *point = viewpoint->point; point; point = point->caller) {
         const char *function = point->caller ? point->caller->stmt->function->name
                                              : viewpoint->machine->block->code->kernel->name;
-        int line = fsh_line_number(narrator, point->stmt);
+        int line = point->stmt->position.line;
         fsh_say(reply, "#%d  %s, line %d: %s", viewpoint->point->depth - point->depth, function,
                 line, fsh_line_text(narrator, point->stmt));
         json_array_append_new(frames, json_pack("{ss si}", "function", function, "line", line));
@@ -143,9 +141,11 @@ static void say_loops(FshReply *reply, const FshViewpoint *viewpoint)
          binding = binding->previous) {
         const FshVariable *variable = binding->variable;
         FshValue value;
-        if (!variable || !variable->axis || !fsh_read_binding(viewpoint, binding, &value))
+        const FshAxis *looped =
+            variable ? *fsh_loop_axis(viewpoint->machine->program, variable) : NULL;
+        if (!looped || !fsh_read_binding(viewpoint, binding, &value))
             continue;
-        const char *axis = fsh_axis_text(reply->arena, variable->axis);
+        const char *axis = fsh_axis_text(reply->arena, looped);
         g_string_prepend(text, fsh_arena_printf(reply->arena, "%s = %" PRId64 " over %s%s",
                                                 variable->name, value.integer, axis,
                                                 text->len ? ", " : ""));
@@ -201,7 +201,7 @@ void fsh_view_breakpoint(FshReply *reply, const FshNarrator *narrator,
         fsh_say(reply, "%s %d on %s", kind_name(breakpoint), breakpoint->number, breakpoint->text);
         return;
     }
-    int line = fsh_line_number(narrator, breakpoint->stmt);
+    int line = breakpoint->stmt->position.line;
     fsh_say(reply, "breakpoint %d at line %d: %s", breakpoint->number, line,
             fsh_line_text(narrator, breakpoint->stmt));
     fsh_reply_set(reply, "line", json_integer(line));

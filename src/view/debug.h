@@ -27,8 +27,8 @@ typedef struct {
 
 void fsh_view_grid(FshReply *reply, const FshGrid *grid);
 /* One value, with who stored it if the cell knows. */
-void fsh_view_cell(FshReply *reply, const FshNarrator *narrator, const FshKernel *kernel,
-                   const char *name, FshCell cell, const char *absence);
+void fsh_view_cell(FshReply *reply, const FshKernel *kernel, const char *name, FshCell cell,
+                   const char *absence);
 /* The variables and locals that the thread has in its present function. */
 void fsh_view_variables(FshReply *reply, const FshViewpoint *viewpoint);
 /* A cell for each thread of a block. */

@@ -1,4 +1,5 @@
 #include "view/fault.h"
+#include "kernel/effects.h"
 
 #include <inttypes.h>
 
@@ -27,12 +28,11 @@ static void tell_out_of_bounds(const FshNarrator *narrator, GString *text, const
 {
     const FshTouch *touch = &fault->touch;
     const FshBuffer *buffer = touch->buffer;
-    int64_t shape[FSH_MAX_RANK];
+    const int64_t *shape = buffer->shape;
     g_string_append(text, deed(narrator, touch));
-    if (touch->rank > 0 && fsh_tensor_shape(buffer->tensor, shape) &&
-        !fsh_is_within(touch->rank, shape, touch->coordinates)) {
+    if (touch->rank > 0 && !fsh_is_within(touch->rank, shape, touch->coordinates)) {
         g_autofree char *sizes = fsh_shape_text(touch->rank, shape);
-        g_string_append_printf(text, ", but %s has shape %s", buffer->tensor->name, sizes);
+        g_string_append_printf(text, ", but %s has shape %s", touch->tensor->name, sizes);
     } else if (touch->index >= 0 && touch->index + touch->width <= buffer->size) {
         g_string_append_printf(text, ", past the end of %s",
                                buffer->storage ? buffer->storage->name : "shared memory");
@@ -81,8 +81,7 @@ static void tell_race(const FshNarrator *narrator, GString *text, const FshFault
 static void tell_divergence(const FshNarrator *narrator, GString *text, const FshFault *fault)
 {
     const FshMoment *moment = &fault->touch.moment;
-    FshStmtKind kind = moment->stmt->kind;
-    bool is_barrier = kind == FSH_STMT_BARRIER || kind == FSH_STMT_GRID_BARRIER;
+    bool is_barrier = fsh_effects(moment->stmt).together != FSH_SCOPE_WARP;
     g_string_append_printf(text, "%s reaches %s, but ", fsh_thread_text(narrator, moment),
                            is_barrier ? "a barrier" : "a statement that needs its whole warp");
     if (fault->has_other)
@@ -90,6 +89,12 @@ static void tell_divergence(const FshNarrator *narrator, GString *text, const Fs
                                fsh_thread_text(narrator, &fault->other.moment));
     else
         g_string_append(text, "the block's last warp is not whole");
+}
+
+static void tell_deadlock(const FshNarrator *narrator, GString *text, const FshFault *fault)
+{
+    g_string_append_printf(text, "%s waits for other blocks, and every one of those waits too",
+                           fsh_thread_text(narrator, &fault->touch.moment));
 }
 
 static void tell_overwritten(const FshNarrator *narrator, GString *text, const FshFault *fault)
@@ -112,13 +117,13 @@ const char *fsh_fault_text(const FshNarrator *narrator, const FshFault *fault)
         [FSH_FAULT_OUT_OF_BOUNDS] = tell_out_of_bounds, [FSH_FAULT_MISALIGNED] = tell_misaligned,
         [FSH_FAULT_UNINITIALISED] = tell_uninitialised, [FSH_FAULT_RACE] = tell_race,
         [FSH_FAULT_DIVERGENCE] = tell_divergence,       [FSH_FAULT_OVERWRITTEN] = tell_overwritten,
-        [FSH_FAULT_NEVER_WRITTEN] = tell_never_written,
+        [FSH_FAULT_NEVER_WRITTEN] = tell_never_written, [FSH_FAULT_DEADLOCK] = tell_deadlock,
     };
     g_autoptr(GString) text = g_string_new(fsh_fault_name(fault->kind));
     g_string_append(text, ": ");
     tellers[fault->kind](narrator, text, fault);
     g_string_append_c(text, '\n');
-    if (fault->kind == FSH_FAULT_DIVERGENCE)
+    if (fault->kind == FSH_FAULT_DIVERGENCE || fault->kind == FSH_FAULT_DEADLOCK)
         fsh_append_source(narrator, text, &fault->touch.moment);
     else if (fault->touch.moment.stmt)
         append_touch(narrator, text, &fault->touch);

@@ -24,8 +24,8 @@ static void set_values(FshReply *reply, const char *name, const FshCell *cells, 
     fsh_reply_set(reply, "values", values);
 }
 
-void fsh_view_cell(FshReply *reply, const FshNarrator *narrator, const FshKernel *kernel,
-                   const char *name, FshCell cell, const char *absence)
+void fsh_view_cell(FshReply *reply, const FshKernel *kernel, const char *name, FshCell cell,
+                   const char *absence)
 {
     FshArena *arena = reply->arena;
     fsh_reply_set(reply, "expression", json_string(name));
@@ -35,7 +35,7 @@ void fsh_view_cell(FshReply *reply, const FshNarrator *narrator, const FshKernel
     } else if (!cell.stmt) {
         fsh_say(reply, "%s = %s", name, cell_text(arena, cell));
     } else {
-        int line = fsh_line_number(narrator, cell.stmt);
+        int line = cell.stmt->position.line;
         fsh_say(reply, "%s = %s, stored by thread %s at line %d", name, cell_text(arena, cell),
                 fsh_position_text(arena, kernel, FSH_TIDX, cell.thread), line);
         fsh_reply_set(reply, "thread", fsh_position_json(kernel, FSH_TIDX, cell.thread));

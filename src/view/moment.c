@@ -56,9 +56,9 @@ const char *fsh_touched_text(FshArena *arena, const FshTouch *touch)
 {
     const FshBuffer *buffer = touch->buffer;
     if (touch->rank >= 0)
-        return fsh_element_text(arena, buffer->tensor->name, touch->rank, touch->coordinates);
+        return fsh_element_text(arena, touch->tensor->name, touch->rank, touch->coordinates);
     return fsh_arena_printf(arena, "%s%s[%" PRId64 "]", buffer->name,
-                            buffer->tensor ? ".buffer" : "", touch->index);
+                            touch->tensor ? ".buffer" : "", touch->index);
 }
 
 const char *fsh_number_text(FshArena *arena, FshValue value)
@@ -82,21 +82,16 @@ json_t *fsh_number_json(FshValue value)
     return json_string(isnan(value.real) ? "nan" : value.real > 0 ? "inf" : "-inf");
 }
 
-int fsh_line_number(const FshNarrator *narrator, const FshStmt *stmt)
-{
-    return narrator->listing->line_of[stmt->id];
-}
-
 const char *fsh_line_text(const FshNarrator *narrator, const FshStmt *stmt)
 {
-    const char *line = narrator->listing->lines.items[fsh_line_number(narrator, stmt) - 1];
+    const char *line = narrator->listing->lines.items[stmt->position.line - 1];
     return line + strspn(line, " ");
 }
 
 const FshOrigin *fsh_moment_origin(const FshMoment *moment)
 {
-    const FshStmt *stmt = moment->call;
-    return stmt->origin ? stmt->origin : stmt->tensor ? stmt->tensor->origin : NULL;
+    FshStmtProvenance from = moment->provenance;
+    return from.origin ? from.origin : from.tensor ? from.tensor->origin : NULL;
 }
 
 const char *fsh_provenance_text(FshArena *arena, const FshOrigin *origin)
@@ -112,11 +107,10 @@ json_t *fsh_script_line_json(const FshOrigin *origin)
 
 void fsh_append_source(const FshNarrator *narrator, GString *text, const FshMoment *moment)
 {
-    g_string_append_printf(text, "    line %d: %s\n", fsh_line_number(narrator, moment->stmt),
+    g_string_append_printf(text, "    line %d: %s\n", moment->stmt->position.line,
                            fsh_line_text(narrator, moment->stmt));
     if (moment->call != moment->stmt)
-        g_string_append_printf(text, "    called from line %d: %s\n",
-                               fsh_line_number(narrator, moment->call),
+        g_string_append_printf(text, "    called from line %d: %s\n", moment->call->position.line,
                                fsh_line_text(narrator, moment->call));
     const FshOrigin *origin = fsh_moment_origin(moment);
     if (origin)
@@ -130,7 +124,7 @@ json_t *fsh_moment_json(const FshNarrator *narrator, const FshMoment *moment)
                              fsh_position_json(moment->kernel, FSH_TIDX, moment->thread));
     if (!moment->stmt)
         return json;
-    json_object_set_new(json, "line", json_integer(fsh_line_number(narrator, moment->stmt)));
+    json_object_set_new(json, "line", json_integer(moment->stmt->position.line));
     json_object_set_new(json, "code", json_string(fsh_line_text(narrator, moment->stmt)));
     const FshOrigin *origin = fsh_moment_origin(moment);
     json_object_set_new(json, "script_line", fsh_script_line_json(origin));
@@ -150,7 +144,7 @@ json_t *fsh_touch_json(const FshNarrator *narrator, const FshTouch *touch)
     if (touch->moment.kernel)
         json_object_set_new(json, "access", json_string(touch->is_write ? "write" : "read"));
     if (touch->rank >= 0) {
-        json_object_set_new(json, "tensor", json_string(touch->buffer->tensor->name));
+        json_object_set_new(json, "tensor", json_string(touch->tensor->name));
         json_object_set_new(json, "element", fsh_integers_json(touch->rank, touch->coordinates));
     }
     return json;

@@ -28,7 +28,6 @@ const char *fsh_number_text(FshArena *arena, FshValue value);
 json_t *fsh_number_json(FshValue value);
 json_t *fsh_integers_json(int count, const int64_t *integers);
 
-int fsh_line_number(const FshNarrator *narrator, const FshStmt *stmt);
 /* Without its indentation. */
 const char *fsh_line_text(const FshNarrator *narrator, const FshStmt *stmt);
 /* The script's statement that it comes from, or NULL. */

@@ -137,7 +137,7 @@ static json_t *tell_link(Account *account, const FshWriteLink *link, bool in_ful
     }
     json_object_set_new(json, "reads", reads);
 
-    const FshTensor *tensor = write->buffer->tensor;
+    const FshTensor *tensor = write->tensor;
     if (tensor) {
         FSH_EACH (axis, tensor->loop) {
             blame(account, axis->parallelized_by, account->statements.count);

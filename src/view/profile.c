@@ -8,14 +8,14 @@ static const char *ratio_text(FshArena *arena, int64_t part, int64_t whole)
     return whole == 0 ? "-" : fsh_real_text(arena, "%.2f", (double)part / (double)whole);
 }
 
-static const char *buffer_name(const FshBuffer *buffer)
+static const char *buffer_name(const FshProgram *program, const FshBuffer *buffer)
 {
-    return buffer->tensor ? buffer->tensor->name : buffer->name;
+    return buffer->rank >= 0 ? fsh_buffer_tensor(program, buffer)->name : buffer->name;
 }
 
-static bool is_wanted(const FshBuffer *buffer, const FshTensor *only)
+static bool is_wanted(const FshProgram *program, const FshBuffer *buffer, const FshTensor *only)
 {
-    return !only || buffer->tensor == only;
+    return !only || fsh_buffer_tensor(program, buffer) == only;
 }
 
 /* "4.00 (least 4.00)" for global memory. */
@@ -40,9 +40,9 @@ static const char *conflicts_text(FshArena *arena, const FshBuffer *buffer, FshT
     return fsh_arena_printf(arena, "%" PRId64 " (%.*s-way)", conflicts, length, ways);
 }
 
-static json_t *traffic_json(const FshBuffer *buffer, FshTraffic traffic)
+static json_t *traffic_json(const FshProgram *program, const FshBuffer *buffer, FshTraffic traffic)
 {
-    json_t *json = json_pack("{ss ss sI sI}", "buffer", buffer_name(buffer), "memory",
+    json_t *json = json_pack("{ss ss sI sI}", "buffer", buffer_name(program, buffer), "memory",
                              fsh_memory_name(buffer->memory), "bytes", (json_int_t)traffic.bytes,
                              "requests", (json_int_t)traffic.requests);
     if (buffer->memory == FSH_GLOBAL) {
@@ -71,7 +71,8 @@ static void print_apart(FshReply *reply, FshTable *table)
     fsh_table_print(table);
 }
 
-static void say_buffers(FshReply *reply, const FshProfile *profile, const FshTensor *only)
+static void say_buffers(FshReply *reply, const FshProgram *program, const FshProfile *profile,
+                        const FshTensor *only)
 {
     FshArena *arena = reply->arena;
     FshTable *table = fsh_table_new(reply, "tensor", "memory", "read", "written", "least",
@@ -79,7 +80,7 @@ static void say_buffers(FshReply *reply, const FshProfile *profile, const FshTen
     json_t *rows = json_array();
     FSH_EACH (row, profile->buffers) {
         const FshBuffer *buffer = row.buffer;
-        if (!is_wanted(buffer, only))
+        if (!is_wanted(program, buffer, only))
             continue;
         bool is_global = buffer->memory == FSH_GLOBAL;
         FshTraffic both = {.bytes = row.reads.bytes + row.writes.bytes,
@@ -87,12 +88,12 @@ static void say_buffers(FshReply *reply, const FshProfile *profile, const FshTen
                            .transfers = row.reads.transfers + row.writes.transfers,
                            .least_transfers =
                                row.reads.least_transfers + row.writes.least_transfers};
-        fsh_table_row(table, buffer_name(buffer), fsh_memory_name(buffer->memory),
+        fsh_table_row(table, buffer_name(program, buffer), fsh_memory_name(buffer->memory),
                       fsh_integer_text(arena, row.reads.bytes),
                       fsh_integer_text(arena, row.writes.bytes),
                       is_global ? fsh_integer_text(arena, row.least_bytes) : "",
                       sectors_text(arena, buffer, both), conflicts_text(arena, buffer, both));
-        json_t *json = traffic_json(buffer, both);
+        json_t *json = traffic_json(program, buffer, both);
         json_object_set_new(json, "bytes_read", json_integer(row.reads.bytes));
         json_object_set_new(json, "bytes_written", json_integer(row.writes.bytes));
         if (is_global)
@@ -106,7 +107,7 @@ static void say_buffers(FshReply *reply, const FshProfile *profile, const FshTen
     fsh_reply_set(reply, "tensors", rows);
 }
 
-static void say_lines(FshReply *reply, const FshNarrator *narrator, const FshProfile *profile,
+static void say_lines(FshReply *reply, const FshProgram *program, const FshProfile *profile,
                       const FshTensor *only)
 {
     FshArena *arena = reply->arena;
@@ -114,19 +115,19 @@ static void say_lines(FshReply *reply, const FshNarrator *narrator, const FshPro
                                     "sectors a request", "bank conflicts", NULL);
     json_t *rows = json_array();
     FSH_EACH (row, profile->lines) {
-        if (!is_wanted(row.buffer, only))
+        if (!is_wanted(program, row.buffer, only))
             continue;
         bool is_global = row.buffer->memory == FSH_GLOBAL;
-        int line = fsh_line_number(narrator, row.stmt);
+        int line = row.stmt->position.line;
         fsh_table_row(table, fsh_integer_text(arena, line),
                       fsh_arena_printf(arena, "%s %s", row.is_write ? "write" : "read",
-                                       buffer_name(row.buffer)),
+                                       buffer_name(program, row.buffer)),
                       fsh_integer_text(arena, row.access_bytes),
                       fsh_integer_text(arena, row.traffic.bytes),
                       is_global ? fsh_integer_text(arena, row.traffic.distinct_bytes) : "",
                       sectors_text(arena, row.buffer, row.traffic),
                       conflicts_text(arena, row.buffer, row.traffic));
-        json_t *json = traffic_json(row.buffer, row.traffic);
+        json_t *json = traffic_json(program, row.buffer, row.traffic);
         json_object_set_new(json, "line", json_integer(line));
         json_object_set_new(json, "access", json_string(row.is_write ? "write" : "read"));
         json_object_set_new(json, "width", json_integer(row.access_bytes));
@@ -154,6 +155,6 @@ void fsh_view_profile(FshReply *reply, const FshNarrator *narrator, const FshPro
     fsh_reply_set(reply, "least_bytes", json_integer(profile->least_global_bytes));
     fsh_reply_set(reply, "bank_conflicts", json_integer(profile->bank_conflicts));
     say_launches(reply, narrator->program);
-    say_buffers(reply, profile, only);
-    say_lines(reply, narrator, profile, only);
+    say_buffers(reply, narrator->program, profile, only);
+    say_lines(reply, narrator->program, profile, only);
 }

@@ -1,4 +1,6 @@
 /* Each checker fires on a faulty kernel, and is silent on its mended twin. */
+#include "kernel/runtime.h"
+#include "kernel/verify.h"
 #include "kernel_support.h"
 
 static FshBuffer *input(FshSketch *s, int64_t size)
@@ -139,14 +141,13 @@ START_TEST(blocks_race_without_a_grid_barrier_on_any_number_of_cores)
     FshBuffer *data = scratch(s, FSH_GLOBAL, 65536);
     FshBuffer *out = scratch(s, FSH_GLOBAL, 65536);
     fsh_sketch_store(s, data, "b * 1024 + t", s->block);
-    FshStmt *barrier = fsh_sketch_add(s, FSH_STMT_GRID_BARRIER);
-    barrier->target =
-        fsh_sketch_access(s, fsh_sketch_buffer(s, FSH_GLOBAL, FSH_BUFFER_COUNTER, FSH_I32, 1), "0");
+    FshStmt *barrier = fsh_append_grid_barrier(
+        s->builder, s->at, fsh_sketch_buffer(s, FSH_GLOBAL, FSH_BUFFER_COUNTER, FSH_I32, 1));
     fsh_sketch_store(s, out, "b * 1024 + t", fsh_sketch_load(s, data, "(b + 1) % 64 * 1024 + t"));
     ck_assert_int_eq(fsh_sketch_run(s, 1 + 3 * _i), FSH_FAULT_NONE);
     ck_assert(fsh_sketch_result(s, out, 5) == 1 && fsh_sketch_result(s, out, 65535) == 0);
 
-    barrier->kind = FSH_STMT_BARRIER;
+    *barrier = (FshStmt){.id = barrier->id, .kind = FSH_STMT_BARRIER};
     ck_assert_int_eq(fsh_sketch_run(s, 1 + 3 * _i), FSH_FAULT_RACE);
     fsh_assert_contains(fsh_sketch_report(s),
                         "race: thread 0 of block 0 reads data[1024] and thread 0 of "
@@ -218,8 +219,11 @@ START_TEST(a_barrier_needs_every_thread)
     g_autoptr(FshSketch) s = fsh_sketch_new(2, 64);
     FshBuffer *counter = fsh_sketch_buffer(s, FSH_GLOBAL, FSH_BUFFER_COUNTER, FSH_I32, 1);
     fsh_sketch_if(s, fsh_sketch_index(s, conditions[_i]));
-    fsh_sketch_add(s, _i == 1 ? FSH_STMT_GRID_BARRIER : FSH_STMT_BARRIER)->target =
-        fsh_sketch_access(s, counter, "0");
+    if (_i == 1)
+        fsh_append_grid_barrier(s->builder, s->at, counter);
+    else
+        fsh_sketch_add(s, FSH_STMT_BARRIER);
+    ck_assert(fsh_verify_program(s->builder->program, NULL));
     ck_assert_int_eq(fsh_sketch_run(s, 1), _i < 2 ? FSH_FAULT_DIVERGENCE : FSH_FAULT_NONE);
     if (_i < 2)
         fsh_assert_contains(fsh_sketch_report(s), reports[_i]);
@@ -272,8 +276,8 @@ START_TEST(every_element_of_an_output_must_be_written)
     g_autoptr(FshSession) session = fsh_test_session("input X f32[5, 8]\nY = -X\noutput Y");
     g_autoptr(FshSketch) s = fsh_sketch_new(1, 40);
     FshBuffer *out = fsh_sketch_buffer(s, FSH_GLOBAL, FSH_BUFFER_OUTPUT, FSH_F32, 40);
-    out->tensor = fsh_test_tensor(session, "Y");
-    out->layout = fsh_layout_new(s->arena, out->tensor);
+    const FshTensor *y = fsh_test_tensor(session, "Y");
+    fsh_hold_tensor(s->arena, s->builder->program, out, y, fsh_layout_new(s->arena, y));
     fsh_sketch_if(s, fsh_sketch_index(s, _i ? "t < 37" : "t < 40"));
     fsh_sketch_store(s, out, "t", s->thread);
     ck_assert_int_eq(fsh_sketch_run(s, 1), _i ? FSH_FAULT_NEVER_WRITTEN : FSH_FAULT_NONE);

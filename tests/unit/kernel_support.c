@@ -1,6 +1,7 @@
 #include "kernel_support.h"
 
 #include "base/word.h"
+#include "cuda/gpu.h"
 #include "lang/syntax.h"
 #include "view/fault.h"
 
@@ -139,6 +140,19 @@ double fsh_sketch_result(const FshSketch *sketch, const FshBuffer *buffer, int64
     const char *bytes = fsh_global_bytes(sketch->memory, buffer);
     FshValue value = fsh_value_load(buffer->dtype, bytes + index * fsh_dtype_bytes(buffer->dtype));
     return fsh_value_cast(value, FSH_F64).real;
+}
+
+void fsh_sketch_assert_same_on_device(const FshSketch *sketch, const FshBuffer *buffer)
+{
+    g_autoptr(FshGpu) gpu = fsh_gpu_new(NULL);
+    if (!fsh_gpu_is_usable(gpu))
+        return;
+    g_autoptr(GError) error = NULL;
+    g_autoptr(FshGlobalMemory) memory = fsh_global_memory_new(sketch->builder->program, NULL);
+    if (!fsh_gpu_run(gpu, sketch->builder->program, memory, &error))
+        ck_abort_msg("%.1000s", error->message);
+    ck_assert_mem_eq(fsh_global_bytes(memory, buffer), fsh_global_bytes(sketch->memory, buffer),
+                     (size_t)fsh_buffer_bytes(buffer));
 }
 
 const char *fsh_sketch_report(const FshSketch *sketch)

@@ -39,5 +39,7 @@ FshStmt *fsh_sketch_if(FshSketch *sketch, const FshExpr *condition);
 FshGlobalMemory *fsh_sketch_memory(FshSketch *sketch);
 FshFaultKind fsh_sketch_run(FshSketch *sketch, int cores);
 double fsh_sketch_result(const FshSketch *sketch, const FshBuffer *buffer, int64_t index);
+/* Where there is a device, it must leave in the output `buffer` what the last run did. */
+void fsh_sketch_assert_same_on_device(const FshSketch *sketch, const FshBuffer *buffer);
 /* The report of the last run's fault. */
 const char *fsh_sketch_report(const FshSketch *sketch);

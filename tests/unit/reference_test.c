@@ -116,7 +116,7 @@ START_TEST(an_estimate_admits_what_the_dtype_computes)
         FshValue value = fsh_operator_apply(op, operands, dtype);
         FshEstimate estimate;
         fsh_estimate_apply_all(op, dtype, bounds, 1, &estimate);
-        FshDType through = step % 7 ? (int)dtype : g_rand_int_range(random, 0, FSH_DTYPE_COUNT);
+        FshDType through = step % 7 ? (int)dtype : g_rand_int_range(random, 0, FSH_U32);
         values[at] = fsh_value_cast(fsh_value_cast(value, through), dtype);
         estimates[at] =
             fsh_estimate_cast(fsh_estimate_cast(estimate, value.dtype, through), through, dtype);

@@ -102,9 +102,11 @@ static char *random_fault(GRand *random, const FshProgram *program, int predicat
     for (int tries = g_rand_int_range(random, 0, 3) ? 0 : 200; tries > 0; tries--) {
         const FshBuffer *a = buffers.items[g_rand_int_range(random, 0, buffers.count)];
         const FshBuffer *b = buffers.items[g_rand_int_range(random, 0, buffers.count)];
-        if (a != b && a->role == FSH_BUFFER_INTERMEDIATE && b->role == a->role && a->tensor &&
-            b->tensor && a->memory == FSH_GLOBAL && b->memory == a->memory && a->dtype == b->dtype)
-            return g_strdup_printf("set alias %s=%s", a->tensor->name, b->tensor->name);
+        if (a != b && a->role == FSH_BUFFER_INTERMEDIATE && b->role == a->role && a->rank >= 0 &&
+            b->rank >= 0 && a->memory == FSH_GLOBAL && b->memory == a->memory &&
+            a->dtype == b->dtype)
+            return g_strdup_printf("set alias %s=%s", fsh_buffer_tensor(program, a)->name,
+                                   fsh_buffer_tensor(program, b)->name);
     }
     return g_strdup_printf("set drop.predicate %d", g_rand_int_range(random, 1, predicates + 1));
 }

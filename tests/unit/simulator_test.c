@@ -68,10 +68,10 @@ START_TEST(conversions_agree_with_the_scalar_cast)
     FshDType to = (FshDType)(_i % FSH_DTYPE_COUNT);
     int wrong = 0;
     for (uint32_t bits = 0; bits < 1 << 16; bits += 7) {
-        double half = fsh_f16_to_float((uint16_t)bits);
-        double tie = (half + fsh_f16_to_float((uint16_t)(bits + 1))) / 2;
+        double half = fsh_narrow_to_float((uint16_t)bits, FSH_F16);
+        double tie = (half + fsh_narrow_to_float((uint16_t)(bits + 1), FSH_F16)) / 2;
         double samples[] = {half, tie, nextafterf((float)tie, 0),
-                            fsh_bf16_to_float((uint16_t)bits) * (1 + 0x1p-8)};
+                            fsh_narrow_to_float((uint16_t)bits, FSH_BF16) * (1 + 0x1p-8)};
         for (size_t i = 0; i < G_N_ELEMENTS(samples); i++) {
             FshValue value = fsh_value_cast((FshValue){.dtype = FSH_F64, .real = samples[i]}, from);
             uint64_t slots[2] = {0};

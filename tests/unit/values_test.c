@@ -21,8 +21,9 @@ static int64_t on_integers(FshOperator op, FshDType dtype, int64_t a, int64_t b)
 
 START_TEST(halves_round_to_the_nearest_even)
 {
-    float (*widen)(uint16_t) = _i ? fsh_bf16_to_float : fsh_f16_to_float;
-    uint16_t (*narrow)(double) = _i ? fsh_bf16_from_real : fsh_f16_from_real;
+    FshDType dtype = _i ? FSH_BF16 : FSH_F16;
+#define widen(bits) fsh_narrow_to_float(bits, dtype)
+#define narrow(real) (uint16_t) fsh_narrow_from_real(real, dtype)
     int wrong = 0;
     for (uint16_t bits = 0; isfinite(widen(bits + 1)); bits++) {
         double low = widen(bits);

@@ -46,15 +46,15 @@ START_TEST(a_variable_ends_with_its_scope)
 }
 END_TEST
 
-START_TEST(a_barrier_needs_every_thread)
+START_TEST(an_exit_suits_its_place)
 {
     g_autoptr(FshSketch) sketch = fsh_sketch_new(2, 32);
-    fsh_sketch_if(sketch, fsh_sketch_index(sketch, "b < 1"));
-    fsh_sketch_add(sketch, FSH_STMT_BARRIER);
+    FshStmt *exit = fsh_sketch_add(sketch, FSH_STMT_RETURN);
     assert_holds(sketch);
-    fsh_sketch_if(sketch, fsh_sketch_index(sketch, "t < 4"));
-    fsh_sketch_add(sketch, FSH_STMT_BARRIER);
-    assert_breaks(sketch, "a barrier is reached by only some threads");
+    exit->value = sketch->thread;
+    assert_breaks(sketch, "a return does not suit its function");
+    exit->kind = FSH_STMT_BREAK;
+    assert_breaks(sketch, "a break is in no loop");
 }
 END_TEST
 
@@ -73,6 +73,6 @@ void fsh_add_verifier_tests(TCase *tests)
 {
     tcase_add_test(tests, a_buffer_ends_with_its_scope);
     tcase_add_test(tests, a_variable_ends_with_its_scope);
-    tcase_add_test(tests, a_barrier_needs_every_thread);
+    tcase_add_test(tests, an_exit_suits_its_place);
     tcase_add_test(tests, a_store_keeps_its_dtype);
 }

@@ -112,7 +112,7 @@ static bool fit_tile(const FshNode *node, FshTile *tile, GError **error)
 static bool print_places(FshCall *call, const FshInspector *inspector, const FshNode *node,
                          const FshBuffer *buffer, GError **error)
 {
-    FshGrid grid = {.name = buffer->tensor
+    FshGrid grid = {.name = buffer->rank >= 0
                                 ? fsh_arena_printf(call->arena, "%s.buffer", buffer->name)
                                 : buffer->name,
                     .is_whole = has_range(node),
@@ -159,7 +159,7 @@ static bool print_tile(FshCall *call, const FshPause *pause, const FshInspector 
     if (is_bare || grid.is_whole)
         fsh_view_grid(call->reply, &grid);
     else
-        fsh_view_cell(call->reply, &pause->narrator, block ? block->code->kernel : NULL,
+        fsh_view_cell(call->reply, block ? block->code->kernel : NULL,
                       fsh_element_text(call->arena, grid.name, tile->rank, tile->starts),
                       *grid.cells, grid.absence);
     return true;
@@ -203,7 +203,7 @@ static bool print_last_run(FshCall *call, GError **error)
     if (grid.is_whole || (subject.node->kind == FSH_NODE_NAME && tile->rank > 0))
         fsh_view_grid(call->reply, &grid);
     else
-        fsh_view_cell(call->reply, NULL, NULL,
+        fsh_view_cell(call->reply, NULL,
                       fsh_element_text(call->arena, grid.name, tile->rank, tile->starts),
                       *grid.cells, NULL);
     fsh_view_source_of_values(call->reply, tile->tensor, is_from_reference);
@@ -239,7 +239,7 @@ static bool print(FshCall *call, GError **error)
     const char *absence;
     if (!inspect_cell(call->arena, &inspector, &subject, &cell, &absence, error))
         return false;
-    fsh_view_cell(call->reply, &pause->narrator, NULL, subject.text, cell, absence);
+    fsh_view_cell(call->reply, NULL, subject.text, cell, absence);
     return true;
 }
 

@@ -162,7 +162,7 @@ static bool list(FshCall *call, GError **error)
         return false;
     const FshPoint *point = fsh_debugger_viewpoint(pause->debugger).point;
     int total = pause->narrator.listing->lines.count;
-    int present = point ? fsh_line_number(&pause->narrator, point->stmt) : 0;
+    int present = point ? point->stmt->position.line : 0;
     int given[2] = {present ? present : total};
     for (int i = 0; i < call->count; i++) {
         if (!fsh_line_argument(call, pause, i, &given[i], error))

@@ -22,7 +22,7 @@ static const char *rule_text(FshArena *arena, const FshStorage *storage, FshDim 
     const char *memory = fsh_memory_name(storage->buffer->memory);
     switch (dim.verdict) {
     case FSH_AXIS_KEPT:
-        if (storage->buffer->layout)
+        if (storage->buffer->is_whole)
             return fsh_arena_printf(arena, "stride %" PRId64 "%s", fsh_size(dim.stride),
                                     dim.has_gap ? ", with a gap" : "");
         return loop ? "not inlined: all of it is live at once" : "no inlined loop matches it";
@@ -64,7 +64,7 @@ static const char *verdict_reason(FshArena *arena, const FshStorage *storage, Fs
 
 static const char *place_text(FshArena *arena, const FshStorage *storage)
 {
-    if (storage->buffer->layout)
+    if (storage->buffer->is_whole)
         return "the whole tensor";
     return fsh_scope_text(arena, storage->scope);
 }
@@ -72,8 +72,34 @@ static const char *place_text(FshArena *arena, const FshStorage *storage)
 static const char *reuse_text(FshArena *arena, const FshStorage *storage)
 {
     const FshBuffer *buffer = storage->buffer;
-    if (storage->reuse)
-        return storage->reuse;
+    const char *other = storage->reuse.other ? storage->reuse.other->name : NULL;
+    bool is_shared = buffer->memory == FSH_SHARED;
+    switch (storage->reuse.kind) {
+    case FSH_REUSE_SCALAR:
+        return "is one register, not worth reusing";
+    case FSH_REUSE_FIRST:
+        return is_shared
+                   ? "reuses nothing: it is the first shared buffer"
+                   : fsh_arena_printf(arena, "reuses nothing: no earlier buffer is %s[%" PRId64 "]",
+                                      fsh_dtype_name(buffer->dtype), buffer->size);
+    case FSH_REUSE_TAKEN:
+        return fsh_arena_printf(arena, "reuses %s, which is dead by %s", other,
+                                is_shared ? "the barrier before its first write" : "then");
+    case FSH_REUSE_LIVE:
+        return fsh_arena_printf(
+            arena, "cannot reuse %s%s", other,
+            is_shared ? ": no barrier comes between the last use of that and its own first"
+                      : ", which is still to be read");
+    case FSH_REUSE_OUT_OF_SCOPE:
+        return fsh_arena_printf(
+            arena, "cannot reuse %s, which is in a loop or scope that it is not free in", other);
+    case FSH_REUSE_NO_GAIN:
+        return fsh_arena_printf(arena, "could reuse %s, but the total is no smaller for it", other);
+    case FSH_REUSE_FORCED:
+        return fsh_arena_printf(arena, "is forced onto %s", other);
+    case FSH_REUSE_UNDECIDED:
+        break;
+    }
     if (buffer->storage)
         return fsh_arena_printf(arena, "is written over %s", buffer->storage->name);
     return buffer->memory == FSH_GLOBAL ? "has memory of its own" : "is never used, so takes none";
@@ -102,7 +128,7 @@ static const char *shape_text(FshArena *arena, const FshStorage *storage)
 {
     const char *shape = fsh_dims_text(arena, storage->dims);
     int stages = storage->plan->tensor->stages;
-    if (stages && !storage->buffer->layout)
+    if (stages && !storage->buffer->is_whole)
         shape = fsh_arena_printf(arena, "%d stages x %s", stages, shape);
     if (storage->padding)
         shape = fsh_arena_printf(arena, "%s, rows padded by %d", shape, storage->padding);
@@ -126,7 +152,7 @@ static void show_storage(FshReply *reply, const FshStorage *storage)
                       fsh_verdict_keeps(dim.verdict) ? "kept" : "excluded",
                       verdict_reason(arena, storage, dim));
     fsh_table_print(table);
-    if (tensor->has_allocation && !buffer->layout)
+    if (tensor->has_allocation && !buffer->is_whole)
         fsh_say_labelled(reply, "layout",
                          storage->follows_preset
                              ? "its allocation domain, from which inlined axes leave by exact group"

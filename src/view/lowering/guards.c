@@ -1,5 +1,6 @@
 /* `why sync` and `why predicate`. */
 #include "ir/notation.h"
+#include "kernel/effects.h"
 #include "kernel/walk.h"
 #include "view/lowering/words.h"
 
@@ -22,13 +23,13 @@ static const char *crossing_text(FshArena *arena, const FshRead *read)
         fsh_types_text(arena, read->crossed), read->consumer->tensor->name, who);
 }
 
-static const char *hazard_text(FshArena *arena, FshBarrier barrier)
+static const char *hazard_text(FshArena *arena, const FshProgram *program, FshBarrier barrier)
 {
     if (!barrier.read)
         return fsh_arena_printf(
             arena,
             "%s: every thread must have read the scratch of %s before the next trip overwrites it",
-            hazards[barrier.hazard], barrier.stmt->tensor->name);
+            hazards[barrier.hazard], fsh_stmt_tensor(program, barrier.stmt)->name);
     const char *consequence = "";
     FshTextList others = {0};
     FSH_EACH (plan, barrier.others)
@@ -45,7 +46,7 @@ static const char *hazard_text(FshArena *arena, FshBarrier barrier)
 
 typedef struct {
     FshReply *reply;
-    const FshListing *listing;
+    const FshProgram *program;
     GHashTable *barriers;    /* the record of each hazard's barrier, by guard number */
     const FshTensor *tensor; /* the one asked about, or NULL */
     GHashTable *called;      /* the device functions that compute it */
@@ -65,7 +66,7 @@ static bool is_wanted(const Barriers *all, const FshStmt *stmt, const FshBarrier
     if (all->function)
         return !all->tensor || g_hash_table_contains(all->called, all->function);
     if (!barrier || !barrier->read)
-        return is_asked_about(all, stmt->tensor);
+        return is_asked_about(all, fsh_stmt_tensor(all->program, stmt));
     FSH_EACH (other, barrier->others)
         if (is_asked_about(all, other->tensor))
             return true;
@@ -82,7 +83,7 @@ static void add_callees(FshStmt *stmt, void *called)
 static void note_call(FshStmt *stmt, void *data)
 {
     Barriers *all = data;
-    if (is_asked_about(all, stmt->tensor))
+    if (is_asked_about(all, fsh_stmt_tensor(all->program, stmt)))
         add_callees(stmt, all->called);
 }
 
@@ -90,7 +91,7 @@ static void show_barrier(FshStmt *stmt, void *data)
 {
     Barriers *all = data;
     FshArena *arena = all->reply->arena;
-    if (stmt->kind != FSH_STMT_BARRIER && stmt->kind != FSH_STMT_GRID_BARRIER)
+    if (!fsh_is_barrier(stmt) || (all->function && all->function->orders))
         return;
     const FshBarrier *barrier =
         g_hash_table_lookup(all->barriers, GINT_TO_POINTER(stmt->guard_number));
@@ -99,25 +100,26 @@ static void show_barrier(FshStmt *stmt, void *data)
         return;
     const char *reason;
     if (barrier)
-        reason = hazard_text(arena, *barrier);
+        reason = hazard_text(arena, all->program, *barrier);
     else if (all->function)
         reason = fsh_arena_printf(arena, "inside %s, whose threads exchange values through scratch",
                                   all->function->name);
     else
         reason =
             fsh_arena_printf(arena, "every block needs the partial results of %s from the others",
-                             stmt->tensor->name);
+                             fsh_stmt_tensor(all->program, stmt)->name);
     const char *scope = stmt->kind == FSH_STMT_BARRIER ? "block" : "grid";
-    int line = all->listing->line_of[stmt->id];
+    int line = stmt->position.line;
     fsh_table_row(all->table, fsh_integer_text(arena, stmt->guard_number),
                   fsh_integer_text(arena, line), scope, reason);
     json_array_append_new(
         all->list,
         json_pack("{si si ss ss ss? ss? ss}", "number", stmt->guard_number, "line", line, "scope",
                   scope, "hazard", barrier ? hazards[barrier->hazard] : "reduction", "tensor",
-                  stmt->tensor ? stmt->tensor->name : NULL, "reader",
-                  barrier && barrier->read ? barrier->read->consumer->tensor->name : NULL, "reason",
-                  reason));
+                  fsh_stmt_tensor(all->program, stmt) ? fsh_stmt_tensor(all->program, stmt)->name
+                                                      : NULL,
+                  "reader", barrier && barrier->read ? barrier->read->consumer->tensor->name : NULL,
+                  "reason", reason));
 }
 
 void fsh_view_why_sync(FshReply *reply, const FshLowering *lowering, const FshTensor *tensor)
@@ -125,8 +127,9 @@ void fsh_view_why_sync(FshReply *reply, const FshLowering *lowering, const FshTe
     const FshProgram *program = fsh_lowering_program(lowering);
     g_autoptr(GHashTable) barriers = g_hash_table_new(NULL, NULL);
     g_autoptr(GHashTable) called = g_hash_table_new(NULL, NULL);
+    fsh_print_program(reply->arena, program); /* for the barriers' lines */
     Barriers all = {.reply = reply,
-                    .listing = fsh_print_program(reply->arena, program),
+                    .program = program,
                     .barriers = barriers,
                     .tensor = tensor,
                     .called = called,
@@ -164,21 +167,22 @@ void fsh_view_why_sync(FshReply *reply, const FshLowering *lowering, const FshTe
 typedef struct {
     FshArena *arena;
     const FshTensor *tensor;
+    const FshProgram *program;
     FshIntList numbers;
 } Predicates;
 
-static bool computes(const FshStmt *stmt, const FshTensor *tensor)
+static bool computes(const FshStmt *stmt, const Predicates *found)
 {
     FSH_EACH (inner, stmt->body)
-        if (computes(inner, tensor))
+        if (computes(inner, found))
             return true;
-    return fsh_are_siblings(stmt->tensor, tensor);
+    return fsh_are_siblings(fsh_stmt_tensor(found->program, stmt), found->tensor);
 }
 
 static void find_predicate(FshStmt *stmt, void *data)
 {
     Predicates *found = data;
-    if (!fsh_is_predicate(stmt) || !computes(stmt, found->tensor))
+    if (!fsh_is_predicate(found->program, stmt) || !computes(stmt, found))
         return;
     FSH_EACH (number, found->numbers)
         if (number == stmt->guard_number)
@@ -186,9 +190,9 @@ static void find_predicate(FshStmt *stmt, void *data)
     FSH_PUSH(found->arena, found->numbers, stmt->guard_number);
 }
 
-static void show_numbers(FshReply *reply, const FshTensorPlan *plan)
+static void show_numbers(FshReply *reply, const FshProgram *program, const FshTensorPlan *plan)
 {
-    Predicates found = {reply->arena, plan->tensor, {0}};
+    Predicates found = {reply->arena, plan->tensor, program, {0}};
     fsh_visit_stmts(plan->kernel->kernel->body, find_predicate, &found);
     FshTextList phrases = {0};
     json_t *numbers = json_array();
@@ -233,5 +237,5 @@ void fsh_view_why_predicate(FshReply *reply, const FshLowering *lowering, const 
     fsh_reply_set(reply, "tensor", json_string(tensor->name));
     fsh_reply_set(reply, "tests", tests);
     if (plan->kernel)
-        show_numbers(reply, plan);
+        show_numbers(reply, fsh_lowering_program(lowering), plan);
 }

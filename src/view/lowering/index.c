@@ -97,13 +97,14 @@ static void show_derivation(FshReply *reply, const FshTensorPlan *plan)
     fsh_reply_set(reply, "steps", steps.list);
 }
 
-static void show_access(FshReply *reply, json_t *list, const char *verb, const FshTensor *worker,
-                        FshAccess access)
+static void show_access(FshReply *reply, const FshProgram *program, json_t *list, const char *verb,
+                        const FshTensor *worker, FshAccess access)
 {
     FshArena *arena = reply->arena;
     if (!access.index)
         return;
-    const char *element = fsh_indexed_text(arena, access.buffer->tensor, access.coordinates);
+    const char *element =
+        fsh_indexed_text(arena, fsh_buffer_tensor(program, access.buffer), access.coordinates);
     const char *address = fsh_expr_text(arena, access.index);
     fsh_say(reply, "%s %s %s", worker->name, verb, element);
     if (access.buffer->is_scalar)
@@ -123,8 +124,8 @@ static void show_reads_of_input(FshReply *reply, json_t *accesses, const FshLowe
         const FshTensorPlan *consumer = fsh_plan_of(lowering, use->outputs.items[0]);
         for (int i = 0; consumer && i < consumer->reads.count; i++)
             if (consumer->reads.items[i]->producer == input)
-                show_access(reply, accesses, "reads", consumer->tensor,
-                            consumer->reads.items[i]->access);
+                show_access(reply, fsh_lowering_program(lowering), accesses, "reads",
+                            consumer->tensor, consumer->reads.items[i]->access);
     }
     fsh_say(reply, "%s is an input; `index` of a consumer derives these.", input->tensor->name);
 }
@@ -141,11 +142,13 @@ void fsh_view_index(FshReply *reply, const FshLowering *lowering, const FshTenso
     }
     show_derivation(reply, plan);
     if (plan->has_working_copy)
-        show_access(reply, accesses, "writes", tensor, plan->working->written);
+        show_access(reply, fsh_lowering_program(lowering), accesses, "writes", tensor,
+                    plan->working->written);
     if (plan->global)
-        show_access(reply, accesses, "writes", tensor, plan->global->written);
+        show_access(reply, fsh_lowering_program(lowering), accesses, "writes", tensor,
+                    plan->global->written);
     FSH_EACH (read, plan->reads)
-        show_access(reply, accesses, "reads", tensor, read->access);
+        show_access(reply, fsh_lowering_program(lowering), accesses, "reads", tensor, read->access);
     fsh_view_why_predicate(reply, lowering, tensor);
     if (table_rows > 0)
         fsh_view_index_table(reply, plan, table_rows);

@@ -43,9 +43,10 @@ static const char *append_access(Iteration *iteration, const char *text, FshAcce
     FshTextList coordinates = {0};
     FSH_EACH (coordinate, access.coordinates)
         FSH_PUSH(arena, coordinates, value_text(iteration, coordinate));
-    return fsh_arena_printf(arena, "%s%s%s[%s] at %s", text, *text ? "; " : "",
-                            access.buffer->tensor->name, fsh_join(arena, coordinates, ", "),
-                            value_text(iteration, access.index));
+    return fsh_arena_printf(
+        arena, "%s%s%s[%s] at %s", text, *text ? "; " : "",
+        fsh_buffer_tensor(iteration->plan->kernel->program, access.buffer)->name,
+        fsh_join(arena, coordinates, ", "), value_text(iteration, access.index));
 }
 
 static bool is_in_bounds(Iteration *iteration)

@@ -5,15 +5,16 @@
 static const char *size_text(FshArena *arena, const FshLowering *lowering, const FshBuffer *buffer)
 {
     const char *dtype = fsh_dtype_name(buffer->dtype);
-    if (!buffer->tensor)
+    const FshTensor *tensor = fsh_buffer_tensor(fsh_lowering_program(lowering), buffer);
+    if (!tensor)
         return fsh_arena_printf(arena, "%s %s of scratch", fsh_integer_text(arena, buffer->size),
                                 dtype);
-    const FshStorage *storage = fsh_plan_of(lowering, buffer->tensor)->working;
+    const FshStorage *storage = fsh_plan_of(lowering, tensor)->working;
     const char *text = fsh_arena_printf(arena, "%s %s", fsh_dims_text(arena, storage->dims), dtype);
     if (storage->padding)
         text = fsh_arena_printf(arena, "%s, rows + %d", text, storage->padding);
-    if (buffer->tensor->stages)
-        text = fsh_arena_printf(arena, "%s, %d stages", text, buffer->tensor->stages);
+    if (tensor->stages)
+        text = fsh_arena_printf(arena, "%s, %d stages", text, tensor->stages);
     return text;
 }
 
@@ -38,14 +39,14 @@ static json_t *show_buffer(FshReply *reply, FshTable *table, const FshLowering *
                   neighbours.count ? fsh_enumerate(arena, neighbours) : "-",
                   fsh_integer_text(arena, place->colour), fsh_integer_text(arena, buffer->offset),
                   size_text(arena, lowering, buffer));
-    const FshStorage *storage =
-        buffer->tensor ? fsh_plan_of(lowering, buffer->tensor)->working : NULL;
+    const FshTensor *tensor = fsh_buffer_tensor(fsh_lowering_program(lowering), buffer);
+    const FshStorage *storage = tensor ? fsh_plan_of(lowering, tensor)->working : NULL;
     return json_pack("{ss sI si si si s[ii] sI so si sI}", "name", buffer->name, "bytes",
                      (json_int_t)place->bytes, "alignment", place->alignment, "padding",
-                     storage ? storage->padding : 0, "stages",
-                     storage ? MAX(buffer->tensor->stages, 1) : 1, "live", place->first,
-                     place->last, "first_offset", (json_int_t)place->first_offset, "interferes",
-                     names, "colour", place->colour, "offset", (json_int_t)buffer->offset);
+                     storage ? storage->padding : 0, "stages", storage ? MAX(tensor->stages, 1) : 1,
+                     "live", place->first, place->last, "first_offset",
+                     (json_int_t)place->first_offset, "interferes", names, "colour", place->colour,
+                     "offset", (json_int_t)buffer->offset);
 }
 
 static json_t *show_kernel(FshReply *reply, const FshLowering *lowering, const FshKernelPlan *plan,

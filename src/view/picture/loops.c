@@ -2,6 +2,7 @@
  * barrier in the order of the source, and to its left a tall cell for each loop around it. */
 #include <inttypes.h>
 
+#include "kernel/effects.h"
 #include "lower/plan.h"
 #include "view/code.h"
 #include "view/picture/cells.h"
@@ -41,6 +42,7 @@ typedef struct {
     Box *box;
     const Box *innermost_for;
     const FshTask *last_task;
+    const FshProgram *program;
 } Nest;
 
 static bool joins(const Nest *nest, const Row *last, const Row *row)
@@ -150,14 +152,15 @@ static void name_instruction(Nest *nest, const FshStmt *stmt)
                        : stmt->kind == FSH_STMT_LOAD_MATRIX ? "ldmatrix"
                        : stmt->is_async                     ? "cp.async"
                                                             : NULL;
-    if (name && stmt->task && stmt->task == nest->last_task)
+    if (name && fsh_task_of(nest->program, stmt) &&
+        fsh_task_of(nest->program, stmt) == nest->last_task)
         FSH_LAST(nest->rows).instruction = name;
 }
 
 static void add_work(Nest *nest, const FshStmt *stmt)
 {
     FshArena *arena = nest->arena;
-    const FshTask *task = stmt->task;
+    const FshTask *task = fsh_task_of(nest->program, stmt);
     const FshTask *last = nest->last_task;
     if (!task || !nest->is_shown[task->plan->tensor->id] ||
         (last && last->plan == task->plan && last->kind == task->kind) ||
@@ -181,7 +184,8 @@ static void add_work(Nest *nest, const FshStmt *stmt)
 
 static void add_buffer(Nest *nest, FshBuffer *buffer)
 {
-    if (buffer->is_scalar || (buffer->tensor && !nest->is_shown[buffer->tensor->id]))
+    const FshTensor *tensor = fsh_buffer_tensor(nest->program, buffer);
+    if (buffer->is_scalar || (tensor && !nest->is_shown[tensor->id]))
         return;
     Row row = {.kind = BUFFER};
     FSH_PUSH(nest->arena, row.buffers, buffer);
@@ -197,12 +201,13 @@ static void add_barrier(Nest *nest, const FshStmt *stmt)
     };
     const char *label =
         fsh_arena_printf(nest->arena, "<B>%sbarrier %d</B>",
-                         stmt->kind == FSH_STMT_GRID_BARRIER ? "grid " : "", stmt->guard_number);
+                         fsh_is_grid_barrier(stmt) ? "grid " : "", stmt->guard_number);
     FSH_EACH (barrier, nest->kernel->barriers)
         if (barrier.stmt == stmt)
-            label = fsh_arena_printf(nest->arena, "%s: %s %s", label,
-                                     fsh_label_text(nest->arena, stmt->tensor->name, MOST_NAME),
-                                     reasons[barrier.hazard]);
+            label = fsh_arena_printf(
+                nest->arena, "%s: %s %s", label,
+                fsh_label_text(nest->arena, fsh_stmt_tensor(nest->program, stmt)->name, MOST_NAME),
+                reasons[barrier.hazard]);
     FSH_PUSH(nest->arena, nest->pending, (Row){.kind = BARRIER, .label = label});
 }
 
@@ -226,17 +231,18 @@ static void add_body(Nest *nest, FshBlock body)
 static void add_block(Nest *nest, FshBlock block)
 {
     FSH_EACH (stmt, block) {
-        if (stmt->kind == FSH_STMT_FOR && stmt->loop) {
-            move_to(nest, &stmt->loop->nest);
-            open_box(nest, stmt->loop);
+        const FshLoop *loop = fsh_loop_of(nest->program, stmt);
+        if (stmt->kind == FSH_STMT_FOR && loop) {
+            move_to(nest, &loop->nest);
+            open_box(nest, loop);
             add_body(nest, stmt->body);
         } else if (stmt->kind == FSH_STMT_FOR || stmt->kind == FSH_STMT_IF) {
             add_block(nest, stmt->body);
         } else if (stmt->kind == FSH_STMT_DECLARE) {
             add_buffer(nest, stmt->target.buffer);
-        } else if (stmt->kind == FSH_STMT_BARRIER || stmt->kind == FSH_STMT_GRID_BARRIER) {
+        } else if (fsh_is_barrier(stmt)) {
             add_barrier(nest, stmt);
-        } else if (stmt->kind != FSH_STMT_LET) {
+        } else if (!fsh_effects(stmt).declares) {
             add_work(nest, stmt);
             name_instruction(nest, stmt);
         }
@@ -246,7 +252,8 @@ static void add_block(Nest *nest, FshBlock block)
 static Rows kernel_rows(FshArena *arena, const FshKernelPlan *kernel, const bool *is_shown,
                         bool folds)
 {
-    Nest nest = {arena, is_shown, kernel, folds, .box = FSH_NEW(arena, Box)};
+    Nest nest = {
+        arena, is_shown, kernel, folds, .box = FSH_NEW(arena, Box), .program = kernel->program};
     FSH_EACH (buffer, kernel->kernel->shared)
         add_buffer(&nest, buffer);
     add_pending(&nest);

@@ -20,7 +20,7 @@ typedef struct {
 typedef struct {
     FshCanvas *canvas;
     const FshKernelPlan *kernel;
-    const FshListing *listing;
+    const FshProgram *program;
     Scale time;
     Scale offset;
     FshPoint origin; /* of the axes */
@@ -129,13 +129,13 @@ static const char *buffer_details(const Plot *plot, const FshLowering *lowering,
     const FshSharedLife *life = &plot->kernel->shared_lives[index];
     const char *text =
         fsh_arena_printf(arena, "%" PRId64 " bytes", plot->kernel->shared_places[index].bytes);
-    const FshTensor *tensor = life->buffer->tensor;
+    const FshTensor *tensor = fsh_buffer_tensor(plot->program, life->buffer);
     if (tensor && tensor->stages > 1)
         text = fsh_arena_printf(arena, "%s, %d stages", text, tensor->stages);
     if (tensor && fsh_plan_of(lowering, tensor)->working->padding > 0)
         text = fsh_arena_printf(arena, "%s, padded", text);
-    int first = plot->listing->line_of[life->first_use->id];
-    int last = plot->listing->line_of[life->last_use->id];
+    int first = life->first_use->position.line;
+    int last = life->last_use->position.line;
     return first == last ? fsh_arena_printf(arena, "%s, line %d", text, first)
                          : fsh_arena_printf(arena, "%s, lines %d–%d", text, first, last);
 }
@@ -168,13 +168,13 @@ static void draw_buffer(const Plot *plot, const FshLowering *lowering, int index
             fsh_arena_printf(arena, "<FONT COLOR=\"" FSH_CELL_INK "\">%s</FONT>", lines[i]));
 }
 
-static bool is_in_focus(const FshSubject *subject, const FshBuffer *buffer)
+static bool is_in_focus(const FshSubject *subject, const FshTensor *held)
 {
     FSH_EACH (tensor, subject->tensors)
-        if (tensor == buffer->tensor)
+        if (tensor == held)
             return true;
     FSH_EACH (axis, subject->axes)
-        if (axis->tensor && axis->tensor == buffer->tensor)
+        if (axis->tensor && axis->tensor == held)
             return true;
     return subject->tensors.count + subject->axes.count == 0;
 }
@@ -199,13 +199,13 @@ const char *fsh_draw_shared_memory(const FshSubject *subject, const FshLowering 
             "A buffer lives from the barrier before its first use to the one after its "
             "last. Small boxes are enlarged.";
     FshCanvas *canvas = fsh_canvas_new(arena, &heading);
-    const FshListing *listing = fsh_print_program(arena, fsh_lowering_program(lowering));
+    fsh_print_program(arena, fsh_lowering_program(lowering)); /* for the lines of uses */
     FSH_LIST(Plot) plots = {0};
     FshRectangle *panels = FSH_NEW_ARRAY(arena, FshRectangle, kernels.count);
     FSH_EACH (kernel, kernels) {
         if (kernel->kernel->shared.count == 0)
             continue;
-        Plot plot = {.canvas = canvas, .kernel = kernel, .listing = listing};
+        Plot plot = {.canvas = canvas, .kernel = kernel, .program = fsh_lowering_program(lowering)};
         measure(&plot);
         panels[plots.count] = panel_size(&plot);
         FSH_PUSH(arena, plots, plot);
@@ -218,7 +218,8 @@ const char *fsh_draw_shared_memory(const FshSubject *subject, const FshLowering 
         draw_frame(plot, panels[i]);
         FshBufferList buffers = plot->kernel->kernel->shared;
         for (int b = 0; b < buffers.count; b++)
-            draw_buffer(plot, lowering, b, is_in_focus(subject, buffers.items[b]));
+            draw_buffer(plot, lowering, b,
+                        is_in_focus(subject, fsh_buffer_tensor(plot->program, buffers.items[b])));
     }
     return fsh_canvas_finish(canvas);
 }

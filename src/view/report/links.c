@@ -19,19 +19,20 @@ static char *key_of(FshArena *arena, const FshOrigin *origin)
     return fsh_arena_printf(arena, "%s:%d %s", origin->file, origin->line, origin->text);
 }
 
-static void index_kernel_lines(Linker *linker, const FshListing *listing)
+static void index_kernel_lines(Linker *linker, const FshProgram *program, const FshListing *listing)
 {
     for (int i = 0; i < listing->statements.count; i++) {
         const FshStmt *stmt = listing->statements.items[i];
-        if (stmt && stmt->kind == FSH_STMT_FOR && stmt->loop) {
-            FshIntList *lines = g_hash_table_lookup(linker->loop_lines, stmt->loop);
+        if (stmt && stmt->kind == FSH_STMT_FOR && fsh_loop_of(program, stmt)) {
+            FshIntList *lines = g_hash_table_lookup(linker->loop_lines, fsh_loop_of(program, stmt));
             if (!lines) {
                 lines = FSH_NEW(linker->arena, FshIntList);
-                g_hash_table_insert(linker->loop_lines, (void *)stmt->loop, lines);
+                g_hash_table_insert(linker->loop_lines, (void *)fsh_loop_of(program, stmt), lines);
             }
             FSH_PUSH(linker->arena, *lines, i + 1);
-        } else if (stmt && stmt->tensor) {
-            FSH_PUSH(linker->arena, linker->tensor_lines[stmt->tensor->id], i + 1);
+        } else if (stmt && fsh_stmt_tensor(program, stmt)) {
+            FSH_PUSH(linker->arena, linker->tensor_lines[fsh_stmt_tensor(program, stmt)->id],
+                     i + 1);
         }
     }
 }
@@ -129,7 +130,7 @@ json_t *fsh_report_links(const FshReport *report, const FshListing *listing)
         g_hash_table_insert(lines_by_origin, key_of(arena, report->script.items[i]),
                             GINT_TO_POINTER(i + 1));
     if (listing)
-        index_kernel_lines(&linker, listing);
+        index_kernel_lines(&linker, fsh_lowering_program(report->lowering), listing);
 
     json_t *axes = json_object();
     json_t *tensors = json_object();
