@@ -60,6 +60,8 @@ static FshLvalue locate_target(FshReader *reader, const FshTree *target)
     if (target->kind == FSH_TREE_MEMBER) {
         FshLvalue owner =
             fsh_lvalue_behind(reader, fsh_reader_locate(reader, fsh_child(target, 0)));
+        if (owner.value->kind == FSH_TERM_UNKNOWN)
+            return fsh_lvalue_at(reader, owner.value, 0);
         FshLvalue field = fsh_record_field(reader, owner.value, target->name);
         return field.value ? field : fsh_reader_member(reader, owner, target);
     }
@@ -81,7 +83,7 @@ void fsh_reader_assign(FshReader *reader, const FshTree *target, FshTerm *value)
     } else if (target->kind == FSH_TREE_NAME && !is_cpp) {
         survey_value(reader, value);
         fsh_scope_assign(reader, reader->scope, target->name, value);
-    } else if (target->kind == FSH_TREE_INDEX && !is_cpp) {
+    } else if (target->kind == FSH_TREE_INDEX) {
         fsh_reader_replace(reader, target, value);
     } else {
         store(reader, locate_target(reader, target), value);

@@ -27,6 +27,25 @@ static FshTerm *once(FshReader *reader, FshTermList items)
                               items);
 }
 
+static FshTerm *lazily(FshPasteCall *call, FshTermList items)
+{
+    FshTerm *iterator = once(call->reader, items);
+    iterator->qualifier = call->name;
+    FSH_EACH (value, call->arguments.values)
+        fsh_container_watch(call->reader, iterator, value);
+    return iterator;
+}
+
+/* Python's `map` may call it later, or never. */
+static FshTerm *mapped(FshReader *reader, FshTerm *function, FshTermList row)
+{
+    FshDoubt outer =
+        fsh_doubt_begin(reader, fsh_term_unknown(reader, "`map` runs its function later"));
+    FshTerm *result = fsh_reader_invoke(reader, function, fsh_positional(reader, row));
+    fsh_doubt_land(reader, outer, FSH_FLOW_ON, 0);
+    return result;
+}
+
 static FshTerm *real(FshReader *reader, double value)
 {
     return fsh_term_number(reader, (FshValue){FSH_F64, .real = value});
@@ -78,6 +97,14 @@ static FshTerm *cast(FshPasteCall *call)
 static FshTerm *identity(FshPasteCall *call)
 {
     return argument(call, 0);
+}
+
+static FshTerm *move(FshPasteCall *call)
+{
+    FshLvalue source = fsh_argument_lvalue(&call->arguments, 0);
+    if (source.value->kind == FSH_TERM_LIST && source.holder && !source.is_const)
+        fsh_lvalue_store(call->reader, source, fsh_term_unknown(call->reader, "it is moved from"));
+    return source.value;
 }
 
 static FshTerm *make_pointer(FshPasteCall *call)
@@ -250,11 +277,10 @@ static FshTerm *zip(FshPasteCall *call)
             FSH_PUSH(reader->arena, row, item);
         }
         FSH_PUSH(reader->arena, rows,
-                 *call->name == 'm'
-                     ? fsh_reader_invoke(reader, argument(call, 0), fsh_positional(reader, row))
-                     : fsh_term_container(reader, FSH_TUPLE, row));
+                 *call->name == 'm' ? mapped(reader, argument(call, 0), row)
+                                    : fsh_term_container(reader, FSH_TUPLE, row));
     }
-    return once(reader, rows);
+    return lazily(call, rows);
 }
 
 static FshTerm *product(FshPasteCall *call)
@@ -339,7 +365,7 @@ static FshTerm *reversed(FshPasteCall *call)
     FshTerm *list = iterated(call, 0);
     if (list)
         reverse(list->items);
-    return list ? once(call->reader, list->items) : NULL;
+    return list ? lazily(call, list->items) : NULL;
 }
 
 static FshTerm *sorted(FshPasteCall *call)
@@ -405,7 +431,8 @@ static FshTerm *unwrap(FshPasteCall *call)
 static const FshSignatureRow functions[] = {
     {"float int bool", 1, 1, "", convert},
     {"static_cast dynamic_cast const_cast", 1, 1, "", cast},
-    {"move Size make_optional", 1, 1, "", identity},
+    {"Size", 1, 1, "", identity},
+    {"move", 1, 1, "", move},
     {"infinity", 0, 0, "", infinity},
     {"sqrt exp log log2 ceil floor abs fabs round", 1, 1, "", function_of_real},
     {"pow divmod ceilDiv", 2, 2, "", of_two_numbers},

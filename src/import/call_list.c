@@ -49,8 +49,11 @@ static FshTerm *copy(FshPasteCall *call)
 static FshTerm *size(FshPasteCall *call)
 {
     int count = call->self->items.count;
-    return *call->name == 's' ? fsh_term_integer(call->reader, count)
-                              : fsh_term_boolean(call->reader, count == 0);
+    if (*call->name == 'e')
+        return fsh_term_boolean(call->reader, count == 0);
+    FshTerm *number = fsh_term_integer(call->reader, count);
+    number->is_unsigned = !call->reader->prefix;
+    return number;
 }
 
 static FshTerm *iterator(FshPasteCall *call)

@@ -33,6 +33,7 @@ static const char observers[] =
     "getInitialInfo getAllExprGroupsBetween bindInputs cloneWithoutRFactor filterByType "
     "consumerValsOf producerValsOf "
     "getLoopPromotion getExprsBetween can_schedule find_compatible_schedulers compute_heuristics";
+static const char checking_verbs[] = "assert expect check validate verify";
 /* Of a method, or of a function in one of nvFuser's namespaces. */
 static const char observing_verbs[] = "get is has to can find compare";
 /* They only keep or look up what they are given. */
@@ -75,11 +76,12 @@ static bool only_looks(const FshPasteCall *call)
     if (!call->self && fsh_reader_is_cpp(call->reader) &&
         fsh_find_operation(call, &(FshOperationRow){0}))
         return true;
-    if (call->reader->is_checking || begins_with(call->name, "assert expect check validate verify"))
+    if (begins_with(call->name, checking_verbs) && !strstr(call->name, "And") &&
+        !strstr(call->name, "_and_"))
         return true;
     return call->self && begins_with(call->name, observing_verbs) &&
            (call->self->fusion || g_str_has_suffix(call->qualifier, "_utils") ||
-            g_str_has_suffix(call->qualifier, "_tools") || call->self->kind == FSH_TERM_STRING);
+            g_str_has_suffix(call->qualifier, "_tools") || call->self->kind == FSH_TERM_STRING || call->self->is_typed || call->self->kind == FSH_TERM_SCALAR);
 }
 
 static bool is_part_of_fusion(const FshTerm *term)
@@ -143,13 +145,14 @@ static bool touches_fusion(const FshPasteCall *call, const FshPastedFusion *subj
     if (is_analysis)
         return false;
     /* What was got from the fusion is a part of it, or a report on it. */
-    if (only_looks(call) || (is_vague && call->self->kind == FSH_TERM_UNKNOWN &&
-                             (call->self->fusion || fsh_is_among(call->name, container_methods) ||
-                              begins_with(call->name, observing_verbs))))
+    if (only_looks(call) || reader->is_checking ||
+        (is_vague && call->self->kind == FSH_TERM_UNKNOWN && !call->self->is_holder &&
+         (call->self->fusion || fsh_is_among(call->name, container_methods) ||
+          begins_with(call->name, observing_verbs))))
         return subject && call->self && fsh_is_change(call->name);
     if (!strcmp(library, "std") || fsh_term_is(call->self, FSH_TERM_LIST))
         return false;
-    if (subject)
+    if (subject || (!call->self && fsh_is_among(call->name, "exec eval globals locals vars")))
         return true;
     const FshPastedFusion *current = reader->guard ? reader->guard : reader->followed;
     bool is_free =
@@ -164,11 +167,19 @@ static void spoil_arguments(FshPasteCall *call, FshTerm *cause)
     const FshCallSite *site = call->arguments.site;
     for (int i = 0; i < call->arguments.values.count; i++) {
         FshLvalue lvalue = fsh_argument_lvalue(&call->arguments, i);
+        /* An assertion may have results, but it is trusted to leave the fusion and its inputs
+         * alone. */
+        FshTerm *value = call->arguments.values.items[i];
+        if (reader->is_checking &&
+            (value->kind == FSH_TERM_ARRAY || fsh_term_fusion(reader, value)))
+            continue;
         if (fsh_reader_is_cpp(reader) && lvalue.holder)
             fsh_spoil_lvalue(reader, lvalue, cause);
         else
-            fsh_spoil(reader, call->arguments.values.items[i], cause);
+            fsh_spoil(reader, value, cause);
     }
+    if (reader->is_checking && fsh_term_fusion(reader, call->self))
+        return;
     if (site && site->receiver.holder && fsh_reader_is_cpp(reader) &&
         !is_part_of_fusion(call->self))
         fsh_spoil_lvalue(reader, site->receiver, cause);
@@ -180,7 +191,7 @@ FshTerm *fsh_call_unknown(FshPasteCall *call)
 {
     FshReader *reader = call->reader;
     const char *library = library_of(call);
-    bool is_pure = fsh_is_among(library, pure_libraries);
+    bool is_pure = fsh_is_among(library, pure_libraries) && strcmp(call->name, "shuffle") != 0;
     FshTerm *cause = fsh_term_unknown(reader, "`%s` is not followed", call->name);
     if (!is_pure && fsh_run_definitions(call))
         return cause;

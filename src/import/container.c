@@ -103,6 +103,30 @@ FshTerm *fsh_container_new(FshReader *reader, FshContainer container, FshTermLis
     return list;
 }
 
+void fsh_container_watch(FshReader *reader, FshTerm *iterator, FshTerm *list)
+{
+    if (list->kind != FSH_TERM_LIST || fsh_reader_is_cpp(reader))
+        return;
+    FSH_PUSH(reader->arena, iterator->watched, list);
+    FSH_PUSH(reader->arena, iterator->watched, fsh_term_list(reader, list->items));
+}
+
+bool fsh_container_is_stale(FshReader *reader, const FshTerm *iterator, int place)
+{
+    for (int i = 0; i < iterator->watched.count; i += 2) {
+        const FshTerm *list = iterator->watched.items[i];
+        FshTermList old = iterator->watched.items[i + 1]->items;
+        if (list->kind != FSH_TERM_LIST || list->items.count != old.count)
+            return true;
+        bool is_anywhere = place < 0 || !strcmp(iterator->qualifier, "reversed");
+        fsh_reader_spends(reader, is_anywhere ? old.count / 16 : 0);
+        for (int at = is_anywhere ? 0 : place; at < old.count && (is_anywhere || at == place); at++)
+            if (list->items.items[at] != old.items[at])
+                return true;
+    }
+    return false;
+}
+
 FshTerm *fsh_container_iterate(FshReader *reader, FshTerm *term)
 {
     if (term->kind != FSH_TERM_LIST)
@@ -112,7 +136,12 @@ FshTerm *fsh_container_iterate(FshReader *reader, FshTerm *term)
         return term;
     if (term->container == FSH_SET && term->items.count > 1)
         return fsh_term_unknown_from(reader, FSH_TERMS(term), "the order of a set is not followed");
+    if (fsh_container_is_stale(reader, term, -1))
+        return fsh_term_unknown_from(reader, FSH_TERMS(term),
+                                     "a list has changed under its iterator");
     FshTerm *list = fsh_term_list(reader, term->items);
+    list->watched = term->watched;
+    list->qualifier = term->qualifier;
     for (int i = 0; i < list->items.count; i++)
         list->items.items[i] = key_of(term, list->items.items[i]);
     if (term->container == FSH_ITERATOR)

@@ -7,6 +7,11 @@
 FshTerm *fsh_container_new(FshReader *reader, FshContainer container, FshTermList items);
 /* The list that a loop over `term` goes through; or an unknown. It uses an iterator up. */
 FshTerm *fsh_container_iterate(FshReader *reader, FshTerm *term);
+/* Python's `zip` and its kin read their lists only as they go. Their items are worked out at once,
+ * and hold for as long as those lists stay as they were. */
+void fsh_container_watch(FshReader *reader, FshTerm *iterator, FshTerm *list);
+/* Whether one of them has changed at `place`, or with -1 anywhere. */
+bool fsh_container_is_stale(FshReader *reader, const FshTerm *iterator, int place);
 /* Where `key` is among the items, or among a map's keys. */
 FshTruth fsh_container_find(FshReader *reader, const FshTerm *list, const FshTerm *key, int *index);
 /* By index or key; `adds` a key that a map lacks. No value if that cannot be followed. */

@@ -147,9 +147,11 @@ static FshTerm *to_number(FshReader *reader, const NumberType *type, FshTerm *va
     FshValue number = fsh_value_cast(value->number, type->dtype);
     if (fsh_dtype_is_real(type->dtype))
         return fsh_term_number(reader, fsh_value_cast(number, FSH_F64));
-    return number.integer < type->least || number.integer > type->most
-               ? fsh_term_unknown(reader, "a number does not fit its type")
-               : fsh_term_number(reader, number);
+    if (number.integer < type->least || number.integer > type->most)
+        return fsh_term_unknown(reader, "a number does not fit its type");
+    value = fsh_term_number(reader, number);
+    value->is_unsigned = type->least == 0 && type->most >= UINT32_MAX;
+    return value;
 }
 
 static FshTerm *to_entry(FshReader *reader, const FshTree *type, FshTerm *item)
@@ -228,6 +230,15 @@ static FshTerm *construct_container(FshReader *reader, const FshTree *type, FshT
     return container_of(reader, type, items);
 }
 
+static FshTerm *to_optional(FshReader *reader, const FshTree *type, FshTerm *value)
+{
+    bool is_number = value->kind == FSH_TERM_NUMBER && !value->is_typed;
+    value = fsh_convert(reader, type_argument(type, 0),
+                        is_number ? fsh_term_number(reader, value->number) : value);
+    value->is_optional = value->kind == FSH_TERM_NUMBER && is_number;
+    return value;
+}
+
 static FshTerm *convert(FshReader *reader, const FshTree *type, FshTerm *value)
 {
     if (type->is_pointer)
@@ -249,9 +260,11 @@ static FshTerm *convert(FshReader *reader, const FshTree *type, FshTerm *value)
         return fsh_record_new(reader, class, arguments);
     }
     if (!strcmp(type->name, "optional") && value->kind != FSH_TERM_NONE)
-        return is_braced && !value->items.count
-                   ? fsh_term_none(reader)
-                   : fsh_convert(reader, type_argument(type, 0), value);
+        return is_braced && !value->items.count ? fsh_term_none(reader)
+                                                : to_optional(reader, type, value);
+    if (!strcmp(type->name, "auto") && value->kind == FSH_TERM_LIST && value->tree &&
+        value->tree->is_plain_array)
+        return fsh_term_pointer(reader, value, 0);
     if (value->kind == FSH_TERM_NUMBER && !value->is_typed && !fsh_is_among(type->name, wrappers))
         return fsh_term_unknown(reader, "the type `%s` is not followed", type->name);
     return fsh_term_copy(reader, value);
@@ -331,7 +344,7 @@ const FshTree *fsh_deduced_type(FshReader *reader, const FshTree *type, const Fs
                                       {FSH_TREE_NAME, .name = "double"}};
     if (!type || type->is_pointer || strcmp(type->name, "auto") != 0)
         return type;
-    if (value->kind != FSH_TERM_NUMBER || value->is_typed || reader->prefix)
+    if (value->kind != FSH_TERM_NUMBER || value->is_typed || value->is_optional || reader->prefix)
         return value->kind == FSH_TERM_LIST ? value->tree : NULL;
     return &numbers[value->number.dtype == FSH_BOOL ? 0
                                                     : 1 + fsh_dtype_is_real(value->number.dtype)];

@@ -309,6 +309,8 @@ static FshLvalue locate_indirection(FshReader *reader, const FshTree *tree)
     FshTerm *value = operand.value;
     if (fsh_term_is_fusion(value))
         return fsh_temporary(fsh_fusion_term(reader, value->fusion, *tree->name == '*'));
+    if (*tree->name == '*' && value->is_optional)
+        operand.value = fsh_term_number(reader, value->number);
     if (*tree->name == '*')
         return fsh_lvalue_behind(reader, operand);
     bool is_own_value = value->kind >= FSH_TERM_NONE && value->kind <= FSH_TERM_POINTER;

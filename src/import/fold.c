@@ -99,6 +99,25 @@ static FshTerm *fold_numbers(FshReader *reader, const char *sign, FshValue a, Fs
     return result;
 }
 
+static bool is_negative(const FshTerm *term)
+{
+    return fsh_term_is(term, FSH_TERM_NUMBER) && term->number.dtype == FSH_I64 &&
+           term->number.integer < 0;
+}
+
+/* Below zero, C++'s unsigned integers wrap round. A sum with a negative number comes out right. */
+static FshTerm *fold_unsigned(FshReader *reader, const char *sign, const FshTerm *a,
+                              const FshTerm *b)
+{
+    FshTerm *result = fold_numbers(reader, sign, a->number, b->number);
+    if (!result || result->kind != FSH_TERM_NUMBER || fsh_dtype_is_real(result->number.dtype))
+        return result;
+    if (is_negative(result) || (!fsh_is_among(sign, "+ -") && (is_negative(a) || is_negative(b))))
+        return fsh_term_unknown(reader, "an unsigned integer wraps round");
+    result->is_unsigned = result->number.dtype == FSH_I64;
+    return result;
+}
+
 /* The least integer is written as the negation of itself. */
 static FshTerm *fold_unary(FshReader *reader, const char *sign, FshValue a)
 {
@@ -114,6 +133,7 @@ FshTruth fsh_term_truth(FshReader *reader, const FshTerm *term)
         return FSH_MAYBE;
     /* A scalar of the fusion is an object, whatever its value; only composites look into it. */
     bool is_object = term->kind == FSH_TERM_WORD || term->container == FSH_ITERATOR ||
+                     term->is_optional ||
                      (!reader->prefix && (term->is_typed || term->kind == FSH_TERM_SCALAR));
     return is_object || fsh_term_is_true(term) ? FSH_YES : FSH_NO;
 }
@@ -273,7 +293,8 @@ static FshTerm *fold_known(FshReader *reader, const char *sign, FshTerm *a, FshT
     if (!strcmp(sign, "in") && b->kind == FSH_TERM_LIST && b->container != FSH_ITERATOR)
         return answer(reader, fsh_container_find(reader, b, a, &(int){0}), false);
     if (a->kind == FSH_TERM_NUMBER && b->kind == FSH_TERM_NUMBER)
-        return fold_numbers(reader, sign, a->number, b->number);
+        return a->is_unsigned || b->is_unsigned ? fold_unsigned(reader, sign, a, b)
+                                                : fold_numbers(reader, sign, a->number, b->number);
     if (a->kind == FSH_TERM_STRING && b->kind == FSH_TERM_STRING)
         return fold_strings(reader, sign, a->text, b->text);
     if (a->kind == FSH_TERM_POINTER)

@@ -95,6 +95,8 @@ static FshFlow follow(Loop *loop)
         FshTerm *control = loop->list                               ? loop->list
                            : trip == 0 && !strcmp(tree->name, "do") ? fsh_term_boolean(reader, true)
                                                                     : condition_of(loop);
+        if (loop->list && fsh_container_is_stale(reader, control, trip))
+            control = fsh_term_unknown(reader, "a list has changed under its iterator");
         if (loop->list ? control->kind == FSH_TERM_LIST && trip >= control->items.count
                        : fsh_term_truth(reader, control) == FSH_NO) {
             loop->has_ended = true;

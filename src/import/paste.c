@@ -58,30 +58,6 @@ static void blank_tracebacks(LineList lines)
             lines.items[i + 1][0] = '\0';
 }
 
-/* The shortest text before a match, without the space after it; NULL if no line matches. */
-static const char *find_prefix(FshArena *arena, LineList lines, const char *pattern)
-{
-    g_autoptr(GRegex) regex = g_regex_new(pattern, G_REGEX_RAW, 0, NULL);
-    const char *shortest = NULL;
-    bool is_in_comment = false; /* C++'s, which may quote the repro that a test was made from */
-    FSH_EACH (line, lines) {
-        g_autoptr(GMatchInfo) match = NULL;
-        int length;
-        is_in_comment =
-            (is_in_comment || g_str_has_prefix(first_word(line), "/*")) && !strstr(line, "*/");
-        if (is_in_comment || !g_regex_match(regex, line, 0, &match) || *first_word(line) == '#' ||
-            !g_match_info_fetch_pos(match, 0, &length, NULL))
-            continue;
-        while (length > 0 && g_ascii_isspace(line[length - 1]))
-            length--;
-        if (length == 0)
-            return "";
-        if (!shortest || (size_t)length < strlen(shortest))
-            shortest = fsh_arena_printf(arena, "%.*s", length, line);
-    }
-    return shortest;
-}
-
 /* How much of `line` looks like `prefix`, whatever its numbers and their padding; or 0. */
 static int prefix_length(const char *line, const char *prefix)
 {
@@ -96,6 +72,44 @@ static int prefix_length(const char *line, const char *prefix)
         }
     }
     return (int)(at - line);
+}
+
+/* What stands before an anchor may be code, as in `if (c) fusion.addOutput(t)`. A log's prefix is
+ * on the lines around it too. */
+static bool is_code(LineList lines, int place, const char *text)
+{
+    bool is_shared = (place > 0 && prefix_length(lines.items[place - 1], text)) ||
+                     (place + 1 < lines.count && prefix_length(lines.items[place + 1], text));
+    const char *word = first_word(text);
+    return g_ascii_isalpha(*word) &&
+           (!is_shared || strchr(";{", text[strlen(text) - 1]) || g_str_has_prefix(word, "if ") ||
+            g_str_has_prefix(word, "for "));
+}
+
+/* The shortest text before a match, without the space after it; NULL if no line matches. */
+static const char *find_prefix(FshArena *arena, LineList lines, const char *pattern, bool is_dump)
+{
+    g_autoptr(GRegex) regex = g_regex_new(pattern, G_REGEX_RAW, 0, NULL);
+    const char *shortest = NULL;
+    bool is_in_comment = false; /* C++'s, which may quote the repro that a test was made from */
+    for (int i = 0; i < lines.count; i++) {
+        const char *line = lines.items[i];
+        g_autoptr(GMatchInfo) match = NULL;
+        int length;
+        is_in_comment =
+            (is_in_comment || g_str_has_prefix(first_word(line), "/*")) && !strstr(line, "*/");
+        if (is_in_comment || !g_regex_match(regex, line, 0, &match) || *first_word(line) == '#' ||
+            !g_match_info_fetch_pos(match, 0, &length, NULL))
+            continue;
+        while (length > 0 && g_ascii_isspace(line[length - 1]))
+            length--;
+        g_autofree char *text = g_strndup(line, length);
+        if (length == 0 || (!is_dump && is_code(lines, i, text)))
+            return "";
+        if (!shortest || (size_t)length < strlen(shortest))
+            shortest = fsh_arena_strdup(arena, text);
+    }
+    return shortest;
 }
 
 static int cut_prefix(char *line, const char *prefix)
@@ -161,7 +175,8 @@ FshPaste fsh_paste_read(FshArena *arena, const char *text, FshPasteKind wanted)
     const char *prefix = NULL;
     for (size_t i = 0; i < G_N_ELEMENTS(anchors) && !prefix; i++)
         if ((!wanted || wanted == anchors[i].kind) &&
-            (prefix = find_prefix(arena, lines, anchors[i].pattern))) {
+            (prefix = find_prefix(arena, lines, anchors[i].pattern,
+                                  anchors[i].kind == FSH_PASTE_DUMP))) {
             paste.kind = anchors[i].kind;
             paste.writer =
                 *prefix ? keep_one_writer(arena, lines, prefix, anchors[i].pattern) : NULL;

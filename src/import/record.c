@@ -179,6 +179,33 @@ static void declare_field(FshReader *reader, FshTerm *record, const FshTree *dec
     add_field(reader, record, target->name, value);
 }
 
+/* A method that cannot be read does nothing until it is called, unless the language calls it. */
+static bool runs_unasked(const FshTerm *class, const FshTree *member)
+{
+    for (const FshLexeme *at = member->lexeme; at < member->end && !fsh_lexeme_is(at, "("); at++)
+        if (fsh_is_among(at->text, "operator SetUp") ||
+            (fsh_lexeme_is(at, class->text) && fsh_lexeme_is(at + 1, "(")))
+            return true;
+    return false;
+}
+
+/* Python calls these by itself, where the reader does not. */
+static FshTerm *special_method(FshReader *reader, const FshTerm *class)
+{
+    static const char *const names[] = {"__bool__",    "__len__",     "__enter__",       "__exit__",
+                                        "__getattr__", "__setattr__", "__eq__",          "__new__",
+                                        "__del__",     "__iadd__",    "__getattribute__"};
+    FshTermList found = {0};
+    for (size_t i = 0; i < G_N_ELEMENTS(names); i++) {
+        FshTerm *method = class_member(reader, class, names[i]).value;
+        if (method)
+            FSH_PUSH(reader->arena, found, method);
+    }
+    return found.count ? fsh_term_unknown_from(reader, found, "the method `%s` is not followed",
+                                               found.items[0]->text)
+                       : NULL;
+}
+
 static void declare_fields(FshReader *reader, FshTerm *record, const FshTerm *class,
                            const FshArguments *given)
 {
@@ -190,11 +217,8 @@ static void declare_fields(FshReader *reader, FshTerm *record, const FshTerm *cl
         if (member->kind == FSH_TREE_BLOCK && is_per_instance(member))
             FSH_EACH (declaration, member->children)
                 declare_field(reader, record, declaration, given);
-    /* A method that cannot be read does nothing until it is called, but a constructor does. */
     FSH_EACH (member, members)
-        if (member->kind == FSH_TREE_UNREAD && (fsh_lexeme_is(member->lexeme, class->text) ||
-                                                fsh_lexeme_is(member->lexeme + 1, "SetUp") ||
-                                                fsh_lexeme_is(member->lexeme, "explicit")))
+        if (member->kind == FSH_TREE_UNREAD && runs_unasked(class, member))
             fsh_reader_execute(reader, member);
     reader->scope = outer;
 }
@@ -224,6 +248,12 @@ static void inherit(FshReader *reader, FshTerm *record, const FshTerm *class)
 
 FshTerm *fsh_record_new(FshReader *reader, FshTerm *class, FshArguments arguments)
 {
+    FshTerm *special = special_method(reader, class);
+    if (special) {
+        FSH_PUSH(reader->arena, special->sources, fsh_term_list(reader, arguments.values));
+        fsh_spoil(reader, special, special);
+        return special;
+    }
     FshTerm *record = fsh_record_of(reader, (FshArguments){0});
     record->owner = class;
     inherit(reader, record, class);

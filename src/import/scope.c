@@ -116,7 +116,10 @@ void fsh_lvalue_store(FshReader *reader, FshLvalue lvalue, FshTerm *value)
             return;
         fsh_spoil(reader, vague, vague);
         FSH_PUSH(reader->arena, vague->sources, value);
-        vague->fusion = vague->fusion ? vague->fusion : fsh_term_fusion(reader, value);
+        if (!vague->fusion) {
+            vague->fusion = fsh_term_fusion(reader, value);
+            vague->is_holder = vague->fusion;
+        }
         return;
     }
     FshTerm **item = &holder->items.items[lvalue.index];

@@ -1,5 +1,6 @@
 /* What `a[i]` and `a[i:j]` read, assign and delete. */
 #include "import/container.h"
+#include "import/convert.h"
 #include "import/reader.h"
 
 typedef struct {
@@ -136,11 +137,10 @@ void fsh_reader_replace(FshReader *reader, const FshTree *tree, FshTerm *value)
     }
     if (owner->kind == FSH_TERM_LIST && range && replace_slice(reader, owner, range, value))
         return;
-    FshLvalue item = owner->kind == FSH_TERM_LIST && !range
-                         ? read_item(reader, tree, owner, subscripts, value)
+    FshLvalue item = (owner->kind == FSH_TERM_LIST || owner->kind == FSH_TERM_POINTER) && !range ? read_item(reader, tree, owner, subscripts, value)
                          : fsh_temporary(unfollowed(reader, owner, &subscripts));
     if (value || !item.holder)
-        fsh_lvalue_store(reader, item, value ? value : item.value);
+        fsh_lvalue_store(reader, item, value ? fsh_convert(reader, item.type, value) : item.value);
     else
         fsh_container_remove(reader, owner, item);
 }

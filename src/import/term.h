@@ -60,6 +60,7 @@ struct FshTerm {
     FshTextList fields;
     FshTermList defaults;   /* of a Python function, one or NULL for each parameter */
     FshArguments arguments; /* of an object; or those that a function is bound to */
+    FshTermList watched;    /* of an iterator: each list that it reads, and then a copy as it was */
     FshContainer container;
     const FshTree *tree; /* of a function or a class; or a list's C++ type */
     FshScope *scope;
@@ -73,6 +74,9 @@ struct FshTerm {
     int birth;        /* on the reader's clock; see doubt.h */
     bool lacks_name;  /* one of several results, until it is assigned on its own */
     bool is_typed;    /* a number that was given its dtype */
+    bool is_unsigned; /* a C++ integer */
+    bool is_optional; /* a number in a C++ optional, which is true even if it is 0 */
+    bool is_holder;   /* an unknown object that the paste gave a part of the fusion */
     bool is_by_value; /* a C++ Fusion itself, not a pointer to it */
     bool is_visited;  /* by a walk that is under way */
     FshPosition position;

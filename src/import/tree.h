@@ -70,6 +70,7 @@ struct FshTree {
     bool is_pointer;
     bool is_const;
     bool is_static;
+    bool is_plain_array; /* `T x[n]` */
 };
 
 /* A function that fails returns NULL, and leaves the parser anywhere. */

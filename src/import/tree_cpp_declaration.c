@@ -150,6 +150,7 @@ static bool take_bounds(FshTreeParser *parser, FshTree *name)
     if (!fsh_tree_takes(parser, "["))
         return true;
     FshTree *array = fsh_tree_name(parser, name->lexeme, "array");
+    array->is_plain_array = true;
     array->is_const = name->declared->is_const;
     array->is_static = name->declared->is_static;
     FSH_PUSH(parser->arena, array->types, name->declared);

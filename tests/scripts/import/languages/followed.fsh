@@ -75,3 +75,7 @@ import idioms.cpp ChangedAfterRun
 assert extent(y[1]) == 4
 import idioms.cpp Harmless
 assert extent(y[1]) == 4
+
+# Code before `addOutput` is no log's prefix. An optional 0 is true, and an array is not copied.
+import one_line.cpp
+assert extent(y[1]) == 3

@@ -149,3 +149,27 @@ TEST_F(Stops, Throws) {
   int n = PLAIN;
   EXPECT_ANY_THROW({ y->split(0, 2); y->split(9, 2); });
 }
+
+TEST_F(Stops, Unsigned) {
+  auto y = begin(fusion);
+  int n = PLAIN;
+  std::vector<int> v; if (v.size() - 1 > 5) n = 3; y->split(0, n);
+}
+
+TEST_F(Stops, Moved) {
+  auto y = begin(fusion);
+  int n = PLAIN;
+  std::vector<int> v{2}; auto w = std::move(v); y->split(0, 3 + v.size());
+}
+
+TEST_F(Stops, Holder) {
+  auto y = begin(fusion);
+  int n = PLAIN;
+  Helper h; h.tv = y; h.go();
+}
+
+TEST_F(Stops, InAssertion) {
+  auto y = begin(fusion);
+  int n = PLAIN;
+  EXPECT_TRUE(pick(&n)); y->split(0, n);
+}

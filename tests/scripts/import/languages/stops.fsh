@@ -41,6 +41,10 @@ expect_error "the parallel type Group is not supported" import stops.cpp Group
 expect_error "nvFuser schedules here by itself" import stops.cpp AfterAuto
 expect_error "`retile` is not supported" import stops.cpp AfterRun
 expect_error "an error is expected" import stops.cpp Throws
+expect_error "an unsigned integer wraps round" import stops.cpp Unsigned
+expect_error "it is moved from" import stops.cpp Moved
+expect_error "`go` is not supported" import stops.cpp Holder
+expect_error "`pick` is not followed" import stops.cpp InAssertion
 
 expect_error "`tile` is not supported" import stops.py test_helper
 expect_error "`shuffle` is not followed" import stops.py test_argument
@@ -55,3 +59,6 @@ expect_error "`options` is not defined" import stops.py test_spread
 expect_error "exceptions are not followed" import stops.py test_exception
 expect_error "a generator is not followed" import stops.py test_generator
 expect_error "cannot be read" import stops.py test_unread
+expect_error "changed under its iterator" import stops.py test_iterator
+expect_error "`map` runs its function later" import stops.py test_map
+expect_error "`__bool__` is not followed" import stops.py test_special_method

@@ -75,3 +75,22 @@ def test_unread(fd):
     y, dims = begin(fd)
     async with lock:
         y = fd.ops.exp(y)
+
+
+def test_iterator(fd):
+    y, dims = begin(fd)
+    for i, v in enumerate(rows := [0, 0]):
+        rows[1] = 1
+    fd.add_output(fd.ops.sum(y, [v]))
+
+
+def test_map(fd):
+    y, dims = begin(fd)
+    map(fd.add_output, [y])
+
+
+def test_special_method(fd):
+    y, dims = begin(fd)
+    class Never:
+        def __bool__(self): return False
+    if Never(): fd.add_output(y)
