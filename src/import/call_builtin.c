@@ -118,9 +118,9 @@ static FshTerm *make_pointer(FshPasteCall *call)
     return fsh_term_pointer(call->reader, fsh_lvalue_box(call->reader, value).holder, 0);
 }
 
-static FshTerm *infinity(FshPasteCall *call)
+static FshTerm *limit(FshPasteCall *call)
 {
-    return real(call->reader, INFINITY);
+    return real(call->reader, *call->name == 'i' ? INFINITY : NAN);
 }
 
 static FshTerm *function_of_real(FshPasteCall *call)
@@ -433,7 +433,7 @@ static const FshSignatureRow functions[] = {
     {"static_cast dynamic_cast const_cast", 1, 1, "", cast},
     {"Size", 1, 1, "", identity},
     {"move", 1, 1, "", move},
-    {"infinity", 0, 0, "", infinity},
+    {"infinity quiet_NaN", 0, 0, "", limit},
     {"sqrt exp log log2 ceil floor abs fabs round", 1, 1, "", function_of_real},
     {"pow divmod ceilDiv", 2, 2, "", of_two_numbers},
     {"min max", 1, INT_MAX, "", reduce},

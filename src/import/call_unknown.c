@@ -81,7 +81,8 @@ static bool only_looks(const FshPasteCall *call)
         return true;
     return call->self && begins_with(call->name, observing_verbs) &&
            (call->self->fusion || g_str_has_suffix(call->qualifier, "_utils") ||
-            g_str_has_suffix(call->qualifier, "_tools") || call->self->kind == FSH_TERM_STRING || call->self->is_typed || call->self->kind == FSH_TERM_SCALAR);
+            g_str_has_suffix(call->qualifier, "_tools") || call->self->kind == FSH_TERM_STRING ||
+            call->self->is_typed || call->self->kind == FSH_TERM_SCALAR);
 }
 
 static bool is_part_of_fusion(const FshTerm *term)

@@ -137,7 +137,8 @@ void fsh_reader_replace(FshReader *reader, const FshTree *tree, FshTerm *value)
     }
     if (owner->kind == FSH_TERM_LIST && range && replace_slice(reader, owner, range, value))
         return;
-    FshLvalue item = (owner->kind == FSH_TERM_LIST || owner->kind == FSH_TERM_POINTER) && !range ? read_item(reader, tree, owner, subscripts, value)
+    FshLvalue item = (owner->kind == FSH_TERM_LIST || owner->kind == FSH_TERM_POINTER) && !range
+                         ? read_item(reader, tree, owner, subscripts, value)
                          : fsh_temporary(unfollowed(reader, owner, &subscripts));
     if (value || !item.holder)
         fsh_lvalue_store(reader, item, value ? fsh_convert(reader, item.type, value) : item.value);
