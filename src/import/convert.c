@@ -61,7 +61,7 @@ static FshTerm *named_by(FshReader *reader, const FshTree *type)
 static const FshTree *resolved(FshReader *reader, const FshTree *type)
 {
     const FshTerm *alias = type && !type->is_pointer ? named_by(reader, type) : NULL;
-    return fsh_term_is(alias, FSH_TERM_TYPE) ? alias->tree : type;
+    return alias && alias->kind == FSH_TERM_TYPE ? alias->tree : type;
 }
 
 static FshTerm *class_of(FshReader *reader, const FshTree *type)
