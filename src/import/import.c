@@ -45,6 +45,8 @@ const FshImport *fsh_import(FshArena *arena, const char *text, const char *choic
 {
     FshPaste paste =
         fsh_paste_read(arena, text, is_dump_number(choice) ? FSH_PASTE_DUMP : FSH_PASTE_NONE);
+    if (paste.kind == FSH_PASTE_NONE && is_dump_number(choice)) /* a test may have such a name */
+        paste = fsh_paste_read(arena, text, FSH_PASTE_NONE);
     FshDraft *draft = fsh_draft_new(arena, workbench);
     draft->device = device;
     read_paste(draft, &paste, choice);

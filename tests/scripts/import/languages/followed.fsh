@@ -69,6 +69,8 @@ import idioms.cpp Other.Planned
 assert extent(x[0]) == 3
 import idioms.cpp 2D
 assert extent(x[0]) == 10 and extent(x[1]) == 264
+import idioms.cpp 7
+assert extent(x[0]) == 7
 import idioms.cpp LiveDomain
 assert extent(y[1]) == 3
 import idioms.cpp ChangedAfterRun

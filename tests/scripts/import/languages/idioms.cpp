@@ -83,3 +83,9 @@ TEST_F(Lab, Harmless) {
   ke.compile(&fusion);
   inspect(&fusion, y);
 }
+
+TEST_F(Lab, 7) {
+  auto x = makeConcreteTensor({7});
+  fusion.addInput(x);
+  fusion.addOutput(neg(x));
+}
