@@ -35,7 +35,13 @@ include src/lang/sources.am
 include src/import/sources.am
 include src/export/sources.am
 include src/view/sources.am
-include src/shell/sources.am
+include src/eval/sources.am
+include src/steps/sources.am
+include src/session/sources.am
+include src/running/sources.am
+include src/inspect/sources.am
+include src/search/sources.am
+include src/commands/sources.am
 include src/program/sources.am
 include src/library/sources.am
 include tests/tests.am

@@ -2,10 +2,10 @@
 #include <stdio.h>
 #include <string.h>
 
-#include "shell/define.h"
-#include "shell/dispatch.h"
-#include "shell/help.h"
-#include "shell/settings.h"
+#include "eval/definition.h"
+#include "session/dispatch.h"
+#include "session/help.h"
+#include "commands/settings.h"
 
 /* Outside `code`, Markdown must not read the text as markup. */
 static void print_escaped(const char *text, size_t length)

@@ -186,7 +186,7 @@ static bool stage_overlap(FshAutoPlan *plan, FshBundle *bundle, const FshTensor 
     bundle->row_rank = rank;
     bundle->shared_bytes += whole_bytes(tensor);
     fsh_because(plan->script, "its slices overlap, so load it once");
-    fsh_write_cache(plan->script, "cache_after", tensor, readers, "once");
+    fsh_write_cache(plan->script, FSH_STEP_CACHE_AFTER, tensor, readers, "once");
     FSH_EACH (op, readers)
         fsh_learn(plan, op, FSH_SETTLED);
     return true;

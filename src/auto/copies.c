@@ -19,12 +19,12 @@ static void write_export(FshAutoPlan *plan, FshRegion *region, FshTransfer *stor
         FSH_EACH (op, load->consumers)
             FSH_PUSH(plan->arena, readers, op);
     fsh_because(script, "%s", plan->cuts[store->tensor->id]);
-    FshTensor *copy = fsh_write_cache(script, "cache_after", store->tensor, readers,
+    FshTensor *copy = fsh_write_cache(script, FSH_STEP_CACHE_AFTER, store->tensor, readers,
                                       is_shared ? "shared" : "global");
     if (!copy)
         return;
     if (is_shared)
-        fsh_write(script, "memory %s shared", copy->name);
+        fsh_write_choice(script, FSH_STEP_MEMORY, copy, FSH_SHARED);
     FSH_EACH (load, loads)
         load->memory = copy;
     FSH_PUSH(plan->arena, region->added, copy);
@@ -68,7 +68,8 @@ static void write_cut(FshAutoPlan *plan, int index, const FshTransferList *loads
     }
     if (index < plan->kernels.count - 1) {
         fsh_because(script, "kernel %d ends here", index + 1);
-        fsh_write(script, "segment %s", fsh_join_names(script, results, " "));
+        fsh_write(script,
+                  (FshStep){FSH_STEP_SEGMENT, .names = fsh_tensor_names(script->arena, results)});
     }
     FSH_PUSH(script->arena, script->kernels, summary);
 }
@@ -91,10 +92,10 @@ static void write_copy(FshAutoPlan *plan, FshRegion *region, FshTransfer *transf
         bool takes_all = transfer->consumers.count == memory->uses.count;
         FshOpList consumers = takes_all ? (FshOpList){0} : transfer->consumers;
         transfer->copy = add_copy(plan, region,
-                                  fsh_write_cache(script, "cache_after", memory, consumers,
+                                  fsh_write_cache(script, FSH_STEP_CACHE_AFTER, memory, consumers,
                                                   transfer->is_tiled ? "tile" : "reg"));
     } else if (!transfer->copy) {
-        fsh_write_cache(script, "cache_before", memory, transfer->consumers, "reg");
+        fsh_write_cache(script, FSH_STEP_CACHE_BEFORE, memory, transfer->consumers, "reg");
         transfer->copy = add_copy(plan, region, memory);
     }
 }

@@ -50,10 +50,10 @@ static void write_inner_nest(Writer *writer, const FshTensor *tensor, int positi
     fsh_write_nest(writer->script, nest.items, nest.count);
 }
 
-static FshTensor *add_cache(Writer *writer, const char *function, const FshTensor *tensor,
+static FshTensor *add_cache(Writer *writer, FshStepKind kind, const FshTensor *tensor,
                             const char *suffix)
 {
-    FshTensor *cache = fsh_write_cache(writer->script, function, tensor, (FshOpList){0}, suffix);
+    FshTensor *cache = fsh_write_cache(writer->script, kind, tensor, (FshOpList){0}, suffix);
     FSH_PUSH(writer->plan->arena, writer->region->added, cache);
     return cache;
 }
@@ -83,7 +83,7 @@ static void stage_stores(Writer *writer)
         room -= size;
         fsh_because(writer->script, "whole rows of %s leave through shared memory",
                     store->tensor->name);
-        add_cache(writer, "cache_before", store->copy, "tile");
+        add_cache(writer, FSH_STEP_CACHE_BEFORE, store->copy, "tile");
         FSH_PUSH(writer->plan->arena, writer->staged, store);
     }
 }
@@ -242,16 +242,16 @@ static void write_operand_tile(Writer *writer, const FshFactor *factor)
     int position = find_tile_loops(tile, loops);
     FshAxis *rows = loops[!factor->runs_along_depth];
     FshAxis *row = loops[factor->runs_along_depth];
-    fsh_write(script, "memory %s shared", tile->name);
+    fsh_write_choice(script, FSH_STEP_MEMORY, tile, FSH_SHARED);
     if (writer->matmul.uses_tensor_cores) {
         fsh_because(script, "it lies as %s does; ldmatrix can transpose",
                     factor->load->tensor->name);
         write_inner_nest(writer, tile, position,
                          (FshLoopChoice[]){{rows, FSH_SERIAL}, {row, FSH_SERIAL}}, 2);
-        fsh_write(script, "set_allocation %s loop", tile->name);
+        fsh_write_choice(script, FSH_STEP_SET_ALLOCATION, tile, FSH_AS_LOOP);
     } else {
         fsh_because(script, "a column of the tile then lies in different banks");
-        fsh_write(script, "pad_shared %s auto", tile->name);
+        fsh_write_choice(script, FSH_STEP_PAD_SHARED, tile, FSH_PAD_AS_NEEDED);
     }
     write_copy_loops(writer, factor->load, rows, row, position);
 }
@@ -262,11 +262,12 @@ static void write_result_tile(Writer *writer, const FshTransfer *store)
     const FshTensor *tile = store->copy->definition->operands.items[0].tensor;
     if (script->error)
         return;
-    fsh_write(script, "memory %s shared", tile->name);
-    fsh_write(script, "set_allocation %s loop", tile->name);
+    fsh_write_choice(script, FSH_STEP_MEMORY, tile, FSH_SHARED);
+    fsh_write_choice(script, FSH_STEP_SET_ALLOCATION, tile, FSH_AS_LOOP);
     fsh_because(script, "the rows that a warp writes at once then lie in different banks");
-    fsh_write(script, "pad_shared %s %d", tile->name,
-              FSH_VECTOR_BYTES / fsh_dtype_bytes(tile->dtype));
+    fsh_write(script,
+              (FshStep){FSH_STEP_PAD_SHARED, tile->name,
+                        .numbers = FSH_NUMBERS(FSH_VECTOR_BYTES / fsh_dtype_bytes(tile->dtype))});
     FshAxis *loops[2];
     int position = find_tile_loops(store->copy, loops);
     write_copy_loops(writer, store, loops[0], loops[1], position);
@@ -385,8 +386,8 @@ static void spread_inner_loops(Writer *writer)
         if (transfer->is_tiled || is_staged(writer, transfer))
             FSH_PUSH(plan->arena, copies, transfer->copy);
     FshTensorList rest = fsh_region_tensors_except(plan, writer->region, copies);
-    fsh_write_spread(writer->script, "propagate", writer->sum, rest);
-    fsh_write_spread(writer->script, "parallelize_like", writer->sum, rest);
+    fsh_write_spread(writer->script, FSH_STEP_PROPAGATE, writer->sum, rest);
+    fsh_write_spread(writer->script, FSH_STEP_PARALLELIZE_LIKE, writer->sum, rest);
 }
 
 /* Each op after the sum is inlined into this loop of some result. */
@@ -422,11 +423,12 @@ static void write_pipeline(Writer *writer)
     for (int side = 0; side < 2 && matmul->stages > 1; side++) {
         if (!side)
             fsh_because(writer->script, "the next tiles arrive while one is multiplied");
-        fsh_write(writer->script, "circular_buffer %s %" PRId64,
-                  matmul->factors[side].load->copy->name, matmul->stages);
+        fsh_write(writer->script,
+                  (FshStep){FSH_STEP_CIRCULAR_BUFFER, matmul->factors[side].load->copy->name,
+                            .numbers = FSH_NUMBERS(matmul->stages)});
     }
     if (matmul->uses_tensor_cores)
-        fsh_write(writer->script, "tensor_cores %s", writer->sum->name);
+        fsh_write_choice(writer->script, FSH_STEP_TENSOR_CORES, writer->sum, 0);
 }
 
 void fsh_schedule_matmul(FshAutoPlan *plan, FshRegion *region)
@@ -442,7 +444,7 @@ void fsh_schedule_matmul(FshAutoPlan *plan, FshRegion *region)
         stage_stores(&writer);
     for (int side = 0; side < 2 && !matmul->uses_tensor_cores; side++)
         writer.fragments[side] =
-            add_cache(&writer, "cache_after", matmul->factors[side].load->copy, "reg");
+            add_cache(&writer, FSH_STEP_CACHE_AFTER, matmul->factors[side].load->copy, "reg");
     if (plan->script->error)
         return;
     write_block_tile(&writer, references.items);

@@ -242,7 +242,9 @@ static void split_depth(FshAutoPlan *plan, FshOp *sum, FshAxis *depth, int64_t p
         return;
     fsh_write_rfactor(script, sum, (FshAxisList){&inner, 1, 1});
     if (position)
-        fsh_write(script, "reorder %s.alloc %d:0", fsh_result(sum)->name, position);
+        fsh_write(script,
+                  (FshStep){FSH_STEP_REORDER, fsh_result(sum)->name,
+                            .numbers = FSH_NUMBERS(position, 0), .domain = FSH_ALLOCATION_DOMAIN});
     fsh_learn(plan, sum, FSH_PARTIAL_PRODUCT);
     fsh_learn(plan, result->definition, FSH_SETTLED);
 }

@@ -168,8 +168,8 @@ static void write_row_loops(FshAutoPlan *plan, const FshRegion *region,
     if (threads && padded >= FSH_WARP_SIZE &&
         (shape->threads % FSH_WARP_SIZE || !threads->extent->is_constant)) {
         fsh_because(script, "a fixed number of whole warps, which reduce by shuffles");
-        fsh_write(script, "pad_to_warp %s %d %" PRId64, reference->tensor->name,
-                  fsh_loop_position(threads), padded);
+        fsh_write(script, (FshStep){FSH_STEP_PAD_TO_WARP, reference->tensor->name,
+                                    .numbers = FSH_NUMBERS(fsh_loop_position(threads), padded)});
     }
 }
 
@@ -192,8 +192,8 @@ static void write_column_loops(FshScript *script, const FshReference *reference,
 static void copy_kept_loads(FshAutoPlan *plan, FshRegion *region)
 {
     FSH_EACH (load, region->transfers) {
-        FshTensor *buffer = load->is_kept ? fsh_write_cache(plan->script, "cache_after", load->copy,
-                                                            (FshOpList){0}, "kept")
+        FshTensor *buffer = load->is_kept ? fsh_write_cache(plan->script, FSH_STEP_CACHE_AFTER,
+                                                            load->copy, (FshOpList){0}, "kept")
                                           : NULL;
         if (buffer)
             FSH_PUSH(plan->arena, region->added, buffer);
@@ -220,10 +220,12 @@ static void move_buffers_to_shared(FshAutoPlan *plan, const FshRegion *region)
         if (threads < 0 || !is_buffer(plan, tensor))
             continue;
         fsh_because(script, "the row is too long for registers");
-        fsh_write(script, "memory %s shared", tensor->name);
-        fsh_write(script, "set_allocation %s loop", tensor->name);
+        fsh_write_choice(script, FSH_STEP_MEMORY, tensor, FSH_SHARED);
+        fsh_write_choice(script, FSH_STEP_SET_ALLOCATION, tensor, FSH_AS_LOOP);
         fsh_because(script, "neighbouring threads use neighbouring banks");
-        fsh_write(script, "reorder %s.alloc %d:-1", tensor->name, threads);
+        fsh_write(script,
+                  (FshStep){FSH_STEP_REORDER, tensor->name, .numbers = FSH_NUMBERS(threads, -1),
+                            .domain = FSH_ALLOCATION_DOMAIN});
     }
 }
 
@@ -259,8 +261,8 @@ static FshTransferList load_ahead(FshAutoPlan *plan, FshRegion *region, const Sh
                   (plan->arch->shared_bytes_per_block - SCRATCH_BYTES) / bytes);
     loads.count = *stages > 1 ? loads.count : 0;
     FSH_EACH (load, loads) {
-        load->copy =
-            fsh_write_cache(plan->script, "cache_before", load->copy, (FshOpList){0}, "ahead");
+        load->copy = fsh_write_cache(plan->script, FSH_STEP_CACHE_BEFORE, load->copy,
+                                     (FshOpList){0}, "ahead");
         FSH_PUSH(plan->arena, region->added, load->copy);
     }
     return loads;
@@ -288,9 +290,10 @@ void fsh_schedule_normalization(FshAutoPlan *plan, FshRegion *region)
         move_buffers_to_shared(plan, region);
     FSH_EACH (load, ahead) {
         fsh_vectorize_transfer(plan, load, shape.space.vector.width);
-        fsh_write(plan->script, "memory %s shared", load->copy->name);
+        fsh_write_choice(plan->script, FSH_STEP_MEMORY, load->copy, FSH_SHARED);
         fsh_because(plan->script, "the next rows arrive while these are reduced");
-        fsh_write(plan->script, "circular_buffer %s %" PRId64, load->copy->name, stages);
+        fsh_write(plan->script, (FshStep){FSH_STEP_CIRCULAR_BUFFER, load->copy->name,
+                                          .numbers = FSH_NUMBERS(stages)});
     }
     fsh_factor_reductions(plan, region);
 }

@@ -105,10 +105,11 @@ static void separate_pieces(FshScript *script, const FshTensor *buffer)
     }
     if (threads < 0 || vector != threads + 3)
         return;
-    fsh_write(script, "set_allocation %s loop", buffer->name);
+    fsh_write_choice(script, FSH_STEP_SET_ALLOCATION, buffer, FSH_AS_LOOP);
     fsh_because(script, "neighbouring threads use neighbouring banks");
-    fsh_write(script, "reorder %s.alloc %d:%d %d:%d", buffer->name, vector - 1, threads, threads,
-              vector - 1);
+    fsh_write(script, (FshStep){FSH_STEP_REORDER, buffer->name,
+                                .numbers = FSH_NUMBERS(vector - 1, threads, threads, vector - 1),
+                                .domain = FSH_ALLOCATION_DOMAIN});
 }
 
 void fsh_schedule_resize(FshAutoPlan *plan, FshRegion *region)

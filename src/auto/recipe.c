@@ -141,8 +141,9 @@ static FshReference split_joined_loops(FshAutoPlan *plan, FshTensor *tensor)
         }
         fsh_because(plan->script,
                     "the same loops on both sides of a reshape keep a row in its threads");
-        fsh_write(plan->script, "split %s %d %" PRId64, tensor->name, i,
-                  fsh_resolve_place(place->parts[1])->size);
+        fsh_write(plan->script,
+                  (FshStep){FSH_STEP_SPLIT, tensor->name,
+                            .numbers = FSH_NUMBERS(i, fsh_resolve_place(place->parts[1])->size)});
         reference = describe_loops(plan, tensor);
     }
     return reference;
@@ -169,7 +170,8 @@ FshReferenceList fsh_find_references(FshAutoPlan *plan, FshRegion *region)
         (region->seam ? references_at_seam : choose_references)(plan, region);
     if (!references.count && !region->seam) {
         fsh_because(script, "the reshapes on the way to it must shape every tensor's loops");
-        fsh_write_spread(script, "propagate", fsh_result(region->origin), bounds_of(plan, region));
+        fsh_write_spread(script, FSH_STEP_PROPAGATE, fsh_result(region->origin),
+                         bounds_of(plan, region));
         references = choose_references(plan, region);
     }
     if (!references.count && !script->error)
@@ -200,14 +202,11 @@ FshAxis *fsh_write_grid_limit(FshScript *script, FshAxis **blocks)
     return rounds;
 }
 
-void fsh_write_spread(FshScript *script, const char *verb, const FshTensor *reference,
+void fsh_write_spread(FshScript *script, FshStepKind kind, const FshTensor *reference,
                       FshTensorList only)
 {
-    if (only.count)
-        fsh_write(script, "%s %s only=[%s]", verb, reference->name,
-                  fsh_join_names(script, only, ", "));
-    else
-        fsh_write(script, "%s %s", verb, reference->name);
+    fsh_write(script,
+              (FshStep){kind, reference->name, .names = fsh_tensor_names(script->arena, only)});
 }
 
 void fsh_spread_schedule(FshAutoPlan *plan, const FshRegion *region, FshReferenceList references)
@@ -220,7 +219,8 @@ void fsh_spread_schedule(FshAutoPlan *plan, const FshRegion *region, FshReferenc
             if (region->seam)
                 only =
                     fsh_side_of_seam(plan, region, reference.tensor->definition == region->origin);
-            fsh_write_spread(plan->script, takes_types ? "parallelize_like" : "propagate",
+            fsh_write_spread(plan->script,
+                             takes_types ? FSH_STEP_PARALLELIZE_LIKE : FSH_STEP_PROPAGATE,
                              reference.tensor, only);
         }
     }

@@ -65,7 +65,7 @@ FshTensorList fsh_region_tensors(FshAutoPlan *plan, const FshRegion *region);
 FshTensorList fsh_region_tensors_except(FshAutoPlan *plan, const FshRegion *region,
                                         FshTensorList left_out);
 /* `propagate` or `parallelize_like`, kept to `only` unless that is empty. */
-void fsh_write_spread(FshScript *script, const char *verb, const FshTensor *reference,
+void fsh_write_spread(FshScript *script, FshStepKind kind, const FshTensor *reference,
                       FshTensorList only);
 /* Both, from each reference, over the region. */
 void fsh_spread_schedule(FshAutoPlan *plan, const FshRegion *region, FshReferenceList references);

@@ -58,7 +58,7 @@ static void weigh(FshAutoPlan *plan, const FshTensor *tensor, Value *values)
 static void write_repeat(FshAutoPlan *plan, const Value *values, const FshTensor *tensor,
                          FshOpList consumers)
 {
-    FshTensor *twin = fsh_write_cache(plan->script, "recompute", tensor, consumers, "again");
+    FshTensor *twin = fsh_write_cache(plan->script, FSH_STEP_RECOMPUTE, tensor, consumers, "again");
     if (!twin)
         return;
     FshTensorList operands = distinct_operands(plan->arena, twin->definition);

@@ -102,7 +102,7 @@ static void write_kernels(FshAutoPlan *plan)
             script->next_reason = NULL;
         }
     }
-    fsh_write(script, "inline_most");
+    fsh_write(script, (FshStep){.kind = FSH_STEP_INLINE_MOST});
 }
 
 bool fsh_auto_schedule(FshScript *script, const FshAutoOptions *options, GError **error)

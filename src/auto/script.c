@@ -1,7 +1,6 @@
 /* Turns choices about axes into statements about positions. */
 #include "auto/script.h"
 
-#include "base/phrase.h"
 static const char *format_text(FshScript *script, const char *format, va_list arguments)
     G_GNUC_PRINTF(2, 0);
 
@@ -10,15 +9,17 @@ static const char *format_text(FshScript *script, const char *format, va_list ar
     return fsh_arena_adopt(script->arena, g_strdup_vprintf(format, arguments), g_free);
 }
 
-void fsh_write(FshScript *script, const char *format, ...)
+void fsh_write(FshScript *script, FshStep step)
 {
-    va_list arguments;
-    va_start(arguments, format);
-    FshScriptLine line = {format_text(script, format, arguments), script->next_reason};
-    va_end(arguments);
+    FshScriptLine line = {fsh_step_copy(script->arena, &step), script->next_reason};
     script->next_reason = NULL;
-    if (!script->error && script->run(script->data, line.statement, &script->error))
+    if (!script->error && script->apply(script->data, line.step, &script->error))
         FSH_PUSH(script->arena, script->lines, line);
+}
+
+void fsh_write_choice(FshScript *script, FshStepKind kind, const FshTensor *tensor, int choice)
+{
+    fsh_write(script, (FshStep){kind, tensor->name, .choice = choice});
 }
 
 void fsh_because(FshScript *script, const char *format, ...)
@@ -47,44 +48,29 @@ const char *fsh_fresh_name(FshScript *script, const FshTensor *tensor, const cha
     return name;
 }
 
-const char *fsh_join_names(FshScript *script, FshTensorList tensors, const char *separator)
-{
-    FshTextList names = {0};
-    FSH_EACH (tensor, tensors)
-        FSH_PUSH(script->arena, names, tensor->name);
-    return fsh_join(script->arena, names, separator);
-}
-
-FshTensor *fsh_write_cache(FshScript *script, const char *function, const FshTensor *tensor,
+FshTensor *fsh_write_cache(FshScript *script, FshStepKind kind, const FshTensor *tensor,
                            FshOpList consumers, const char *suffix)
 {
     if (script->error)
         return NULL;
-    FshTensorList readers = {0};
-    FSH_EACH (op, consumers)
-        FSH_PUSH(script->arena, readers, op->outputs.items[0]);
     const char *name = fsh_fresh_name(script, tensor, suffix);
-    if (readers.count)
-        fsh_write(script, "%s = %s(%s, [%s])", name, function, tensor->name,
-                  fsh_join_names(script, readers, ", "));
-    else
-        fsh_write(script, "%s = %s(%s)", name, function, tensor->name);
+    FshStep step = {kind, tensor->name, .results = {&name, 1, 0}};
+    FSH_EACH (op, consumers)
+        FSH_PUSH(script->arena, step.names, op->outputs.items[0]->name);
+    fsh_write(script, step);
     return script->error ? NULL : fsh_fusion_find(script->fusion, name).tensor;
 }
 
 void fsh_write_rfactor(FshScript *script, const FshOp *op, FshAxisList axes)
 {
-    g_autoptr(GString) names = g_string_new(NULL);
-    g_autoptr(GString) positions = g_string_new(NULL);
+    FshStep step = {FSH_STEP_RFACTOR, .tensor = op->outputs.items[0]->name};
+    if (op->outputs.count > 1)
+        step.names = fsh_tensor_names(script->arena, op->outputs);
     FSH_EACH (result, op->outputs)
-        g_string_append_printf(names, "%s%s", names->len ? ", " : "",
-                               fsh_fresh_name(script, result, "part"));
+        FSH_PUSH(script->arena, step.results, fsh_fresh_name(script, result, "part"));
     FSH_EACH (axis, axes)
-        g_string_append_printf(positions, "%s%d", positions->len ? ", " : "",
-                               fsh_loop_position(axis));
-    bool has_siblings = op->outputs.count > 1;
-    fsh_write(script, "%s = rfactor(%s%s%s, [%s])", names->str, has_siblings ? "[" : "",
-              fsh_join_names(script, op->outputs, ", "), has_siblings ? "]" : "", positions->str);
+        FSH_PUSH(script->arena, step.numbers, fsh_loop_position(axis));
+    fsh_write(script, step);
 }
 
 FshAxis *fsh_write_merge_pair(FshScript *script, FshAxis *outer, FshAxis *inner)
@@ -94,10 +80,7 @@ FshAxis *fsh_write_merge_pair(FshScript *script, FshAxis *outer, FshAxis *inner)
     const FshTensor *tensor = outer->tensor;
     int first = fsh_loop_position(outer);
     int second = fsh_loop_position(inner);
-    if (second == first + 1)
-        fsh_write(script, "merge %s %d", tensor->name, first);
-    else
-        fsh_write(script, "merge %s %d %d", tensor->name, first, second);
+    fsh_write(script, fsh_merge_step(script->arena, tensor->name, first, second));
     return script->error ? NULL : tensor->loop.items[MIN(first, second)];
 }
 
@@ -121,8 +104,8 @@ static FshAxis *write_split(FshScript *script, FshAxis **axis, int64_t factor, b
         return skip_split(script);
     const FshTensor *tensor = (*axis)->tensor;
     int at = fsh_loop_position(*axis);
-    fsh_write(script, "split %s %d %" G_GINT64_FORMAT "%s", tensor->name, at, factor,
-              is_outer ? " outer" : "");
+    fsh_write(script,
+              (FshStep){FSH_STEP_SPLIT, tensor->name, FSH_NUMBERS(at, factor), .choice = is_outer});
     *axis = script->error ? NULL : tensor->loop.items[at + is_outer];
     return script->error ? NULL : tensor->loop.items[at + !is_outer];
 }
@@ -145,8 +128,8 @@ FshAxis *fsh_write_unit_split(FshScript *script, FshAxis **axis)
 void fsh_write_parallelize(FshScript *script, const FshAxis *axis, FshParallelType type)
 {
     if (axis && axis->parallel != type)
-        fsh_write(script, "parallelize %s %d %s", axis->tensor->name, fsh_loop_position(axis),
-                  fsh_parallel_type_name(type));
+        fsh_write(script, (FshStep){FSH_STEP_PARALLELIZE, axis->tensor->name,
+                                    FSH_NUMBERS(fsh_loop_position(axis)), .choice = type});
 }
 
 /* `reorder` fills the gaps with the other axes in their order, so a loop that is to stay where it
@@ -161,19 +144,20 @@ static bool follows_unlisted(const FshLoopChoice *loops, int count, int position
 
 void fsh_write_nest(FshScript *script, const FshLoopChoice *loops, int count)
 {
-    g_autoptr(GString) moves = g_string_new(NULL);
-    const FshTensor *tensor = NULL;
+    FshStep step = {.kind = FSH_STEP_REORDER};
     for (int i = 0, to = 0; i < count; i++) {
         if (!loops[i].axis)
             continue;
-        tensor = loops[i].axis->tensor;
+        step.tensor = loops[i].axis->tensor->name;
         int from = fsh_loop_position(loops[i].axis);
-        if (from != to || follows_unlisted(loops, count, from))
-            g_string_append_printf(moves, " %d:%d", from, to);
+        if (from != to || follows_unlisted(loops, count, from)) {
+            FSH_PUSH(script->arena, step.numbers, from);
+            FSH_PUSH(script->arena, step.numbers, to);
+        }
         to++;
     }
-    if (tensor && moves->len)
-        fsh_write(script, "reorder %s%s", tensor->name, moves->str);
+    if (step.numbers.count > 0)
+        fsh_write(script, step);
     for (int i = 0; i < count; i++)
         fsh_write_parallelize(script, loops[i].axis, loops[i].type);
 }

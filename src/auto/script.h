@@ -1,12 +1,12 @@
-/* The statements that `auto` chooses. Each runs as it is written, so the next can see its effect.
+/* The steps that `auto` chooses. Each runs as it is written, so the next can see its effect.
  * After the first failure nothing more is run, and what would yield a pointer yields NULL. */
 #pragma once
 
-#include "ir/fusion.h"
+#include "steps/step.h"
 
 typedef struct {
-    const char *statement; /* or NULL for a remark that stands alone */
-    const char *reason;    /* or NULL */
+    const FshStep *step; /* or NULL for a remark that stands alone */
+    const char *reason;  /* or NULL */
 } FshScriptLine;
 
 typedef struct {
@@ -18,7 +18,7 @@ typedef struct {
 typedef struct {
     FshArena *arena; /* holds the lines and the summaries, which outlive the fusion */
     FshFusion *fusion;
-    bool (*run)(void *data, const char *statement, GError **error);
+    bool (*apply)(void *data, const FshStep *step, GError **error);
     void *data;
 
     FSH_LIST(FshScriptLine) lines;
@@ -28,18 +28,18 @@ typedef struct {
     GError *error;
 } FshScript;
 
-void fsh_write(FshScript *script, const char *format, ...) G_GNUC_PRINTF(2, 3);
+void fsh_write(FshScript *script, FshStep step);
+/* A step of a tensor and one choice. */
+void fsh_write_choice(FshScript *script, FshStepKind kind, const FshTensor *tensor, int choice);
 /* Gives the next statement its reason. A reason that no statement takes is dropped. */
 void fsh_because(FshScript *script, const char *format, ...) G_GNUC_PRINTF(2, 3);
 void fsh_remark(FshScript *script, const char *format, ...) G_GNUC_PRINTF(2, 3);
 
 /* NAME_suffix, with a number after it if that is taken. */
 const char *fsh_fresh_name(FshScript *script, const FshTensor *tensor, const char *suffix);
-/* "A, B" with `separator` ", ". */
-const char *fsh_join_names(FshScript *script, FshTensorList tensors, const char *separator);
 
-/* `function` is cache_after or cache_before. Yields the new tensor. */
-FshTensor *fsh_write_cache(FshScript *script, const char *function, const FshTensor *tensor,
+/* `kind` is a cache or a recomputation. Yields the new tensor. */
+FshTensor *fsh_write_cache(FshScript *script, FshStepKind kind, const FshTensor *tensor,
                            FshOpList consumers, const char *suffix);
 /* Factors the results of `op` on these loop axes of the first. */
 void fsh_write_rfactor(FshScript *script, const FshOp *op, FshAxisList axes);

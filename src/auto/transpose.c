@@ -128,13 +128,13 @@ static void write_tile(FshScript *script, const FshReference *reference, const T
 
 static void write_layout(FshScript *script, const FshTensor *tile, int64_t width)
 {
-    fsh_write(script, "memory %s shared", tile->name);
-    fsh_write(script, "set_allocation %s loop", tile->name);
+    fsh_write_choice(script, FSH_STEP_MEMORY, tile, FSH_SHARED);
+    fsh_write_choice(script, FSH_STEP_SET_ALLOCATION, tile, FSH_AS_LOOP);
     fsh_because(script, "a column of the tile then lies in different banks");
     if (width > 1)
-        fsh_write(script, "swizzle %s 1 3", tile->name);
+        fsh_write(script, (FshStep){FSH_STEP_SWIZZLE, tile->name, .numbers = FSH_NUMBERS(1, 3)});
     else
-        fsh_write(script, "pad_shared %s auto", tile->name);
+        fsh_write_choice(script, FSH_STEP_PAD_SHARED, tile, FSH_PAD_AS_NEEDED);
 }
 
 static void write_crossed_side(FshAutoPlan *plan, const FshTransfer *transfer, FshTensor *tile,
@@ -145,8 +145,8 @@ static void write_crossed_side(FshAutoPlan *plan, const FshTransfer *transfer, F
     fsh_because(script, "%s runs the other way", transfer->tensor->name);
     write_side(script, copy->loop.items[1], copy->loop.items[2], width, width > 1);
     if (!transfer->is_store) {
-        fsh_write_spread(script, "propagate", copy, (FshTensorList){&tile, 1, 1});
-        fsh_write_spread(script, "parallelize_like", copy, (FshTensorList){&tile, 1, 1});
+        fsh_write_spread(script, FSH_STEP_PROPAGATE, copy, (FshTensorList){&tile, 1, 1});
+        fsh_write_spread(script, FSH_STEP_PARALLELIZE_LIKE, copy, (FshTensorList){&tile, 1, 1});
     }
     if (script->error)
         return;
@@ -169,9 +169,9 @@ void fsh_schedule_transpose(FshAutoPlan *plan, FshRegion *region)
     FshTensorList tiles = {0};
     FshTensorList far_side = {0};
     FSH_EACH (transfer, tiling.crossed) {
-        FshTensor *tile =
-            fsh_write_cache(script, transfer->is_store ? "cache_before" : "cache_after",
-                            transfer->copy, (FshOpList){0}, "tile");
+        FshTensor *tile = fsh_write_cache(
+            script, transfer->is_store ? FSH_STEP_CACHE_BEFORE : FSH_STEP_CACHE_AFTER,
+            transfer->copy, (FshOpList){0}, "tile");
         FSH_PUSH(plan->arena, tiles, tile);
         FSH_PUSH(plan->arena, region->added, tile);
         FSH_PUSH(plan->arena, far_side, transfer->copy);
@@ -184,7 +184,7 @@ void fsh_schedule_transpose(FshAutoPlan *plan, FshRegion *region)
     FshTensor *reference = references.items[0].tensor;
     FshTensorList tensors = fsh_region_tensors(plan, region);
     write_tile(script, references.items, &tiling, width > 1 ? VECTOR_LANES * width : FSH_WARP_SIZE);
-    fsh_write_spread(script, "propagate", reference, tensors);
+    fsh_write_spread(script, FSH_STEP_PROPAGATE, reference, tensors);
     if (script->error)
         return;
     const bool *is_far = fsh_mark_tensors(plan->arena, plan->fusion, far_side);
@@ -193,8 +193,8 @@ void fsh_schedule_transpose(FshAutoPlan *plan, FshRegion *region)
         reference = fsh_dataflow(plan->fusion)->consumers[reference->id].items[0];
     FshTensorList near_side = fsh_region_tensors_except(plan, region, far_side);
     write_side(script, reference->loop.items[2], reference->loop.items[1], width, false);
-    fsh_write_spread(script, "propagate", reference, near_side);
-    fsh_write_spread(script, "parallelize_like", reference, near_side);
+    fsh_write_spread(script, FSH_STEP_PROPAGATE, reference, near_side);
+    fsh_write_spread(script, FSH_STEP_PARALLELIZE_LIKE, reference, near_side);
 
     for (int i = 0; i < tiles.count && !script->error; i++) {
         write_crossed_side(plan, tiling.crossed.items[i], tiles.items[i], width);

@@ -1,4 +1,4 @@
-/* Writing whole files and reading text. Commands go through shell/user_files.h. */
+/* Writing whole files and reading text. Commands go through session/user_files.h. */
 #pragma once
 
 #include "base/error.h"

@@ -3,50 +3,8 @@
 
 #include "base/word.h"
 #include "export/composite.h"
+#include "export/schedule.h"
 #include "import/restate.h"
-
-static const char *const staging_functions[] = {"rfactor", "cache_after", "cache_before",
-                                                "cache_fork", "recompute"};
-/* They define, or do not change the fusion. */
-static const char *const silent_verbs[] = {"input",    "output", "bind", "rename",
-                                           "renumber", "load",   "set",  "assume"};
-/* What they did can be read from the tensors in the end. */
-static const char *const stateful_verbs[] = {
-    "split",       "merge",      "reorder",        "parallelize",      "pad_to_warp",
-    "propagate",   "compute_at", "inline_at",      "parallelize_like", "inline_all_at",
-    "inline_most", "memory",     "set_allocation", "set_loop",         "uninline"};
-/* These need the loops to be there. */
-static const char *const late_verbs[] = {"circular_buffer", "pad_shared", "swizzle",
-                                         "tensor_cores"};
-
-/* The rest of a schedule holds without these. */
-static const char *const dispensable_verbs[] = {"pad_to_warp", "circular_buffer", "pad_shared",
-                                                "swizzle", "copy_kind"};
-
-#define IS_AMONG(word, words) (fsh_find_word(word, words, G_N_ELEMENTS(words)) >= 0)
-
-static const FshStatement *parsed(FshWriter *writer, const char *text)
-{
-    return fsh_parse_statement(writer->arena, text, (FshPosition){1, 1}, NULL);
-}
-
-static const char *verb_of(const FshStatement *statement)
-{
-    if (!statement->expression)
-        return statement->words.items[0].text;
-    return statement->expression->kind == FSH_NODE_CALL ? statement->expression->name : "";
-}
-
-static bool is_staging(const FshStatement *statement)
-{
-    return statement->expression && IS_AMONG(verb_of(statement), staging_functions);
-}
-
-static bool is_scheduling(const FshStatement *statement)
-{
-    return statement->expression ? is_staging(statement)
-                                 : !IS_AMONG(verb_of(statement), silent_verbs);
-}
 
 static void write_definitions(FshWriter *writer, const FshFusion *fusion)
 {
@@ -69,90 +27,81 @@ static const FshFusion *workbench_fusion(void *data)
     return writer->workbench.fusion(writer->workbench.session);
 }
 
-static void write_scheduling(FshWriter *writer, const FshStatement *statement, const char *text)
+static void write_scheduling(FshWriter *writer, FshDraftStatement statement)
 {
-    if (writer->is_scheduled &&
-        (is_staging(statement) ? fsh_write_staging : fsh_write_step)(writer, statement))
+    const char *text = statement.text;
+    if (writer->is_scheduled && fsh_write_step(writer, statement.step))
         return;
     fsh_write_line(writer, "# fsh: %s", "// fsh: %s", text);
-    if (writer->is_scheduled && IS_AMONG(verb_of(statement), dispensable_verbs))
+    if (writer->is_scheduled && fsh_step_export(statement.step->kind)->is_dispensable)
         fsh_draft_note(writer->draft, "nvFuser's %s cannot say `%s`, so it is only a comment",
                        fsh_by_format(writer, "Python", "C++"), text);
     else if (!writer->obstacle)
         writer->obstacle = fsh_arena_printf(writer->arena, "`%s`", text);
 }
 
-static bool run_and_write(void *data, const char *text, GError **error)
+static bool run_and_write(void *data, FshDraftStatement statement, GError **error)
 {
     FshWriter *writer = data;
     int tensor_count = workbench_fusion(writer)->tensors.count;
-    if (!writer->workbench.run(writer->workbench.session, text, error))
+    if (!writer->workbench.run(writer->workbench.session, statement, error))
         return false;
     const FshFusion *fusion = workbench_fusion(writer);
-    const FshStatement *statement = parsed(writer, text);
-    if (is_scheduling(statement))
-        write_scheduling(writer, statement, text);
+    if (statement.step)
+        write_scheduling(writer, statement);
     else
         write_definitions(writer, fusion);
     if (writer->unsaid_name)
         return fsh_fail(error, FSH_ERROR_SCHEDULE, "`%s` needs %s, which only a comment defines",
-                        text, writer->unsaid_name);
+                        statement.text, writer->unsaid_name);
     for (int i = tensor_count; i < fusion->tensors.count; i++)
-        writer->is_unsaid[i] = !writer->is_scheduled && is_staging(statement);
+        writer->is_unsaid[i] = !writer->is_scheduled && statement.step;
     writer->input_count = fusion->inputs.count;
     writer->op_count = fusion->ops.count;
     writer->output_count = fusion->outputs.count;
     return true;
 }
 
-static bool has_verb(const FshStatement *statement, const char *verb)
+/* nvFuser cannot take these back, so a later `VERB T off` cancels the step, and itself. */
+static bool is_switched_off(FshDraftStatementList journal, int index)
 {
-    return !statement->expression && fsh_same_word(verb_of(statement), verb);
-}
-
-/* nvFuser cannot take these two back, so a later `VERB T off` cancels the step, and itself. */
-static bool is_switched_off(FshWriter *writer, FshTextList journal, int index)
-{
-    const FshStatement *step = parsed(writer, journal.items[index]);
-    if (!has_verb(step, "circular_buffer") && !has_verb(step, "tensor_cores") &&
-        !has_verb(step, "swizzle"))
+    const FshStep *step = journal.items[index].step;
+    if (step->kind != FSH_STEP_CIRCULAR_BUFFER && step->kind != FSH_STEP_TENSOR_CORES &&
+        step->kind != FSH_STEP_SWIZZLE)
         return false;
     for (int i = index; i < journal.count; i++) {
-        const FshStatement *later = parsed(writer, journal.items[i]);
-        if (has_verb(later, verb_of(step)) && later->words.count == 3 &&
-            g_str_equal(later->words.items[1].text, step->words.items[1].text) &&
-            fsh_same_word(later->words.items[2].text, "off"))
+        const FshStep *later = journal.items[i].step;
+        if (later && later->kind == step->kind && later->choice == FSH_SWITCHED_OFF &&
+            g_str_equal(later->tensor, step->tensor))
             return true;
     }
     return false;
 }
 
 /* Python has no computeAt, and propagates only whole domains. */
-static bool needs_restating(const FshStatement *statement)
+static bool needs_restating(const FshWriter *writer, const FshStep *step)
 {
-    if (statement->expression)
-        return false;
-    bool has_position = statement->words.count > 2 && !strchr(statement->words.items[2].text, '=');
-    return fsh_same_word(verb_of(statement), "compute_at") ||
-           (fsh_same_word(verb_of(statement), "propagate") &&
-            (has_position || statement->words.count > 3));
+    bool is_partial = step->kind == FSH_STEP_PROPAGATE && (step->numbers.count || step->choice);
+    return step->kind == FSH_STEP_UNINLINE || (writer->format == FSH_PASTE_PYTHON &&
+                                               (is_partial || step->kind == FSH_STEP_COMPUTE_AT));
 }
 
-static bool restate_rfactor(FshWriter *writer, const FshStatement *statement)
+/* These change nothing that nvFuser knows of. */
+static bool is_left_out(FshWriter *writer, const char *text)
 {
-    const FshNode *tensors = statement->expression->children.items[0];
-    FshNodeList nodes =
-        tensors->kind == FSH_NODE_LIST ? tensors->children : (FshNodeList){&tensors, 1, 1};
-    FshTextList names = {0};
-    FshTextList stage_names = {0};
-    FSH_EACH (node, nodes)
-        FSH_PUSH(writer->arena, names, node->name);
-    FSH_EACH (target, statement->targets)
-        FSH_PUSH(writer->arena, stage_names, target.text);
+    static const char *const verbs[] = {"load", "set", "renumber", "assume"};
+    FshWordList words = fsh_parse_statement(writer->arena, text, (FshPosition){1, 1}, NULL)->words;
+    return words.count > 0 && fsh_find_word(words.items[0].text, verbs, G_N_ELEMENTS(verbs)) >= 0;
+}
+
+static bool restate_rfactor(FshWriter *writer, const FshStep *step)
+{
+    FshTextList names =
+        step->names.count ? step->names : (FshTextList){(const char **)&step->tensor, 1, 0};
     const FshTensor *stage = writer->final->tensors.items[workbench_fusion(writer)->tensors.count];
     while (!fsh_tensor_has_reduction(stage)) /* a cache took its definition over */
         stage = stage->definition->operands.items[0].tensor;
-    return fsh_restate_rfactor(writer->draft, names, stage_names, stage);
+    return fsh_restate_rfactor(writer->draft, names, step->results, stage);
 }
 
 static void restate_tensors(FshWriter *writer)
@@ -168,30 +117,28 @@ static void restate_tensors(FshWriter *writer)
                    "partial propagation, so each tensor's own transforms are written out");
 }
 
-static bool replay(FshWriter *writer, FshTextList journal, bool restates)
+static bool replay(FshWriter *writer, FshDraftStatementList journal, bool restates)
 {
-    FshTextList late = {0};
+    FshDraftStatementList late = {0};
     for (int i = 0; i < journal.count; i++) {
-        const char *text = journal.items[i];
-        if (is_switched_off(writer, journal, i))
+        FshDraftStatement statement = journal.items[i];
+        const FshStep *step = statement.step;
+        if (step ? is_switched_off(journal, i) : is_left_out(writer, statement.text))
             continue;
-        const FshStatement *statement = parsed(writer, text);
-        const char *verb = statement->expression ? "" : verb_of(statement);
-        bool is_dropped = fsh_same_word(verb, "load") || fsh_same_word(verb, "set") ||
-                          fsh_same_word(verb, "renumber") || fsh_same_word(verb, "assume");
-        if (restates && IS_AMONG(verb, late_verbs))
-            FSH_PUSH(writer->arena, late, text);
-        else if (is_dropped || (restates && IS_AMONG(verb, stateful_verbs)))
-            continue;
-        else if (restates && is_staging(statement) && fsh_same_word(verb_of(statement), "rfactor")
-                     ? !restate_rfactor(writer, statement)
-                     : !fsh_draft_define(writer->draft, "%s", text))
+        FshRestating when =
+            step && restates ? fsh_step_export(step->kind)->restating : FSH_IN_PLACE;
+        if (when == FSH_AFTER_LOOPS)
+            FSH_PUSH(writer->arena, late, statement);
+        else if (when == FSH_IN_PLACE &&
+                 (step && restates && step->kind == FSH_STEP_RFACTOR
+                      ? !restate_rfactor(writer, step)
+                      : !fsh_draft_run(writer->draft, FSH_DRAFT_DEFINES, statement)))
             return false;
     }
     if (restates)
         restate_tensors(writer);
-    FSH_EACH (text, late)
-        fsh_draft_schedule(writer->draft, "%s", text);
+    FSH_EACH (statement, late)
+        fsh_draft_run(writer->draft, FSH_DRAFT_SCHEDULES, statement);
     return true;
 }
 
@@ -211,7 +158,7 @@ static bool is_left_undecided(const FshWriter *writer, const FshOp *op)
 }
 
 /* Writes the journal from its start, with the schedule as calls or else as comments. */
-static bool write_body(FshWriter *writer, FshTextList journal, bool calls_schedule)
+static bool write_body(FshWriter *writer, FshDraftStatementList journal, bool calls_schedule)
 {
     g_string_truncate(writer->body, 0);
     g_hash_table_remove_all(writer->symbols);
@@ -221,12 +168,9 @@ static bool write_body(FshWriter *writer, FshTextList journal, bool calls_schedu
     writer->draft =
         fsh_draft_new(writer->arena, (FshWorkbench){run_and_write, workbench_fusion, writer});
     bool restates = false;
-    for (int i = 0; i < journal.count; i++) {
-        const FshStatement *statement = parsed(writer, journal.items[i]);
-        writer->has_schedule |= is_scheduling(statement);
-        restates |=
-            calls_schedule && (has_verb(statement, "uninline") ||
-                               (writer->format == FSH_PASTE_PYTHON && needs_restating(statement)));
+    FSH_EACH (statement, journal) {
+        writer->has_schedule |= statement.step != NULL;
+        restates |= calls_schedule && statement.step && needs_restating(writer, statement.step);
     }
     writer->is_scheduled = writer->has_schedule && calls_schedule;
     FSH_EACH (op, writer->final->ops)
@@ -242,7 +186,7 @@ static bool write_body(FshWriter *writer, FshTextList journal, bool calls_schedu
 }
 
 const FshExport *fsh_export(FshArena *arena, FshPasteKind format, const FshFusion *fusion,
-                            FshTextList journal, FshWorkbench workbench, GError **error)
+                            FshDraftStatementList journal, FshWorkbench workbench, GError **error)
 {
     if (fusion->outputs.count == 0)
         return fsh_fail_null(error, FSH_ERROR_USAGE,
@@ -264,7 +208,7 @@ const FshExport *fsh_export(FshArena *arena, FshPasteKind format, const FshFusio
     const char *obstacle = writer.obstacle;
     for (bool is_due = obstacle || writer.has_opened; is_due; is_due = writer.has_opened) {
         writer = blank;
-        if (!workbench.run(workbench.session, "reset", error))
+        if (!workbench.run(workbench.session, (FshDraftStatement){.text = "reset"}, error))
             return NULL;
         is_whole = write_body(&writer, journal, !obstacle);
     }

@@ -11,4 +11,4 @@ typedef struct {
 /* `journal` is the statements that made `fusion`. They run again on the workbench, since a later
  * step rewires what an earlier one defined. */
 const FshExport *fsh_export(FshArena *arena, FshPasteKind format, const FshFusion *fusion,
-                            FshTextList journal, FshWorkbench workbench, GError **error);
+                            FshDraftStatementList journal, FshWorkbench workbench, GError **error);

@@ -1,6 +1,7 @@
 /* One call for each operation, so that nvFuser makes the very tensors that fsh has. */
 #include "base/limits.h"
 #include "export/elementwise.h"
+#include "export/schedule.h"
 #include "ir/op_text.h"
 
 static const char *operand_text(FshWriter *writer, const FshOp *op, int index)

@@ -1,74 +1,46 @@
-/* Scheduling statements as nvFuser's calls. Each has just run on the workbench, so it is valid. */
-#include <string.h>
+#include "export/schedule.h"
 
-#include "base/word.h"
-#include "export/writer.h"
 #include "ir/layout.h"
+#include "schedule/propagate.h"
 
 typedef struct {
     FshWriter *writer;
     const FshFusion *fusion;
-    FshWordList words; /* after the verb, without flags and options */
-    const FshStatement *statement;
-    const FshTensor *tensor; /* the first word's */
-    const char *name;
-    bool is_on_allocation;
+    const FshStep *step;
+    const FshTensor *tensor;
+    const char *name; /* the tensor's, in the code */
     bool is_python;
-} Step;
+} Call;
 
-static const char *number(const Step *step, int index)
+static bool has_number(const Call *call, int index)
 {
-    g_assert(index < step->words.count);
-    const char *word = step->words.items[index].text;
-    const FshScalar *scalar = fsh_fusion_find(step->fusion, word).scalar;
-    return scalar ? fsh_write_integer(step->writer, fsh_size(scalar)) : word;
+    return index < call->step->numbers.count;
 }
 
-static bool has_flag(const Step *step, const char *flag)
+/* "" if it is left out. */
+static const char *number(const Call *call, int index)
 {
-    for (int i = 2; i < step->statement->words.count; i++)
-        if (fsh_same_word(step->statement->words.items[i].text, flag))
-            return true;
-    return false;
+    return has_number(call, index)
+               ? fsh_write_integer(call->writer, call->step->numbers.items[index])
+               : "";
 }
 
-static const char *parallel_type_text(FshWriter *writer, const char *word)
+static const char *parallel_type_text(FshWriter *writer, int type)
 {
-    FshParallelType type = FSH_SERIAL;
-    fsh_parallel_type_parse(word, &type);
     return fsh_write_text(writer, "ParallelType.%s", "ParallelType::%s",
-                          fsh_spell_parallel_type(type, writer->format));
+                          fsh_spell_parallel_type((FshParallelType)type, writer->format));
 }
 
-static FshTextList node_texts(FshWriter *writer, const FshFusion *fusion, const FshNode *node)
+/* NULL for a result that has no name. */
+static FshTextList tensor_texts(const Call *call, FshTextList names)
 {
-    FshNodeList items = node->kind == FSH_NODE_LIST ? node->children : (FshNodeList){&node, 1, 1};
     FshTextList texts = {0};
-    FSH_EACH (item, items) {
-        const FshTensor *tensor =
-            item->kind == FSH_NODE_NAME ? fsh_fusion_find(fusion, item->name).tensor : NULL;
-        FSH_PUSH(writer->arena, texts,
-                 tensor                        ? fsh_write_tensor(writer, tensor)
-                 : item->kind == FSH_NODE_NAME ? parallel_type_text(writer, item->name)
-                                               : fsh_write_integer(writer, item->value.integer));
+    FSH_EACH (name, names) {
+        const FshTensor *tensor = fsh_fusion_find(call->fusion, name).tensor;
+        FSH_PUSH(call->writer->arena, texts,
+                 tensor ? fsh_write_tensor(call->writer, tensor) : NULL);
     }
     return texts;
-}
-
-/* The tensors or parallel types of `key=[...]`. */
-static FshTextList option(const Step *step, const char *key)
-{
-    FSH_EACH (word, step->statement->words) {
-        const char *value = strchr(word.text, '=');
-        g_autofree char *name = value ? g_strndup(word.text, value - word.text) : NULL;
-        const FshNode *node =
-            name && fsh_same_word(name, key)
-                ? fsh_parse_expression(step->writer->arena, value + 1, word.position, NULL)
-                : NULL;
-        if (node)
-            return node_texts(step->writer, step->fusion, node);
-    }
-    return (FshTextList){0};
 }
 
 static const char *axes_text(FshWriter *writer, const FshTensor *tensor, FshAxisList domain,
@@ -121,175 +93,171 @@ bool fsh_write_allocation(FshWriter *writer, const FshTensor *tensor)
     return contiguity;
 }
 
-static bool transform(const Step *step, const char *method, const char *arguments)
+static bool transform(const Call *call, const char *method, const char *arguments)
 {
-    if (!step->is_on_allocation)
-        fsh_write_line(step->writer, "%s.%s(%s)", "%s->%s(%s);", step->name, method, arguments);
-    if (!step->is_on_allocation || fsh_write_allocation(step->writer, step->tensor))
+    if (call->step->domain == FSH_LOOP_DOMAIN)
+        fsh_write_line(call->writer, "%s.%s(%s)", "%s->%s(%s);", call->name, method, arguments);
+    if (call->step->domain == FSH_LOOP_DOMAIN || fsh_write_allocation(call->writer, call->tensor))
         return true;
-    if (!step->is_python)
-        fsh_write_line(step->writer, "",
+    if (!call->is_python)
+        fsh_write_line(call->writer, "",
                        "{\n    AbstractTensor allocation(%1$s->getMaybeAllocationDomain());\n"
                        "    allocation.%2$s(%3$s);\n"
                        "    %1$s->setAllocationDomain(allocation.as<IterDomain*>(), true);\n  }",
-                       step->name, method, arguments);
-    return !step->is_python;
+                       call->name, method, arguments);
+    return !call->is_python;
 }
 
-static bool split(const Step *step)
+static bool split(const Call *call)
 {
-    const char *side = has_flag(step, "outer")
-                           ? fsh_by_format(step->writer, ", inner_split=False", ", false")
+    const char *side = call->step->choice == FSH_SPLIT_OUTER
+                           ? fsh_by_format(call->writer, ", inner_split=False", ", false")
                            : "";
     return transform(
-        step, "split",
-        fsh_arena_printf(step->writer->arena, "%s, %s%s", number(step, 1), number(step, 2), side));
+        call, "split",
+        fsh_arena_printf(call->writer->arena, "%s, %s%s", number(call, 0), number(call, 1), side));
 }
 
-static bool merge(const Step *step)
+static bool merge(const Call *call)
 {
-    const char *inner =
-        step->words.count > 2
-            ? number(step, 2)
-            : fsh_write_integer(step->writer, g_ascii_strtoll(number(step, 1), NULL, 10) + 1);
-    return transform(step, "merge",
-                     fsh_arena_printf(step->writer->arena, "%s, %s", number(step, 1), inner));
+    const char *inner = has_number(call, 1)
+                            ? number(call, 1)
+                            : fsh_write_integer(call->writer, call->step->numbers.items[0] + 1);
+    return transform(call, "merge",
+                     fsh_arena_printf(call->writer->arena, "%s, %s", number(call, 0), inner));
 }
 
-static bool reorder(const Step *step)
+static bool reorder(const Call *call)
 {
     FshTextList moves = {0};
-    for (int i = 1; i < step->words.count; i++) {
-        const char *move = step->words.items[i].text;
-        int length = (int)strcspn(move, ":");
-        FSH_PUSH(step->writer->arena, moves,
-                 fsh_write_text(step->writer, "%.*s: %s", "{%.*s, %s}", length, move,
-                                move + length + (move[length] != '\0')));
-    }
+    for (int i = 0; has_number(call, i); i += 2)
+        FSH_PUSH(call->writer->arena, moves,
+                 fsh_write_text(call->writer, "%s: %s", "{%s, %s}", number(call, i),
+                                number(call, i + 1)));
     return transform(
-        step, "reorder",
-        fsh_arena_printf(step->writer->arena, "{%s}", fsh_join(step->writer->arena, moves, ", ")));
+        call, "reorder",
+        fsh_arena_printf(call->writer->arena, "{%s}", fsh_join(call->writer->arena, moves, ", ")));
 }
 
-static bool parallelize(const Step *step)
+static bool parallelize(const Call *call)
 {
-    fsh_write_line(step->writer, "%s.axis(%s).parallelize(%s)", "%s->axis(%s)->parallelize(%s);",
-                   step->name, number(step, 1),
-                   parallel_type_text(step->writer, step->words.items[2].text));
-    const FshOp *op = step->writer->final->tensors.items[step->tensor->id]->definition;
-    if (fsh_same_word(step->words.items[2].text, "bulk") && op && op->copy_kind == FSH_COPY_PLAIN)
-        fsh_draft_note(step->writer->draft,
+    fsh_write_line(call->writer, "%s.axis(%s).parallelize(%s)", "%s->axis(%s)->parallelize(%s);",
+                   call->name, number(call, 0),
+                   parallel_type_text(call->writer, call->step->choice));
+    const FshOp *op = call->writer->final->tensors.items[call->tensor->id]->definition;
+    if (call->step->choice == FSH_BULK && op && op->copy_kind == FSH_COPY_PLAIN)
+        fsh_draft_note(call->writer->draft,
                        "a bulk axis needs a TMA load in nvFuser; `copy_kind %s tma` asks for one",
-                       step->tensor->name);
+                       call->tensor->name);
     return true;
 }
 
-static bool pad_to_warp(const Step *step)
+static bool pad_to_warp(const Call *call)
 {
-    if (!step->is_python)
-        fsh_write_line(step->writer, "", "%s->axis(%s)->padToMultipleOfWarp(%s);", step->name,
-                       number(step, 1), step->words.count > 2 ? number(step, 2) : "");
-    return !step->is_python;
+    if (!call->is_python)
+        fsh_write_line(call->writer, "", "%s->axis(%s)->padToMultipleOfWarp(%s);", call->name,
+                       number(call, 0), number(call, 1));
+    return !call->is_python;
 }
 
-static bool propagate(const Step *step)
+static bool propagate(const Call *call)
 {
-    FshWriter *writer = step->writer;
-    FshTextList only = option(step, "only");
+    FshWriter *writer = call->writer;
+    FshTextList only = tensor_texts(call, call->step->names);
     const char *selected = only.count
                                ? fsh_write_text(writer, ", %s", "    SetSelector selector(%s);\n",
                                                 fsh_write_list(writer, only))
                                : "";
     const char *propagator =
-        has_flag(step, "most_inlined")
+        call->step->choice
             ? "MostInlinedTransformPropagator propagator"
-            : fsh_arena_printf(writer->arena, "TransformPropagator propagator(%s%s%s)", step->name,
-                               step->words.count > 1 ? ", " : "",
-                               step->words.count > 1 ? number(step, 1) : "");
+            : fsh_arena_printf(writer->arena, "TransformPropagator propagator(%s%s%s)", call->name,
+                               has_number(call, 0) ? ", " : "", number(call, 0));
     fsh_write_line(writer, "fd.sched.transform_like(%1$s%2$s)",
                    "{\n%2$s    %3$s;\n"
                    "    MaxLogicalDomainInfoSpanningTree(%1$s%4$s).traverse(&propagator);\n  }",
-                   step->name, selected, propagator, only.count ? ", &selector" : "");
+                   call->name, selected, propagator, only.count ? ", &selector" : "");
     return true;
 }
 
-static bool parallelize_like(const Step *step)
+static bool parallelize_like(const Call *call)
 {
-    FshWriter *writer = step->writer;
-    FshTextList only = option(step, "only");
-    FshTextList types = option(step, "types");
+    FshWriter *writer = call->writer;
+    FshTextList only = tensor_texts(call, call->step->names);
+    FshTextList types = {0};
+    for (int type = 0; type < FSH_PARALLEL_TYPE_COUNT; type++)
+        if (call->step->types & 1U << type)
+            FSH_PUSH(writer->arena, types, parallel_type_text(writer, type));
     const char *rest = types.count ? fsh_arena_printf(writer->arena, ", {%s}",
                                                       fsh_join(writer->arena, types, ", "))
                                    : "";
-    if (types.count || only.count || step->words.count > 1)
+    if (types.count || only.count || has_number(call, 0))
         rest = fsh_arena_printf(writer->arena, ", %s, %s%s",
-                                step->words.count > 1 ? number(step, 1) : "-1",
+                                has_number(call, 0) ? number(call, 0) : "-1",
                                 fsh_write_list(writer, only), rest);
     fsh_write_line(writer, "fd.sched.parallelize_like(%s%s)",
-                   "scheduler_utils::parallelizeAllLike(%s%s);", step->name, rest);
+                   "scheduler_utils::parallelizeAllLike(%s%s);", call->name, rest);
     return true;
 }
 
-static bool compute_at(const Step *step)
+static bool compute_at(const Call *call)
 {
-    const FshTensor *consumer = fsh_fusion_find(step->fusion, step->words.items[1].text).tensor;
-    fsh_write_line(step->writer, "", "%s->computeAt(%s, %s%s);", step->name,
-                   fsh_write_tensor(step->writer, consumer), number(step, 2),
-                   has_flag(step, "best_effort")    ? ", ComputeAtMode::BestEffort"
-                   : has_flag(step, "most_inlined") ? ", ComputeAtMode::MostInlined"
-                                                    : "");
+    static const char *const modes[] = {
+        [FSH_COMPUTE_AT_STANDARD] = "",
+        [FSH_COMPUTE_AT_BEST_EFFORT] = ", ComputeAtMode::BestEffort",
+        [FSH_COMPUTE_AT_MOST_INLINED] = ", ComputeAtMode::MostInlined"};
+    fsh_write_line(call->writer, "", "%s->computeAt(%s, %s%s);", call->name,
+                   tensor_texts(call, call->step->names).items[0], number(call, 0),
+                   modes[call->step->choice]);
     return true;
 }
 
-static const char *effort(const Step *step)
+static const char *effort(const Call *call)
 {
-    return has_flag(step, "best_effort")
-               ? fsh_by_format(step->writer, ", best_effort=True", ", true")
+    return call->step->choice == FSH_BEST_EFFORT
+               ? fsh_by_format(call->writer, ", best_effort=True", ", true")
                : "";
 }
 
-static bool inline_at(const Step *step)
+static bool inline_at(const Call *call)
 {
-    fsh_write_line(step->writer, "fd.sched.inline_at(%1$s, %2$s%3$s, selected_tensors=[%1$s])",
-                   "%1$s->inlineAt(%2$s%3$s);", step->name, number(step, 1), effort(step));
+    fsh_write_line(call->writer, "fd.sched.inline_at(%1$s, %2$s%3$s, selected_tensors=[%1$s])",
+                   "%1$s->inlineAt(%2$s%3$s);", call->name, number(call, 0), effort(call));
     return true;
 }
 
-static bool inline_all_at(const Step *step)
+static bool inline_all_at(const Call *call)
 {
-    FshTextList only = option(step, "only");
-    fsh_write_line(step->writer,
+    FshTextList only = tensor_texts(call, call->step->names);
+    fsh_write_line(call->writer,
                    only.count ? "fd.sched.inline_at(%1$s, %2$s%3$s, selected_tensors=%4$s)"
                               : "fd.sched.inline_at(%1$s, %2$s%3$s)",
                    only.count ? "inlineSelectedAt(%4$s, %1$s, %2$s%3$s);"
                               : "inlineAllAt(%1$s, %2$s%3$s);",
-                   step->name, number(step, 1), effort(step), fsh_write_list(step->writer, only));
+                   call->name, number(call, 0), effort(call), fsh_write_list(call->writer, only));
     return true;
 }
 
-static bool inline_most(const Step *step)
+static bool inline_most(const Call *call)
 {
-    FshTextList names = {0};
-    FSH_EACH (word, step->words)
-        FSH_PUSH(step->writer->arena, names,
-                 fsh_write_tensor(step->writer, fsh_fusion_find(step->fusion, word.text).tensor));
-    fsh_write_line(step->writer, "fd.sched.inline_most(%s)",
+    FshTextList names = tensor_texts(call, call->step->names);
+    fsh_write_line(call->writer, "fd.sched.inline_most(%s)",
                    names.count ? "inlineMost(std::vector<TensorView*>%s);" : "inlineMost(%s);",
-                   names.count ? fsh_write_list(step->writer, names) : "");
+                   names.count ? fsh_write_list(call->writer, names) : "");
     return true;
 }
 
-static bool memory(const Step *step)
+static bool memory(const Call *call)
 {
     static const char *const names[][2] = {
         {"local", "Local"}, {"shared", "Shared"}, {"global", "Global"}};
-    const char *const *name = names[step->tensor->memory];
-    if (step->is_python && step->tensor->memory == FSH_GLOBAL) /* the word is reserved */
-        fsh_write_line(step->writer, "%s.set_memory_type(getattr(MemoryType, \"global\"))", "",
-                       step->name);
+    const char *const *name = names[call->tensor->memory];
+    if (call->is_python && call->tensor->memory == FSH_GLOBAL) /* the word is reserved */
+        fsh_write_line(call->writer, "%s.set_memory_type(getattr(MemoryType, \"global\"))", "",
+                       call->name);
     else
-        fsh_write_line(step->writer, "%s.set_memory_type(MemoryType.%s)",
-                       "%s->setMemoryType(MemoryType::%s);", step->name, name[!step->is_python]);
+        fsh_write_line(call->writer, "%s.set_memory_type(MemoryType.%s)",
+                       "%s->setMemoryType(MemoryType::%s);", call->name, name[!call->is_python]);
     return true;
 }
 
@@ -307,14 +275,14 @@ static const char *cache_op_text(FshWriter *writer, FshCacheOp cache)
 }
 
 /* Python can give a copy its kind only when it makes the cache. */
-static bool copy_kind(const Step *step)
+static bool copy_kind(const Call *call)
 {
-    FshWriter *writer = step->writer;
-    const FshOp *op = step->tensor->definition;
-    if (writer->has_kind[op->id] || step->is_python)
+    FshWriter *writer = call->writer;
+    const FshOp *op = call->tensor->definition;
+    if (writer->has_kind[op->id] || call->is_python)
         return writer->has_kind[op->id];
     const char *copy =
-        fsh_arena_printf(writer->arena, "%s->definition()->as<LoadStoreOp>()", step->name);
+        fsh_arena_printf(writer->arena, "%s->definition()->as<LoadStoreOp>()", call->name);
     FshCacheOp cache = op->cache_op ? op->cache_op : fsh_usual_cache_op(op->copy_kind);
     fsh_write_line(writer, "", "%s->setOpType(%s);", copy, copy_kind_text(writer, op->copy_kind));
     if (cache != FSH_CACHE_DEFAULT)
@@ -322,90 +290,45 @@ static bool copy_kind(const Step *step)
     return true;
 }
 
-static bool set_allocation(const Step *step)
+static bool set_allocation(const Call *call)
 {
-    return fsh_write_allocation(step->writer, step->tensor);
+    return fsh_write_allocation(call->writer, call->tensor);
 }
 
-static bool set_loop(const Step *step)
+static bool set_loop(const Call *call)
 {
     FshTextList axes = {0};
-    FSH_EACH (axis, step->tensor->loop) {
-        int logical = fsh_axis_position(step->tensor->logical, axis);
-        int root = fsh_axis_position(step->tensor->root, axis);
-        if (step->is_python || (logical < 0 && root < 0))
+    FSH_EACH (axis, call->tensor->loop) {
+        int logical = fsh_axis_position(call->tensor->logical, axis);
+        int root = fsh_axis_position(call->tensor->root, axis);
+        if (call->is_python || (logical < 0 && root < 0))
             return false;
-        FSH_PUSH(step->writer->arena, axes,
-                 fsh_arena_printf(step->writer->arena, "%s->get%sDomain().at(%d)", step->name,
+        FSH_PUSH(call->writer->arena, axes,
+                 fsh_arena_printf(call->writer->arena, "%s->get%sDomain().at(%d)", call->name,
                                   logical < 0 ? "Root" : "Logical", logical < 0 ? root : logical));
     }
-    fsh_write_line(step->writer, "", "%s->setLoopDomain(%s);", step->name,
-                   fsh_write_list(step->writer, axes));
+    fsh_write_line(call->writer, "", "%s->setLoopDomain(%s);", call->name,
+                   fsh_write_list(call->writer, axes));
     return true;
 }
 
-static bool circular_buffer(const Step *step)
+static bool circular_buffer(const Call *call)
 {
-    if (!step->is_python)
-        fsh_write_line(step->writer, "", "%s->circularBuffer(%s);", step->name, number(step, 1));
-    return !step->is_python;
+    if (!call->is_python)
+        fsh_write_line(call->writer, "", "%s->circularBuffer(%s);", call->name, number(call, 0));
+    return !call->is_python;
 }
 
 /* nvFuser swizzles the loops, which give the layout only if there is no allocation domain. */
-static bool swizzle(const Step *step)
+static bool swizzle(const Call *call)
 {
-    if (step->tensor->has_allocation)
+    if (call->tensor->has_allocation)
         return false;
-    fsh_draft_note(step->writer->draft, "nvFuser swizzles loops, so it may inline %s less",
-                   step->tensor->name);
-    fsh_write_line(step->writer, "%s.swizzle(%s, %s)", "%s->swizzle(SwizzleType::XOR, %s, %s);",
-                   step->name, number(step, 1), number(step, 2));
+    fsh_draft_note(call->writer->draft, "nvFuser swizzles loops, so it may inline %s less",
+                   call->tensor->name);
+    fsh_write_line(call->writer, "%s.swizzle(%s, %s)", "%s->swizzle(SwizzleType::XOR, %s, %s);",
+                   call->name, number(call, 0), number(call, 1));
     return true;
-}
-
-bool fsh_write_step(FshWriter *writer, const FshStatement *statement)
-{
-    static const struct {
-        const char *verb;
-        bool (*write)(const Step *step);
-    } verbs[] = {
-        {"split", split},
-        {"merge", merge},
-        {"reorder", reorder},
-        {"parallelize", parallelize},
-        {"pad_to_warp", pad_to_warp},
-        {"propagate", propagate},
-        {"parallelize_like", parallelize_like},
-        {"compute_at", compute_at},
-        {"inline_at", inline_at},
-        {"inline_all_at", inline_all_at},
-        {"inline_most", inline_most},
-        {"memory", memory},
-        {"copy_kind", copy_kind},
-        {"set_allocation", set_allocation},
-        {"set_loop", set_loop},
-        {"circular_buffer", circular_buffer},
-        {"swizzle", swizzle},
-    };
-    Step step = {writer, fsh_draft_fusion(writer->draft), .statement = statement,
-                 .is_python = writer->format == FSH_PASTE_PYTHON};
-    for (int i = 1; i < statement->words.count; i++) {
-        FshWord word = statement->words.items[i];
-        if (!strchr(word.text, '=') && (i == 1 || !fsh_same_word(word.text, "most_inlined")))
-            FSH_PUSH(writer->arena, step.words, word);
-    }
-    if (step.words.count) {
-        const char *first = step.words.items[0].text;
-        g_autofree char *name = g_strndup(first, strcspn(first, "."));
-        step.tensor = fsh_fusion_find(step.fusion, name).tensor;
-        step.name = step.tensor ? fsh_write_tensor(writer, step.tensor) : NULL;
-        step.is_on_allocation =
-            g_ascii_tolower(first[strlen(name)] ? first[strlen(name) + 1] : 0) == 'a';
-    }
-    for (size_t i = 0; i < G_N_ELEMENTS(verbs); i++)
-        if (fsh_same_word(statement->words.items[0].text, verbs[i].verb))
-            return verbs[i].write(&step);
-    return false;
 }
 
 /* For the cache that has just been made, with the kind that its copy has in the end. `uses` is ""
@@ -431,54 +354,106 @@ static const char *cache_arguments(FshWriter *writer, bool is_before, const char
     return fsh_join(writer->arena, arguments, ", ");
 }
 
-bool fsh_write_staging(FshWriter *writer, const FshStatement *statement)
+static bool write_made(const Call *call, const char *python, const char *cpp, const char *arguments)
+{
+    FshWriter *writer = call->writer;
+    fsh_write_line(writer, "%s = %s.%s(%s)", "TensorView* %s = %s->%s(%s);",
+                   fsh_write_tensor(writer, FSH_LAST(call->fusion->tensors)), call->name,
+                   fsh_by_format(writer, python, cpp), arguments);
+    return true;
+}
+
+static bool cache_after(const Call *call)
+{
+    FshWriter *writer = call->writer;
+    FshTextList uses = tensor_texts(call, call->step->names);
+    for (int i = 0; i < uses.count; i++)
+        uses.items[i] =
+            fsh_write_text(writer, "%s.definition()", "%s->definition()", uses.items[i]);
+    return write_made(
+        call, "cache_after", "cacheAfter",
+        cache_arguments(writer, false, uses.count ? fsh_write_list(writer, uses) : ""));
+}
+
+static bool cache_before(const Call *call)
+{
+    return call->step->names.count == 0 &&
+           write_made(call, "cache_before", "cacheBefore", cache_arguments(call->writer, true, ""));
+}
+
+static bool cache_fork(const Call *call)
+{
+    return !call->is_python && write_made(call, "", "cacheFork", "");
+}
+
+static bool rfactor(const Call *call)
+{
+    FshWriter *writer = call->writer;
+    const FshStep *step = call->step;
+    const char *axes = fsh_write_integers(writer, step->numbers.items, step->numbers.count);
+    if (step->names.count <= 1)
+        return write_made(call, "rfactor", "rFactor", axes);
+    if (call->is_python)
+        return false;
+    FshTextList tensors = tensor_texts(call, step->names);
+    FshTextList names = tensor_texts(call, step->results);
+    const char *stages = fsh_write_spare(writer, "stages");
+    fsh_write_line(writer, "", "auto %s = %s->rFactor(%s, %s);", stages, tensors.items[0], axes,
+                   fsh_write_list(writer, tensors));
+    for (int i = 0; i < names.count; i++)
+        if (names.items[i])
+            fsh_write_line(writer, "", "TensorView* %s = %s.at(%d);", names.items[i], stages, i);
+    return true;
+}
+
+/* A step that nvFuser lacks has no `write`. */
+static const struct {
+    bool (*write)(const Call *call);
+    FshStepExport facts;
+} exports[] = {
+    [FSH_STEP_SPLIT] = {split, {FSH_FROM_TENSORS, false}},
+    [FSH_STEP_MERGE] = {merge, {FSH_FROM_TENSORS, false}},
+    [FSH_STEP_REORDER] = {reorder, {FSH_FROM_TENSORS, false}},
+    [FSH_STEP_SET_LOOP] = {set_loop, {FSH_FROM_TENSORS, false}},
+    [FSH_STEP_PARALLELIZE] = {parallelize, {FSH_FROM_TENSORS, false}},
+    [FSH_STEP_PAD_TO_WARP] = {pad_to_warp, {FSH_FROM_TENSORS, true}},
+    [FSH_STEP_PROPAGATE] = {propagate, {FSH_FROM_TENSORS, false}},
+    [FSH_STEP_PARALLELIZE_LIKE] = {parallelize_like, {FSH_FROM_TENSORS, false}},
+    [FSH_STEP_COMPUTE_AT] = {compute_at, {FSH_FROM_TENSORS, false}},
+    [FSH_STEP_INLINE_AT] = {inline_at, {FSH_FROM_TENSORS, false}},
+    [FSH_STEP_INLINE_ALL_AT] = {inline_all_at, {FSH_FROM_TENSORS, false}},
+    [FSH_STEP_INLINE_MOST] = {inline_most, {FSH_FROM_TENSORS, false}},
+    [FSH_STEP_UNINLINE] = {NULL, {FSH_FROM_TENSORS, false}},
+    [FSH_STEP_SEGMENT] = {NULL, {FSH_IN_PLACE, false}},
+    [FSH_STEP_MEMORY] = {memory, {FSH_FROM_TENSORS, false}},
+    [FSH_STEP_SET_ALLOCATION] = {set_allocation, {FSH_FROM_TENSORS, false}},
+    [FSH_STEP_CIRCULAR_BUFFER] = {circular_buffer, {FSH_AFTER_LOOPS, true}},
+    [FSH_STEP_COPY_KIND] = {copy_kind, {FSH_IN_PLACE, true}},
+    [FSH_STEP_PAD_SHARED] = {NULL, {FSH_AFTER_LOOPS, true}},
+    [FSH_STEP_SWIZZLE] = {swizzle, {FSH_AFTER_LOOPS, true}},
+    [FSH_STEP_TENSOR_CORES] = {NULL, {FSH_AFTER_LOOPS, false}},
+    [FSH_STEP_CACHE_AFTER] = {cache_after, {FSH_IN_PLACE, false}},
+    [FSH_STEP_CACHE_BEFORE] = {cache_before, {FSH_IN_PLACE, false}},
+    [FSH_STEP_CACHE_FORK] = {cache_fork, {FSH_IN_PLACE, false}},
+    [FSH_STEP_RECOMPUTE] = {NULL, {FSH_IN_PLACE, false}},
+    [FSH_STEP_RFACTOR] = {rfactor, {FSH_IN_PLACE, false}},
+};
+G_STATIC_ASSERT(G_N_ELEMENTS(exports) == FSH_STEP_KIND_COUNT);
+
+const FshStepExport *fsh_step_export(FshStepKind kind)
+{
+    return &exports[kind].facts;
+}
+
+bool fsh_write_step(FshWriter *writer, const FshStep *step)
 {
     const FshFusion *fusion = fsh_draft_fusion(writer->draft);
-    const FshNode *call = statement->expression;
-    FshNodeList arguments = FSH_COPY_LIST(writer->arena, call->children);
-    for (int i = 0; i < arguments.count; i++)
-        if (arguments.items[i]->kind == FSH_NODE_KEYWORD)
-            arguments.items[i] = arguments.items[i]->children.items[0];
-    FshTextList tensors = node_texts(writer, fusion, arguments.items[0]);
-    FshTextList names = {0};
-    FSH_EACH (target, statement->targets) {
-        const FshTensor *made = fsh_fusion_find(fusion, target.text).tensor;
-        FSH_PUSH(writer->arena, names, made ? fsh_write_tensor(writer, made) : NULL);
-    }
-    const char *second =
-        arguments.count > 1 ? fsh_write_list(writer, node_texts(writer, fusion, arguments.items[1]))
-                            : "";
-    bool is_fork = fsh_same_word(call->name, "cache_fork");
-    bool is_before = fsh_same_word(call->name, "cache_before");
-    if ((is_before && *second) || fsh_same_word(call->name, "recompute") ||
-        (writer->format == FSH_PASTE_PYTHON && (tensors.count > 1 || is_fork)))
-        return false;
-    if (tensors.count > 1) {
-        const char *stages = fsh_write_spare(writer, "stages");
-        fsh_write_line(writer, "", "auto %s = %s->rFactor(%s, %s);", stages, tensors.items[0],
-                       second, fsh_write_list(writer, tensors));
-        for (int i = 0; i < names.count; i++)
-            if (names.items[i])
-                fsh_write_line(writer, "", "TensorView* %s = %s.at(%d);", names.items[i], stages,
-                               i);
-        return true;
-    }
-    const char *method = fsh_same_word(call->name, "rfactor")
-                             ? fsh_by_format(writer, "rfactor", "rFactor")
-                         : is_before ? fsh_by_format(writer, "cache_before", "cacheBefore")
-                         : is_fork   ? "cacheFork"
-                                     : fsh_by_format(writer, "cache_after", "cacheAfter");
-    if (*second && *method == 'c') {
-        FshTextList uses = node_texts(writer, fusion, arguments.items[1]);
-        for (int i = 0; i < uses.count; i++)
-            uses.items[i] =
-                fsh_write_text(writer, "%s.definition()", "%s->definition()", uses.items[i]);
-        second = fsh_write_list(writer, uses);
-    }
-    if (*method == 'c' && !is_fork)
-        second = cache_arguments(writer, is_before, second);
-    fsh_write_line(writer, "%s = %s.%s(%s)", "TensorView* %s = %s->%s(%s);",
-                   fsh_write_tensor(writer, FSH_LAST(fusion->tensors)), tensors.items[0], method,
-                   second);
-    return true;
+    const FshTensor *tensor = step->tensor ? fsh_fusion_find(fusion, step->tensor).tensor : NULL;
+    Call call = {writer,
+                 fusion,
+                 step,
+                 tensor,
+                 tensor ? fsh_write_tensor(writer, tensor) : NULL,
+                 writer->format == FSH_PASTE_PYTHON};
+    return exports[step->kind].write && !step->selects_none && exports[step->kind].write(&call);
 }

@@ -60,8 +60,3 @@ const char *fsh_write_file_text(FshWriter *writer);
 
 /* operation.c */
 void fsh_write_op(FshWriter *writer, const FshOp *op);
-
-/* schedule.c. Each yields false, with nothing written, if the format has no call for it. */
-bool fsh_write_allocation(FshWriter *writer, const FshTensor *tensor);
-bool fsh_write_step(FshWriter *writer, const FshStatement *statement);
-bool fsh_write_staging(FshWriter *writer, const FshStatement *statement);

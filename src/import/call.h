@@ -78,7 +78,8 @@ FshTerm *fsh_reader_declare(FshReader *reader, FshTerm **given);
 bool fsh_term_as_dtype(FshReader *reader, FshTerm *term, FshDType *dtype);
 
 /* Defines `count` results by an expression; a list of them if more than one. */
-FshTerm *fsh_reader_define(FshReader *reader, int count, const char *expression, FshDraftRun *run);
+/* Names the `count` results of `expression`, or else of `step`. */
+FshTerm *fsh_reader_define(FshReader *reader, int count, const char *expression, FshStep *step);
 const char *fsh_reader_result_name(FshReader *reader, int index);
 
 FshTerm *fsh_term_size(FshReader *reader, const FshTerm *term, int64_t dim);

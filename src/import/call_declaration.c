@@ -159,7 +159,7 @@ static const char *with_stride_order(FshReader *reader, const char *name, FshTer
                          fsh_reader_define(reader, 1,
                                            fsh_arena_printf(reader->arena, "stride_order(%s, %s)",
                                                             name, fsh_term_text(reader, order)),
-                                           fsh_draft_define));
+                                           NULL));
 }
 
 static FshTerm *add_output(FshPasteCall *call)

@@ -185,20 +185,21 @@ static FshTerm *set_allocation(FshPasteCall *call, const FshTensor *tensor)
         return fsh_reader_stop(reader, "`%s` is not supported with a contiguity that is false",
                                call->name);
     const struct {
-        const char *word;
+        int choice; /* or -1 to go on from the present one */
         FshAxisList axes;
-    } bases[] = {{tensor->has_allocation ? NULL : "logical", stand_ins(reader, tensor->allocation)},
-                 {"logical", stand_ins(reader, tensor->logical)},
-                 {"loop", stand_ins(reader, tensor->loop)}};
+    } bases[] = {
+        {tensor->has_allocation ? -1 : FSH_AS_LOGICAL, stand_ins(reader, tensor->allocation)},
+        {FSH_AS_LOGICAL, stand_ins(reader, tensor->logical)},
+        {FSH_AS_LOOP, stand_ins(reader, tensor->loop)}};
     for (size_t i = 0; i < G_N_ELEMENTS(bases); i++) {
         if (!fsh_domain_reaches(reader->arena, bases[i].axes, wanted))
             continue;
         reader->effect_count++;
         bool is_set =
-            (!bases[i].word ||
-             fsh_draft_schedule(reader->draft, "set_allocation %s %s", name, bases[i].word)) &&
-            fsh_restate_domain(reader->draft, fsh_arena_printf(reader->arena, "%s.alloc", name),
-                               bases[i].axes, wanted);
+            (bases[i].choice < 0 ||
+             fsh_draft_apply(reader->draft, (FshStep){FSH_STEP_SET_ALLOCATION, name,
+                                                      .choice = bases[i].choice})) &&
+            fsh_restate_domain(reader->draft, name, FSH_ALLOCATION_DOMAIN, bases[i].axes, wanted);
         return is_set ? fsh_term_none(reader) : NULL;
     }
     return NULL;
@@ -218,7 +219,9 @@ static FshTerm *set_loop(FshPasteCall *call, const FshTensor *tensor)
                                stand_ins(reader, fsh_defining_axes(reader->arena, tensor)), wanted,
                                &base))
         return NULL;
-    return fsh_restate_domain(reader->draft, name, base, wanted) ? fsh_term_none(reader) : NULL;
+    return fsh_restate_domain(reader->draft, name, FSH_LOOP_DOMAIN, base, wanted)
+               ? fsh_term_none(reader)
+               : NULL;
 }
 
 FshTerm *fsh_call_domain(FshPasteCall *call)

@@ -22,7 +22,7 @@ const char *fsh_reader_result_name(FshReader *reader, int index)
     return fsh_draft_name(reader->draft, wanted);
 }
 
-FshTerm *fsh_reader_define(FshReader *reader, int count, const char *expression, FshDraftRun *run)
+FshTerm *fsh_reader_define(FshReader *reader, int count, const char *expression, FshStep *step)
 {
     FshTextList names = {0};
     bool lacks_names = count > 1 && reader->targets.count < count;
@@ -32,7 +32,11 @@ FshTerm *fsh_reader_define(FshReader *reader, int count, const char *expression,
         FSH_PUSH(reader->arena, names, fsh_reader_result_name(reader, i));
     reader->targets = (FshTextList){0};
     reader->effect_count++;
-    if (!run(reader->draft, "%s = %s", fsh_join(reader->arena, names, ", "), expression))
+    if (step)
+        step->results = names;
+    if (step ? !fsh_draft_apply(reader->draft, *step)
+             : !fsh_draft_define(reader->draft, "%s = %s", fsh_join(reader->arena, names, ", "),
+                                 expression))
         return fsh_term_failure(reader);
     FshTermList results = {0};
     FSH_EACH (name, names) {
@@ -190,7 +194,6 @@ FshTerm *fsh_call_operation(FshPasteCall *call)
         expression = fsh_promote_as_nvfuser(reader, inner.name, fsh_is_among(call->name, raw_calls),
                                             values, count, expression);
     expression = expression ? fill(&inner, expression, values) : NULL;
-    return expression
-               ? fsh_reader_define(reader, operation.result_count, expression, fsh_draft_define)
-               : fsh_term_failure(reader);
+    return expression ? fsh_reader_define(reader, operation.result_count, expression, NULL)
+                      : fsh_term_failure(reader);
 }

@@ -23,16 +23,24 @@ int64_t fsh_step_integer(FshPasteStep *step, int position, const char *keywords,
     return fallback;
 }
 
-FshTerm *fsh_step_emit(FshPasteStep *step, const char *format, ...)
+FshTerm *fsh_step_emit(FshPasteStep *step, FshStep made)
 {
     if (step->is_unclear)
         return NULL;
-    va_list arguments;
-    va_start(arguments, format);
-    g_autofree char *text = g_strdup_vprintf(format, arguments);
-    va_end(arguments);
-    fsh_draft_schedule(step->draft, "%s", text);
+    made.tensor = made.kind == FSH_STEP_INLINE_MOST ? NULL : step->tensor->text;
+    fsh_draft_apply(step->draft, made);
     return step->tensor;
+}
+
+FshTextList fsh_step_tensors(FshPasteStep *step, const FshTerm *list)
+{
+    FshTextList names = {0};
+    step->is_unclear |= list && list->kind != FSH_TERM_LIST;
+    for (int i = 0; list && i < list->items.count; i++) {
+        step->is_unclear |= list->items.items[i]->kind != FSH_TERM_TENSOR;
+        FSH_PUSH(step->reader->arena, names, list->items.items[i]->text);
+    }
+    return names;
 }
 
 static FshPasteStep step_of(FshPasteCall *call)

@@ -23,7 +23,6 @@ bool fsh_read_copy_kind_step(FshReader *reader, const FshTerm *copy, FshTerm *ki
     if (fsh_term_is_given(cache) && !fsh_read_cache_op(cache->text, &new_cache))
         return stop_at_word(reader, cache, "a cache hint");
     return (new_kind == old.copy_kind && new_cache == old.cache_op) ||
-           fsh_draft_define(
-               reader->draft, "%s",
-               fsh_copy_kind_statement(reader->arena, tensor->name, new_kind, new_cache));
+           fsh_draft_step(reader->draft, FSH_DRAFT_DEFINES,
+                          fsh_copy_kind_step(tensor->name, new_kind, new_cache));
 }

@@ -4,6 +4,7 @@
 #include <string.h>
 
 #include "import/lexeme.h"
+#include "steps/text.h"
 
 /* Each refusal makes the workbench replay its journal. */
 enum { MOST_REFUSALS = 100, MOST_PROBLEMS = 100 };
@@ -63,7 +64,7 @@ bool fsh_draft_stop(FshDraft *draft, const char *format, ...)
 
 void fsh_draft_rewind(FshDraft *draft)
 {
-    FshRemarkList *statements = &draft->import.statements;
+    FshDraftStatementList *statements = &draft->import.statements;
     if (!draft->import.problems.count)
         return;
     draft->import.notes.count = draft->at_stop.notes.count;
@@ -71,21 +72,20 @@ void fsh_draft_rewind(FshDraft *draft)
         return;
     statements->count = draft->at_stop.statements.count;
     FshWorkbench workbench = draft->workbench;
-    workbench.run(workbench.session, "reset", NULL);
+    workbench.run(workbench.session, (FshDraftStatement){.text = "reset"}, NULL);
     FSH_EACH (statement, *statements)
-        workbench.run(workbench.session, statement.text, NULL);
+        workbench.run(workbench.session, statement, NULL);
 }
 
-static bool run(FshDraft *draft, const char *statement)
+static bool run(FshDraft *draft, FshDraftStatement statement)
 {
     g_autoptr(GError) error = NULL;
     if (draft->doubt.text)
-        return fsh_draft_stop(draft, "%s", statement);
+        return fsh_draft_stop(draft, "%s", statement.text);
     if (draft->refusal_count > MOST_REFUSALS)
         return false;
     if (draft->workbench.run(draft->workbench.session, statement, &error)) {
-        FSH_PUSH(draft->arena, draft->import.statements,
-                 (FshRemark){draft->position, fsh_arena_strdup(draft->arena, statement)});
+        FSH_PUSH(draft->arena, draft->import.statements, statement);
         return true;
     }
     draft->refusal = fsh_arena_strdup(draft->arena, error->message);
@@ -95,32 +95,31 @@ static bool run(FshDraft *draft, const char *statement)
     return false;
 }
 
-bool fsh_draft_try(FshDraft *draft, const char *format, ...)
+bool fsh_draft_run(FshDraft *draft, FshDraftNeed need, FshDraftStatement statement)
 {
-    FORMATTED(text, format);
-    return run(draft, text);
-}
-
-bool fsh_draft_define(FshDraft *draft, const char *format, ...)
-{
-    FORMATTED(text, format);
-    if (run(draft, text))
-        return true;
-    if (draft->refusal_count <= MOST_REFUSALS && !draft->doubt.text)
-        fsh_draft_stop(draft, "`%s` is refused: %s", text, draft->refusal);
-    return false;
-}
-
-bool fsh_draft_schedule(FshDraft *draft, const char *format, ...)
-{
-    FORMATTED(text, format);
-    if (draft->import.problems.count)
+    if (need == FSH_DRAFT_SCHEDULES && draft->import.problems.count)
         return false;
-    if (run(draft, text))
+    statement.line = draft->position.line;
+    if (run(draft, statement))
         return true;
-    if (!draft->import.problems.count)
-        fsh_draft_stop(draft, "`%s` is refused, which may be the bug: %s", text, draft->refusal);
+    if (need != FSH_DRAFT_TRIES && draft->refusal_count <= MOST_REFUSALS && !draft->doubt.text)
+        fsh_draft_stop(draft, "`%s` is refused%s: %s", statement.text,
+                       need == FSH_DRAFT_SCHEDULES ? ", which may be the bug" : "", draft->refusal);
     return false;
+}
+
+bool fsh_draft_step(FshDraft *draft, FshDraftNeed need, FshStep step)
+{
+    return fsh_draft_run(draft, need,
+                         (FshDraftStatement){fsh_step_text(draft->arena, &step),
+                                             .step = fsh_step_copy(draft->arena, &step)});
+}
+
+bool fsh_draft_text(FshDraft *draft, FshDraftNeed need, const char *format, ...)
+{
+    FORMATTED(text, format);
+    return fsh_draft_run(draft, need,
+                         (FshDraftStatement){.text = fsh_arena_strdup(draft->arena, text)});
 }
 
 const FshFusion *fsh_draft_fusion(const FshDraft *draft)

@@ -27,12 +27,20 @@ typedef struct {
 
 FshDraft *fsh_draft_new(FshArena *arena, FshWorkbench workbench);
 
-/* Each runs a statement and keeps it if it holds. If not, the first says nothing, and the others
- * stop. The third does nothing after a stop. Pointers into the fusion do not outlast them. */
-typedef bool FshDraftRun(FshDraft *draft, const char *format, ...);
-bool fsh_draft_try(FshDraft *draft, const char *format, ...) G_GNUC_PRINTF(2, 3);
-bool fsh_draft_define(FshDraft *draft, const char *format, ...) G_GNUC_PRINTF(2, 3);
-bool fsh_draft_schedule(FshDraft *draft, const char *format, ...) G_GNUC_PRINTF(2, 3);
+typedef enum {
+    FSH_DRAFT_TRIES,     /* nothing is said if it fails */
+    FSH_DRAFT_DEFINES,   /* the import stops if it fails */
+    FSH_DRAFT_SCHEDULES, /* likewise, and after a stop it is not run */
+} FshDraftNeed;
+
+/* Each runs a statement and keeps it if it holds. Pointers into the fusion do not outlast them. */
+bool fsh_draft_run(FshDraft *draft, FshDraftNeed need, FshDraftStatement statement);
+bool fsh_draft_step(FshDraft *draft, FshDraftNeed need, FshStep step);
+bool fsh_draft_text(FshDraft *draft, FshDraftNeed need, const char *format, ...)
+    G_GNUC_PRINTF(3, 4);
+#define fsh_draft_try(draft, ...) fsh_draft_text(draft, FSH_DRAFT_TRIES, __VA_ARGS__)
+#define fsh_draft_define(draft, ...) fsh_draft_text(draft, FSH_DRAFT_DEFINES, __VA_ARGS__)
+#define fsh_draft_apply(draft, ...) fsh_draft_step(draft, FSH_DRAFT_SCHEDULES, __VA_ARGS__)
 
 void fsh_draft_note(FshDraft *draft, const char *format, ...) G_GNUC_PRINTF(2, 3);
 /* Ends the import with an error at `draft->position`. Yields false. Reading goes on, to find what

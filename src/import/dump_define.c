@@ -71,8 +71,8 @@ static bool keep_copy_kind(Defining *defining, FshCopyKind kind)
     const char *name = defining->output->name;
     bool is_said = kind == fsh_draft_tensor(draft, name)->definition->copy_kind &&
                    (cache == FSH_CACHE_DEFAULT || cache == fsh_usual_cache_op(kind));
-    return is_said || fsh_draft_define(draft, "%s",
-                                       fsh_copy_kind_statement(defining->arena, name, kind, cache));
+    return is_said ||
+           fsh_draft_step(draft, FSH_DRAFT_DEFINES, fsh_copy_kind_step(name, kind, cache));
 }
 
 static const char *permute(Defining *defining)

@@ -48,7 +48,8 @@ void fsh_dump_renumber(FshDump *dump, const FshTensor *model, bool is_scheduled)
         differs |= number >= 0 && number != axis->number;
     }
     if (differs)
-        fsh_draft_schedule(dump->draft, "renumber %s%s", model->name, numbers->str);
+        fsh_draft_text(dump->draft, FSH_DRAFT_SCHEDULES, "renumber %s%s", model->name,
+                       numbers->str);
 }
 
 void fsh_dump_free_numbers(FshDump *dump)
@@ -69,6 +70,6 @@ void fsh_dump_free_numbers(FshDump *dump)
                 g_string_append(numbers, " _");
         }
         if (spare > first)
-            fsh_draft_schedule(draft, "renumber %s%s", tensor->name, numbers->str);
+            fsh_draft_text(draft, FSH_DRAFT_SCHEDULES, "renumber %s%s", tensor->name, numbers->str);
     }
 }

@@ -93,8 +93,9 @@ static bool make_stage(FshDump *dump, FshTextList names, const FshDumpTensor *st
     if (stage->model.has_root)
         return fsh_restate_rfactor(dump->draft, names, fsh_dump_names(dump->arena, op->outputs),
                                    &stage->model);
-    return fsh_draft_define(dump->draft, "%s = cache_after(%s)", stage->model.name,
-                            op->operands.items[0]->model.name);
+    return fsh_draft_step(dump->draft, FSH_DRAFT_DEFINES,
+                          (FshStep){FSH_STEP_CACHE_AFTER, op->operands.items[0]->model.name,
+                                    .results = {(const char **)&stage->model.name, 1, 0}});
 }
 
 bool fsh_dump_define_reduction(FshDump *dump, const FshDumpOp *op)

@@ -47,7 +47,9 @@ static void schedule_steps(FshDump *dump, const FshDumpTensor *tensor, bool inli
         if (!inlines)
             fsh_restate_schedule(dump->draft, &model);
         else if (model.compute_at || model.produce_position)
-            fsh_draft_try(dump->draft, "inline_at %s -1 best_effort", model.name);
+            fsh_draft_step(dump->draft, FSH_DRAFT_TRIES,
+                           (FshStep){FSH_STEP_INLINE_AT, model.name, FSH_NUMBERS(-1),
+                                     .choice = FSH_BEST_EFFORT});
     }
 }
 

@@ -6,13 +6,7 @@
 #include "import/pasted_fusion.h"
 #include "import/reader.h"
 #include "import/record.h"
-
-/* `export` keeps in comments what a format cannot say. They may schedule, and do nothing else. */
-static const char directive_words[] =
-    "split merge reorder parallelize pad_to_warp propagate parallelize_like inline_at "
-    "inline_all_at set_loop copy_kind rename uninline "
-    "inline_most memory set_allocation circular_buffer pad_shared swizzle segment tensor_cores "
-    "cache_after cache_before cache_fork recompute rfactor";
+#include "steps/table.h"
 
 static void mark_lines(FshReader *reader, const FshTree *tree, bool did_something)
 {
@@ -95,10 +89,14 @@ static void execute_directive(FshReader *reader, const FshTree *tree)
         return;
     }
     fsh_resume_fusion(reader);
-    if (!word || !fsh_is_among(word, directive_words))
+    /* `export` keeps in comments what a format cannot say. They may schedule, and do nothing else.
+     */
+    FshStepKind kind;
+    if (!word ||
+        (!fsh_find_step_kind(word, statement->expression, &kind) && strcmp(word, "rename") != 0))
         fsh_reader_stop(reader, "an `fsh:` comment may only be a scheduling step");
     else if (!reader->is_surveying && !reader->draft->import.problems.count)
-        fsh_draft_schedule(reader->draft, "%s", tree->name);
+        fsh_draft_text(reader->draft, FSH_DRAFT_SCHEDULES, "%s", tree->name);
 }
 
 static FshFlow execute_block(FshReader *reader, const FshTree *tree)

@@ -57,7 +57,7 @@ const FshImport *fsh_import(FshArena *arena, const char *text, const char *choic
         FshDraft *again = fsh_draft_new(arena, workbench);
         again->device = device;
         again->wishes = draft->wishes;
-        if (!workbench.run(workbench.session, "reset", NULL))
+        if (!workbench.run(workbench.session, (FshDraftStatement){.text = "reset"}, NULL))
             break;
         read_paste(again, &paste, choice);
         if (again->import.problems.count && !draft->import.problems.count)

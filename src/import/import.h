@@ -1,7 +1,7 @@
 /* Turns nvFuser's text into ordinary statements. Nothing in a paste is ever executed. */
 #pragma once
 
-#include "ir/fusion.h"
+#include "steps/step.h"
 
 typedef enum { FSH_PASTE_NONE, FSH_PASTE_PYTHON, FSH_PASTE_DUMP, FSH_PASTE_CPP } FshPasteKind;
 
@@ -15,11 +15,18 @@ typedef struct {
     int64_t shared_bytes_per_sm;
 } FshPasteDevice;
 
+typedef struct {
+    const char *text;
+    const FshStep *step; /* of a scheduling statement that has been read, or was made as a step */
+    int line;            /* of the paste */
+} FshDraftStatement;
+typedef FSH_LIST(FshDraftStatement) FshDraftStatementList;
+
 /* An empty scratch session. Statements are tried there as they are made, so that shapes come from
  * the real definitions and are never worked out a second time. */
 typedef struct {
     /* A failure leaves the fusion as it was, though perhaps at another address. */
-    bool (*run)(void *session, const char *statement, GError **error);
+    bool (*run)(void *session, FshDraftStatement statement, GError **error);
     const FshFusion *(*fusion)(void *session);
     void *session;
 } FshWorkbench;
@@ -32,7 +39,7 @@ typedef FSH_LIST(FshRemark) FshRemarkList;
 
 typedef struct {
     FshPasteKind kind;
-    FshRemarkList statements; /* all of them ran on the workbench; none is past a stop */
+    FshDraftStatementList statements; /* all of them ran on the workbench; none is past a stop */
     FshRemarkList notes;
     /* The stop, if there is one, and then whatever else of the definition fsh lacks. */
     FshRemarkList problems;

@@ -1,14 +1,13 @@
 /* From a tensor's state back to statements. Axes are followed on the model alone. */
 #include "import/restate.h"
 
-#include <inttypes.h>
 #include <string.h>
 
 #include "base/limits.h"
 
 /* Applies `transform` to the list, and writes it if there is a draft. */
-static bool apply(FshDraft *draft, FshArena *arena, const char *domain, FshAxisList *axes,
-                  const FshTransform *transform)
+static bool apply(FshDraft *draft, FshArena *arena, const char *name, FshScheduledDomain domain,
+                  FshAxisList *axes, const FshTransform *transform)
 {
     int first = fsh_axis_position(*axes, transform->inputs[0]);
     int second = transform->kind == FSH_MERGE ? fsh_axis_position(*axes, transform->inputs[1]) : -1;
@@ -26,27 +25,28 @@ static bool apply(FshDraft *draft, FshArena *arena, const char *domain, FshAxisL
     *axes = after;
     if (!draft)
         return true;
-    if (transform->kind == FSH_SPLIT)
-        return fsh_draft_schedule(draft, "split %s %d %" PRId64 "%s", domain, first,
-                                  fsh_size(transform->factor),
-                                  transform->factor_is_inner ? "" : " outer");
-    return second == first + 1 ? fsh_draft_schedule(draft, "merge %s %d", domain, first)
-                               : fsh_draft_schedule(draft, "merge %s %d %d", domain, first, second);
+    FshStep step =
+        transform->kind == FSH_MERGE
+            ? fsh_merge_step(arena, name, first, second)
+            : (FshStep){FSH_STEP_SPLIT, name, FSH_NUMBERS(first, fsh_size(transform->factor)),
+                        .choice = !transform->factor_is_inner};
+    step.domain = domain;
+    return fsh_draft_apply(draft, step);
 }
 
-static bool apply_all(FshDraft *draft, FshArena *arena, const char *domain, FshAxisList *axes,
-                      FshAxisList to)
+static bool apply_all(FshDraft *draft, FshArena *arena, const char *name, FshScheduledDomain domain,
+                      FshAxisList *axes, FshAxisList to)
 {
     FshTransformList transforms = fsh_transforms_between(arena, *axes, to);
     FSH_EACH (transform, transforms)
-        if (!apply(draft, arena, domain, axes, transform))
+        if (!apply(draft, arena, name, domain, axes, transform))
             return false;
     return true;
 }
 
 bool fsh_domain_reaches(FshArena *arena, FshAxisList from, FshAxisList to)
 {
-    if (!apply_all(NULL, arena, NULL, &from, to))
+    if (!apply_all(NULL, arena, NULL, FSH_LOOP_DOMAIN, &from, to))
         return false;
     FSH_EACH (axis, from)
         if (fsh_axis_position(to, axis) < 0)
@@ -54,16 +54,20 @@ bool fsh_domain_reaches(FshArena *arena, FshAxisList from, FshAxisList to)
     return from.count == to.count;
 }
 
-bool fsh_restate_domain(FshDraft *draft, const char *domain, FshAxisList from, FshAxisList to)
+bool fsh_restate_domain(FshDraft *draft, const char *name, FshScheduledDomain domain,
+                        FshAxisList from, FshAxisList to)
 {
     if (!fsh_domain_reaches(draft->arena, from, to) ||
-        !apply_all(draft, draft->arena, domain, &from, to))
+        !apply_all(draft, draft->arena, name, domain, &from, to))
         return false;
-    g_autoptr(GString) moves = g_string_new(NULL);
-    for (int i = 0; i < from.count; i++)
-        if (from.items[i] != to.items[i])
-            g_string_append_printf(moves, " %d:%d", i, fsh_axis_position(to, from.items[i]));
-    return !moves->len || fsh_draft_schedule(draft, "reorder %s%s", domain, moves->str);
+    FshStep step = {FSH_STEP_REORDER, name, .domain = domain};
+    for (int i = 0; i < from.count; i++) {
+        if (from.items[i] == to.items[i])
+            continue;
+        FSH_PUSH(draft->arena, step.numbers, i);
+        FSH_PUSH(draft->arena, step.numbers, fsh_axis_position(to, from.items[i]));
+    }
+    return step.numbers.count == 0 || fsh_draft_apply(draft, step);
 }
 
 /* `axes`, an arrangement of the logical axes of `tensor`, in terms of the model's `logical`. */
@@ -87,16 +91,15 @@ bool fsh_restate_rfactor(FshDraft *draft, FshTextList names, FshTextList stage_n
     if (!tensor || tensor->logical.count != stage->root.count)
         return false;
     FshAxisList axes = arranged_like(arena, tensor, tensor->loop, stage->root);
-    if (!apply_all(draft, arena, names.items[0], &axes, stage->logical))
+    if (!apply_all(draft, arena, names.items[0], FSH_LOOP_DOMAIN, &axes, stage->logical))
         return false;
-    FshTextList reduced = {0};
+    FshStep step = {FSH_STEP_RFACTOR, names.items[0], .results = stage_names};
+    if (names.count > 1)
+        step.names = names;
     for (int i = 0; i < axes.count; i++)
         if (axes.items[i]->kind == FSH_AXIS_REDUCTION)
-            FSH_PUSH(arena, reduced, fsh_arena_printf(arena, "%d", i));
-    const char *tensors = fsh_join(arena, names, ", ");
-    return fsh_draft_define(draft, "%s = rfactor(%s, [%s])", fsh_join(arena, stage_names, ", "),
-                            names.count > 1 ? fsh_arena_printf(arena, "[%s]", tensors) : tensors,
-                            fsh_join(arena, reduced, ", "));
+            FSH_PUSH(arena, step.numbers, i);
+    return fsh_draft_step(draft, FSH_DRAFT_DEFINES, step);
 }
 
 static bool has_transform(FshTransformList transforms, const FshTransform *wanted)
@@ -122,30 +125,30 @@ static bool restate_allocation(FshDraft *draft, const FshTensor *model, FshAxisL
     FSH_EACH (transform, loops)
         if (has_transform(own, transform)) {
             shares = true;
-            if (!apply(draft, arena, model->name, loop, transform))
+            if (!apply(draft, arena, model->name, FSH_LOOP_DOMAIN, loop, transform))
                 return false;
         }
     if (shares || (model->has_allocation && !had_allocation && !model->is_input)) {
         from = shares ? *loop : model->logical;
-        if (!fsh_draft_schedule(draft, "set_allocation %s %s", model->name,
-                                shares ? "loop" : "logical"))
+        if (!fsh_draft_apply(draft, (FshStep){FSH_STEP_SET_ALLOCATION, model->name,
+                                              .choice = shares ? FSH_AS_LOOP : FSH_AS_LOGICAL}))
             return false;
     }
-    return fsh_restate_domain(draft, fsh_arena_printf(arena, "%s.alloc", model->name), from,
-                              model->allocation);
+    return fsh_restate_domain(draft, model->name, FSH_ALLOCATION_DOMAIN, from, model->allocation);
 }
 
 static void restate_loop_axis(FshDraft *draft, const FshTensor *model, int position)
 {
     const FshAxis *axis = model->loop.items[position];
     if (axis->parallel != FSH_SERIAL)
-        fsh_draft_schedule(draft, "parallelize %s %d %s", model->name, position,
-                           fsh_parallel_type_name(axis->parallel));
-    if (axis->is_warp_padded && axis->warp_padded_size)
-        fsh_draft_schedule(draft, "pad_to_warp %s %d %" PRId64, model->name, position,
-                           axis->warp_padded_size);
-    else if (axis->is_warp_padded)
-        fsh_draft_schedule(draft, "pad_to_warp %s %d", model->name, position);
+        fsh_draft_apply(draft, (FshStep){FSH_STEP_PARALLELIZE, model->name, FSH_NUMBERS(position),
+                                         .choice = axis->parallel});
+    if (axis->is_warp_padded)
+        fsh_draft_apply(draft,
+                        (FshStep){FSH_STEP_PAD_TO_WARP, model->name,
+                                  .numbers = axis->warp_padded_size
+                                                 ? FSH_NUMBERS(position, axis->warp_padded_size)
+                                                 : FSH_NUMBERS(position)});
 }
 
 static const char *defining_axis_text(FshArena *arena, const FshTensor *tensor, const FshAxis *axis)
@@ -169,18 +172,19 @@ bool fsh_restate_loop_base(FshDraft *draft, const char *name, FshAxisList defini
     FSH_EACH (transform, transforms)
         for (int i = 0; i < transform->input_count; i++)
             FSH_PUSH(arena, used, transform->inputs[i]);
-    g_autoptr(GString) names = g_string_new(NULL);
+    FshStep step = {FSH_STEP_SET_LOOP, .tensor = name};
     bool is_root = true;
     *base = (FshAxisList){0};
     for (int i = 0; i < defining.count && defining.count == own.count; i++)
         if (fsh_axis_position(used, defining.items[i]) >= 0) {
             FSH_PUSH(arena, *base, defining.items[i]);
             is_root &= i < tensor->root.count;
-            g_string_append_printf(names, " %s", defining_axis_text(arena, tensor, own.items[i]));
+            FSH_PUSH(arena, step.names, defining_axis_text(arena, tensor, own.items[i]));
         }
     is_root &= base->count == tensor->root.count;
-    return fsh_domain_reaches(arena, *base, loop) &&
-           fsh_draft_try(draft, "set_loop %s%s", name, is_root ? " root" : names->str);
+    if (is_root)
+        step = (FshStep){FSH_STEP_SET_LOOP, name, .choice = FSH_AS_ROOT};
+    return fsh_domain_reaches(arena, *base, loop) && fsh_draft_step(draft, FSH_DRAFT_TRIES, step);
 }
 
 bool fsh_restate_schedule(FshDraft *draft, const FshTensor *model)
@@ -196,17 +200,18 @@ bool fsh_restate_schedule(FshDraft *draft, const FshTensor *model)
         return false;
     if (!restate_allocation(draft, model, &loop))
         return false;
-    if (!fsh_restate_domain(draft, model->name, loop, model->loop))
+    if (!fsh_restate_domain(draft, model->name, FSH_LOOP_DOMAIN, loop, model->loop))
         return false;
     for (int i = 0; i < model->loop.count; i++)
         restate_loop_axis(draft, model, i);
     if (model->memory != memory && memory != FSH_GLOBAL)
-        fsh_draft_schedule(draft, "memory %s %s", model->name, fsh_memory_name(model->memory));
+        fsh_draft_apply(draft, (FshStep){FSH_STEP_MEMORY, model->name, .choice = model->memory});
     return true;
 }
 
 void fsh_restate_inlining(FshDraft *draft, const FshTensor *model)
 {
     if (model->compute_at)
-        fsh_draft_schedule(draft, "inline_at %s %d", model->name, model->compute_at);
+        fsh_draft_apply(draft, (FshStep){FSH_STEP_INLINE_AT, model->name,
+                                         .numbers = FSH_NUMBERS(model->compute_at)});
 }

@@ -4,9 +4,10 @@
 
 #include "import/draft.h"
 
-/* Splits, merges and reorders `domain` ("T2" or "T2.alloc") from the axes `from` to the axes `to`.
+/* Splits, merges and reorders a domain of the tensor `name` from the axes `from` to the axes `to`.
  * False, with nothing written, if `to` does not come from `from` in that way. */
-bool fsh_restate_domain(FshDraft *draft, const char *domain, FshAxisList from, FshAxisList to);
+bool fsh_restate_domain(FshDraft *draft, const char *name, FshScheduledDomain domain,
+                        FshAxisList from, FshAxisList to);
 bool fsh_domain_reaches(FshArena *arena, FshAxisList from, FshAxisList to);
 /* For a `loop` that comes from before the tensor's reshape is done: starts its loops over from
  * those of the model's `defining` axes that `loop` is made of, and yields these as `base`. */

@@ -241,12 +241,10 @@ const char *fsh_spell_reduction(FshOperator op)
     g_assert_not_reached();
 }
 
-const char *fsh_copy_kind_statement(FshArena *arena, const char *name, FshCopyKind kind,
-                                    FshCacheOp cache)
+FshStep fsh_copy_kind_step(const char *name, FshCopyKind kind, FshCacheOp cache)
 {
-    bool is_usual = cache == FSH_CACHE_DEFAULT || cache == fsh_usual_cache_op(kind);
-    return fsh_arena_printf(arena, "copy_kind %s %s%s%s", name, fsh_copy_kind_names[kind],
-                            is_usual ? "" : " ", is_usual ? "" : fsh_cache_op_names[cache]);
+    return (FshStep){FSH_STEP_COPY_KIND, name, .choice = kind,
+                     .hint = cache == fsh_usual_cache_op(kind) ? FSH_CACHE_DEFAULT : cache};
 }
 
 const char *fsh_spell_number(FshArena *arena, FshValue value)

@@ -26,8 +26,7 @@ const char *fsh_spell_copy_kind(FshCopyKind copy, FshPasteKind kind); /* "cp_asy
 const char *fsh_spell_cache_op(FshCacheOp cache, FshPasteKind kind);
 const char *fsh_spell_reduction(FshOperator op); /* "Add" */
 
-const char *fsh_copy_kind_statement(FshArena *arena, const char *name, FshCopyKind kind,
-                                    FshCacheOp cache);
+FshStep fsh_copy_kind_step(const char *name, FshCopyKind kind, FshCacheOp cache);
 
 /* A number as fsh, Python and C++ all read it back, unless it is a bool or not finite. */
 const char *fsh_spell_number(FshArena *arena, FshValue value);

@@ -27,5 +27,7 @@ extern const FshStepRow fsh_propagating_steps[];
 FshTerm *fsh_step_argument(FshPasteStep *step, int position,
                            const char *keywords); /* NULL for None too */
 int64_t fsh_step_integer(FshPasteStep *step, int position, const char *keywords, int64_t fallback);
-/* Writes a statement and yields the tensor, unless an argument was unclear. */
-FshTerm *fsh_step_emit(FshPasteStep *step, const char *format, ...) G_GNUC_PRINTF(2, 3);
+/* Applies `made` to the tensor and yields that, unless an argument was unclear. */
+FshTerm *fsh_step_emit(FshPasteStep *step, FshStep made);
+/* The tensors of a list, or none for NULL. */
+FshTextList fsh_step_tensors(FshPasteStep *step, const FshTerm *list);

@@ -1,25 +1,22 @@
 /* The steps that reach many tensors: propagation and inlining. */
-#include <inttypes.h>
 #include <string.h>
 
 #include "import/spelling.h"
 #include "import/step.h"
+#include "schedule/propagate.h"
 
-/* " only=[A, B]", or nothing for an empty list. */
-static const char *selection(FshPasteStep *step, const char *option, const FshTerm *list)
+static unsigned types_of(FshPasteStep *step, const FshTerm *list)
 {
-    FshTextList names = {0};
+    unsigned types = 0;
     step->is_unclear |= list && list->kind != FSH_TERM_LIST;
     for (int i = 0; list && i < list->items.count; i++) {
         const FshTerm *item = list->items.items[i];
-        FshParallelType type;
-        bool is_type = item->kind == FSH_TERM_WORD && fsh_read_parallel_type(item->text, &type);
-        step->is_unclear |= !is_type && item->kind != FSH_TERM_TENSOR;
-        FSH_PUSH(step->reader->arena, names, is_type ? fsh_parallel_type_name(type) : item->text);
+        FshParallelType type = FSH_SERIAL;
+        step->is_unclear |=
+            item->kind != FSH_TERM_WORD || !fsh_read_parallel_type(item->text, &type);
+        types |= 1U << type;
     }
-    return names.count ? fsh_arena_printf(step->reader->arena, " %s=[%s]", option,
-                                          fsh_join(step->reader->arena, names, ", "))
-                       : "";
+    return types;
 }
 
 /* In C++ an empty selection is of nothing, where Python's and fsh's is of everything. */
@@ -36,17 +33,18 @@ static FshTerm *compute_at(FshPasteStep *step)
     int64_t position = fsh_step_integer(step, 2, "", 0);
     if (!fsh_term_is(consumer, FSH_TERM_TENSOR))
         return NULL;
-    return fsh_step_emit(step, "compute_at %s %s %" PRId64 "%s", step->tensor->text, consumer->text,
-                         position,
-                         !strcmp(mode, "BestEffort")    ? " best_effort"
-                         : !strcmp(mode, "MostInlined") ? " most_inlined"
-                                                        : "");
+    return fsh_step_emit(
+        step, (FshStep){FSH_STEP_COMPUTE_AT, .numbers = FSH_NUMBERS(position),
+                        .choice = !strcmp(mode, "BestEffort")    ? FSH_COMPUTE_AT_BEST_EFFORT
+                                  : !strcmp(mode, "MostInlined") ? FSH_COMPUTE_AT_MOST_INLINED
+                                                                 : FSH_COMPUTE_AT_STANDARD,
+                        .names = {&consumer->text, 1, 0}});
 }
 
 static FshTerm *inline_at(FshPasteStep *step)
 {
     int64_t position = fsh_step_integer(step, 1, "pos", -1);
-    const char *effort = fsh_step_integer(step, 2, "best_effort", false) ? " best_effort" : "";
+    bool is_best_effort = fsh_step_integer(step, 2, "best_effort", false);
     FshTerm *selected = fsh_step_argument(step, 3, "selected_tensors");
     if (!strcmp(step->name, "inlineSelectedAt") && selects_nothing(step, selected))
         return step->tensor;
@@ -56,39 +54,37 @@ static FshTerm *inline_at(FshPasteStep *step)
     bool is_alone = !strcmp(step->name, "inlineAt") ||
                     (selected && selected->items.count == 1 &&
                      !strcmp(selected->items.items[0]->text, step->tensor->text));
-    const char *only = is_alone ? "" : selection(step, "only", selected);
-    return fsh_step_emit(step, "%s %s %" PRId64 "%s%s", is_alone ? "inline_at" : "inline_all_at",
-                         step->tensor->text, position, effort, only);
+    FshTextList only = is_alone ? (FshTextList){0} : fsh_step_tensors(step, selected);
+    return fsh_step_emit(step, (FshStep){is_alone ? FSH_STEP_INLINE_AT : FSH_STEP_INLINE_ALL_AT,
+                                         .numbers = FSH_NUMBERS(position), .choice = is_best_effort,
+                                         .names = only});
 }
 
 static FshTerm *inline_most(FshPasteStep *step)
 {
     if (selects_nothing(step, fsh_step_argument(step, 0, "")))
         return fsh_term_none(step->reader);
-    const char *only = selection(step, "", fsh_step_argument(step, 0, "selected_tensors"));
-    char *names = fsh_arena_strdup(step->reader->arena, only);
-    char *kept = names;
-    for (const char *at = only; *at; at++)
-        if (!strchr("=[],", *at))
-            *kept++ = *at;
-    *kept = '\0';
+    FshTextList only = fsh_step_tensors(step, fsh_step_argument(step, 0, "selected_tensors"));
     step->tensor = fsh_term_none(step->reader);
-    return fsh_step_emit(step, "inline_most%s", names);
+    return fsh_step_emit(step, (FshStep){FSH_STEP_INLINE_MOST, .names = only});
 }
 
-static const char *position_text(FshPasteStep *step, int position, const char *keywords)
+/* None for all the loops. */
+static FshNumberList position_of(FshPasteStep *step, int position, const char *keywords)
 {
     int64_t value = fsh_step_integer(step, position, keywords, -1);
-    return value == -1 ? "" : fsh_arena_printf(step->reader->arena, " %" PRId64, value);
+    return value == -1 ? (FshNumberList){0}
+                       : FSH_COPY_LIST(step->reader->arena, FSH_NUMBERS(value));
 }
 
 static FshTerm *transform_like(FshPasteStep *step)
 {
-    bool has_position = !strcmp(step->name, "transformPropagateToAllFrom");
-    const char *rest =
-        has_position ? position_text(step, 1, "")
-                     : selection(step, "only", fsh_step_argument(step, 1, "selected_tensors"));
-    return fsh_step_emit(step, "propagate %s%s", step->tensor->text, rest);
+    FshStep made = {.kind = FSH_STEP_PROPAGATE};
+    if (!strcmp(step->name, "transformPropagateToAllFrom"))
+        made.numbers = position_of(step, 1, "");
+    else
+        made.names = fsh_step_tensors(step, fsh_step_argument(step, 1, "selected_tensors"));
+    return fsh_step_emit(step, made);
 }
 
 static FshTerm *parallelize_like(FshPasteStep *step)
@@ -97,17 +93,16 @@ static FshTerm *parallelize_like(FshPasteStep *step)
     FshTerm *second = fsh_step_argument(step, 1, "");
     bool lists_types = fsh_term_is(fsh_term_item(second, 0), FSH_TERM_WORD);
     int first = !fsh_term_is(second, FSH_TERM_LIST) ? 2 : lists_types ? 0 : 1;
-    const char *position = first < 2 ? "" : position_text(step, 1, "pos");
-    const char *only =
-        lists_types ? ""
-                    : selection(step, "only", fsh_step_argument(step, first, "selected_tensors"));
-    const char *types =
-        selection(step, "types", fsh_step_argument(step, first + 1, "selected_parallel_types"));
+    FshNumberList position = first < 2 ? (FshNumberList){0} : position_of(step, 1, "pos");
+    FshTextList only =
+        lists_types ? (FshTextList){0}
+                    : fsh_step_tensors(step, fsh_step_argument(step, first, "selected_tensors"));
+    unsigned types = types_of(step, fsh_step_argument(step, first + 1, "selected_parallel_types"));
     if (!fsh_step_integer(step, first + 2, "propagate_padding", true) ||
         fsh_step_argument(step, first + 3, ""))
         return NULL;
-    return fsh_step_emit(step, "parallelize_like %s%s%s%s", step->tensor->text, position, only,
-                         types);
+    return fsh_step_emit(step, (FshStep){FSH_STEP_PARALLELIZE_LIKE, .numbers = position,
+                                         .names = only, .types = types});
 }
 
 /* Backwards from a tensor, up to but not including the tensors given. */
@@ -139,14 +134,15 @@ static FshTerm *transform_backward(FshPasteStep *step)
         if (is_before[tensor->id] && is_after[tensor->id])
             FSH_PUSH(reader->arena, between, fsh_term(reader, FSH_TERM_TENSOR, tensor->name));
     }
-    const char *only = selection(step, "only", fsh_term_list(reader, between));
-    const char *position = position_text(step, 1, "pos");
-    if (*only && fsh_step_emit(step, "propagate %s%s%s", step->tensor->text, position, only) &&
+    FshTextList only = fsh_step_tensors(step, fsh_term_list(reader, between));
+    FshNumberList position = position_of(step, 1, "pos");
+    unsigned types =
+        ((1U << FSH_PARALLEL_TYPE_COUNT) - 1) & ~(1U << FSH_VECTORIZE | 1U << FSH_BULK);
+    if (only.count &&
+        fsh_step_emit(step, (FshStep){FSH_STEP_PROPAGATE, .numbers = position, .names = only}) &&
         fsh_term_is_true(fsh_step_argument(step, 3, "propagate_parallel_type")))
-        fsh_step_emit(step,
-                      "parallelize_like %s%s%s types=[BIDx, BIDy, BIDz, TIDx, TIDy, TIDz, unroll, "
-                      "unswitch, serial]",
-                      step->tensor->text, position, only);
+        fsh_step_emit(step, (FshStep){FSH_STEP_PARALLELIZE_LIKE, .numbers = position, .names = only,
+                                      .types = types});
     return step->is_unclear ? NULL : step->tensor;
 }
 
@@ -159,33 +155,36 @@ static FshTerm *traverse(FshPasteStep *step)
     FshTerm *selector = fsh_argument(&tree->arguments, 1, "");
     if (fsh_term_is(selector, FSH_TERM_OBJECT))
         selector = fsh_argument(&selector->arguments, 0, "");
-    const char *only = selection(step, "only", fsh_term_is_given(selector) ? selector : NULL);
+    FshTextList only = fsh_step_tensors(step, fsh_term_is_given(selector) ? selector : NULL);
     step->tensor = fsh_argument(&tree->arguments, 0, "");
     step->arguments = propagator->arguments;
-    const char *position = position_text(step, 1, "");
+    FshNumberList position = position_of(step, 1, "");
     const FshTensor *start = fsh_term_tensor(step->reader, step->tensor);
     if (!start || start != fsh_term_tensor(step->reader, fsh_step_argument(step, 0, "")) ||
         tree->arguments.values.count > 2)
         return NULL;
     if (selects_nothing(step, selector))
         return step->tensor;
-    if (!*position && propagator->number.integer != start->loop.count &&
+    if (!position.count && propagator->number.integer != start->loop.count &&
         g_str_has_prefix(propagator->text, "Transform"))
-        position = fsh_arena_printf(step->reader->arena, " %" PRId64, propagator->number.integer);
+        FSH_PUSH(step->reader->arena, position, propagator->number.integer);
     if (!strcmp(propagator->text, "InlinePropagator")) { /* before inlineAllAt */
         const char *mode =
             fsh_step_argument(step, 2, "") ? fsh_step_argument(step, 2, "")->text : "";
-        only = selection(step, "only", fsh_step_argument(step, 3, ""));
-        if (!strcmp(mode, "MostInlined") && !*only)
-            return fsh_step_emit(step, "inline_most");
-        return fsh_step_emit(
-            step, "inline_all_at %s%s%s%s", step->tensor->text, *position ? position : " -1",
-            fsh_is_among(mode, "BestEffort MostInlined") ? " best_effort" : "", only);
+        only = fsh_step_tensors(step, fsh_step_argument(step, 3, ""));
+        if (!strcmp(mode, "MostInlined") && !only.count)
+            return fsh_step_emit(step, (FshStep){.kind = FSH_STEP_INLINE_MOST});
+        return fsh_step_emit(step, (FshStep){FSH_STEP_INLINE_ALL_AT,
+                                             .numbers = position.count ? position : FSH_NUMBERS(-1),
+                                             .choice = fsh_is_among(mode, "BestEffort MostInlined"),
+                                             .names = only});
     }
     if (!strstr(propagator->text, "TransformPropagator"))
         return NULL;
-    return fsh_step_emit(step, "propagate %s%s%s%s", step->tensor->text, position, only,
-                         g_str_has_prefix(propagator->text, "MostInlined") ? " most_inlined" : "");
+    return fsh_step_emit(step,
+                         (FshStep){FSH_STEP_PROPAGATE, .numbers = position,
+                                   .choice = g_str_has_prefix(propagator->text, "MostInlined"),
+                                   .names = only});
 }
 
 const FshStepRow fsh_propagating_steps[] = {

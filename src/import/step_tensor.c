@@ -1,7 +1,7 @@
 /* The steps that schedule one tensor. */
-#include <inttypes.h>
 #include <string.h>
 
+#include "base/word.h"
 #include "import/copy_kind.h"
 #include "import/spelling.h"
 #include "import/step.h"
@@ -16,17 +16,17 @@ static FshTerm *split(FshPasteStep *step)
         fsh_step_integer(step, 3, "inner_split", strcmp(step->name, "outer_split") != 0);
     int64_t axis = fsh_step_integer(step, 1, "axis dim", 0);
     int64_t size = fsh_step_integer(step, 2, "factor", 0);
-    return fsh_step_emit(step, "split %s %" PRId64 " %" PRId64 "%s", step->tensor->text, axis, size,
-                         is_inner ? "" : " outer");
+    return fsh_step_emit(
+        step, (FshStep){FSH_STEP_SPLIT, .numbers = FSH_NUMBERS(axis, size), .choice = !is_inner});
 }
 
 static FshTerm *merge(FshPasteStep *step)
 {
     int64_t outer = fsh_step_integer(step, 1, "axis axis_o dim", 0);
     if (!fsh_step_argument(step, 2, "axis_i"))
-        return fsh_step_emit(step, "merge %s %" PRId64, step->tensor->text, outer);
+        return fsh_step_emit(step, (FshStep){FSH_STEP_MERGE, .numbers = FSH_NUMBERS(outer)});
     int64_t inner = fsh_step_integer(step, 2, "axis_i", 0);
-    return fsh_step_emit(step, "merge %s %" PRId64 " %" PRId64, step->tensor->text, outer, inner);
+    return fsh_step_emit(step, (FshStep){FSH_STEP_MERGE, .numbers = FSH_NUMBERS(outer, inner)});
 }
 
 static int loop_count(FshPasteStep *step)
@@ -41,7 +41,7 @@ static FshTerm *flatten(FshPasteStep *step)
     int64_t last = CLAMP(fsh_step_integer(step, 2, "to", -1), -count, count);
     first += first < 0 ? count : 0;
     for (int64_t i = first; i < last + (last < 0 ? count : 0); i++)
-        fsh_step_emit(step, "merge %s %" PRId64, step->tensor->text, first);
+        fsh_step_emit(step, (FshStep){FSH_STEP_MERGE, .numbers = FSH_NUMBERS(first)});
     return step->is_unclear ? NULL : step->tensor;
 }
 
@@ -51,12 +51,14 @@ static FshTerm *reorder(FshPasteStep *step)
     int count = loop_count(step);
     if (!fsh_read_reordering(fsh_step_argument(step, 1, "old2new"), count, places))
         return NULL;
-    g_autoptr(GString) moves = g_string_new(NULL);
+    FshNumberList moves = {0};
     for (int i = 0; i < count; i++)
-        if (places[i] != i)
-            g_string_append_printf(moves, " %d:%d", i, places[i]);
-    return moves->len ? fsh_step_emit(step, "reorder %s%s", step->tensor->text, moves->str)
-                      : step->tensor;
+        if (places[i] != i) {
+            FSH_PUSH(step->reader->arena, moves, i);
+            FSH_PUSH(step->reader->arena, moves, places[i]);
+        }
+    return moves.count ? fsh_step_emit(step, (FshStep){FSH_STEP_REORDER, .numbers = moves})
+                       : step->tensor;
 }
 
 static int loop_position(FshPasteStep *step)
@@ -78,8 +80,8 @@ static FshTerm *parallelize(FshPasteStep *step)
     if (!fsh_term_is(word, FSH_TERM_WORD))
         return NULL;
     if (fsh_read_parallel_type(word->text, &type))
-        return fsh_step_emit(step, "parallelize %s %" PRId64 " %s", step->tensor->text, axis,
-                             fsh_parallel_type_name(type));
+        return fsh_step_emit(
+            step, (FshStep){FSH_STEP_PARALLELIZE, .numbers = FSH_NUMBERS(axis), .choice = type});
     return fsh_reader_stop(step->reader, "the parallel type %s is not supported", word->text);
 }
 
@@ -88,30 +90,33 @@ static FshTerm *pad_to_warp(FshPasteStep *step)
     int axis = loop_position(step);
     int64_t size = fsh_step_integer(step, 1, "", 0);
     step->is_unclear |= axis < 0;
-    return size ? fsh_step_emit(step, "pad_to_warp %s %d %" PRId64, step->tensor->text, axis, size)
-                : fsh_step_emit(step, "pad_to_warp %s %d", step->tensor->text, axis);
+    return size
+               ? fsh_step_emit(step,
+                               (FshStep){FSH_STEP_PAD_TO_WARP, .numbers = FSH_NUMBERS(axis, size)})
+               : fsh_step_emit(step, (FshStep){FSH_STEP_PAD_TO_WARP, .numbers = FSH_NUMBERS(axis)});
 }
 
 static FshTerm *cache(FshPasteStep *step)
 {
-    const char *place = strpbrk(step->name, "F")     ? "fork"
-                        : strpbrk(step->name, "Bb")  ? "before"
-                        : strstr(step->name, "fork") ? "fork"
-                                                     : "after";
+    FshStepKind kind = strpbrk(step->name, "F") || strstr(step->name, "fork") ? FSH_STEP_CACHE_FORK
+                       : strpbrk(step->name, "Bb") ? FSH_STEP_CACHE_BEFORE
+                                                   : FSH_STEP_CACHE_AFTER;
     FshTerm *uses = fsh_step_argument(step, 4, "cached_uses");
-    const char *users = uses && fsh_term_is_true(uses) ? fsh_term_text(step->reader, uses) : "";
-    if (!users)
+    if (uses && !fsh_reader_needs(step->reader, uses))
         return fsh_term_failure(step->reader);
+    FshStep made = {.kind = kind, step->tensor->text};
+    for (int i = 0; uses && i < uses->items.count; i++)
+        FSH_PUSH(step->reader->arena, made.names,
+                 fsh_term_text(step->reader, uses->items.items[i]));
+    FSH_EACH (name, made.names)
+        if (!name)
+            return fsh_term_failure(step->reader);
     if (!fsh_step_integer(step, 3, "propagate_allocation_domain", true) &&
         fsh_term_tensor(step->reader, step->tensor)->has_allocation)
         return NULL;
-    FshTerm *result =
-        fsh_reader_define(step->reader, 1,
-                          fsh_arena_printf(step->reader->arena, "cache_%s(%s%s%s)", place,
-                                           step->tensor->text, *users ? ", " : "", users),
-                          fsh_draft_schedule);
-    if (result->kind == FSH_TERM_TENSOR && *place != 'f')
-        fsh_read_copy_kind_step(step->reader, *place == 'a' ? result : step->tensor,
+    FshTerm *result = fsh_reader_define(step->reader, 1, NULL, &made);
+    if (result->kind == FSH_TERM_TENSOR && kind != FSH_STEP_CACHE_FORK)
+        fsh_read_copy_kind_step(step->reader, kind == FSH_STEP_CACHE_AFTER ? result : step->tensor,
                                 fsh_step_argument(step, 1, "op_type"),
                                 fsh_step_argument(step, 2, "cache_op"));
     return result;
@@ -140,17 +145,22 @@ static FshTerm *rfactor(FshPasteStep *step)
         FSH_EACH (sibling, tensor->definition->outputs)
             FSH_PUSH(reader->arena, group->items, fsh_term(reader, FSH_TERM_TENSOR, sibling->name));
     }
-    const char *tensors = fsh_term_text(reader, group ? group : step->tensor);
-    const char *list = fsh_term_text(reader, axes);
-    if (!tensors || !list)
+    if (!fsh_term_text(reader, group ? group : step->tensor) || !fsh_term_text(reader, axes))
         return fsh_term_failure(reader);
+    FshStep made = {FSH_STEP_RFACTOR, step->tensor->text, .names = fsh_step_tensors(step, group)};
+    FshTermList positions = axes->kind == FSH_TERM_LIST ? axes->items : FSH_TERMS(axes);
+    FSH_EACH (position, positions) {
+        FSH_PUSH(reader->arena, made.numbers, 0);
+        step->is_unclear |= !fsh_term_as_integer(position, &FSH_LAST(made.numbers));
+    }
+    if (step->is_unclear)
+        return NULL;
     int place = 0;
     while (group && place < group->items.count &&
            fsh_term_tensor(reader, group->items.items[place]) != tensor)
         place++;
-    FshTerm *stages = fsh_reader_define(
-        reader, group ? CLAMP(group->items.count, 1, 3) : 1,
-        fsh_arena_printf(reader->arena, "rfactor(%s, %s)", tensors, list), fsh_draft_schedule);
+    FshTerm *stages =
+        fsh_reader_define(reader, group ? CLAMP(group->items.count, 1, 3) : 1, NULL, &made);
     return !fsh_step_argument(step, 2, "") && place < stages->items.count
                ? stages->items.items[place]
                : stages;
@@ -161,8 +171,11 @@ static FshTerm *memory(FshPasteStep *step)
     FshTerm *type = fsh_step_argument(step, 1, "memory_type");
     if (!fsh_term_is(type, FSH_TERM_WORD))
         return NULL;
-    g_autofree char *word = g_ascii_strdown(type->text, -1);
-    return fsh_step_emit(step, "memory %s %s", step->tensor->text, g_strdelimit(word, "_", '\0'));
+    g_autofree char *word = g_strdelimit(g_strdup(type->text), "_", '\0');
+    int memory = fsh_find_word(word, fsh_memory_names, FSH_GLOBAL + 1);
+    return memory < 0
+               ? fsh_reader_stop(step->reader, "the memory type %s is not supported", type->text)
+               : fsh_step_emit(step, (FshStep){FSH_STEP_MEMORY, .choice = memory});
 }
 
 static FshTerm *circular_buffer(FshPasteStep *step)
@@ -174,7 +187,7 @@ static FshTerm *circular_buffer(FshPasteStep *step)
             step->reader,
             "`%s` is not supported with a prefetch distance other than one less than the stages",
             step->name);
-    return fsh_step_emit(step, "circular_buffer %s %" PRId64, step->tensor->text, stages);
+    return fsh_step_emit(step, (FshStep){FSH_STEP_CIRCULAR_BUFFER, .numbers = FSH_NUMBERS(stages)});
 }
 
 static FshTerm *swizzle(FshPasteStep *step)
@@ -185,7 +198,7 @@ static FshTerm *swizzle(FshPasteStep *step)
     int64_t y = fsh_step_integer(step, first + 1, "y", 0);
     if ((first == 2 && strcmp(type->text, "XOR") != 0) || fsh_step_argument(step, first + 2, ""))
         return NULL;
-    return fsh_step_emit(step, "swizzle %s %" PRId64 " %" PRId64, step->tensor->text, x, y);
+    return fsh_step_emit(step, (FshStep){FSH_STEP_SWIZZLE, .numbers = FSH_NUMBERS(x, y)});
 }
 
 const FshStepRow fsh_tensor_steps[] = {

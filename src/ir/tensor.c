@@ -70,8 +70,9 @@ bool fsh_are_siblings(const FshTensor *a, const FshTensor *b)
     return a && b && (a == b || (a->definition && a->definition == b->definition));
 }
 
+const char *const fsh_memory_names[] = {"local", "shared", "global", NULL};
+
 const char *fsh_memory_name(FshMemory memory)
 {
-    static const char *const names[] = {"local", "shared", "global"};
-    return names[memory];
+    return fsh_memory_names[memory];
 }

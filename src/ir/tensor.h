@@ -128,4 +128,5 @@ bool fsh_tensor_has_reduction(const FshTensor *tensor);
 
 /* One tensor, or outputs of one operation, which are computed together. Either may be NULL. */
 bool fsh_are_siblings(const FshTensor *a, const FshTensor *b);
+extern const char *const fsh_memory_names[];
 const char *fsh_memory_name(FshMemory memory); /* "shared" */

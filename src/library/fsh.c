@@ -4,11 +4,11 @@
 #include <inttypes.h>
 #include <string.h>
 
-#include "shell/arguments.h"
-#include "shell/array_file.h"
-#include "shell/default_arch.h"
-#include "shell/run.h"
-#include "shell/state.h"
+#include "running/run.h"
+#include "session/arguments.h"
+#include "session/array_file.h"
+#include "session/default_arch.h"
+#include "session/state.h"
 
 struct Fsh {
     FshSession *session;

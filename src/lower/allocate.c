@@ -35,7 +35,8 @@ static void diagnose_circular_buffer(FshLowering *lowering, FshTensorPlan *plan,
     plan->circular_loop = NULL;
     diagnosis.origin = fsh_step_origins(lowering->fusion, plan->tensor)->circular_buffer;
     fsh_add_diagnosis(lowering, diagnosis);
-    fsh_add_mend(lowering, (FshMend){FSH_MEND_DROP_CIRCULAR_BUFFER, .tensor = plan->tensor});
+    fsh_add_mend(lowering, (FshStep){FSH_STEP_CIRCULAR_BUFFER, .tensor = plan->tensor->name,
+                                     .choice = FSH_SWITCHED_OFF});
 }
 
 static void choose_circular_loop(FshLowering *lowering, FshStorage *storage)
@@ -102,7 +103,8 @@ static void check_swizzle(FshLowering *lowering, const FshStorage *storage)
             (FshDiagnosis){is_kept ? FSH_CAUSE_SWIZZLE_EXTENT : FSH_CAUSE_SWIZZLE_NOT_KEPT, tensor,
                            .axes = {tensor->swizzle[i]},
                            .origin = fsh_step_origins(lowering->fusion, tensor)->swizzle});
-        fsh_add_mend(lowering, (FshMend){FSH_MEND_DROP_SWIZZLE, .tensor = tensor});
+        fsh_add_mend(lowering, (FshStep){FSH_STEP_SWIZZLE, .tensor = tensor->name,
+                                         .choice = FSH_SWITCHED_OFF});
         return;
     }
 }

@@ -32,10 +32,10 @@ bool fsh_settle_diagnoses(FshLowering *lowering)
     return kept.count > 0;
 }
 
-void fsh_add_mend(FshLowering *lowering, FshMend mend)
+void fsh_add_mend(FshLowering *lowering, FshStep mend)
 {
     FshDiagnosis *diagnosis = &FSH_LAST(lowering->diagnoses);
-    FSH_PUSH(lowering->arena, diagnosis->mends, mend);
+    FSH_PUSH(lowering->arena, diagnosis->mends, *fsh_step_copy(lowering->arena, &mend));
     lowering->mend_count++;
 }
 
@@ -76,8 +76,8 @@ void fsh_mend_by_type(FshLowering *lowering, const FshAxis *axis, FshParallelTyp
     if (loop_position(axis) < 0)
         fsh_mend_by_unsharing(lowering, axis);
     else
-        fsh_add_mend(lowering,
-                     (FshMend){FSH_MEND_PARALLELIZE, axis->tensor, loop_position(axis), type});
+        fsh_add_mend(lowering, (FshStep){FSH_STEP_PARALLELIZE, axis->tensor->name,
+                                         FSH_NUMBERS(loop_position(axis)), .choice = type});
 }
 
 void fsh_mend_by_serial_loop(FshLowering *lowering, const FshAxis *axis)
@@ -92,8 +92,8 @@ static void keep_type(FshLowering *lowering, const FshAxis *axis)
     FshParallelType type = fsh_spread_parallel_type(lowering->model, axis);
     if (fsh_is_hardware_type(type) && axis->parallel == FSH_SERIAL &&
         g_hash_table_add(lowering->mended_axes, (void *)axis))
-        fsh_add_mend(lowering,
-                     (FshMend){FSH_MEND_PARALLELIZE, axis->tensor, loop_position(axis), type});
+        fsh_add_mend(lowering, (FshStep){FSH_STEP_PARALLELIZE, axis->tensor->name,
+                                         FSH_NUMBERS(loop_position(axis)), .choice = type});
 }
 
 static void keep_types_on_both_sides(FshLowering *lowering, const FshAxis *axis)
@@ -116,7 +116,8 @@ static void lower_position(FshLowering *lowering, const FshTensor *tensor, int p
         return;
     position = fsh_position_before_broadcasts(tensor, position);
     g_hash_table_insert(lowering->mended_positions, (void *)tensor, GINT_TO_POINTER(position));
-    fsh_add_mend(lowering, (FshMend){FSH_MEND_UNINLINE, tensor, .value = position});
+    fsh_add_mend(lowering,
+                 (FshStep){FSH_STEP_UNINLINE, tensor->name, .numbers = FSH_NUMBERS(position)});
 
     FshDiagnosis *diagnosis = &FSH_LAST(lowering->diagnoses);
     if (fsh_is_later_step(lowering->fusion, tensor->inlined_by, diagnosis->origin))
@@ -142,7 +143,8 @@ void fsh_mend_by_freeing_loops(FshLowering *lowering, const FshTensor *tensor)
             lower_position(lowering, operand.tensor, 0);
     lower_position(lowering, tensor, 0);
     if (tensor->swizzle[0])
-        fsh_add_mend(lowering, (FshMend){FSH_MEND_DROP_SWIZZLE, .tensor = tensor});
+        fsh_add_mend(lowering, (FshStep){FSH_STEP_SWIZZLE, .tensor = tensor->name,
+                                         .choice = FSH_SWITCHED_OFF});
     FSH_LAST(lowering->diagnoses).origin = origin; /* the inlining is not to blame */
 }
 

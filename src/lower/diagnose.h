@@ -9,7 +9,7 @@ void fsh_add_diagnosis(FshLowering *lowering, FshDiagnosis diagnosis);
 bool fsh_settle_diagnoses(FshLowering *lowering);
 
 /* These add to the latest diagnosis, unless an earlier one has the same mends. */
-void fsh_add_mend(FshLowering *lowering, FshMend mend);
+void fsh_add_mend(FshLowering *lowering, FshStep mend);
 /* Takes the parallel type off the loop of `axis`. */
 void fsh_mend_by_serial_loop(FshLowering *lowering, const FshAxis *axis);
 /* Gives the loop axis another parallel type. */

@@ -2,28 +2,7 @@
 #pragma once
 
 #include "lower/lower.h"
-
-typedef enum {
-    FSH_MEND_MEMORY,      /* value: a FshMemory */
-    FSH_MEND_UNINLINE,    /* value: the position */
-    FSH_MEND_PARALLELIZE, /* axis; value: a FshParallelType */
-    FSH_MEND_SPLIT,       /* axis; value: the factor */
-    FSH_MEND_PROPAGATE_TO_SIBLINGS,
-    FSH_MEND_LOOP_OVER_LOGICAL,
-    FSH_MEND_ALLOCATE_AS_LOGICAL,
-    FSH_MEND_ALLOCATE_AS_LOOP,
-    FSH_MEND_DROP_SWIZZLE,
-    FSH_MEND_DROP_CIRCULAR_BUFFER,
-    FSH_MEND_DROP_TENSOR_CORES,
-} FshMendKind;
-
-typedef struct {
-    FshMendKind kind;
-    const FshTensor *tensor;
-    int axis; /* a loop position */
-    int value;
-} FshMend;
-typedef FSH_LIST(FshMend) FshMendList;
+#include "steps/step.h"
 
 /* Each comment names the fields of the diagnosis that the kind fills, besides `tensor`. */
 typedef enum {
@@ -80,7 +59,7 @@ typedef struct {
     FshParallelType type;
     const FshScalar *misfit;
     const FshOrigin *origin; /* the statement behind it, or NULL */
-    FshMendList mends;       /* in the order to run them; empty if fsh knows none */
+    FshStepList mends;       /* in the order to run them; empty if fsh knows none */
 } FshDiagnosis;
 typedef FSH_LIST(FshDiagnosis) FshDiagnosisList;
 

@@ -130,7 +130,8 @@ static void diagnose_unmatched(FshLowering *lowering, const FshTensor *tensor, c
     fsh_add_diagnosis(lowering,
                       (FshDiagnosis){FSH_CAUSE_ALLOCATION_LACKS_LOOP, tensor, .axes = {axis},
                                      .origin = origin ? origin : tensor->inlined_by});
-    fsh_add_mend(lowering, (FshMend){FSH_MEND_ALLOCATE_AS_LOOP, .tensor = tensor});
+    fsh_add_mend(lowering,
+                 (FshStep){FSH_STEP_SET_ALLOCATION, .tensor = tensor->name, .choice = FSH_AS_LOOP});
 }
 
 static void try_preset(FshLowering *lowering, FshStorage *storage)

@@ -49,8 +49,8 @@ static void diagnose_move(FshLowering *lowering, const FshRead *read, FshParalle
         (FshDiagnosis){
             kind, producer, read->consumer->tensor, .axes = {written, wanted}, .type = type,
             .origin = fsh_is_later_step(lowering->fusion, other, origin) ? other : origin});
-    fsh_add_mend(lowering, (FshMend){FSH_MEND_MEMORY, producer,
-                                     .value = memory_shared_along(FSH_TYPE_BIT(type))});
+    fsh_add_mend(lowering, (FshStep){FSH_STEP_MEMORY, producer->name,
+                                     .choice = memory_shared_along(FSH_TYPE_BIT(type))});
 }
 
 /* Blocks come before threads, so the first type that the memory does not serve needs the widest. */

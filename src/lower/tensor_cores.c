@@ -178,7 +178,8 @@ void fsh_diagnose_tensor_cores(FshLowering *lowering, const FshTensor *sum, FshD
 {
     diagnosis.origin = fsh_step_origins(lowering->fusion, sum)->tensor_cores;
     fsh_add_diagnosis(lowering, diagnosis);
-    fsh_add_mend(lowering, (FshMend){FSH_MEND_DROP_TENSOR_CORES, .tensor = sum});
+    fsh_add_mend(lowering,
+                 (FshStep){FSH_STEP_TENSOR_CORES, .tensor = sum->name, .choice = FSH_SWITCHED_OFF});
 }
 
 static bool check_mma(FshLowering *lowering, FshMma *mma)

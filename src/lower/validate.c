@@ -90,7 +90,9 @@ static void check_siblings(FshLowering *lowering, const FshTensor *tensor)
     FSH_EACH (sibling, op->outputs)
         if (sibling != last)
             fsh_mend_by_freeing_loops(lowering, sibling);
-    fsh_add_mend(lowering, (FshMend){FSH_MEND_PROPAGATE_TO_SIBLINGS, .tensor = last});
+    fsh_add_mend(lowering,
+                 (FshStep){FSH_STEP_PROPAGATE, last->name,
+                           .names = fsh_tensor_names(lowering->arena, last->definition->outputs)});
 }
 
 /* Propagating from a producer can put the loops back before the transforms that rfactor fixed. */
@@ -106,7 +108,8 @@ static void check_rfactor_loops(FshLowering *lowering, const FshTensor *tensor)
                           (FshDiagnosis){FSH_CAUSE_LOOP_BEFORE_RFACTOR, tensor, .axes = {axis},
                                          .origin = loops_origin(lowering, tensor)});
         fsh_mend_by_freeing_loops(lowering, tensor);
-        fsh_add_mend(lowering, (FshMend){FSH_MEND_LOOP_OVER_LOGICAL, .tensor = tensor});
+        fsh_add_mend(lowering, (FshStep){FSH_STEP_SET_LOOP, .tensor = tensor->name,
+                                         .choice = FSH_AS_LOGICAL});
         return;
     }
 }
@@ -126,7 +129,7 @@ static void check_bulk_copy(FshLowering *lowering, const FshTensor *tensor)
                           (FshDiagnosis){FSH_CAUSE_BULK_IS_NO_COPY, tensor, .axes = {axis},
                                          .origin = axis->parallelized_by});
         if (is_load && tensor->memory == FSH_LOCAL) {
-            fsh_add_mend(lowering, (FshMend){FSH_MEND_MEMORY, tensor, .value = FSH_SHARED});
+            fsh_add_mend(lowering, (FshStep){FSH_STEP_MEMORY, tensor->name, .choice = FSH_SHARED});
             return;
         }
         fsh_mend_by_type(lowering, axis, FSH_SERIAL);
@@ -141,12 +144,14 @@ static void check_global_storage(FshLowering *lowering, const FshTensor *tensor)
     if (!fsh_allocation_descends(lowering->arena, tensor)) {
         fsh_add_diagnosis(lowering, (FshDiagnosis){FSH_CAUSE_ALLOCATION_BEFORE_RESHAPE, tensor,
                                                    .origin = origins.allocation});
-        fsh_add_mend(lowering, (FshMend){FSH_MEND_ALLOCATE_AS_LOGICAL, .tensor = tensor});
+        fsh_add_mend(lowering, (FshStep){FSH_STEP_SET_ALLOCATION, .tensor = tensor->name,
+                                         .choice = FSH_AS_LOGICAL});
     }
     if (tensor->stages) {
         fsh_add_diagnosis(lowering, (FshDiagnosis){FSH_CAUSE_CIRCULAR_IN_GLOBAL, tensor,
                                                    .origin = origins.circular_buffer});
-        fsh_add_mend(lowering, (FshMend){FSH_MEND_DROP_CIRCULAR_BUFFER, .tensor = tensor});
+        fsh_add_mend(lowering, (FshStep){FSH_STEP_CIRCULAR_BUFFER, .tensor = tensor->name,
+                                         .choice = FSH_SWITCHED_OFF});
     }
 }
 
@@ -180,7 +185,7 @@ static bool check_kernel_order(FshLowering *lowering, const FshOp *op, GError **
             continue;
         fsh_add_diagnosis(lowering, (FshDiagnosis){FSH_CAUSE_CROSS_KERNEL, producer, consumer,
                                                    .origin = op->origin});
-        fsh_add_mend(lowering, (FshMend){FSH_MEND_MEMORY, producer, .value = FSH_GLOBAL});
+        fsh_add_mend(lowering, (FshStep){FSH_STEP_MEMORY, producer->name, .choice = FSH_GLOBAL});
     }
     return true;
 }

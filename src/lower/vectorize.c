@@ -249,11 +249,14 @@ static bool mend_by_narrowing(const Vector *vector)
         axis == tensor->swizzle[0] || axis == tensor->swizzle[1])
         return false;
     if (at < tensor->compute_at)
-        fsh_add_mend(lowering, (FshMend){FSH_MEND_UNINLINE, tensor,
-                                         .value = fsh_position_before_broadcasts(tensor, at)});
+        fsh_add_mend(lowering,
+                     (FshStep){FSH_STEP_UNINLINE, tensor->name,
+                               .numbers = FSH_NUMBERS(fsh_position_before_broadcasts(tensor, at))});
     fsh_mend_by_type(lowering, axis, FSH_SERIAL);
-    fsh_add_mend(lowering, (FshMend){FSH_MEND_SPLIT, tensor, at, vector->narrowest_width});
-    fsh_add_mend(lowering, (FshMend){FSH_MEND_PARALLELIZE, tensor, at + 1, FSH_VECTORIZE});
+    fsh_add_mend(lowering, (FshStep){FSH_STEP_SPLIT, tensor->name,
+                                     .numbers = FSH_NUMBERS(at, vector->narrowest_width)});
+    fsh_add_mend(lowering, (FshStep){FSH_STEP_PARALLELIZE, tensor->name, FSH_NUMBERS(at + 1),
+                                     .choice = FSH_VECTORIZE});
     return true;
 }
 

@@ -10,7 +10,7 @@
 
 #include <readline/readline.h>
 
-#include "shell/completion.h"
+#include "commands/completion.h"
 
 enum { PAUSE_MILLISECONDS = 100 };
 

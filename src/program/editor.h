@@ -1,7 +1,7 @@
 /* Line editing through Readline: reading a line, and completion. */
 #pragma once
 
-#include "shell/session.h"
+#include "session/session.h"
 
 /* From here on Ctrl-C interrupts the session's statement instead of ending fsh. */
 void fsh_editor_catch_signals(FshSession *session);

@@ -10,11 +10,11 @@
 #include "program/editor.h"
 #include "program/options.h"
 #include "program/prompt.h"
-#include "shell/default_arch.h"
-#include "shell/paste.h"
-#include "shell/script.h"
-#include "shell/state.h"
-#include "shell/user_files.h"
+#include "session/default_arch.h"
+#include "session/paste.h"
+#include "session/script.h"
+#include "session/state.h"
+#include "session/user_files.h"
 
 enum { ALL_HELD, STATEMENT_FAILED, BAD_USAGE };
 

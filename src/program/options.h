@@ -1,7 +1,7 @@
 /* The command line. */
 #pragma once
 
-#include "shell/session.h"
+#include "session/session.h"
 
 typedef struct {
     FSH_LIST(const char *) scripts;

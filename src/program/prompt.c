@@ -10,11 +10,11 @@
 #include "program/editor.h"
 #include "program/history.h"
 #include "program/recovery.h"
-#include "shell/dispatch.h"
-#include "shell/paste.h"
-#include "shell/script.h"
-#include "shell/state.h"
-#include "shell/user_files.h"
+#include "session/dispatch.h"
+#include "session/paste.h"
+#include "session/script.h"
+#include "session/state.h"
+#include "session/user_files.h"
 
 typedef struct {
     FshTerminal *terminal;

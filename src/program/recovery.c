@@ -7,8 +7,8 @@
 #include <unistd.h>
 
 #include "base/file.h"
-#include "shell/saved.h"
-#include "shell/state.h"
+#include "session/saved.h"
+#include "session/state.h"
 
 /* A prompt writes live-ID.fsh, and holds a lock on live-ID.lock for as long as it runs. A process
  * id would not do: it comes round again, and means nothing on another machine with the same home.

@@ -1,7 +1,7 @@
 /* Keeps the prompt's journal in a file, so that the work outlives a crash or a closed terminal. */
 #pragma once
 
-#include "shell/session.h"
+#include "session/session.h"
 
 typedef struct FshRecovery FshRecovery;
 

@@ -9,7 +9,7 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
-#include "shell/state.h"
+#include "session/state.h"
 
 enum { FIRST_PROGRESS_MICROSECONDS = 500000, PROGRESS_MICROSECONDS = 100000 };
 

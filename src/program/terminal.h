@@ -1,7 +1,7 @@
 /* Standard output and standard error: colour, width, the pager, progress and failed writes. */
 #pragma once
 
-#include "shell/session.h"
+#include "session/session.h"
 
 typedef struct {
     FshSession *session;

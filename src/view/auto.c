@@ -1,6 +1,8 @@
 /* The text is a script as it stands, since all that is not a statement is a comment. */
 #include "view/auto.h"
 
+#include "steps/text.h"
+
 enum { REASON_COLUMN = 40, MOST_NAMES_SHOWN = 8 };
 
 static json_t *view_kernel(FshReply *reply, const FshKernelSummary *kernel, int number)
@@ -34,17 +36,18 @@ void fsh_view_auto(FshReply *reply, const FshScript *script)
     json_t *statements = json_array();
     for (int i = 0; i < script->lines.count; i++) {
         FshScriptLine line = script->lines.items[i];
-        if (!line.statement) {
-            bool follows_remark = i > 0 && !script->lines.items[i - 1].statement;
+        if (!line.step) {
+            bool follows_remark = i > 0 && !script->lines.items[i - 1].step;
             fsh_say(reply, "%s# %s", follows_remark ? "" : "\n", line.reason);
             continue;
         }
+        const char *statement = fsh_step_text(reply->arena, line.step);
         if (line.reason)
-            fsh_say(reply, "%-*s # %s", REASON_COLUMN - 1, line.statement, line.reason);
+            fsh_say(reply, "%-*s # %s", REASON_COLUMN - 1, statement, line.reason);
         else
-            fsh_say(reply, "%s", line.statement);
-        json_array_append_new(statements, json_pack("{s:s, s:s?}", "statement", line.statement,
-                                                    "reason", line.reason));
+            fsh_say(reply, "%s", statement);
+        json_array_append_new(
+            statements, json_pack("{s:s, s:s?}", "statement", statement, "reason", line.reason));
     }
     fsh_reply_set(reply, "kernels", kernels);
     fsh_reply_set(reply, "statements", statements);

@@ -5,6 +5,7 @@
 #include "idmodel/parallel_dims.h"
 #include "idmodel/separation.h"
 #include "lower/lower.h"
+#include "steps/step.h"
 #include "view/reply.h"
 
 /* One line of JSON. `lowering` has placed the buffers, or is NULL if that failed. */
@@ -27,9 +28,9 @@ void fsh_view_why_promoted(FshReply *reply, const FshIdModel *model, const FshAx
 
 /* One change to a script. */
 typedef struct {
-    const FshOrigin *statement; /* the one that goes, or that `text` follows; NULL for the end */
+    const FshOrigin *statement; /* the one that goes, or that `step` follows; NULL for the end */
     bool removes;
-    const char *text; /* or NULL */
+    const FshStep *step; /* or NULL */
 } FshEdit;
 
 /* Changes that were tried, and mapped two axes. */

@@ -1,6 +1,7 @@
 /* Why two axes are mapped, or what keeps them apart. */
 
 #include "ir/notation.h"
+#include "steps/text.h"
 #include "view/model.h"
 #include "view/model_words.h"
 
@@ -190,13 +191,15 @@ void fsh_view_mapped(FshReply *reply, const FshIdModel *model, const FshMappingQ
 static const char *edit_text(FshArena *arena, const FshEdit *edit)
 {
     if (!edit->statement)
-        return fsh_arena_printf(arena, "`%s`", edit->text);
+        return fsh_arena_printf(arena, "`%s`", fsh_step_text(arena, edit->step));
     const char *place = fsh_arena_printf(arena, "`%s` (%s)", edit->statement->text,
                                          fsh_origin_place(arena, edit->statement));
     if (!edit->removes)
-        return fsh_arena_printf(arena, "`%s` right after %s", edit->text, place);
-    if (edit->text)
-        return fsh_arena_printf(arena, "`%s` in place of %s", edit->text, place);
+        return fsh_arena_printf(arena, "`%s` right after %s", fsh_step_text(arena, edit->step),
+                                place);
+    if (edit->step)
+        return fsh_arena_printf(arena, "`%s` in place of %s", fsh_step_text(arena, edit->step),
+                                place);
     return fsh_arena_printf(arena, "leave out %s", place);
 }
 
@@ -219,10 +222,10 @@ static json_t *repair_json(const FshRepair *repair)
     json_t *edits = json_array();
     FSH_EACH (edit, repair->edits)
         json_array_append_new(
-            edits,
-            json_pack("{so so ss?}", "remove",
-                      fsh_statement_json(edit.removes ? edit.statement : NULL), "after",
-                      fsh_statement_json(edit.removes ? NULL : edit.statement), "add", edit.text));
+            edits, json_pack("{so so ss?}", "remove",
+                             fsh_statement_json(edit.removes ? edit.statement : NULL), "after",
+                             fsh_statement_json(edit.removes ? NULL : edit.statement), "add",
+                             edit.step ? fsh_step_text(arena, edit.step) : NULL));
     return json_pack("{so ss?}", "edits", edits, "lowering_error", repair->breakage);
 }
 

@@ -1,6 +1,6 @@
 /* Fuzzes one of the three imports. FSH_FUZZED names the kind of paste; others are passed over. */
 #include "import/import.h"
-#include "shell/workbench.h"
+#include "session/workbench.h"
 #include "target.h"
 
 #ifndef FSH_FUZZED

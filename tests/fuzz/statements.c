@@ -4,7 +4,7 @@
 #include "base/file.h"
 #include "import/lexeme.h"
 #include "lang/syntax.h"
-#include "shell/session.h"
+#include "session/session.h"
 #include "target.h"
 
 static const char safe_verbs[] =

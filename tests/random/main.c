@@ -8,8 +8,8 @@
 #include "../unit/random_script.h"
 #include "base/file.h"
 #include "child.h"
-#include "shell/shrink.h"
-#include "shell/trial.h"
+#include "search/shrink.h"
+#include "search/trial.h"
 
 typedef struct {
     int first;

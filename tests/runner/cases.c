@@ -4,9 +4,9 @@
 #include <string.h>
 
 #include "base/file.h"
-#include "shell/define.h"
-#include "shell/dispatch.h"
-#include "shell/help.h"
+#include "eval/definition.h"
+#include "session/dispatch.h"
+#include "session/help.h"
 
 char **find_directives(const char *text, const char *key)
 {

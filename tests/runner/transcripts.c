@@ -18,7 +18,7 @@
 
 #include "base/file.h"
 #include "cases.h"
-#include "shell/script.h"
+#include "session/script.h"
 #include "test_paths.h"
 
 enum { TERMINAL_WIDTH = 100 };

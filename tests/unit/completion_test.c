@@ -1,5 +1,5 @@
-#include "shell/completion.h"
-#include "shell/usage.h"
+#include "commands/completion.h"
+#include "commands/usage.h"
 #include "support.h"
 
 static const struct {

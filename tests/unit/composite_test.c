@@ -2,7 +2,7 @@
  * compared as one number: the sum of its elements, the Nth weighted by cos(N). */
 #include <math.h>
 
-#include "shell/script.h"
+#include "session/script.h"
 #include "support.h"
 
 static const char paste_start[] =

@@ -2,7 +2,7 @@
  * function which it does not define may stop instead. See scripts/record-control-flow. */
 #include "base/file.h"
 #include "import/import.h"
-#include "shell/workbench.h"
+#include "session/workbench.h"
 #include "support.h"
 #include "test_paths.h"
 

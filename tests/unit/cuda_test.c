@@ -6,8 +6,8 @@
 
 #include "cuda/driver.h"
 #include "cuda/job.h"
-#include "shell/gpu.h"
-#include "shell/inputs.h"
+#include "running/inputs.h"
+#include "session/gpu.h"
 #include "support.h"
 #include "view/code.h"
 

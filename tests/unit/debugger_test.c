@@ -1,7 +1,7 @@
 /* Properties of the debugger and the checkers, on lowered kernels. */
 #include "random_script.h"
-#include "shell/inputs.h"
-#include "shell/pause.h"
+#include "running/inputs.h"
+#include "running/pause.h"
 #include "sim/origin.h"
 #include "sim/recall.h"
 #include "support.h"

@@ -4,7 +4,7 @@
 #include "base/file.h"
 #include "dump_printer.h"
 #include "ir/notation.h"
-#include "shell/paste.h"
+#include "session/paste.h"
 #include "support.h"
 
 /* How an axis derives from the root, which no numbering shows in. */

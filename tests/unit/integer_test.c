@@ -1,8 +1,8 @@
 /* Integers wrap, divide and shift alike in the reference, the simulator and the CUDA. Each operator
  * meets every pair of edge values, and is held against arithmetic in 128 bits. */
-#include "shell/gpu.h"
-#include "shell/inputs.h"
-#include "shell/run.h"
+#include "running/inputs.h"
+#include "running/run.h"
+#include "session/gpu.h"
 #include "support.h"
 
 typedef __int128 Wide;

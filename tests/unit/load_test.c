@@ -2,7 +2,7 @@
 #include <glib/gstdio.h>
 #include <math.h>
 
-#include "shell/inputs.h"
+#include "running/inputs.h"
 #include "support.h"
 
 #define PAIR(code, Type, ...) code, (const Type[2]){__VA_ARGS__}, 2 * sizeof(Type)

@@ -7,7 +7,7 @@
 #include "import/lexeme.h"
 #include "import/spelling.h"
 #include "reference/reference.h"
-#include "shell/script.h"
+#include "session/script.h"
 #include "support.h"
 #include "test_paths.h"
 

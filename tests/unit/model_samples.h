@@ -1,7 +1,7 @@
 /* The seeded fusions on which the model's properties are tried. */
 #pragma once
 
-#include "shell/session.h"
+#include "session/session.h"
 
 enum { FSH_USUAL_MODEL_SEEDS = 80 };
 

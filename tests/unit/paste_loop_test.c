@@ -1,6 +1,6 @@
 /* A paste's endless loop is stopped while its fusion is small, and a long one is read whole. */
 #include "import/import.h"
-#include "shell/workbench.h"
+#include "session/workbench.h"
 #include "support.h"
 
 enum { LOOP_LINE = 5 };

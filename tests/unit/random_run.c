@@ -5,9 +5,8 @@
 #include <string.h>
 
 #include "ir/notation.h"
-#include "shell/inputs.h"
-#include "shell/script_edit.h"
-#include "shell/trial.h"
+#include "running/inputs.h"
+#include "search/trial.h"
 
 /* The statement's JSON, whether it held or not. */
 static json_t *ask(FshSession *session, const char *statement, GError **error)
@@ -203,9 +202,9 @@ GPtrArray *fsh_script_features(FshSession *session, const char *script)
 {
     GPtrArray *features = g_ptr_array_new_with_free_func(g_free);
     g_autoptr(FshArena) arena = fsh_arena_new();
-    FshTextList names = fsh_names_in(arena, script);
-    FSH_EACH (name, names)
-        add(features, g_ascii_islower(*name) || strstr(name, "ID"), name);
+    g_auto(GStrv) words = g_regex_split_simple("\\W+", script, 0, 0);
+    for (char **word = words; *word; word++)
+        add(features, g_ascii_islower(**word) || strstr(*word, "ID"), *word);
     FshTensorList tensors = fsh_live_tensors(arena, fsh_session_fusion(session));
     FSH_EACH (tensor, tensors)
         add_tensor_features(features, tensor);

@@ -1,7 +1,7 @@
 /* Running a random script to a verdict. */
 #pragma once
 
-#include "shell/session.h"
+#include "session/session.h"
 
 /* If lowering refuses the session and `mend` can help, appends to `script` the statements that it
  * added. Fails if they are not those that the refusal listed, or if a new session that runs

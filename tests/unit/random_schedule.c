@@ -3,7 +3,7 @@
 #include <string.h>
 
 #include "random_templates.h"
-#include "shell/inputs.h"
+#include "running/inputs.h"
 
 static bool is_any(const FshTensor *tensor)
 {

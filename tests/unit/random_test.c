@@ -1,7 +1,7 @@
 /* A few hundred random fusions and schedules, run in the simulator. random-runs runs more. */
 #include "random_run.h"
 #include "random_script.h"
-#include "shell/trial.h"
+#include "search/trial.h"
 #include "support.h"
 
 enum { BATCH_COUNT = 4, BATCH_SIZE = 75 };

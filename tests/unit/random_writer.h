@@ -3,7 +3,7 @@
 
 #include <stdio.h>
 
-#include "shell/session.h"
+#include "session/session.h"
 
 typedef struct {
     FshSession *session;

@@ -3,7 +3,7 @@
 
 #include "random_script.h"
 #include "reference/rounding.h"
-#include "shell/inputs.h"
+#include "running/inputs.h"
 #include "support.h"
 
 static FshArray *values_of(FshSession *session, const FshTensor *tensor)

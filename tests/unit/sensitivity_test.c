@@ -7,9 +7,9 @@
  * fault. FSH_SENSITIVITY_SEEDS asks for more seeds. */
 #include <math.h>
 
-#include "shell/gpu.h"
-#include "shell/inputs.h"
-#include "shell/run.h"
+#include "running/inputs.h"
+#include "running/run.h"
+#include "session/gpu.h"
 #include "support.h"
 
 enum { USUAL_SEEDS = 12, FAULTS_A_SEED = 6 };

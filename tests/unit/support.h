@@ -4,7 +4,7 @@
 #include <string.h>
 
 #include "base/array.h"
-#include "shell/session.h"
+#include "session/session.h"
 #include "suites.h"
 
 /* A session that has run `script`. The test fails if the script does. */

@@ -3,7 +3,7 @@
 #include <math.h>
 
 #include "ir/layout.h"
-#include "shell/inputs.h"
+#include "running/inputs.h"
 #include "support.h"
 #include "test_paths.h"
 
@@ -25,7 +25,7 @@ static char *layout_text(const FshTensor *input, const FshArray *array)
 
 static void check_values(const char *chain, const FshArray *array, const char *recorded)
 {
-    double tolerance = fsh_dtype_is_half(array->dtype) ? 0x1p-7 : 0x1p-21;
+    double tolerance = fsh_dtype_is_narrow(array->dtype) ? 0x1p-7 : 0x1p-21;
     char *rest = (char *)recorded;
     for (int64_t i = 0; i < array->count; i++) {
         double wanted = g_ascii_strtod(rest, &rest);

@@ -1,8 +1,8 @@
 /* The verdict's second step, which judges each operation from the operands that it had. */
 #include "random_script.h"
-#include "shell/inputs.h"
-#include "shell/simulate.h"
-#include "shell/verdict.h"
+#include "running/inputs.h"
+#include "running/simulate.h"
+#include "running/verdict.h"
 #include "support.h"
 
 enum { BATCH_COUNT = 2, USUAL_BATCH = 75 };

@@ -1,6 +1,10 @@
 /* Mends as statements, in refusals, in the answer of `mend`, and in JSON. */
 #include "view/lowering/diagnosis.h"
 
+#include <string.h>
+
+#include "steps/text.h"
+
 #include "ir/notation.h"
 #include "view/model_words.h"
 
@@ -42,65 +46,16 @@ static const char *const cause_names[] = {
     [FSH_CAUSE_MMA_ROWS] = "mma_rows",
 };
 
-/* A mend's statement is VERB TENSOR [AXIS] VALUE, and its value is a word or a number. */
-typedef struct {
-    const char *verb;
-    bool has_axis;
-    const char *word; /* or NULL for mend.value */
-} Spelling;
-
-static const char *only_siblings(FshArena *arena, const FshTensor *tensor)
+static json_t *mend_json(FshArena *arena, FshStep mend)
 {
-    FshTextList names = {0};
-    FSH_EACH (sibling, tensor->definition->outputs)
-        FSH_PUSH(arena, names, sibling->name);
-    return fsh_arena_printf(arena, "only=[%s]", fsh_join(arena, names, ", "));
-}
-
-static Spelling spell(FshArena *arena, FshMend mend)
-{
-    switch (mend.kind) {
-    case FSH_MEND_MEMORY:
-        return (Spelling){"memory", false, fsh_memory_name((FshMemory)mend.value)};
-    case FSH_MEND_UNINLINE:
-        return (Spelling){"uninline", false, NULL};
-    case FSH_MEND_PARALLELIZE:
-        return (Spelling){"parallelize", true, fsh_parallel_type_name((FshParallelType)mend.value)};
-    case FSH_MEND_SPLIT:
-        return (Spelling){"split", true, NULL};
-    case FSH_MEND_PROPAGATE_TO_SIBLINGS:
-        return (Spelling){"propagate", false, only_siblings(arena, mend.tensor)};
-    case FSH_MEND_LOOP_OVER_LOGICAL:
-        return (Spelling){"set_loop", false, "logical"};
-    case FSH_MEND_ALLOCATE_AS_LOGICAL:
-        return (Spelling){"set_allocation", false, "logical"};
-    case FSH_MEND_ALLOCATE_AS_LOOP:
-        return (Spelling){"set_allocation", false, "loop"};
-    case FSH_MEND_DROP_SWIZZLE:
-        return (Spelling){"swizzle", false, "off"};
-    case FSH_MEND_DROP_CIRCULAR_BUFFER:
-        return (Spelling){"circular_buffer", false, "off"};
-    case FSH_MEND_DROP_TENSOR_CORES:
-        return (Spelling){"tensor_cores", false, "off"};
-    }
-    g_assert_not_reached();
-}
-
-const char *fsh_mend_text(FshArena *arena, FshMend mend)
-{
-    Spelling spelling = spell(arena, mend);
-    return fsh_arena_printf(arena, "%s %s%s %s", spelling.verb, mend.tensor->name,
-                            spelling.has_axis ? fsh_arena_printf(arena, " %d", mend.axis) : "",
-                            spelling.word ? spelling.word : fsh_integer_text(arena, mend.value));
-}
-
-static json_t *mend_json(FshArena *arena, FshMend mend)
-{
-    Spelling spelling = spell(arena, mend);
-    return json_pack("{ss ss ss so* so}", "statement", fsh_mend_text(arena, mend), "kind",
-                     spelling.verb, "tensor", mend.tensor->name, "axis",
-                     spelling.has_axis ? json_integer(mend.axis) : NULL, "value",
-                     spelling.word ? json_string(spelling.word) : json_integer(mend.value));
+    const char *text = fsh_step_text(arena, &mend);
+    bool has_axis = mend.kind == FSH_STEP_PARALLELIZE || mend.kind == FSH_STEP_SPLIT;
+    const char *word = mend.names.count ? strstr(text, " only=") : strrchr(text, ' ');
+    json_t *value = mend.numbers.count > has_axis ? json_integer(FSH_LAST(mend.numbers))
+                                                  : json_string(word + 1);
+    return json_pack("{ss ss ss so* so}", "statement", text, "kind", fsh_step_info(mend.kind)->name,
+                     "tensor", mend.tensor, "axis",
+                     has_axis ? json_integer(mend.numbers.items[0]) : NULL, "value", value);
 }
 
 void fsh_view_diagnoses(FshReply *reply, FshWordedDiagnosisList diagnoses)
@@ -111,7 +66,7 @@ void fsh_view_diagnoses(FshReply *reply, FshWordedDiagnosisList diagnoses)
         json_t *mends = json_array();
         FSH_EACH (mend, diagnosis.mends) {
             json_array_append_new(mends, mend_json(reply->arena, mend));
-            json_array_append_new(statements, json_string(fsh_mend_text(reply->arena, mend)));
+            json_array_append_new(statements, json_string(fsh_step_text(reply->arena, &mend)));
         }
         json_array_append_new(list,
                               json_pack("{ss ss so so}", "kind", cause_names[diagnosis.kind],
@@ -147,7 +102,7 @@ const char *fsh_refusal_text(FshArena *arena, FshWordedDiagnosisList diagnoses,
             g_string_append_printf(text, "\n  # %s", cited_cause(arena, &diagnoses.items[i]));
         FSH_EACH (mend, diagnoses.items[i].mends)
             if (count++ < FSH_SCREEN_ROWS)
-                g_string_append_printf(text, "\n  %s", fsh_mend_text(arena, mend));
+                g_string_append_printf(text, "\n  %s", fsh_step_text(arena, &mend));
     }
     if (count > FSH_SCREEN_ROWS)
         g_string_append_printf(text, "\n  ... and %d more", count - FSH_SCREEN_ROWS);
@@ -163,7 +118,7 @@ void fsh_view_mended(FshReply *reply, FshWordedDiagnosisList diagnoses)
     FSH_EACH (diagnosis, diagnoses) {
         fsh_say(reply, "# %s", cited_cause(reply->arena, &diagnosis));
         FSH_EACH (mend, diagnosis.mends)
-            fsh_say(reply, "%s", fsh_mend_text(reply->arena, mend));
+            fsh_say(reply, "%s", fsh_step_text(reply->arena, &mend));
     }
     fsh_view_diagnoses(reply, diagnoses);
 }
@@ -174,7 +129,7 @@ void fsh_note_mended(FshReply *reply, FshWordedDiagnosisList diagnoses)
     FSH_EACH (diagnosis, diagnoses) {
         FshTextList statements = {0};
         FSH_EACH (mend, diagnosis.mends)
-            FSH_PUSH(arena, statements, fsh_mend_text(arena, mend));
+            FSH_PUSH(arena, statements, fsh_step_text(arena, &mend));
         fsh_note(reply, "fsh added `%s` to the schedule, because %s",
                  fsh_join(arena, statements, "; "), cited_cause(arena, &diagnosis));
     }

@@ -9,14 +9,12 @@ typedef struct {
     FshCauseKind kind;
     const char *cause;       /* one sentence without a full stop */
     const FshOrigin *origin; /* or NULL */
-    FshMendList mends;
+    FshStepList mends;
 } FshWordedDiagnosis;
 typedef FSH_LIST(FshWordedDiagnosis) FshWordedDiagnosisList;
 
 /* With a model, it goes on to the reasons behind the cause, which takes a search of its graphs. */
 const char *fsh_cause_text(FshArena *arena, const FshIdModel *model, const FshDiagnosis *diagnosis);
-/* The statement. */
-const char *fsh_mend_text(FshArena *arena, FshMend mend);
 
 /* The message of a refusal. `obstacle` is what is still wrong after all the mends, or NULL. */
 const char *fsh_refusal_text(FshArena *arena, FshWordedDiagnosisList diagnoses,

@@ -1,0 +1,7 @@
+/* Lowering on behalf of a command. */
+#pragma once
+
+#include "session/command.h"
+
+/* At least `count` passes have run, and their notes have gone to the call's reply. */
+const FshLowering *fsh_lowered_through(FshCall *call, int count, GError **error);

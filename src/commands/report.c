@@ -1,0 +1,87 @@
+/* `report`: gathers the answers of other commands for one web page. */
+#include "view/report/report.h"
+#include "commands/lowering.h"
+#include "commands/output_file.h"
+#include "commands/pictures.h"
+#include "session/dispatch.h"
+
+enum { MOST_VERDICTS = 200 };
+
+/* What the statement prints, or else why it failed. Only an interruption fails the report. */
+static bool ask(FshCall *call, const char *statement, const char **answer, GError **error)
+{
+    g_autoptr(FshReply) reply = fsh_reply_new();
+    g_autoptr(GError) cause = NULL;
+    const FshStatement *parsed =
+        fsh_parse_statement(call->arena, statement, call->statement->position, NULL);
+    bool has_answered = fsh_dispatch(call->session, parsed, reply, &cause);
+    *answer = fsh_arena_strdup(call->arena, has_answered ? reply->text->str : cause->message);
+    return fsh_keep_going(fsh_session_progress(call->session), error);
+}
+
+static bool gather_verdicts(FshCall *call, FshReport *page, GError **error)
+{
+    FshTensorList tensors = fsh_live_tensors(call->arena, call->fusion);
+    if (tensors.count > MOST_VERDICTS)
+        return true;
+    g_autoptr(GString) verdicts = g_string_new(NULL);
+    FSH_EACH (tensor, tensors) {
+        const char *answer = NULL;
+        if (tensor->memory == FSH_GLOBAL)
+            continue;
+        if (!ask(call, fsh_arena_printf(call->arena, "alloc %s", tensor->name), &answer, error))
+            return false;
+        g_string_append_printf(verdicts, "%s%s", verdicts->len > 0 ? "\n" : "", answer);
+    }
+    page->verdicts = verdicts->len > 0 ? fsh_arena_strdup(call->arena, verdicts->str) : NULL;
+    return true;
+}
+
+static bool gather_lowering(FshCall *call, FshReport *page, GError **error)
+{
+    g_autoptr(GError) cause = NULL;
+    if (!fsh_lowered_through(call, fsh_pass_count(), &cause)) {
+        page->failure = fsh_arena_strdup(call->arena, cause->message);
+        fsh_note(call->reply, "the report has no kernel, because lowering failed: %s",
+                 page->failure);
+        return fsh_keep_going(fsh_session_progress(call->session), error);
+    }
+    if (!ask(call, "alloc all", &page->allocations, error) || !gather_verdicts(call, page, error) ||
+        !ask(call, "smem", &page->shared_memory, error) ||
+        !ask(call, "profile", &page->profile, error))
+        return false;
+    page->lowering = fsh_lowered_through(call, fsh_pass_count(), error);
+    return page->lowering != NULL;
+}
+
+static bool report(FshCall *call, GError **error)
+{
+    const FshWord *file = &call->words[0];
+    if (!fsh_name_gives_format(file->text, FSH_FILE_PAGE))
+        return fsh_fail_at(error, file->position, FSH_ERROR_USAGE,
+                           "a report is a web page; end its name in .html");
+    FshReport page = {.name = fsh_is_unnamed_stream(file->text) ? "report.html" : file->text};
+    if (!fsh_begin_subject(call, &page.subject, error) || !gather_lowering(call, &page, error))
+        return false;
+    for (int i = 0; i < fsh_journal_length(call->session); i++)
+        FSH_PUSH(call->arena, page.script, fsh_journal_entry(call->session, i));
+    g_autoptr(GBytes) bytes = fsh_report_page(&page);
+    return fsh_answer_with_file(call, 0, g_bytes_get_data(bytes, NULL), g_bytes_get_size(bytes),
+                                error);
+}
+
+static const FshCommand commands[] = {
+    {.name = "report",
+     .usage = "FILE.html",
+     .least_words = 1,
+     .most_words = 1,
+     .run = report,
+     .summary = "write one self-contained web page for a design review",
+     .details = "It holds the script, the pictures, the groups, the allocations, the shared-memory "
+                "plan, the kernel and its profile, which takes one run of the simulator. Pointing "
+                "at an axis lights up its group, its script lines and its kernel lines.",
+     .example = FSH_PICTURE_EXAMPLE "report review.html"},
+    {0},
+};
+
+const FshCommandFamily fsh_report_commands = {"Reports", commands};

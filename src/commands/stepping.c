@@ -1,0 +1,278 @@
+/* Starting a kernel paused, moving through it, and seeing where it is. */
+#include <inttypes.h>
+
+#include "running/pause.h"
+#include "session/arguments.h"
+#include "view/debug.h"
+#include "view/fault.h"
+
+enum { LISTED_LINES = 11 };
+
+static bool debug(FshCall *call, GError **error)
+{
+    const FshProgram *program = fsh_launchable_program(call->session, call->reply, error);
+    if (!program)
+        return false;
+    fsh_pause_at(call->session, program, &(FshMoment){.time = 1});
+    FshPause *pause = fsh_session_pause(call->session, error);
+    if (!pause) {
+        fsh_end_pause(call->session);
+        return false;
+    }
+    fsh_view_stop(call->reply, &pause->narrator, pause->debugger, &(FshStop){0}, NULL);
+    return true;
+}
+
+static bool report_stop(FshCall *call, FshPause *pause, const FshStop *stop,
+                        const FshMoment *previous, GError **error)
+{
+    pause->next_listed = 0;
+    if (stop->reason != FSH_STOP_FAULT) {
+        fsh_view_stop(call->reply, &pause->narrator, pause->debugger, stop, previous);
+        return true;
+    }
+    FshNarrator narrator = pause->narrator;
+    narrator.arena = call->arena;
+    fsh_reply_set(call->reply, "stop", json_string("fault"));
+    fsh_reply_set(call->reply, "fault", fsh_fault_json(&narrator, &pause->debugger->fault));
+    return fsh_fail(error, FSH_ERROR_FAULT, "%s",
+                    fsh_fault_text(&narrator, &pause->debugger->fault));
+}
+
+static bool count_argument(FshCall *call, int64_t *count, GError **error)
+{
+    *count = 1;
+    if (call->count > 0 && !fsh_integer_argument(call, 0, count, error))
+        return false;
+    return *count >= 1 ||
+           fsh_fail_at(error, call->words[0].position, FSH_ERROR_USAGE, "the count is 1 or more");
+}
+
+static bool move(FshCall *call, FshMotion motion, GError **error)
+{
+    int64_t count;
+    FshPause *pause =
+        count_argument(call, &count, error) ? fsh_session_pause(call->session, error) : NULL;
+    if (!pause)
+        return false;
+    FshViewpoint viewpoint = fsh_debugger_viewpoint(pause->debugger);
+    if (!viewpoint.point && motion < FSH_REVERSE_STEP)
+        return fsh_fail(
+            error, FSH_ERROR_USAGE,
+            "the kernel has finished; `reverse_step` goes back, and `debug` starts again");
+    if (motion == FSH_FINISH && viewpoint.point->depth == 0)
+        return fsh_fail(error, FSH_ERROR_USAGE,
+                        "this is the kernel's own body, not a function; `continue` runs on");
+    FshMoment previous = viewpoint.point ? fsh_viewpoint_moment(&viewpoint) : (FshMoment){0};
+    bool counts_hits = motion == FSH_CONTINUE || motion == FSH_REVERSE_CONTINUE;
+    FshStop stop;
+    do {
+        if (!fsh_debugger_move(pause->debugger, motion, &stop, error))
+            return false;
+    } while (--count > 0 && (stop.reason == FSH_STOP_ARRIVED || (counts_hits && stop.breakpoint)));
+    return report_stop(call, pause, &stop, &previous, error);
+}
+
+#define DEFINE_MOTION(name, motion)                                                                \
+    static bool name(FshCall *call, GError **error)                                                \
+    {                                                                                              \
+        return move(call, motion, error);                                                          \
+    }
+DEFINE_MOTION(step, FSH_STEP)
+DEFINE_MOTION(next, FSH_NEXT)
+DEFINE_MOTION(finish, FSH_FINISH)
+DEFINE_MOTION(resume, FSH_CONTINUE)
+DEFINE_MOTION(reverse_step, FSH_REVERSE_STEP)
+DEFINE_MOTION(reverse_next, FSH_REVERSE_NEXT)
+DEFINE_MOTION(reverse_continue, FSH_REVERSE_CONTINUE)
+
+/* "3", "3 5", "3, 5" or "(3, 5, 0)". One number counts through the whole block or grid. */
+static bool position_argument(FshCall *call, const FshKernel *kernel, FshParallelType x,
+                              int64_t *number, GError **error)
+{
+    const int64_t *dims = &kernel->dims[x];
+    g_auto(GStrv) parts = g_strsplit_set(call->words[0].rest, " \t,()[]", -1);
+    int64_t given[3] = {0};
+    int count = 0;
+    bool is_valid = true;
+    for (char **part = parts; *part && is_valid; part++) {
+        if (**part)
+            is_valid = count < 3 &&
+                       g_ascii_string_to_signed(*part, 10, 0, INT64_MAX, &given[count++], NULL);
+    }
+    int64_t total = dims[0] * dims[1] * dims[2];
+    if (!is_valid || count == 0 || !(count == 1 ? given[0] < total : fsh_is_within(3, dims, given)))
+        return fsh_fail_at(error, call->words[0].position, FSH_ERROR_USAGE,
+                           "there is no such %s; they run from %s to %s", call->command->name,
+                           fsh_position_text(call->arena, kernel, x, 0),
+                           fsh_position_text(call->arena, kernel, x, total - 1));
+    *number = given[0] + dims[0] * (given[1] + dims[1] * given[2]);
+    return true;
+}
+
+/* The one that runs, or ran last. */
+static const FshKernel *present_kernel(const FshPause *pause)
+{
+    const FshProgram *program = pause->narrator.program;
+    return program->kernels
+        .items[MIN(pause->debugger->machine->cursor.kernel, program->kernels.count - 1)];
+}
+
+static bool choose(FshCall *call, FshParallelType x, GError **error)
+{
+    FshPause *pause = fsh_session_pause(call->session, error);
+    if (!pause)
+        return false;
+    FshDebugger *debugger = pause->debugger;
+    FshStop stop = {0};
+    int64_t number = 0;
+    if (call->count == 0 || pause->narrator.program->kernels.count == 0)
+        return report_stop(call, pause, &stop, NULL, error);
+    if (!position_argument(call, present_kernel(pause), x, &number, error))
+        return false;
+    if (x == FSH_TIDX)
+        debugger->thread = (int)number;
+    else if (!fsh_debugger_enter_block(debugger, present_kernel(pause), number, &stop, error))
+        return false;
+    return report_stop(call, pause, &stop, NULL, error);
+}
+
+static bool thread(FshCall *call, GError **error)
+{
+    return choose(call, FSH_TIDX, error);
+}
+
+static bool block(FshCall *call, GError **error)
+{
+    return choose(call, FSH_BIDX, error);
+}
+
+static bool where(FshCall *call, GError **error)
+{
+    FshPause *pause = fsh_session_pause(call->session, error);
+    if (pause)
+        fsh_view_where(call->reply, &pause->narrator, pause->debugger);
+    return pause;
+}
+
+static bool list(FshCall *call, GError **error)
+{
+    FshPause *pause = fsh_session_pause(call->session, error);
+    if (!pause)
+        return false;
+    const FshPoint *point = fsh_debugger_viewpoint(pause->debugger).point;
+    int total = pause->narrator.listing->lines.count;
+    int present = point ? point->stmt->position.line : 0;
+    int given[2] = {present ? present : total};
+    for (int i = 0; i < call->count; i++) {
+        if (!fsh_line_argument(call, pause, i, &given[i], error))
+            return false;
+    }
+    int first = call->count == 2 ? given[0] : MAX(1, given[0] - LISTED_LINES / 2);
+    if (call->count == 0 && pause->next_listed > 0 && pause->next_listed <= total)
+        first = pause->next_listed;
+    int last = call->count == 2 ? MAX(first, given[1]) : MIN(total, first + LISTED_LINES - 1);
+    fsh_view_lines(call->reply, &pause->narrator, first, last, present);
+    pause->next_listed = last + 1;
+    return true;
+}
+
+static const FshCommand commands[] = {
+    {.name = "debug",
+     .usage = "",
+     .run = debug,
+     .summary = "start the kernel paused in the simulator",
+     .details = "A block's threads run together, a statement at a time, and blocks run one after "
+                "another. The checkers stay on. `quit`, or any change to the fusion, ends it.",
+     .example = FSH_PAUSED_EXAMPLE "step\nprint threadIdx.x"},
+    {.name = "step",
+     .short_name = "s",
+     .usage = "[COUNT]",
+     .most_words = 1,
+     .run = step,
+     .repeats = true,
+     .summary = "run to the thread's next statement, into device functions",
+     .example = FSH_PAUSED_EXAMPLE "step 3"},
+    {.name = "next",
+     .short_name = "n",
+     .usage = "[COUNT]",
+     .most_words = 1,
+     .run = next,
+     .repeats = true,
+     .summary = "run to the thread's next statement, over device functions",
+     .example = FSH_PAUSED_EXAMPLE "next"},
+    {.name = "finish",
+     .short_name = "fin",
+     .usage = "",
+     .run = finish,
+     .repeats = true,
+     .summary = "run until the device function returns",
+     .example = "input X f32[4, 64]\nY = sum(X, [1])\noutput Y\nparallelize Y 1 TIDx\ndebug\n"
+                "break Y\ncontinue\nexpect_error \"own body\" finish"},
+    {.name = "continue",
+     .short_name = "c",
+     .usage = "[COUNT]",
+     .most_words = 1,
+     .run = resume,
+     .repeats = true,
+     .summary = "run to a breakpoint, a watchpoint, a fault or the end",
+     .details = "Any thread of any block can stop it, and becomes the one followed.",
+     .example = FSH_PAUSED_EXAMPLE "watch Y[2, 5]\ncontinue"},
+    {.name = "reverse_step",
+     .short_name = "rs",
+     .usage = "[COUNT]",
+     .most_words = 1,
+     .run = reverse_step,
+     .repeats = true,
+     .summary = "go back to the thread's previous statement",
+     .example = FSH_PAUSED_EXAMPLE "step 2\nreverse_step"},
+    {.name = "reverse_next",
+     .short_name = "rn",
+     .usage = "[COUNT]",
+     .most_words = 1,
+     .run = reverse_next,
+     .repeats = true,
+     .summary = "go back to the thread's previous statement, over device functions",
+     .example = FSH_PAUSED_EXAMPLE "step 2\nreverse_next"},
+    {.name = "reverse_continue",
+     .short_name = "rc",
+     .usage = "[COUNT]",
+     .most_words = 1,
+     .run = reverse_continue,
+     .repeats = true,
+     .summary = "go back to the last breakpoint or watchpoint, or to the beginning",
+     .example = FSH_PAUSED_EXAMPLE "continue\nwatch Y[2, 5]\nreverse_continue"},
+    {.name = "thread",
+     .short_name = "t",
+     .usage = "[X [Y [Z]]]",
+     .most_words = 3,
+     .run = thread,
+     .summary = "follow another thread of the block",
+     .details = "One number counts through the whole block, x fastest.",
+     .example = FSH_PAUSED_EXAMPLE "thread 7"},
+    {.name = "block",
+     .usage = "[X [Y [Z]]]",
+     .most_words = 3,
+     .run = block,
+     .summary = "go to the start of a block, forwards or backwards",
+     .details = "Breakpoints on the way are passed over. The block is one of the present kernel; "
+                "`break` with a kernel's name leads to another.",
+     .example = FSH_PAUSED_EXAMPLE "block 3"},
+    {.name = "where",
+     .short_name = "bt",
+     .usage = "",
+     .run = where,
+     .summary = "show the thread, its calls and loops, its elements and the script line",
+     .example = FSH_PAUSED_EXAMPLE "break Y\ncontinue\nwhere"},
+    {.name = "list",
+     .short_name = "l",
+     .usage = "[LINE [LAST]]",
+     .most_words = 2,
+     .run = list,
+     .repeats = true,
+     .summary = "show the CUDA around the present line, and then what follows",
+     .example = FSH_PAUSED_EXAMPLE "list"},
+    {0},
+};
+
+const FshCommandFamily fsh_stepping_commands = {"Stepping through a kernel", commands};

@@ -1,0 +1,285 @@
+#include "inspect/inspect.h"
+
+#include <inttypes.h>
+
+#include "session/arguments.h"
+
+static const struct {
+    const char *name;
+    FshParallelType x;
+    bool is_size;
+} built_ins[] = {
+    {"threadIdx", FSH_TIDX, false},
+    {"blockIdx", FSH_BIDX, false},
+    {"blockDim", FSH_TIDX, true},
+    {"gridDim", FSH_BIDX, true},
+};
+
+static const struct {
+    const char *symbol;
+    int arity;
+    FshOperator op;
+} operators[] = {
+    {"-", 1, FSH_OP_NEG},     {"+", 1, FSH_OP_SET},    {"not", 1, FSH_OP_NOT},
+    {"~", 1, FSH_OP_BIT_NOT}, {"+", 2, FSH_OP_ADD},    {"-", 2, FSH_OP_SUB},
+    {"*", 2, FSH_OP_MUL},     {"/", 2, FSH_OP_DIV},    {"%", 2, FSH_OP_FMOD},
+    {"**", 2, FSH_OP_POW},    {"<", 2, FSH_OP_LT},     {"<=", 2, FSH_OP_LE},
+    {">", 2, FSH_OP_GT},      {">=", 2, FSH_OP_GE},    {"==", 2, FSH_OP_EQ},
+    {"!=", 2, FSH_OP_NE},     {"and", 2, FSH_OP_AND},  {"or", 2, FSH_OP_OR},
+    {"&", 2, FSH_OP_BIT_AND}, {"|", 2, FSH_OP_BIT_OR}, {"^", 2, FSH_OP_BIT_XOR},
+};
+
+static const char WRITTEN[] = "value";
+
+static bool find_operator(const FshNode *node, FshOperator *op, GError **error)
+{
+    bool is_call = node->kind == FSH_NODE_CALL;
+    for (size_t i = 0; !is_call && i < G_N_ELEMENTS(operators); i++) {
+        *op = operators[i].op;
+        if (operators[i].arity == node->children.count &&
+            strcmp(operators[i].symbol, node->name) == 0)
+            return true;
+    }
+    for (*op = FSH_OP_NEG; is_call && *op < FSH_OPERATOR_COUNT; ++*op) {
+        const FshOperatorInfo *info = fsh_operator_info(*op);
+        if (info->arity == node->children.count && fsh_same_word(info->name, node->name))
+            return true;
+    }
+    return fsh_fail_at(
+        error, node->position, FSH_ERROR_USAGE,
+        "the debugger has no '%s' of %d operands; it has C's arithmetic, comparisons, "
+        "`and`, `or`, `not` and the element-wise functions",
+        node->name, node->children.count);
+}
+
+static bool is_true(FshValue value)
+{
+    return fsh_value_cast(value, FSH_BOOL).integer;
+}
+
+/* Everything is widened to 64 bits, and integers divide as in the kernel. */
+static bool inspect_operation(const FshInspector *inspector, const FshNode *node, FshValue *value,
+                              GError **error)
+{
+    FshOperator op;
+    if (!find_operator(node, &op, error))
+        return false;
+    FshTyping typing = fsh_operator_info(op)->typing;
+    FshValue operands[3];
+    FshDType dtype = typing == FSH_TYPING_REAL ? FSH_F64 : FSH_I64;
+    for (int i = 0; i < node->children.count; i++) {
+        if (!fsh_inspect_value(inspector, node->children.items[i], &operands[i], error))
+            return false;
+        if (fsh_dtype_is_real(operands[i].dtype))
+            dtype = FSH_F64;
+        *value = fsh_value_cast(operands[0], FSH_BOOL);
+        if ((op == FSH_OP_AND || op == FSH_OP_OR) && is_true(*value) == (op == FSH_OP_OR))
+            return true;
+    }
+    if (typing == FSH_TYPING_BITWISE && dtype == FSH_F64)
+        return fsh_fail_at(error, node->position, FSH_ERROR_USAGE, "'%s' takes integers",
+                           node->name);
+    if (typing == FSH_TYPING_LOGICAL)
+        dtype = FSH_BOOL;
+    for (int i = 0; i < node->children.count; i++)
+        operands[i] = fsh_value_cast(operands[i], op == FSH_OP_WHERE && i == 0 ? FSH_BOOL : dtype);
+    *value = fsh_operator_apply(op, operands, typing == FSH_TYPING_TEST ? FSH_BOOL : dtype);
+    return true;
+}
+
+static int find_built_in(const FshNode *node)
+{
+    for (int i = 0; node->kind == FSH_NODE_NAME && i < (int)G_N_ELEMENTS(built_ins); i++) {
+        if (strcmp(built_ins[i].name, node->name) == 0)
+            return i;
+    }
+    return -1;
+}
+
+static bool inspect_built_in(const FshInspector *inspector, const FshNode *node, FshValue *value,
+                             GError **error)
+{
+    const FshViewpoint *viewpoint = &inspector->viewpoint;
+    int row = node->kind == FSH_NODE_ATTRIBUTE ? find_built_in(node->children.items[0]) : -1;
+    int axis = row < 0 ? -1 : fsh_find_word(node->name, (const char *[]){"x", "y", "z"}, 3);
+    if (find_built_in(node) >= 0)
+        return fsh_fail_at(error, node->position, FSH_ERROR_USAGE,
+                           "name one part, as in %s.x; `where` shows the thread and the block",
+                           node->name);
+    if (axis < 0)
+        return fsh_fail_at(error, node->position, FSH_ERROR_USAGE,
+                           "expected one value, such as threadIdx.x, a variable or T[i, j]");
+    if (!viewpoint->point)
+        return fsh_fail_at(error, node->position, FSH_ERROR_USAGE, "no thread is running");
+    FshParallelType type = built_ins[row].x + axis;
+    *value = (FshValue){.dtype = FSH_I64,
+                        .integer = built_ins[row].is_size
+                                       ? viewpoint->machine->block->code->kernel->dims[type]
+                                       : fsh_viewpoint_index(viewpoint, type)};
+    return true;
+}
+
+static bool refuse_read(FshFaultKind kind, GError **error)
+{
+    return fsh_fail(error, FSH_ERROR_FAULT, "%s",
+                    kind == FSH_FAULT_UNINITIALISED ? "not written yet"
+                    : kind == FSH_FAULT_OVERWRITTEN ? "another buffer has its place"
+                    : kind == FSH_FAULT_RACE        ? "an asynchronous copy is on its way there"
+                                                    : fsh_fault_name(kind));
+}
+
+static bool read_place(const FshInspector *inspector, const FshBuffer *buffer, int64_t index,
+                       FshValue *value, GError **error)
+{
+    FshFaultKind kind = fsh_read_place(&inspector->viewpoint, buffer, index, value);
+    return !kind || refuse_read(kind, error);
+}
+
+bool fsh_inspect_expr(const FshInspector *inspector, const FshExpr *expr, FshValue *value,
+                      GError **error)
+{
+    FshFaultKind kind;
+    if (fsh_viewpoint_evaluate(&inspector->viewpoint, expr, value, &kind))
+        return true;
+    return kind ? refuse_read(kind, error)
+                : fsh_fail(error, FSH_ERROR_FAULT, "this thread has not set a variable in it");
+}
+
+static bool inspect_element(const FshInspector *inspector, const FshNode *node, FshValue *value,
+                            GError **error)
+{
+    const FshBuffer *buffer = fsh_addressed_buffer(inspector, node);
+    FshTile tile;
+    int64_t shape[FSH_MAX_RANK];
+    if (!(buffer ? fsh_inspect_places(inspector, node, buffer, &tile, error)
+                 : fsh_inspect_tile(inspector, node, &tile, error)))
+        return false;
+    if (fsh_tile_shape(&tile, shape) != 1)
+        return fsh_fail_at(error, node->position, FSH_ERROR_USAGE,
+                           "expected one element here; give each axis a subscript");
+    if (buffer)
+        return read_place(inspector, buffer, tile.starts[0], value, error);
+    buffer = inspector->viewpoint.machine
+                 ? fsh_whole_buffer(inspector->viewpoint.machine->program, tile.tensor)
+                 : NULL;
+    if (buffer)
+        return read_place(
+            inspector, buffer,
+            fsh_element_index(inspector->viewpoint.machine->program, buffer, tile.starts), value,
+            error);
+    if (!inspector->debugger)
+        return fsh_fail_at(error, node->position, FSH_ERROR_USAGE,
+                           "here %s can only be read as the CUDA reads it: %s.buffer[INDEX]",
+                           tile.tensor->name, tile.tensor->name);
+    g_autoptr(FshArena) arena = fsh_arena_new();
+    const FshCell *cell = fsh_recall_tile(arena, inspector->debugger, &tile, error);
+    if (!cell)
+        return false;
+    *value = cell->value;
+    return cell->is_known || fsh_fail(error, FSH_ERROR_FAULT, "not stored by this block so far");
+}
+
+/* Whether it names a variable somewhere in the program. */
+static bool suggest_names(const FshInspector *inspector, FshSuggestion *suggestion)
+{
+    const FshMachine *machine = inspector->viewpoint.machine;
+    if (!machine)
+        return false;
+    FSH_EACH (variable, machine->program->variables) {
+        if (strcmp(variable->name, suggestion->word) == 0)
+            return true;
+        fsh_suggest(suggestion, variable->name);
+    }
+    FSH_EACH (buffer, machine->program->buffers) {
+        if (strcmp(buffer->name, suggestion->word) == 0)
+            return true;
+        fsh_suggest(suggestion, buffer->name);
+    }
+    return false;
+}
+
+static bool refuse_name(const FshInspector *inspector, const FshNode *node, GError **error)
+{
+    FshSuggestion suggestion = {.word = node->name};
+    if (suggest_names(inspector, &suggestion))
+        return fsh_fail_at(error, node->position, FSH_ERROR_USAGE,
+                           "%s is not in scope at this line; `list` shows where it is declared",
+                           node->name);
+    fsh_fail_unknown(error, "name", &suggestion, "`list` shows the kernel's variables");
+    return fsh_locate_error(error, node->position);
+}
+
+static const FshVariable *find_argument(const FshViewpoint *viewpoint, const char *name)
+{
+    if (!viewpoint->point)
+        return NULL;
+    FSH_EACH (argument, viewpoint->machine->block->code->kernel->arguments) {
+        if (strcmp(argument->name, name) == 0)
+            return argument;
+    }
+    return NULL;
+}
+
+static bool inspect_name(const FshInspector *inspector, const FshNode *node, FshValue *value,
+                         GError **error)
+{
+    const FshViewpoint *viewpoint = &inspector->viewpoint;
+    if (viewpoint->written && strcmp(node->name, WRITTEN) == 0) {
+        *value = *viewpoint->written;
+        return true;
+    }
+    const FshBinding *binding = fsh_find_binding(viewpoint, node->name);
+    if (binding && binding->variable)
+        return fsh_read_binding(viewpoint, binding, value) ||
+               fsh_fail(error, FSH_ERROR_FAULT,
+                        "this thread did not take the branch that declares it");
+    const FshVariable *argument = find_argument(viewpoint, node->name);
+    FshOperand named = fsh_fusion_find(inspector->fusion, node->name);
+    if (argument || named.scalar) {
+        *value = argument ? argument->argument_value : named.scalar->value;
+        return true;
+    }
+    if (named.tensor || fsh_addressed_buffer(inspector, node))
+        return inspect_element(inspector, node, value, error);
+    return find_built_in(node) >= 0 ? inspect_built_in(inspector, node, value, error)
+                                    : refuse_name(inspector, node, error);
+}
+
+bool fsh_inspect_value(const FshInspector *inspector, const FshNode *node, FshValue *value,
+                       GError **error)
+{
+    switch (node->kind) {
+    case FSH_NODE_NUMBER:
+        *value = node->value;
+        return true;
+    case FSH_NODE_NAME:
+        return inspect_name(inspector, node, value, error);
+    case FSH_NODE_OPERATOR:
+    case FSH_NODE_CALL:
+        return inspect_operation(inspector, node, value, error);
+    case FSH_NODE_SUBSCRIPT:
+        return inspect_element(inspector, node, value, error);
+    default:
+        return inspect_built_in(inspector, node, value, error);
+    }
+}
+
+bool fsh_check_names(const FshInspector *inspector, const FshNode *node, GError **error)
+{
+    if (!node)
+        return true;
+    FshOperator op;
+    if ((node->kind == FSH_NODE_OPERATOR || node->kind == FSH_NODE_CALL) &&
+        !find_operator(node, &op, error))
+        return false;
+    FSH_EACH (child, node->children) {
+        if (!fsh_check_names(inspector, child, error))
+            return false;
+    }
+    if (node->kind != FSH_NODE_NAME || find_built_in(node) >= 0 || strcmp(node->name, WRITTEN) == 0)
+        return true;
+    FshOperand named = fsh_fusion_find(inspector->fusion, node->name);
+    return named.tensor || named.scalar ||
+           suggest_names(inspector, &(FshSuggestion){.word = node->name}) ||
+           refuse_name(inspector, node, error);
+}

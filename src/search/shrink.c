@@ -1,0 +1,307 @@
+/* Each edit is tried on long stretches of the script first, then on shorter ones, and is kept if
+ * the failure stays. Every edit leaves fewer lines, fewer operations or smaller numbers, so the
+ * search ends. */
+#include "search/shrink.h"
+
+#include <inttypes.h>
+#include <string.h>
+
+#include "search/shrink_search.h"
+#include "search/trial.h"
+
+static bool try_deleting(FshSearch *search, int first, int end)
+{
+    g_autoptr(FshArena) arena = fsh_arena_new();
+    return fsh_try_script(search, fsh_lines_without(arena, search->lines, first, end));
+}
+
+/* The names in a definition's expression that earlier lines define. Adds the line's own. */
+static FshTextList take_operands(FshArena *arena, const FshLine *line, GHashTable *defined)
+{
+    FshTextList operands = {0};
+    FSH_EACH (name, line->names)
+        if (line->kind == FSH_LINE_DEFINITION && g_hash_table_contains(defined, name.text))
+            FSH_PUSH(arena, operands, name.text);
+    FSH_EACH (name, line->results)
+        g_hash_table_add(defined, (void *)name);
+    return operands;
+}
+
+/* Removes the definitions among these lines, and lets their users read an operand instead. The
+ * statements that scheduled them go to that operand, or else away. */
+static bool try_bypass(FshSearch *search, int first, int end, bool takes_last, bool moves_schedule)
+{
+    g_autoptr(FshArena) arena = fsh_arena_new();
+    GHashTable *defined = fsh_arena_table(arena, g_str_hash, g_str_equal);
+    GHashTable *renames = fsh_arena_table(arena, g_str_hash, g_str_equal);
+    FshTextList lines = {0};
+    bool has_choice = false;
+    bool has_schedule = false;
+    for (int i = 0; i < search->lines.count; i++) {
+        FshLine line = fsh_read_line(arena, search->lines.items[i]);
+        const char *renamed = fsh_line_renamed(arena, &line, renames);
+        if (renamed != line.text)
+            line = fsh_read_line(arena, renamed);
+        FshTextList operands = take_operands(arena, &line, defined);
+        if (i >= first && i < end && operands.count > 0) {
+            has_choice |= !g_str_equal(operands.items[0], FSH_LAST(operands));
+            FSH_EACH (name, line.results)
+                g_hash_table_insert(renames, (void *)name,
+                                    (void *)(takes_last ? FSH_LAST(operands) : operands.items[0]));
+            continue;
+        }
+        bool is_moved = renamed != search->lines.items[i] && line.kind == FSH_LINE_SCHEDULE;
+        has_schedule |= is_moved;
+        if (!is_moved || moves_schedule)
+            FSH_PUSH(arena, lines, renamed);
+    }
+    bool is_new = g_hash_table_size(renames) > 0 && (has_choice || !takes_last) &&
+                  (has_schedule || !moves_schedule);
+    return is_new && fsh_try_script(search, lines);
+}
+
+static bool try_bypassing(FshSearch *search, int first, int end)
+{
+    for (int variant = 0; variant < 4; variant++)
+        if (try_bypass(search, first, end, variant & 2, variant & 1))
+            return true;
+    return false;
+}
+
+static void try_on_stretches(FshSearch *search, bool (*edit)(FshSearch *search, int first, int end))
+{
+    for (int length = MAX(search->lines.count / 2, 1); length > 0; length /= 2) {
+        for (int end = search->lines.count; end > 0; end = MIN(end - length, search->lines.count)) {
+            if (!fsh_keep_going(search->shrinker->progress, NULL))
+                return;
+            edit(search, MAX(end - length, 0), end);
+        }
+    }
+}
+
+/* Removes at once whatever no output depends on. */
+static void drop_unused(FshSearch *search)
+{
+    g_autoptr(FshArena) arena = fsh_arena_new();
+    GHashTable *used = fsh_arena_table(arena, g_str_hash, g_str_equal);
+    FshTextList lines = FSH_COPY_LIST(arena, search->lines);
+    int first_kept = lines.count;
+    for (int i = lines.count - 1; i >= 0; i--) {
+        FshLine line = fsh_read_line(arena, lines.items[i]);
+        bool is_used = line.kind == FSH_LINE_OUTPUT;
+        FSH_EACH (name, line.results)
+            is_used |= g_hash_table_contains(used, name);
+        for (int k = 0; is_used && k < line.names.count; k++)
+            g_hash_table_add(used, (void *)line.names.items[k].text);
+        if (is_used || line.results.count == 0 || line.step)
+            lines.items[--first_kept] = line.text;
+    }
+    if (first_kept > 0)
+        fsh_try_script(search,
+                       (FshTextList){lines.items + first_kept, lines.count - first_kept, 0});
+}
+
+/* "input T f32[2, 3]" for each tensor T that the script names, by name. */
+static GHashTable *declarations(FshArena *arena, FshTextList lines)
+{
+    g_autoptr(FshSession) session = fsh_session_new();
+    FSH_EACH (line, lines) {
+        FshLineKind kind = fsh_read_line(arena, line).kind;
+        if (kind <= FSH_LINE_BIND && kind != FSH_LINE_OUTPUT)
+            fsh_session_run(session, line, NULL, NULL, NULL);
+    }
+    GHashTable *texts = fsh_arena_table(arena, g_str_hash, g_str_equal);
+    const FshFusion *fusion = fsh_session_fusion(session);
+    FSH_EACH (tensor, fusion->tensors) {
+        int64_t shape[FSH_MAX_RANK];
+        int rank = fsh_tensor_shape(tensor, shape);
+        g_autofree char *sizes = fsh_shape_text(rank, shape);
+        if (tensor->name)
+            g_hash_table_insert(texts, fsh_arena_strdup(arena, tensor->name),
+                                fsh_arena_printf(arena, "input %s %s%s", tensor->name,
+                                                 fsh_dtype_name(tensor->dtype), sizes));
+    }
+    return texts;
+}
+
+/* A definition becomes an input, which frees all that came before it, or else a plain copy. */
+static void simplify_definitions(FshSearch *search)
+{
+    g_autoptr(FshArena) arena = fsh_arena_new();
+    GHashTable *inputs = declarations(arena, search->lines);
+    for (int i = search->lines.count - 1; i >= 0; i = MIN(i, search->lines.count) - 1) {
+        FshLine line = fsh_read_line(arena, search->lines.items[i]);
+        FshTextList results = line.results;
+        if (line.kind != FSH_LINE_DEFINITION || results.count != 1)
+            continue;
+        const char *input = g_hash_table_lookup(inputs, results.items[0]);
+        if (input && fsh_try_line(search, i, input)) {
+            drop_unused(search);
+            continue;
+        }
+        FshLineTokenList names = line.names;
+        bool is_copy = names.count == 2 && g_str_equal(names.items[0].text, "set");
+        for (int k = 0; k < names.count && !is_copy; k++)
+            if (g_hash_table_contains(inputs, names.items[k].text))
+                is_copy = fsh_try_line(
+                    search, i,
+                    fsh_arena_printf(arena, "%s = set(%s)", results.items[0], names.items[k].text));
+    }
+}
+
+/* Drops the last word of a command, such as `strides=[...]`, `alias=T` or `best_effort`. */
+static void drop_options(FshSearch *search)
+{
+    g_autoptr(FshArena) arena = fsh_arena_new();
+    for (int i = 0; i < search->lines.count; i++) {
+        FshLine line = fsh_read_line(arena, search->lines.items[i]);
+        int kept = line.kind == FSH_LINE_INPUT ? 3 : 1;
+        if (line.words.count <= kept || line.kind == FSH_LINE_OTHER)
+            continue;
+        size_t length = strlen(line.text) - strlen(FSH_LAST(line.words).rest);
+        if (fsh_try_line(search, i,
+                         g_strchomp(fsh_arena_span(arena, line.text, line.text + length))))
+            i--;
+    }
+}
+
+/* Declares the symbols with the sizes that a `bind` gives them. */
+static bool try_folding_bind(FshSearch *search, int index)
+{
+    g_autoptr(FshArena) arena = fsh_arena_new();
+    g_auto(GStrv) words = g_strsplit_set(search->lines.items[index], " \t", 0);
+    FshTextList lines = fsh_lines_without(arena, search->lines, index, index + 1);
+    for (int i = 1; words[i]; i++) {
+        g_auto(GStrv) sides = g_strsplit(words[i], "=", 2);
+        if (g_strv_length(sides) == 2)
+            fsh_redeclare(arena, lines, sides[0], sides[1]);
+    }
+    return fsh_try_script(search, lines);
+}
+
+static void fold_binds(FshSearch *search)
+{
+    g_autoptr(FshArena) arena = fsh_arena_new();
+    for (int i = 0; i < search->lines.count; i++)
+        if (fsh_read_line(arena, search->lines.items[i]).kind == FSH_LINE_BIND &&
+            try_folding_bind(search, i))
+            i--;
+}
+
+/* Where a number changes: with its equals in every line, in the definition, or alone. */
+typedef enum { EVERYWHERE, IN_THE_DEFINITION, ALONE } Reach;
+
+typedef struct {
+    Reach reach;
+    int line;
+    int position; /* among the line's numbers */
+    int64_t value;
+} Number;
+
+static bool try_number(FshSearch *search, Number number, int64_t value)
+{
+    g_autoptr(FshArena) arena = fsh_arena_new();
+    FshTextList lines = FSH_COPY_LIST(arena, search->lines);
+    int changes = 0;
+    for (int i = 0; i < lines.count; i++) {
+        FshLine line = fsh_read_line(arena, lines.items[i]);
+        FshLineKind kind = line.kind;
+        if (kind == FSH_LINE_OTHER || (number.reach != EVERYWHERE && kind == FSH_LINE_SCHEDULE &&
+                                       !(number.reach == ALONE && i == number.line)))
+            continue;
+        for (int k = line.numbers.count - 1; k >= 0; k--) {
+            FshLineToken found = line.numbers.items[k];
+            if (found.value != number.value ||
+                (number.reach == ALONE && (i != number.line || k != number.position)))
+                continue;
+            lines.items[i] =
+                fsh_replace_token(arena, lines.items[i], found, fsh_integer_text(arena, value));
+            changes++;
+        }
+    }
+    return changes > (number.reach == ALONE ? 0 : 1) && fsh_try_script(search, lines);
+}
+
+/* Tries 2, then ever smaller steps down. A size of 1 would make a broadcast, so it comes last. */
+static void lower_number(FshSearch *search, Number number)
+{
+    if (number.value > 3 && try_number(search, number, 2))
+        number.value = 2;
+    for (int64_t step = number.value / 2; step > 0; step /= 2)
+        if (step < number.value && try_number(search, number, number.value - step))
+            number.value -= step;
+}
+
+static void lower_numbers(FshSearch *search, bool only_sizes)
+{
+    for (Reach reach = EVERYWHERE; reach <= ALONE; reach++) {
+        g_autoptr(FshArena) arena = fsh_arena_new();
+        GHashTable *tried = fsh_arena_table(arena, g_str_hash, g_str_equal);
+        for (int i = 0; i < search->lines.count; i++) {
+            FshLine line = fsh_read_line(arena, search->lines.items[i]);
+            bool has_sizes = line.kind == FSH_LINE_INPUT || line.kind == FSH_LINE_BIND;
+            FshLineTokenList numbers = line.numbers;
+            for (int k = 0; k < numbers.count; k++) {
+                int64_t value = numbers.items[k].value;
+                bool is_new = g_hash_table_add(tried, fsh_arena_printf(arena, "%" PRId64, value));
+                /* Small numbers elsewhere are mostly axes. */
+                bool is_worth_trying = has_sizes ? value > 1 : value > 4 && !only_sizes;
+                if (is_worth_trying && (is_new || reach == ALONE))
+                    lower_number(search, (Number){reach, i, k, value});
+            }
+        }
+    }
+}
+
+static bool is_plain_output(FshArena *arena, const char *line)
+{
+    return fsh_read_line(arena, line).kind == FSH_LINE_OUTPUT && !strchr(line, '=');
+}
+
+/* One line for each output, so that they can go one at a time. */
+static FshTextList split_outputs(FshArena *arena, FshTextList lines)
+{
+    FshTextList split = {0};
+    FSH_EACH (line, lines) {
+        FshLineTokenList names =
+            is_plain_output(arena, line) ? fsh_read_line(arena, line).names : (FshLineTokenList){0};
+        FSH_EACH (name, names)
+            FSH_PUSH(arena, split, fsh_arena_printf(arena, "output %s", name.text));
+        if (names.count == 0)
+            FSH_PUSH(arena, split, line);
+    }
+    return split;
+}
+
+static FshTextList join_outputs(FshArena *arena, FshTextList lines)
+{
+    FshTextList joined = {0};
+    FSH_EACH (line, lines) {
+        if (joined.count > 0 && is_plain_output(arena, FSH_LAST(joined)) &&
+            is_plain_output(arena, line))
+            FSH_LAST(joined) = fsh_arena_printf(arena, "%s%s", FSH_LAST(joined), strchr(line, ' '));
+        else
+            FSH_PUSH(arena, joined, line);
+    }
+    return joined;
+}
+
+FshTextList fsh_shrink(FshArena *arena, FshShrinker *shrinker, FshTextList lines)
+{
+    FshSearch search = {shrinker, arena, split_outputs(arena, lines), 0};
+    for (int round = 0, before = 0; round < 2 || before != search.successes; round++) {
+        before = search.successes;
+        drop_unused(&search);
+        fold_binds(&search);
+        fsh_lower_dropped_guards(&search);
+        /* Small sizes make every later trial cheap. */
+        lower_numbers(&search, round == 0);
+        try_on_stretches(&search, try_bypassing);
+        try_on_stretches(&search, try_deleting);
+        simplify_definitions(&search);
+        drop_options(&search);
+        if (round > 0 && before == search.successes)
+            fsh_shrink_schedule(&search);
+    }
+    return join_outputs(arena, search.lines);
+}

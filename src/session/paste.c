@@ -1,0 +1,80 @@
+/* Reads a paste on a scratch session, and then runs the statements that held there. */
+#include "session/paste.h"
+
+#include "import/import.h"
+#include "session/workbench.h"
+#include "view/import.h"
+
+bool fsh_is_paste(const char *text)
+{
+    return fsh_paste_kind(text) != FSH_PASTE_NONE;
+}
+
+static bool blame(FshSession *session, FshPasteRequest request, const FshImport *import,
+                  GError **error)
+{
+    g_autoptr(FshArena) arena = fsh_arena_new();
+    GError *cause = NULL;
+    fsh_set_error(&cause, import->problems.items[0].position, FSH_ERROR_DEFINITION, "%s",
+                  fsh_import_problems_text(arena, import, request.file));
+    fsh_session_blame(session, request.file, request.text, cause);
+    g_propagate_error(error, cause);
+    return false;
+}
+
+static bool is_empty(FshSession *session)
+{
+    const FshFusion *fusion = fsh_session_fusion(session);
+    return !fusion->tensors.count && !fusion->symbols.count;
+}
+
+static bool load(FshSession *session, const FshImport *import, const char *file, FshReply *reply,
+                 GError **error)
+{
+    const FshArch *arch = fsh_session_settings(session)->lowering.arch;
+    if (!is_empty(session)) {
+        if (!fsh_session_run(session, "reset", NULL, NULL, error))
+            return false;
+        fsh_note(reply, "the fusion that was here has made way; `undo` brings it back");
+    }
+    /* The fusion is the one for that GPU. */
+    g_autofree char *setting = g_strdup_printf("set arch %s", arch->name);
+    if (import->asks_device && arch != fsh_session_settings(session)->lowering.arch &&
+        !fsh_session_run(session, setting, NULL, NULL, error))
+        return false;
+    FSH_EACH (statement, import->statements) {
+        FshOrigin origin = {.file = file, .line = statement.line, .text = statement.text};
+        if (!fsh_run_drafted(session, statement, &origin, error))
+            return false;
+    }
+    fsh_show_import(reply, import, file, fsh_session_fusion(session));
+    return true;
+}
+
+bool fsh_import_paste(FshSession *session, FshPasteRequest request, FshReply *reply, GError **stop,
+                      GError **error)
+{
+    g_autoptr(FshSession) scratch = fsh_session_fork(session, 0, error);
+    if (!scratch)
+        return false;
+    g_autoptr(FshArena) arena = fsh_arena_new();
+    const FshImport *import = fsh_import(arena, request.text, request.choice,
+                                         fsh_workbench_on(scratch), fsh_paste_device(session));
+    if (!fsh_keep_going(fsh_session_progress(session), error))
+        return false;
+    if (!import->problems.count)
+        return load(session, import, request.file, reply, error);
+    if (!import->statements.count)
+        return blame(session, request, import, error);
+    if (!request.is_partial && !(stop && is_empty(session))) {
+        fsh_note(reply, "`import FILE partial` loads what comes before the error");
+        return blame(session, request, import, error);
+    }
+    if (!load(session, import, request.file, reply, error))
+        return false;
+    if (request.is_partial)
+        fsh_show_import_stop(reply, import, request.file);
+    else
+        blame(session, request, import, stop);
+    return true;
+}

@@ -1,8 +1,0 @@
-/* The session's way to the GPU. */
-#pragma once
-
-#include "cuda/gpu.h"
-#include "shell/session.h"
-
-/* Made on first use and kept, with its compiled kernels, until the session ends. Forks share it. */
-FshGpu *fsh_session_gpu(FshSession *session);
