@@ -32,8 +32,7 @@ include src/reference/sources.am
 include src/sim/sources.am
 include src/cuda/sources.am
 include src/lang/sources.am
-include src/import/sources.am
-include src/export/sources.am
+include src/nvfuser/sources.am
 include src/view/sources.am
 include src/eval/sources.am
 include src/steps/sources.am

@@ -6,6 +6,7 @@
 #include "session/dispatch.h"
 #include "session/help.h"
 #include "commands/settings.h"
+#include "eval/functions.h"
 
 /* Outside `code`, Markdown must not read the text as markup. */
 static void print_escaped(const char *text, size_t length)

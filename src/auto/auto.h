@@ -1,12 +1,12 @@
 /* Schedules any fusion, by writing ordinary statements. */
 #pragma once
 
-#include "auto/schedulers.h"
+#include "auto/schedulers/table.h"
 
 typedef struct {
     const FshArch *arch;
     const FshScheduler *wanted; /* or NULL */
-    FshCaution caution;
+    FshFallbackLevel fallback;
 } FshAutoOptions;
 
 /* The script's fusion has outputs and no schedule. After a failure it is half scheduled. */

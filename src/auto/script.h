@@ -2,6 +2,7 @@
  * After the first failure nothing more is run, and what would yield a pointer yields NULL. */
 #pragma once
 
+#include "auto/cut.h"
 #include "steps/step.h"
 
 typedef struct {
@@ -12,7 +13,7 @@ typedef struct {
 typedef struct {
     const char *scheduler;
     FSH_LIST(const char *) results; /* the names of the tensors that it writes */
-    FSH_LIST(const char *) cuts;    /* why it could not go on into the next */
+    FSH_LIST(FshCut) cuts;          /* why it could not go on into the next */
 } FshKernelSummary;
 
 typedef struct {

@@ -1,6 +1,7 @@
 /* The `auto` command: replaces the schedule by one that a scheduler writes, and checks it. */
 #include "auto/auto.h"
 #include "session/arguments.h"
+#include "session/dispatch.h"
 #include "session/mend.h"
 #include "session/state.h"
 #include "session/unschedule.h"
@@ -83,11 +84,12 @@ static bool choose_schedule(FshCall *call, FshAutoOptions options, FshScript *sc
 {
     FshHistory definition = call->session->journal.history;
     g_autoptr(GError) first = NULL;
-    for (options.caution = FSH_DARING; options.caution <= FSH_PIECEMEAL; options.caution++) {
+    for (options.fallback = FSH_NO_FALLBACK; options.fallback <= FSH_KERNEL_PER_OP;
+         options.fallback++) {
         g_autoptr(GError) cause = NULL;
         if (write_schedule(call, definition, &options, script, &cause) &&
             fsh_launchable_program(call->session, NULL, &cause) &&
-            (options.caution == FSH_PIECEMEAL || check_cost(call->session, &cause))) {
+            (options.fallback == FSH_KERNEL_PER_OP || check_cost(call->session, &cause))) {
             if (first)
                 fsh_note(call->reply, "auto fell back on more kernels, because of this: %s",
                          first->message);
@@ -98,7 +100,7 @@ static bool choose_schedule(FshCall *call, FshAutoOptions options, FshScript *sc
         if (!first)
             first = g_steal_pointer(&cause);
     }
-    options.caution = FSH_DARING;
+    options.fallback = FSH_NO_FALLBACK;
     fsh_note(call->reply, "no schedule that auto tried can run: %s", first->message);
     return write_schedule(call, definition, &options, script, error);
 }

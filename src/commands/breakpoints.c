@@ -1,7 +1,7 @@
 /* break, watch and delete. */
 #include <inttypes.h>
 
-#include "inspect/inspect.h"
+#include "inspect/inspect_tile.h"
 #include "running/pause.h"
 #include "session/arguments.h"
 #include "view/debug.h"
@@ -48,21 +48,21 @@ static bool add(FshCall *call, FshPause *pause, FshBreakpoint breakpoint, int in
         breakpoint.condition = (FshCondition){test_condition, test};
     }
     breakpoint.text = call->words[0].rest;
-    fsh_view_breakpoint(call->reply, &pause->narrator, fsh_debugger_add(debugger, breakpoint));
+    fsh_view_breakpoint(call->reply, &pause->source_map, fsh_debugger_add(debugger, breakpoint));
     return true;
 }
 
 static bool check_stored(FshCall *call, const FshPause *pause, const FshTensor *tensor,
                          GError **error)
 {
-    return fsh_check_stored(pause->narrator.program, tensor, call->words[0].position, error);
+    return fsh_check_stored(pause->source_map.program, tensor, call->words[0].position, error);
 }
 
 /* As in gdb, a line without a statement stands for the next that has one. */
 static bool read_line(FshCall *call, const FshPause *pause, FshBreakpoint *breakpoint,
                       GError **error)
 {
-    const FshListing *listing = pause->narrator.listing;
+    const FshListing *listing = pause->source_map.listing;
     int line;
     if (!fsh_line_argument(call, pause, 0, &line, error))
         return false;
@@ -120,13 +120,13 @@ static bool set_breakpoint(FshCall *call, GError **error)
         return true;
     }
     const char *word = call->words[0].text;
-    FshBreakpoint breakpoint = {.stmt = function_entry(pause->narrator.program, word)};
+    FshBreakpoint breakpoint = {.stmt = function_entry(pause->source_map.program, word)};
     if (g_ascii_isdigit(*word) || *word == '-') {
         if (!read_line(call, pause, &breakpoint, error))
             return false;
     } else if (!breakpoint.stmt) {
         if (!fsh_tensor_argument(call, 0, NULL))
-            return refuse_place(call, pause->narrator.program, error);
+            return refuse_place(call, pause->source_map.program, error);
         breakpoint.tensor = fsh_live_tensor_argument(call, 0, error);
         if (!breakpoint.tensor || !check_stored(call, pause, breakpoint.tensor, error))
             return false;

@@ -2,7 +2,6 @@
 #include <string.h>
 
 #include "inspect/condition.h"
-#include "session/arguments.h"
 #include "session/dispatch.h"
 #include "session/state.h"
 

@@ -16,6 +16,3 @@ bool fsh_pass_on_error(FshBuilder *builder, FshPosition position, GError **error
 /* Converts a binding to its symbol's dtype, unless that would change an integer's value. */
 bool fsh_convert_binding(const FshCall *call, const FshWord *name, FshDType dtype, FshValue *value,
                          GError **error);
-
-/* input.c */
-bool fsh_run_input(FshCall *call, GError **error);

@@ -4,7 +4,7 @@
 
 #include "commands/settings.h"
 #include "commands/usage.h"
-#include "eval/definition.h"
+#include "eval/functions.h"
 #include "inspect/condition.h"
 #include "lang/text.h"
 #include "session/dispatch.h"

@@ -1,7 +1,7 @@
 /* The commands that frame a fusion's definition: input, output, bind, assume and show. */
 #include <string.h>
 
-#include "commands/clauses.h"
+#include "commands/input.h"
 #include "eval/definition.h"
 #include "eval/evaluator.h"
 #include "running/assumptions.h"

@@ -1,7 +1,6 @@
 /* Commands that bring fusions from nvFuser and take them back. */
 #include "base/word.h"
 #include "commands/output_file.h"
-#include "session/command.h"
 #include "session/export.h"
 #include "session/paste.h"
 #include "session/user_files.h"

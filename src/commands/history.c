@@ -5,8 +5,10 @@
 #include "commands/output_file.h"
 #include "session/arguments.h"
 #include "session/saved.h"
+#include "session/script.h"
 #include "session/state.h"
 #include "session/user_files.h"
+#include "view/table.h"
 
 static void report_length(FshCall *call)
 {

@@ -1,9 +1,9 @@
-/* The `input` command: a type, its sizes and symbols, and its options. */
-#include "ir/input.h"
-#include "commands/clauses.h"
+#include "commands/input.h"
+
 #include "commands/input_options.h"
+#include "eval/arguments.h"
 #include "eval/definition.h"
-#include "eval/evaluator.h"
+#include "ir/input.h"
 #include "session/arguments.h"
 #include "view/definition.h"
 

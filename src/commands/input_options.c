@@ -2,9 +2,8 @@
 
 #include <math.h>
 
-#include "base/word.h"
 #include "commands/clauses.h"
-#include "eval/evaluator.h"
+#include "eval/arguments.h"
 #include "session/arguments.h"
 
 typedef struct {

@@ -1,10 +1,10 @@
 /* The commands that question lowering, and step through it. */
-#include "view/lowering/lowering.h"
 #include "commands/lowering.h"
+
 #include "commands/model_words.h"
-#include "commands/why.h"
 #include "session/arguments.h"
 #include "session/mend.h"
+#include "view/lowering/lowering.h"
 
 enum { USUAL_TABLE_ROWS = 16, MOST_TABLE_ROWS = 100000 };
 

@@ -2,6 +2,7 @@
 #include <string.h>
 
 #include "commands/model_words.h"
+#include "idmodel/parallel_types.h"
 #include "session/arguments.h"
 #include "view/model.h"
 

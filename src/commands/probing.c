@@ -1,11 +1,11 @@
 /* Looking into a simulated run: print, origin and profile. */
-#include "inspect/inspect.h"
+#include "inspect/inspect_tile.h"
 #include "inspect/quotation.h"
 #include "running/inputs.h"
 #include "running/pause.h"
 #include "running/run.h"
 #include "session/arguments.h"
-#include "view/debug.h"
+#include "view/grid.h"
 #include "view/origin.h"
 #include "view/profile.h"
 #include "view/run.h"
@@ -44,7 +44,7 @@ static bool read_subject(FshCall *call, const FshViewpoint *viewpoint, Subject *
 
 /* False on a mistake in the expression; what merely has no value gives `*absence`. */
 static bool inspect_cell(FshArena *arena, const FshInspector *inspector, const Subject *subject,
-                         FshCell *cell, const char **absence, GError **error)
+                         FshRecalled *cell, const char **absence, GError **error)
 {
     GError *cause = NULL;
     cell->is_known = subject->quoted
@@ -71,7 +71,7 @@ static bool print_across_threads(FshCall *call, FshInspector inspector, const Su
     if (!check_running(&inspector.viewpoint, error))
         return false;
     const FshCode *code = inspector.viewpoint.machine->block->code;
-    FshCell *cells = FSH_NEW_ARRAY(call->arena, FshCell, code->thread_count);
+    FshRecalled *cells = FSH_NEW_ARRAY(call->arena, FshRecalled, code->thread_count);
     inspector.debugger = NULL;
     for (int thread = 0; thread < code->thread_count; thread++) {
         const char *absence;
@@ -121,7 +121,7 @@ static bool print_places(FshCall *call, const FshInspector *inspector, const Fsh
         !fit_tile(node, &grid.tile, error))
         return false;
     int64_t count = grid.tile.stops[0] - grid.tile.starts[0];
-    FshCell *cells = FSH_NEW_ARRAY(call->arena, FshCell, count);
+    FshRecalled *cells = FSH_NEW_ARRAY(call->arena, FshRecalled, count);
     for (int64_t i = 0; i < count; i++)
         cells[i].is_known = !fsh_read_place(&inspector->viewpoint, buffer, grid.tile.starts[0] + i,
                                             &cells[i].value);
@@ -137,7 +137,7 @@ static bool print_tile(FshCall *call, const FshPause *pause, const FshInspector 
     FshTile *tile = &grid.tile;
     if (!fsh_inspect_tile(inspector, node, tile, error))
         return false;
-    bool is_global = fsh_whole_buffer(pause->narrator.program, tile->tensor);
+    bool is_global = fsh_whole_buffer(pause->source_map.program, tile->tensor);
     bool is_bare = node->kind == FSH_NODE_NAME && tile->rank > 0;
     grid.name = tile->tensor->name;
     int64_t shape[FSH_MAX_RANK];
@@ -147,7 +147,7 @@ static bool print_tile(FshCall *call, const FshPause *pause, const FshInspector 
                        ? "not stored by this block so far"
                        : "gone, since only global memory outlives a block; try `origin`";
     if (!is_global &&
-        !fsh_check_stored(pause->narrator.program, tile->tensor, node->position, error))
+        !fsh_check_stored(pause->source_map.program, tile->tensor, node->position, error))
         return false;
     if ((is_bare && !is_global && !fsh_narrow_to_stored(pause->debugger, tile, error)) ||
         !fit_tile(node, tile, error))
@@ -235,7 +235,7 @@ static bool print(FshCall *call, GError **error)
         return print_places(call, &inspector, node, buffer, error);
     if (node && !buffer && names_tensor(&inspector, node))
         return print_tile(call, pause, &inspector, node, error);
-    FshCell cell = {0};
+    FshRecalled cell = {0};
     const char *absence;
     if (!inspect_cell(call->arena, &inspector, &subject, &cell, &absence, error))
         return false;
@@ -275,8 +275,8 @@ static bool origin(FshCall *call, GError **error)
             error, position, FSH_ERROR_FAULT,
             "no thread writes %s: nothing needs it, or the kernel faults first",
             fsh_element_text(call->arena, tile.tensor->name, tile.rank, tile.starts));
-    FshNarrator narrator = fsh_narrator(call->arena, program);
-    fsh_view_origin(call->reply, &narrator, fsh_session_lowering(session, fsh_pass_count(), NULL),
+    FshSourceMap source_map = fsh_source_map(call->arena, program);
+    fsh_view_origin(call->reply, &source_map, fsh_session_lowering(session, fsh_pass_count(), NULL),
                     link);
     return true;
 }
@@ -294,8 +294,8 @@ static bool profile(FshCall *call, GError **error)
         memory ? fsh_profile(call->arena, program, memory, &options, error) : NULL;
     if (!counts)
         return false;
-    FshNarrator narrator = fsh_narrator(call->arena, program);
-    fsh_view_profile(call->reply, &narrator, counts, only);
+    FshSourceMap source_map = fsh_source_map(call->arena, program);
+    fsh_view_profile(call->reply, &source_map, counts, only);
     return true;
 }
 

@@ -1,19 +1,16 @@
 /* load, store and run. */
-#include "running/run.h"
-#include "view/run.h"
-
 #include <inttypes.h>
 
 #include "base/npy.h"
 #include "commands/output_file.h"
 #include "ir/constraint.h"
 #include "ir/input_values.h"
-#include "reference/random_inputs.h"
 #include "running/assumptions.h"
 #include "running/inputs.h"
+#include "running/run.h"
 #include "session/arguments.h"
 #include "session/array_file.h"
-#include "session/user_files.h"
+#include "view/run.h"
 
 static FshLoadedArray *read_as(FshCall *call, FshDType dtype, GError **error)
 {

@@ -10,6 +10,7 @@
 #include "search/trial.h"
 #include "session/arguments.h"
 #include "session/default_arch.h"
+#include "session/dispatch.h"
 #include "session/export.h"
 #include "session/saved.h"
 #include "session/state.h"

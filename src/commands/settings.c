@@ -1,11 +1,13 @@
 /* `set`: the settings, and the faults that can be planted on purpose. */
+#include "commands/settings.h"
+
 #include <inttypes.h>
 #include <string.h>
 
-#include "commands/settings.h"
 #include "session/arguments.h"
 #include "session/state.h"
 #include "session/unschedule.h"
+#include "view/table.h"
 
 enum { MOST_THREADS = 1024 };
 

@@ -19,7 +19,7 @@ static bool debug(FshCall *call, GError **error)
         fsh_end_pause(call->session);
         return false;
     }
-    fsh_view_stop(call->reply, &pause->narrator, pause->debugger, &(FshStop){0}, NULL);
+    fsh_view_stop(call->reply, &pause->source_map, pause->debugger, &(FshStop){0}, NULL);
     return true;
 }
 
@@ -28,15 +28,15 @@ static bool report_stop(FshCall *call, FshPause *pause, const FshStop *stop,
 {
     pause->next_listed = 0;
     if (stop->reason != FSH_STOP_FAULT) {
-        fsh_view_stop(call->reply, &pause->narrator, pause->debugger, stop, previous);
+        fsh_view_stop(call->reply, &pause->source_map, pause->debugger, stop, previous);
         return true;
     }
-    FshNarrator narrator = pause->narrator;
-    narrator.arena = call->arena;
+    FshSourceMap source_map = pause->source_map;
+    source_map.arena = call->arena;
     fsh_reply_set(call->reply, "stop", json_string("fault"));
-    fsh_reply_set(call->reply, "fault", fsh_fault_json(&narrator, &pause->debugger->fault));
+    fsh_reply_set(call->reply, "fault", fsh_fault_json(&source_map, &pause->debugger->fault));
     return fsh_fail(error, FSH_ERROR_FAULT, "%s",
-                    fsh_fault_text(&narrator, &pause->debugger->fault));
+                    fsh_fault_text(&source_map, &pause->debugger->fault));
 }
 
 static bool count_argument(FshCall *call, int64_t *count, GError **error)
@@ -113,7 +113,7 @@ static bool position_argument(FshCall *call, const FshKernel *kernel, FshParalle
 /* The one that runs, or ran last. */
 static const FshKernel *present_kernel(const FshPause *pause)
 {
-    const FshProgram *program = pause->narrator.program;
+    const FshProgram *program = pause->source_map.program;
     return program->kernels
         .items[MIN(pause->debugger->machine->cursor.kernel, program->kernels.count - 1)];
 }
@@ -126,7 +126,7 @@ static bool choose(FshCall *call, FshParallelType x, GError **error)
     FshDebugger *debugger = pause->debugger;
     FshStop stop = {0};
     int64_t number = 0;
-    if (call->count == 0 || pause->narrator.program->kernels.count == 0)
+    if (call->count == 0 || pause->source_map.program->kernels.count == 0)
         return report_stop(call, pause, &stop, NULL, error);
     if (!position_argument(call, present_kernel(pause), x, &number, error))
         return false;
@@ -151,7 +151,7 @@ static bool where(FshCall *call, GError **error)
 {
     FshPause *pause = fsh_session_pause(call->session, error);
     if (pause)
-        fsh_view_where(call->reply, &pause->narrator, pause->debugger);
+        fsh_view_where(call->reply, &pause->source_map, pause->debugger);
     return pause;
 }
 
@@ -161,7 +161,7 @@ static bool list(FshCall *call, GError **error)
     if (!pause)
         return false;
     const FshPoint *point = fsh_debugger_viewpoint(pause->debugger).point;
-    int total = pause->narrator.listing->lines.count;
+    int total = pause->source_map.listing->lines.count;
     int present = point ? point->stmt->position.line : 0;
     int given[2] = {present ? present : total};
     for (int i = 0; i < call->count; i++) {
@@ -172,7 +172,7 @@ static bool list(FshCall *call, GError **error)
     if (call->count == 0 && pause->next_listed > 0 && pause->next_listed <= total)
         first = pause->next_listed;
     int last = call->count == 2 ? MAX(first, given[1]) : MIN(total, first + LISTED_LINES - 1);
-    fsh_view_lines(call->reply, &pause->narrator, first, last, present);
+    fsh_view_lines(call->reply, &pause->source_map, first, last, present);
     pause->next_listed = last + 1;
     return true;
 }

@@ -1,6 +1,6 @@
-/* A command for each scheduling step that has a verb, and `why inline`. */
-#include "commands/why.h"
-#include "schedule/inlining.h"
+#include "commands/steps.h"
+
+#include "schedule/inline_text.h"
 #include "session/arguments.h"
 #include "steps/text.h"
 #include "view/schedule.h"

@@ -3,7 +3,9 @@
 
 #include <string.h>
 
+#include "commands/lowering.h"
 #include "commands/model_words.h"
+#include "commands/steps.h"
 #include "ir/notation.h"
 #include "search/repair.h"
 #include "session/arguments.h"

@@ -2,7 +2,3 @@
 #pragma once
 
 #include "session/command.h"
-
-bool fsh_why_inline(FshCall *call, GError **error);
-bool fsh_why_sync(FshCall *call, GError **error);
-bool fsh_why_predicate(FshCall *call, GError **error);

@@ -29,18 +29,3 @@ typedef struct {
 } FshSymbol;
 /* `symbols` ends with a NULL name. */
 bool fsh_child_look_up(FshChild *child, void *library, const FshSymbol *symbols, void *table);
-
-/* One for each kind of request. */
-bool fsh_child_open_compiler(FshChild *child);
-bool fsh_child_compile(FshChild *child);
-bool fsh_child_identify_device(FshChild *child);
-bool fsh_child_open_device(FshChild *child);
-bool fsh_child_load(FshChild *child);
-bool fsh_child_allocate_on_device(FshChild *child);
-bool fsh_child_free_on_device(FshChild *child);
-bool fsh_child_upload(FshChild *child);
-bool fsh_child_download(FshChild *child);
-bool fsh_child_prepare(FshChild *child);
-bool fsh_child_execute(FshChild *child);
-
-void fsh_child_close_device(FshChild *child);

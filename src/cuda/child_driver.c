@@ -1,4 +1,5 @@
-/* In the child: loads the driver, and keeps its context, module and memory. */
+#include "cuda/child_driver.h"
+
 #include <dlfcn.h>
 #include <stdio.h>
 #include <stdlib.h>

@@ -1,5 +1,5 @@
-/* In the child: launches kernels and times them. Everything goes on the default stream, and the
- * host waits only at the end, so that it stays ahead of the device. */
+#include "cuda/child_launch.h"
+
 #include <stdlib.h>
 
 #include "cuda/driver.h"
@@ -16,7 +16,7 @@ typedef struct {
 
 bool fsh_child_prepare(FshChild *child)
 {
-    const FshStep *step = (const FshStep *)child->payload;
+    const FshJobStep *step = (const FshJobStep *)child->payload;
     const char *name = (const char *)(step + 1);
     void *function = NULL;
     if (!FSH_DRIVER(child, cuModuleGetFunction, &function, child->driver->module, name))
@@ -37,19 +37,19 @@ bool fsh_child_prepare(FshChild *child)
                        function, threads, step->bytes));
 }
 
-static uint64_t *arguments_of(FshStep *step)
+static uint64_t *arguments_of(FshJobStep *step)
 {
     return (uint64_t *)(step + 1);
 }
 
 /* The step after `step`, the first if that is NULL, or NULL after the last. */
-static FshStep *next_step(const FshChild *child, FshStep *step)
+static FshJobStep *next_step(const FshChild *child, FshJobStep *step)
 {
     char *next = step ? (char *)(arguments_of(step) + step->argument_count) : child->payload;
-    return next < child->payload + child->request.payload_bytes ? (FshStep *)next : NULL;
+    return next < child->payload + child->request.payload_bytes ? (FshJobStep *)next : NULL;
 }
 
-static bool launch(FshChild *child, FshStep *step)
+static bool launch(FshChild *child, FshJobStep *step)
 {
     void **arguments = fsh_child_allocate(sizeof *arguments * step->argument_count);
     for (uint32_t i = 0; i < step->argument_count; i++)
@@ -58,7 +58,7 @@ static bool launch(FshChild *child, FshStep *step)
     const uint32_t *grid = step->grid;
     const uint32_t *block = step->block;
     bool is_launched =
-        step->kind == FSH_STEP_LAUNCH
+        step->kind == FSH_JOB_LAUNCH
             ? FSH_DRIVER(child, cuLaunchKernel, function, grid[0], grid[1], grid[2], block[0],
                          block[1], block[2], (unsigned)step->bytes, NULL, arguments, NULL)
             : FSH_DRIVER(child, cuLaunchCooperativeKernel, function, grid[0], grid[1], grid[2],
@@ -67,16 +67,16 @@ static bool launch(FshChild *child, FshStep *step)
     return is_launched;
 }
 
-static bool take_step(FshChild *child, FshStep *step, Timers *timers)
+static bool take_step(FshChild *child, FshJobStep *step, Timers *timers)
 {
     switch (step->kind) {
-    case FSH_STEP_FILL:
+    case FSH_JOB_FILL:
         return FSH_DRIVER(child, cuMemsetD8Async, step->target, (unsigned char)step->source,
                           step->bytes, NULL);
-    case FSH_STEP_COPY:
+    case FSH_JOB_COPY:
         return FSH_DRIVER(child, cuMemcpyDtoDAsync, step->target, step->source, step->bytes, NULL);
-    case FSH_STEP_START:
-    case FSH_STEP_STOP:
+    case FSH_JOB_START:
+    case FSH_JOB_STOP:
         return FSH_DRIVER(child, cuEventRecord, timers->events[timers->recorded++], NULL);
     default:
         return launch(child, step);
@@ -89,7 +89,7 @@ static bool execute(FshChild *child, Timers *timers, size_t timer_count)
         if (!FSH_DRIVER(child, cuEventCreate, &timers->events[timers->created], 0))
             return false;
     for (uint64_t turn = 0; turn < child->request.number; turn++)
-        for (FshStep *step = next_step(child, NULL); step; step = next_step(child, step))
+        for (FshJobStep *step = next_step(child, NULL); step; step = next_step(child, step))
             if (!take_step(child, step, timers))
                 return false;
     if (!fsh_driver_check(child, "cuCtxSynchronize", child->driver->cuCtxSynchronize()))
@@ -106,8 +106,8 @@ static bool execute(FshChild *child, Timers *timers, size_t timer_count)
 bool fsh_child_execute(FshChild *child)
 {
     size_t timer_count = 0;
-    for (FshStep *step = next_step(child, NULL); step; step = next_step(child, step))
-        timer_count += step->kind == FSH_STEP_STOP ? child->request.number : 0;
+    for (FshJobStep *step = next_step(child, NULL); step; step = next_step(child, step))
+        timer_count += step->kind == FSH_JOB_STOP ? child->request.number : 0;
     Timers timers = {.events = fsh_child_allocate(sizeof(void *) * 2 * timer_count)};
     bool is_done = execute(child, &timers, timer_count);
     for (size_t i = 0; i < timers.created; i++)

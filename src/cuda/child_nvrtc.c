@@ -1,6 +1,8 @@
-/* In the child: compiles with NVRTC. */
+#include "cuda/child_nvrtc.h"
+
 #include <stdio.h>
 
+#include "cuda/child_nvrtc_search.h"
 #include "cuda/nvrtc.h"
 
 static bool check(FshChild *child, const char *call, int result)

@@ -1,6 +1,8 @@
 /* In the child: chooses among the machine's copies of NVRTC. The newest may be too new for the
  * driver to load its code or may have dropped an old device, and an older one may not know a new
  * device. So each is ranked, and the first of the best rank is taken. */
+#include "cuda/child_nvrtc_search.h"
+
 #include <dlfcn.h>
 #include <glob.h>
 #include <limits.h>

@@ -1,7 +1,8 @@
 /* What lasts from one run to the next: the child, its device, and compiled code by source. */
+#include "cuda/gpu.h"
+
 #include <string.h>
 
-#include "cuda/job.h"
 #include "kernel/print.h"
 
 enum { MOST_CACHED = 64 };

@@ -3,6 +3,7 @@
 #pragma once
 
 #include "base/progress.h"
+#include "cuda/channel.h"
 #include "cuda/device.h"
 #include "kernel/memory.h"
 
@@ -23,6 +24,5 @@ bool fsh_gpu_is_usable(FshGpu *gpu);
 /* Needs NVRTC alone. The text lasts until the next call on `gpu`. */
 const char *fsh_gpu_ptx(FshGpu *gpu, const FshProgram *program, int capability, GError **error);
 
-/* Copies the inputs to the device, launches each kernel, and copies back every buffer that holds a
- * tensor and may have been written. A kernel's fault is FSH_ERROR_FAULT. */
-bool fsh_gpu_run(FshGpu *gpu, const FshProgram *program, FshGlobalMemory *memory, GError **error);
+/* In gpu.c: makes `program` the child's module, compiling it unless it has been before. */
+FshChannel *fsh_gpu_load(FshGpu *gpu, const FshProgram *program, GError **error);

@@ -14,7 +14,7 @@ static bool is_global(const FshBuffer *buffer)
     return buffer->memory == FSH_GLOBAL && buffer->role != FSH_BUFFER_PARAMETER;
 }
 
-void fsh_add_step(GByteArray *steps, FshStep step)
+void fsh_add_step(GByteArray *steps, FshJobStep step)
 {
     g_byte_array_append(steps, (const guint8 *)&step, sizeof step);
 }
@@ -22,15 +22,15 @@ void fsh_add_step(GByteArray *steps, FshStep step)
 static void add_fill(GByteArray *steps, uint64_t address, uint64_t bytes, int value)
 {
     if (bytes > 0)
-        fsh_add_step(steps,
-                     (FshStep){FSH_STEP_FILL, .target = address, .source = value, .bytes = bytes});
+        fsh_add_step(
+            steps, (FshJobStep){FSH_JOB_FILL, .target = address, .source = value, .bytes = bytes});
 }
 
-static FshStep launch_step(const FshKernel *kernel, uint64_t function)
+static FshJobStep launch_step(const FshKernel *kernel, uint64_t function)
 {
-    FshStep step = {kernel->is_cooperative ? FSH_STEP_LAUNCH_COOPERATIVE : FSH_STEP_LAUNCH,
-                    .argument_count = kernel->globals.count + kernel->arguments.count,
-                    .target = function, .bytes = kernel->shared_bytes};
+    FshJobStep step = {kernel->is_cooperative ? FSH_JOB_LAUNCH_COOPERATIVE : FSH_JOB_LAUNCH,
+                       .argument_count = kernel->globals.count + kernel->arguments.count,
+                       .target = function, .bytes = kernel->shared_bytes};
     for (int i = 0; i < 3; i++) {
         step.grid[i] = kernel->dims[FSH_BIDX + i];
         step.block[i] = kernel->dims[FSH_TIDX + i];

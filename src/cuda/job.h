@@ -25,11 +25,12 @@ bool fsh_job_end(FshJob *job, bool has_succeeded, GError **error);
 
 bool fsh_job_allocate(FshJob *job, uint64_t bytes, uint64_t *address, GError **error);
 
-void fsh_add_step(GByteArray *steps, FshStep step);
+void fsh_add_step(GByteArray *steps, FshJobStep step);
 /* Zeroes the counters of kernel number `index`, and launches it. */
 void fsh_add_launch(GByteArray *steps, const FshJob *job, int index);
 /* Returns the times between each START and STOP, as floats. */
 GBytes *fsh_job_execute(FshJob *job, const GByteArray *steps, int repetitions, GError **error);
 
-/* In gpu.c: makes `program` the child's module, compiling it unless it has been before. */
-FshChannel *fsh_gpu_load(FshGpu *gpu, const FshProgram *program, GError **error);
+/* Copies the inputs to the device, launches each kernel, and copies back every buffer that holds a
+ * tensor and may have been written. A kernel's fault is FSH_ERROR_FAULT. */
+bool fsh_gpu_run(FshGpu *gpu, const FshProgram *program, FshGlobalMemory *memory, GError **error);

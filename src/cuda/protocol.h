@@ -22,7 +22,7 @@ typedef enum {
     FSH_ASK_FREE,
     FSH_ASK_UPLOAD,
     FSH_ASK_DOWNLOAD, /* `number` bytes */
-    /* An FshStep, then a kernel's name. Answers with an FshKernelFacts, and the function as its
+    /* An FshJobStep, then a kernel's name. Answers with an FshKernelFacts, and the function as its
      * `number`. */
     FSH_ASK_PREPARE,
     /* Does the steps `number` times and waits. Answers with a float for each time that they reach a
@@ -55,13 +55,13 @@ typedef struct {
 } FshAnswer;
 
 typedef enum {
-    FSH_STEP_FILL, /* `bytes` from `target` on, with the byte `source` */
-    FSH_STEP_COPY,
-    FSH_STEP_LAUNCH, /* the function `target`, with `bytes` of shared memory */
-    FSH_STEP_LAUNCH_COOPERATIVE,
-    FSH_STEP_START,
-    FSH_STEP_STOP,
-} FshStepKind;
+    FSH_JOB_FILL, /* `bytes` from `target` on, with the byte `source` */
+    FSH_JOB_COPY,
+    FSH_JOB_LAUNCH, /* the function `target`, with `bytes` of shared memory */
+    FSH_JOB_LAUNCH_COOPERATIVE,
+    FSH_JOB_START,
+    FSH_JOB_STOP,
+} FshJobStepKind;
 
 /* Each of its arguments follows it, in 8 bytes. */
 typedef struct {
@@ -72,4 +72,4 @@ typedef struct {
     uint64_t bytes;
     uint32_t grid[3];
     uint32_t block[3];
-} FshStep;
+} FshJobStep;

@@ -58,14 +58,14 @@ static bool measure(FshJob *job, const GByteArray *steps, int runs, FshTimes *ti
     return true;
 }
 
-static bool time_program(FshJob *job, FshStep empty_cache, FshTiming *timing, GError **error)
+static bool time_program(FshJob *job, FshJobStep empty_cache, FshTiming *timing, GError **error)
 {
     g_autoptr(GByteArray) steps = g_byte_array_new();
     fsh_add_step(steps, empty_cache);
-    fsh_add_step(steps, (FshStep){.kind = FSH_STEP_START});
+    fsh_add_step(steps, (FshJobStep){.kind = FSH_JOB_START});
     for (int i = 0; i < job->program->kernels.count; i++)
         fsh_add_launch(steps, job, i);
-    fsh_add_step(steps, (FshStep){.kind = FSH_STEP_STOP});
+    fsh_add_step(steps, (FshJobStep){.kind = FSH_JOB_STOP});
 
     FshTimes first;
     if (!measure(job, steps, FIRST_RUNS, &first, error))
@@ -79,17 +79,17 @@ static bool time_program(FshJob *job, FshStep empty_cache, FshTiming *timing, GE
     return true;
 }
 
-static bool time_copy(FshJob *job, FshStep empty_cache, FshTiming *timing, GError **error)
+static bool time_copy(FshJob *job, FshJobStep empty_cache, FshTiming *timing, GError **error)
 {
-    FshStep copy = {FSH_STEP_COPY, .bytes = MAX(timing->bytes / 2, 1)};
+    FshJobStep copy = {FSH_JOB_COPY, .bytes = MAX(timing->bytes / 2, 1)};
     if (!fsh_job_allocate(job, copy.bytes, &copy.source, error) ||
         !fsh_job_allocate(job, copy.bytes, &copy.target, error))
         return false;
     g_autoptr(GByteArray) steps = g_byte_array_new();
     fsh_add_step(steps, empty_cache);
-    fsh_add_step(steps, (FshStep){.kind = FSH_STEP_START});
+    fsh_add_step(steps, (FshJobStep){.kind = FSH_JOB_START});
     fsh_add_step(steps, copy);
-    fsh_add_step(steps, (FshStep){.kind = FSH_STEP_STOP});
+    fsh_add_step(steps, (FshJobStep){.kind = FSH_JOB_STOP});
     return measure(job, steps, timing->runs, &timing->copy, error);
 }
 
@@ -98,8 +98,8 @@ static bool time_job(FshArena *arena, FshJob *job, FshTiming *timing, GError **e
     timing->device = *job->device;
     timing->kernels =
         fsh_arena_copy(arena, job->facts, sizeof *job->facts * job->program->kernels.count);
-    FshStep empty_cache = {FSH_STEP_FILL,
-                           .bytes = MAX(L2_FILLS * (int64_t)job->device->l2_bytes, 1)};
+    FshJobStep empty_cache = {FSH_JOB_FILL,
+                              .bytes = MAX(L2_FILLS * (int64_t)job->device->l2_bytes, 1)};
     return fsh_job_allocate(job, empty_cache.bytes, &empty_cache.target, error) &&
            time_program(job, empty_cache, timing, error) &&
            time_copy(job, empty_cache, timing, error);

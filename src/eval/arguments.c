@@ -1,7 +1,9 @@
-/* Matches a call's arguments to a function's parameters, and evaluates each as its kind. */
+#include "eval/arguments.h"
+
 #include "base/limits.h"
 #include "base/word.h"
-#include "eval/evaluator.h"
+#include "eval/expression.h"
+#include "eval/functions.h"
 
 static const char *const expectations[] = {
     [FSH_TAKES_VALUE] = "a tensor or a scalar",

@@ -1,5 +1,4 @@
-/* The functions that definitions call: a row each, and the glue from its arguments to the core. */
-#include "eval/evaluator.h"
+#include "eval/builtins.h"
 
 #include "schedule/cache.h"
 #include "schedule/recompute.h"

@@ -4,8 +4,8 @@
 #include <string.h>
 
 #include "base/limits.h"
-#include "base/phrase.h"
-#include "eval/evaluator.h"
+#include "eval/arguments.h"
+#include "eval/expression.h"
 #include "lang/text.h"
 
 /* Whatever reads a scalar recurses through it. */

@@ -28,6 +28,3 @@ typedef struct {
     const char *example; /* a whole script, which the tests run */
 } FshFunctionHelp;
 typedef FSH_LIST(FshFunctionHelp) FshFunctionHelpList;
-
-/* Every function that an expression may call, for help and completion. */
-FshFunctionHelpList fsh_list_functions(FshArena *arena);

@@ -68,22 +68,6 @@ struct FshBuiltin {
     bool takes_scalars; /* with only those, or as size() does, it defines no tensor */
 };
 
-/* define_table.c. The last row has no name. */
-extern const FshBuiltin fsh_builtins[];
-
-/* define_functions.c. These know the element-wise operators too. */
-bool fsh_find_builtin(const char *name, FshBuiltin *function);
-const char *fsh_builtin_signature(FshArena *arena, const FshBuiltin *function);
-
-/* define_arguments.c. `subject` names the argument in messages. */
-bool fsh_evaluate_argument(FshEvaluator *evaluator, const FshNode *node, FshParameterKind kind,
-                           const char *subject, FshArgument *argument);
-bool fsh_evaluate_arguments(FshEvaluator *evaluator, const FshNode *node, FshInvocation *call);
-
-/* define_expression.c. Both members of the operand are NULL after an error. */
-FshOperand fsh_evaluate(FshEvaluator *evaluator, const FshNode *node);
-bool fsh_evaluate_call(FshEvaluator *evaluator, const FshNode *node, FshInvocation *call);
-
 /* Gives the error, if there is one, the node's position unless it has one. True if there is none.
  */
 static inline bool fsh_succeeded_at(FshEvaluator *evaluator, FshPosition position)

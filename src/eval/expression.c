@@ -1,8 +1,9 @@
-/* Evaluates the nodes of an expression, left to right, into tensors and scalars. */
+#include "eval/expression.h"
+
 #include <string.h>
 
-#include "eval/definition.h"
-#include "eval/evaluator.h"
+#include "eval/arguments.h"
+#include "eval/functions.h"
 #include "eval/names.h"
 
 static const struct {

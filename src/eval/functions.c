@@ -1,9 +1,9 @@
-/* Finds and lists functions: the element-wise operators, and the rows of the function table. */
+#include "eval/functions.h"
+
 #include <string.h>
 
 #include "base/word.h"
-#include "eval/definition.h"
-#include "eval/evaluator.h"
+#include "eval/builtins.h"
 
 static FshTensor *call_operator(FshBuilder *builder, const FshArgument *arguments,
                                 FshInvocation *call)

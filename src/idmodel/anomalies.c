@@ -1,6 +1,7 @@
 #include "idmodel/anomalies.h"
 
 #include "idmodel/graph.h"
+#include "idmodel/proof_text.h"
 #include "idmodel/traversal.h"
 #include "ir/notation.h"
 

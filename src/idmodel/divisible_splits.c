@@ -14,7 +14,7 @@
  * every binding. As in nvFuser, each rule runs once, over the groups as they were before it. */
 #include "idmodel/divisible_splits.h"
 
-#include "idmodel/graph.h"
+#include "idmodel/unite.h"
 
 /* An extent shares its parts, so as a tree it can be exponentially long. */
 enum { MOST_OPERATIONS_SEARCHED = 64 };

@@ -2,10 +2,10 @@
 
 #include "idmodel/model.h"
 #include "idmodel/nearness.h"
-#include "idmodel/separation.h"
+#include "idmodel/proof_text.h"
 #include "ir/notation.h"
 #include "schedule/axis_map.h"
-#include "schedule/inlining.h"
+#include "schedule/inline_text.h"
 
 typedef struct {
     FshArena *arena;
@@ -266,15 +266,15 @@ const char *fsh_separation_kind_name(FshSeparationKind kind)
 }
 
 /* "A is mapped to X, and B is mapped to Y; ", for those that differ. */
-static const char *stand_ins_text(FshArena *arena, FshAxis *const *axes, const char *relation,
-                                  FshAxis *const *stand_ins)
+static const char *iel_promotions_text(FshArena *arena, FshAxis *const *axes, const char *relation,
+                                       FshAxis *const *iel_promotions)
 {
     FshTextList clauses = {0};
     for (int side = 0; side < 2; side++)
-        if (axes[side] != stand_ins[side])
+        if (axes[side] != iel_promotions[side])
             FSH_PUSH(arena, clauses,
                      fsh_arena_printf(arena, "%s %s %s", fsh_axis_mention(arena, axes[side]),
-                                      relation, fsh_axis_mention(arena, stand_ins[side])));
+                                      relation, fsh_axis_mention(arena, iel_promotions[side])));
     return clauses.count ? fsh_arena_printf(arena, "%s; ", fsh_join(arena, clauses, ", and ")) : "";
 }
 
@@ -285,9 +285,9 @@ const char *fsh_separation_text(FshArena *arena, const FshIdModel *model,
                      fsh_axis_mention(arena, separation->partners[1])};
     return fsh_arena_printf(
         arena, "%s%s%s%s",
-        stand_ins_text(arena, separation->asked, "is in the loop of", separation->subjects),
+        iel_promotions_text(arena, separation->asked, "is in the loop of", separation->subjects),
         separation->is_upstream ? "they are made from axes that are not mapped either: " : "",
-        stand_ins_text(arena, separation->axes, "is mapped to", separation->partners),
+        iel_promotions_text(arena, separation->axes, "is mapped to", separation->partners),
         separations[separation->kind].text(&words));
 }
 

@@ -1,5 +1,4 @@
-/* Unified extents: exactly mapped axes are equally long, so one expression serves for them all. */
-#include "idmodel/model.h"
+#include "idmodel/extents.h"
 
 typedef struct {
     const FshScalar *parent;  /* in the union-find of equal extents, or NULL at a root */

@@ -3,6 +3,8 @@
 
 #include <string.h>
 
+#include "idmodel/signature.h"
+
 static void free_graph(void *data)
 {
     FshValGraph *graph = data;
@@ -181,7 +183,7 @@ void fsh_graph_add_transform(FshValGraph *graph, FshTransform *transform)
 void fsh_slot_append(FshValGraph *graph, int slot, FshGroup owner)
 {
     FshEnds *list = &graph->axes[owner].lists[fsh_slot_side(slot)];
-    FshListSlot *entry = fsh_slot(graph, slot);
+    FshListSlot *entry = fsh_graph_slot(graph, slot);
     entry->owner = owner;
     entry->next = FSH_NONE;
     entry->previous = list->last;
@@ -189,8 +191,8 @@ void fsh_slot_append(FshValGraph *graph, int slot, FshGroup owner)
         entry->order = 0;
         list->first = slot;
     } else {
-        entry->order = fsh_slot(graph, list->last)->order + 1;
-        fsh_slot(graph, list->last)->next = slot;
+        entry->order = fsh_graph_slot(graph, list->last)->order + 1;
+        fsh_graph_slot(graph, list->last)->next = slot;
     }
     list->last = slot;
 }
@@ -202,34 +204,34 @@ void fsh_slot_prepend(FshValGraph *graph, int slot, FshGroup owner)
         fsh_slot_append(graph, slot, owner);
         return;
     }
-    FshListSlot *entry = fsh_slot(graph, slot);
+    FshListSlot *entry = fsh_graph_slot(graph, slot);
     entry->owner = owner;
     entry->next = list->first;
     entry->previous = FSH_NONE;
-    entry->order = fsh_slot(graph, list->first)->order - 1;
-    fsh_slot(graph, list->first)->previous = slot;
+    entry->order = fsh_graph_slot(graph, list->first)->order - 1;
+    fsh_graph_slot(graph, list->first)->previous = slot;
     list->first = slot;
 }
 
 void fsh_slot_unlink(FshValGraph *graph, int slot)
 {
-    const FshListSlot *entry = fsh_slot(graph, slot);
+    const FshListSlot *entry = fsh_graph_slot(graph, slot);
     FshEnds *list = &graph->axes[entry->owner].lists[fsh_slot_side(slot)];
     if (entry->previous == FSH_NONE)
         list->first = entry->next;
     else
-        fsh_slot(graph, entry->previous)->next = entry->next;
+        fsh_graph_slot(graph, entry->previous)->next = entry->next;
     if (entry->next == FSH_NONE)
         list->last = entry->previous;
     else
-        fsh_slot(graph, entry->next)->previous = entry->previous;
+        fsh_graph_slot(graph, entry->next)->previous = entry->previous;
 }
 
 int fsh_find_entry(const FshValGraph *graph, FshTransformGroup group, FshGroup owner, FshSide side)
 {
     int slot = graph->transforms[group].first_entry;
     while (slot != FSH_NONE &&
-           (fsh_slot(graph, slot)->owner != owner || fsh_slot_side(slot) != side))
-        slot = fsh_slot(graph, slot)->next_entry;
+           (fsh_graph_slot(graph, slot)->owner != owner || fsh_slot_side(slot) != side))
+        slot = fsh_graph_slot(graph, slot)->next_entry;
     return slot;
 }

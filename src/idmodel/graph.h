@@ -114,25 +114,6 @@ FshValGraph *fsh_graph_singletons(FshArena *arena, const FshValGraph *graph, boo
 void fsh_graph_add_axis(FshValGraph *graph, FshAxis *axis);
 /* The graph must hold its inputs and outputs. It is compared with nothing. */
 void fsh_graph_add_transform(FshValGraph *graph, FshTransform *transform);
-/* Adds a transform with its outputs, and compares it with the other uses of its inputs. */
-void fsh_graph_add_replay(FshValGraph *graph, FshTransform *transform);
-
-/* Maps the two axes of `link`, and whatever follows from that. */
-void fsh_graph_map(FshValGraph *graph, FshLink link);
-/* The same for the ids of two axes that are not yet mapped, in a graph that gives no proofs. */
-void fsh_graph_join(FshValGraph *graph, int a, int b);
-
-/* Signature tables. A graph that does not propagate has one, keyed by both ends of a transform. */
-FshOutline fsh_outline_of(const FshTransform *transform);
-void fsh_signature_insert(FshValGraph *graph, FshTransformGroup group, FshSide table);
-void fsh_signature_remove(FshValGraph *graph, FshTransformGroup group, FshSide table);
-/* The other groups with the hash of `group`, one by one. It starts from FSH_NONE and ends with it.
- */
-FshTransformGroup fsh_next_lookalike(const FshValGraph *graph, FshTransformGroup group,
-                                     FshTransformGroup previous, FshSide table);
-/* Alike, and mapped position by position at the end, or the ends, that key this table. */
-bool fsh_signatures_match(const FshValGraph *graph, const FshOutline *a, const FshOutline *b,
-                          FshSide side);
 
 /* Lists of uses and definitions. */
 void fsh_slot_append(FshValGraph *graph, int slot, FshGroup owner);
@@ -156,7 +137,7 @@ static inline FshGroup fsh_group_at(const FshValGraph *graph, int id)
     return graph->axis_sets[id].group;
 }
 
-static inline FshListSlot *fsh_slot(const FshValGraph *graph, int slot)
+static inline FshListSlot *fsh_graph_slot(const FshValGraph *graph, int slot)
 {
     return &graph->transforms[slot / FSH_SLOTS].slots[slot % FSH_SLOTS];
 }
@@ -216,4 +197,4 @@ static inline bool fsh_is_broadcast(const FshAxis *axis)
 
 #define FSH_EACH_SLOT(slot, graph, group, side)                                                    \
     for (int slot = (graph)->axes[group].lists[side].first; (slot) != FSH_NONE;                    \
-         (slot) = fsh_slot(graph, slot)->next)
+         (slot) = fsh_graph_slot(graph, slot)->next)

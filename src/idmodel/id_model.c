@@ -10,10 +10,16 @@
  * mapped through an input or a cut. No loop is shared across those, so nothing is lost. Either way
  * there is one loop graph and one promotion for each loop, which every command and lowering read.
  */
+#include "idmodel/id_model.h"
+
 #include <string.h>
 
 #include "idmodel/anomalies.h"
-#include "idmodel/model.h"
+#include "idmodel/extents.h"
+#include "idmodel/loop_graph.h"
+#include "idmodel/mappings.h"
+#include "idmodel/parallel_types.h"
+#include "idmodel/unite.h"
 #include "schedule/axis_map.h"
 
 static int oldest_input(const FshTransform *transform)

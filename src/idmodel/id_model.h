@@ -33,18 +33,8 @@ FshTensorList fsh_id_model_tensors(const FshIdModel *model);
 /* Above every axis id in the model, those that promotion made included. */
 int fsh_id_model_axis_count(const FshIdModel *model);
 
-/* The axis whose extent the real loop of `axis` has, or NULL if its loop group has none. */
-FshAxis *fsh_promotion(const FshIdModel *model, const FshAxis *axis);
-
-/* The parallel type of `axis` once types have spread through the loop groups. */
-FshParallelType fsh_spread_parallel_type(const FshIdModel *model, const FshAxis *axis);
-/* Fails if a loop group holds two parallel types. */
-bool fsh_check_parallel_types(const FshIdModel *model, GError **error);
-/* The sentence of that failure, for two axes of one loop. */
-const char *fsh_parallel_conflict_text(FshArena *arena, const FshAxis *a, const FshAxis *b);
-
-/* `extent` with every part that exact mapping ties to a constant, a symbol or a simpler expression
- * replaced by that one representative, and constants folded. */
-const FshScalar *fsh_unified_extent(const FshIdModel *model, const FshScalar *extent);
-
 const char *fsh_mode_name(FshMode mode); /* "almost_exact" */
+
+/* Repeats `transform` on `inputs`, in every graph. */
+FshTransform *fsh_model_replay(FshIdModel *model, const FshTransform *transform,
+                               FshAxis *const *inputs);

@@ -1,6 +1,7 @@
-/* The loop graph: which axes share a loop because one tensor is inlined into another. */
+#include "idmodel/loop_graph.h"
+
 #include "idmodel/marks.h"
-#include "idmodel/model.h"
+#include "idmodel/unite.h"
 #include "schedule/axis_map.h"
 
 typedef struct {

@@ -1,8 +1,7 @@
-/* Finds the way from one axis to another, through producers and consumers, that needs the fewest
- * tensors inlined further. */
+#include "idmodel/loop_separation.h"
+
+#include "idmodel/loop_graph.h"
 #include "idmodel/marks.h"
-#include "idmodel/model.h"
-#include "idmodel/separation.h"
 
 /* Each search admits more than the one before, so the least hopeless way is found first. */
 typedef enum { PLAIN_STEPS, REDUCTIONS_TOO, UNSHARED_TOO, ANY_STEP } Leniency;

@@ -1,6 +1,7 @@
-/* What the exact, almost-exact, broadcast and permissive graphs each map. */
+#include "idmodel/mappings.h"
+
 #include "idmodel/divisible_splits.h"
-#include "idmodel/model.h"
+#include "idmodel/unite.h"
 #include "schedule/axis_map.h"
 #include "schedule/forwarding.h"
 

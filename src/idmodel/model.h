@@ -29,27 +29,6 @@ struct FshIdModel {
     FshExtents *extents;
 };
 
-/* Each extends the graph that it is given, which holds the tensors of `ops`. With `within_kernels`,
- * nothing is mapped to an input or to a tensor of another kernel. */
-void fsh_map_exact(FshValGraph *graph, FshOpList ops, bool within_kernels);
-void fsh_map_trivial_transforms(FshValGraph *graph);
-void fsh_map_broadcasts(FshValGraph *graph, FshOpList ops, bool within_kernels);
-void fsh_map_forwards(FshValGraph *graph, FshOpList ops);
-
-/* The first `position` loop axes and, if the loops descend from the logical domain, what they
- * derive from back to it. */
-FshAxisList fsh_inlined_axes(FshArena *arena, const FshTensor *tensor, int position);
-
-/* Fills the loop graph, and the three fields that promotion starts from. */
-void fsh_map_loops(FshIdModel *model, const FshValGraph *permissive);
-void fsh_promote_loops(FshIdModel *model);
-void fsh_spread_parallel_types(FshIdModel *model);
-void fsh_unify_extents(FshIdModel *model);
-
-/* Repeats `transform` on `inputs`, in every graph. */
-FshTransform *fsh_model_replay(FshIdModel *model, const FshTransform *transform,
-                               FshAxis *const *inputs);
-
 /* Whether `producer` is computed by the same kernel as `op`. */
 static inline bool fsh_shares_kernel(const FshTensor *producer, const FshOp *op)
 {

@@ -1,6 +1,7 @@
 #include "idmodel/parallel_dims.h"
 
-#include "idmodel/model.h"
+#include "idmodel/extents.h"
+#include "idmodel/parallel_types.h"
 
 /* Extents deeper than this are compared as they are written. */
 enum { DEEPEST_NORMAL_FORM = 8 };

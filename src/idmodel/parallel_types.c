@@ -1,5 +1,5 @@
-/* Spreads each parallel type over its loop group, and says what indexes each loop. */
-#include "idmodel/model.h"
+#include "idmodel/parallel_types.h"
+
 #include "ir/notation.h"
 
 static FshParallelType common_type(FshIdModel *model, FshGroup group)

@@ -5,25 +5,26 @@
 #include "ir/pairwise.h"
 
 typedef enum {
-    FSH_PROMOTION_RESOLVED,  /* the broadcast `axis` is resolved by `stand_in`, in its own loop */
+    FSH_PROMOTION_RESOLVED,  /* the broadcast `axis` is resolved by `iel_promotion`, in its own loop
+                              */
     FSH_PROMOTION_AMBIGUOUS, /* by two axes that are not mapped, so it takes neither */
     FSH_PROMOTION_REUSED,    /* a transform of the same loops already takes the promoted inputs */
     FSH_PROMOTION_REPLAYED,  /* the definition of `axis` was repeated on the promoted inputs */
 } FshPromotionEventKind;
 
-/* Steps 1, 2 and 4 give an axis a stand-in, with the members that it is exactly mapped to. */
+/* Steps 1, 2 and 4 give an axis an IEL promotion, with the members that it is exactly mapped to. */
 typedef struct {
     int step;
     FshPromotionEventKind kind;
     FshAxis *axis;
-    FshAxis *stand_in;
+    FshAxis *iel_promotion;
     FshAxisPairList resolutions; /* in step 1, where operations really stretch such a member */
 } FshPromotionEvent;
 
 /* What an axis covers is a list of the sources and split halves that it is made of. */
 typedef struct {
     FshAxis *terminal; /* the member that offers it */
-    FshAxis *axis;     /* that member or its stand-in */
+    FshAxis *axis;     /* that member or its IEL promotion */
     FshAxisList covers;
     FshAxis *misses; /* the first thing needed that it does not cover, or NULL */
 } FshCandidate;
@@ -56,3 +57,8 @@ const FshPromotionRecord *fsh_promotion_record(const FshIdModel *model, const Fs
 
 /* The choice that stands. */
 const FshChoice *fsh_final_choice(const FshPromotionRecord *record);
+
+/* The axis whose extent the real loop of `axis` has, or NULL if its loop group has none. */
+FshAxis *fsh_promotion(const FshIdModel *model, const FshAxis *axis);
+
+void fsh_promote_loops(FshIdModel *model);

@@ -1,4 +1,6 @@
 /* Chains are shortest paths over the recorded links. */
+#include "idmodel/proof.h"
+
 #include "idmodel/graph.h"
 #include "idmodel/marks.h"
 

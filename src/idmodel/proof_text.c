@@ -1,8 +1,8 @@
-/* Links in words. */
+#include "idmodel/proof_text.h"
+
 #include <string.h>
 
-#include "idmodel/proof.h"
-#include "ir/notation.h"
+#include "ir/op_text.h"
 
 const char *fsh_link_kind_name(FshLinkKind kind)
 {

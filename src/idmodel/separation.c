@@ -11,6 +11,7 @@
 #include "idmodel/separation.h"
 
 #include "idmodel/lineage.h"
+#include "idmodel/loop_separation.h"
 #include "idmodel/model.h"
 #include "idmodel/nearness.h"
 #include "idmodel/traversal.h"

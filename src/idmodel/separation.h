@@ -53,11 +53,3 @@ typedef struct {
 /* The two must not be mapped in `mode`. */
 FshSeparation fsh_separation(FshArena *arena, const FshIdModel *model, FshMode mode, FshAxis *a,
                              FshAxis *b);
-
-/* For fsh_separation: two axes that the permissive graph maps and the loop graph does not. */
-FshSeparation fsh_loop_separation(FshArena *arena, const FshIdModel *model, FshAxis *a, FshAxis *b);
-
-const char *fsh_separation_kind_name(FshSeparationKind kind); /* "not_inlined" */
-/* One sentence without a full stop. */
-const char *fsh_separation_text(FshArena *arena, const FshIdModel *model,
-                                const FshSeparation *separation);

@@ -1,5 +1,4 @@
-/* The tables in which alike transforms with mapped ends meet. */
-#include "idmodel/graph.h"
+#include "idmodel/signature.h"
 
 static uint32_t mix(uint32_t hash, int value)
 {

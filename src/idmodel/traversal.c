@@ -48,7 +48,7 @@ static void follow_next_use(Tarjan *search)
         fsh_outline_end(&graph->outlines[frame->slot / FSH_SLOTS], FSH_DEFINITIONS);
     FshGroup next = fsh_group_at(graph, outputs[frame->output]);
     if (++frame->output == FSH_END_SLOTS || outputs[frame->output] == FSH_NONE)
-        *frame = (Frame){frame->group, fsh_slot(graph, frame->slot)->next, 0};
+        *frame = (Frame){frame->group, fsh_graph_slot(graph, frame->slot)->next, 0};
 
     if (!search->index[next])
         enter(search, next);

@@ -2,7 +2,9 @@
  *
  * nvFuser recurses. A stack of tasks visits the same pairs in the same order, which matters
  * wherever a veto or the backward test of a merge depends on what was mapped first. */
-#include "idmodel/graph.h"
+#include "idmodel/unite.h"
+
+#include "idmodel/signature.h"
 
 /* A union: `sides[0]` is listed first, and `small` takes the name of `large`. */
 typedef struct {
@@ -50,7 +52,7 @@ static void unite_transforms(FshValGraph *graph, int a, int b)
     node->age = graph->clock++;
     for (int i = 0; i < 2; i++) {
         for (int slot = entries[i], next; slot != FSH_NONE; slot = next) {
-            FshListSlot *entry = fsh_slot(graph, slot);
+            FshListSlot *entry = fsh_graph_slot(graph, slot);
             next = entry->next_entry;
             fsh_slot_unlink(graph, slot);
             if (fsh_find_entry(graph, plan.large, entry->owner, fsh_slot_side(slot)) != FSH_NONE)
@@ -171,9 +173,9 @@ static void find_pairs(FshValGraph *graph, int slot, FshGroup other, bool comes_
             continue;
         FshSlotPair pair = {.comparison = {.side = side, .position = FSH_NONE}};
         pair.comparison.transforms[!comes_first] = fsh_first_transform_id(graph, group);
-        pair.orders[!comes_first] = fsh_slot(graph, slot)->order;
+        pair.orders[!comes_first] = fsh_graph_slot(graph, slot)->order;
         pair.comparison.transforms[comes_first] = fsh_first_transform_id(graph, match);
-        pair.orders[comes_first] = fsh_slot(graph, entry)->order;
+        pair.orders[comes_first] = fsh_graph_slot(graph, entry)->order;
         g_array_append_val(graph->pairs, pair);
     }
 }
@@ -202,8 +204,8 @@ static void forget_entry(FshValGraph *graph, int slot)
 {
     int *place = &graph->transforms[fsh_slot_group(graph, slot)].first_entry;
     while (*place != slot)
-        place = &fsh_slot(graph, *place)->next_entry;
-    *place = fsh_slot(graph, slot)->next_entry;
+        place = &fsh_graph_slot(graph, *place)->next_entry;
+    *place = fsh_graph_slot(graph, slot)->next_entry;
 }
 
 /* A transform group that is in both lists keeps its place in the first. */

@@ -1,5 +1,7 @@
 /* Questions about a finished ValGraph. */
-#include "idmodel/graph.h"
+#include "idmodel/val_graph.h"
+
+#include "idmodel/unite.h"
 
 FshGroup fsh_group_of(const FshValGraph *graph, const FshAxis *axis)
 {

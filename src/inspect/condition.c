@@ -1,6 +1,7 @@
 #include "inspect/condition.h"
 
 #include "eval/definition.h"
+#include "idmodel/promotion.h"
 #include "ir/notation.h"
 #include "session/arguments.h"
 

@@ -2,6 +2,7 @@
 
 #include <inttypes.h>
 
+#include "inspect/inspect_tile.h"
 #include "session/arguments.h"
 
 static const struct {
@@ -172,7 +173,7 @@ static bool inspect_element(const FshInspector *inspector, const FshNode *node, 
                            "here %s can only be read as the CUDA reads it: %s.buffer[INDEX]",
                            tile.tensor->name, tile.tensor->name);
     g_autoptr(FshArena) arena = fsh_arena_new();
-    const FshCell *cell = fsh_recall_tile(arena, inspector->debugger, &tile, error);
+    const FshRecalled *cell = fsh_recall_tile(arena, inspector->debugger, &tile, error);
     if (!cell)
         return false;
     *value = cell->value;

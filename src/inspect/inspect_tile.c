@@ -1,7 +1,7 @@
-/* Reads subscripts: of a tensor in its coordinates, or of a buffer as the CUDA writes them. */
+#include "inspect/inspect_tile.h"
+
 #include <inttypes.h>
 
-#include "inspect/inspect.h"
 #include "inspect/quotation.h"
 #include "session/arguments.h"
 

@@ -1,6 +1,6 @@
 #include "inspect/quotation.h"
 
-#include "kernel/print.h"
+#include "kernel/print_expr.h"
 #include "kernel/walk.h"
 
 /* Without what depends on where an expression stands: spaces, the casts of threadIdx.x and its kin,

@@ -1,5 +1,4 @@
-/* Adds, removes and expands broadcast axes. */
-#include "ir/builder.h"
+#include "ir/broadcast.h"
 
 static int count_flags(const bool *flags, int count)
 {

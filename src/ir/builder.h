@@ -52,21 +52,8 @@ FshTensor *fsh_emit_unary_op(FshBuilder *builder, FshOp model, FshTensor *input,
 /* Whether a statement made now may read `tensor`, given how it has been scheduled. */
 bool fsh_check_readable(FshBuilder *builder, const FshTensor *tensor);
 
-/* The dtype that these operands meet in, as in PyTorch. */
-FshDType fsh_common_dtype(const FshOperand *operands, int count);
 /* f64 stays, and everything else becomes f32. */
 static inline FshDType fsh_working_dtype(FshDType dtype)
 {
     return dtype == FSH_F64 ? FSH_F64 : FSH_F32;
 }
-
-/* Removes the flagged axes, which must be broadcasts. */
-FshTensor *fsh_remove_axes(FshBuilder *builder, FshTensor *tensor, const bool *flags);
-/* The flags of a reduction's `dims`, of which there must be some unless the rank is 0. */
-bool *fsh_mark_reduced(FshBuilder *builder, const FshTensor *tensor, FshIntList dims);
-/* A tensor with the axes of `input`, of which the flagged ones are reductions. */
-FshTensor *fsh_reduced_tensor(FshBuilder *builder, const FshTensor *input, const bool *flags,
-                              FshDType dtype);
-/* The tensor's shape without the flagged axes, or with 1 in their place. */
-FshScalarList fsh_reduced_shape(FshBuilder *builder, const FshTensor *tensor, const bool *flags,
-                                bool keepdim);

@@ -1,6 +1,6 @@
 /* Matrix products, as broadcasts, one multiplication and one sum, with PyTorch's shape rules. */
-#include "ir/builder.h"
 #include "ir/composite.h"
+#include "ir/pointwise.h"
 
 /* One operand, and where the product needs it to have an axis that only the other has. */
 typedef struct {

@@ -1,5 +1,5 @@
 /* Softmax, layer norm and RMS norm, written out as nvFuser writes them. */
-#include "ir/builder.h"
+#include "ir/reduction.h"
 
 static FshTensor *as_real(FshBuilder *builder, FshTensor *tensor)
 {

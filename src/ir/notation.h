@@ -14,7 +14,6 @@ const char *fsh_axis_reference(FshArena *arena, const FshAxis *axis);
 const char *fsh_transform_text(FshArena *arena, const FshTransform *transform);
 const char *fsh_tensor_text(FshArena *arena, const FshTensor *tensor); /* T2_s_float[...] ca_pos */
 const char *fsh_tensor_shape_text(FshArena *arena, const FshTensor *tensor); /* f32[M=128, 1, 64] */
-const char *fsh_op_text(FshArena *arena, const FshOp *op);                   /* T3 = sum(T2, [1]) */
 bool fsh_is_from_auto(const FshOrigin *origin);
 /* "line 9", "line 9 of a.fsh" where there is more than one file, or "auto". */
 const char *fsh_origin_place(FshArena *arena, const FshOrigin *origin);

@@ -2,7 +2,6 @@
 #include "ir/op_text.h"
 
 #include "ir/copy_kind.h"
-#include "ir/notation.h"
 
 static const char *listed(FshArena *arena, FshTextList texts)
 {

@@ -24,10 +24,10 @@ static inline FshOperand fsh_scalar_operand(const FshScalar *scalar)
     return (FshOperand){.scalar = scalar};
 }
 
-/* boundary.c. `alias` is the input to overwrite, or NULL. */
+/* `alias` is the input to overwrite, or NULL. */
 FshTensor *fsh_build_output(FshBuilder *builder, FshTensor *tensor, FshTensor *alias);
 
-/* pointwise.c. Scalars alone yield a scalar. FSH_OP_DIV is true division. */
+/* Scalars alone yield a scalar. FSH_OP_DIV is true division. */
 FshOperand fsh_build_pointwise(FshBuilder *builder, FshOperator op, const FshOperand *operands);
 /* C's division: integers truncate. */
 FshOperand fsh_build_trunc_div(FshBuilder *builder, const FshOperand *operands);
@@ -42,7 +42,7 @@ FshTensor *fsh_build_as(FshBuilder *builder, FshTensor *tensor, FshDType dtype);
 /* A copy after which `auto` ends the kernel. */
 FshTensor *fsh_build_segment_set(FshBuilder *builder, FshTensor *tensor);
 
-/* broadcast.c. `flags` has an entry for each of the result's `rank` axes. */
+/* `flags` has an entry for each of the result's `rank` axes. */
 FshTensor *fsh_build_broadcast(FshBuilder *builder, FshTensor *tensor, const bool *flags, int rank);
 /* With leading broadcast axes up to `rank`; the tensor itself if it has as many. */
 FshTensor *fsh_build_raised(FshBuilder *builder, FshTensor *tensor, int rank);
@@ -53,7 +53,7 @@ FshTensor *fsh_build_squeeze(FshBuilder *builder, FshTensor *tensor, FshIntList 
                              bool even_expanded);
 FshTensor *fsh_build_expand(FshBuilder *builder, FshTensor *tensor, FshScalarList shape);
 
-/* reduction.c. `op` is ADD, MUL, MAXIMUM, MINIMUM, FMAX or FMIN. */
+/* `op` is ADD, MUL, MAXIMUM, MINIMUM, FMAX or FMIN. */
 FshTensor *fsh_build_reduction(FshBuilder *builder, FshOperator op, FshTensor *tensor,
                                FshIntList dims, bool keepdim);
 /* One operation and no more: it squeezes no broadcast axis, and widens no integer. */
@@ -61,7 +61,6 @@ FshTensor *fsh_build_raw_reduction(FshBuilder *builder, FshOperator op, FshTenso
                                    FshIntList dims, bool keepdim);
 FshTensor *fsh_build_mean(FshBuilder *builder, FshTensor *tensor, FshIntList dims, bool keepdim);
 
-/* welford.c */
 typedef struct {
     FshTensor *average;
     FshTensor *m2;
@@ -72,28 +71,26 @@ FshWelford fsh_build_welford(FshBuilder *builder, FshTensor *tensor, FshIntList 
 FshTensor *fsh_build_var_mean(FshBuilder *builder, FshTensor *tensor, FshIntList dims,
                               const FshScalar *correction, bool keepdim, FshTensor **mean);
 
-/* scan.c. `op` is ADD, MUL, MAXIMUM or MINIMUM, and `initial` may be NULL. */
+/* `op` is ADD, MUL, MAXIMUM or MINIMUM, and `initial` may be NULL. */
 FshTensor *fsh_build_scan(FshBuilder *builder, FshOperator op, FshTensor *tensor, int dim,
                           const FshScalar *initial);
 
-/* permute.c */
 FshTensor *fsh_build_permute(FshBuilder *builder, FshTensor *tensor, FshIntList dims);
 FshTensor *fsh_build_transpose(FshBuilder *builder, FshTensor *tensor, int a, int b);
 /* `order` ranks each axis by its stride, 0 for the innermost. */
 FshTensor *fsh_build_stride_order(FshBuilder *builder, FshTensor *tensor, FshIntList order);
 
-/* reshape.c. Both yield the tensor itself if nothing changes. */
+/* Both yield the tensor itself if nothing changes. */
 FshTensor *fsh_build_reshape(FshBuilder *builder, FshTensor *tensor, FshScalarList shape);
 FshTensor *fsh_build_flatten(FshBuilder *builder, FshTensor *tensor, int first, int last);
 
-/* resize.c */
 FshTensor *fsh_build_slice(FshBuilder *builder, FshTensor *tensor, FshScalarList starts,
                            FshScalarList stops);
 FshTensor *fsh_build_pad(FshBuilder *builder, FshTensor *tensor, FshScalarList widths,
                          const FshScalar *value);
 FshTensor *fsh_build_cat(FshBuilder *builder, FshTensorList parts, int dim);
 
-/* factory.c. Without a `seed`, every random tensor has numbers of its own. */
+/* Without a `seed`, every random tensor has numbers of its own. */
 FshTensor *fsh_build_full(FshBuilder *builder, FshScalarList shape, const FshScalar *value,
                           FshDType dtype);
 FshTensor *fsh_build_iota(FshBuilder *builder, const FshScalar *length, const FshScalar *start,
@@ -103,7 +100,6 @@ FshTensor *fsh_build_uniform(FshBuilder *builder, FshScalarList shape, const Fsh
 FshTensor *fsh_build_normal(FshBuilder *builder, FshScalarList shape, const FshScalar *mean,
                             const FshScalar *deviation, FshDType dtype, const FshScalar *seed);
 
-/* lookup.c */
 FshTensor *fsh_build_gather(FshBuilder *builder, FshTensor *table, FshTensor *indices, int dim);
 FshTensor *fsh_build_take_along_axis(FshBuilder *builder, FshTensor *table, FshTensor *indices,
                                      int dim);
@@ -112,11 +108,10 @@ FshTensor *fsh_build_index_select(FshBuilder *builder, FshTensor *table, FshTens
 FshTensor *fsh_build_select(FshBuilder *builder, FshTensor *table, const FshScalar *index, int dim);
 FshTensor *fsh_build_embedding(FshBuilder *builder, FshTensor *indices, FshTensor *table);
 
-/* matmul.c. `bias` may be NULL. */
+/* `bias` may be NULL. */
 FshTensor *fsh_build_matmul(FshBuilder *builder, FshTensor *a, FshTensor *b);
 FshTensor *fsh_build_linear(FshBuilder *builder, FshTensor *x, FshTensor *weight, FshTensor *bias);
 
-/* attention.c */
 typedef struct {
     FshTensor *query;
     FshTensor *key;
@@ -144,7 +139,7 @@ FshAttentionGradients fsh_build_attention_backward(FshBuilder *builder,
                                                    const FshAttentionResults *forward,
                                                    FshTensor *gradient);
 
-/* normalization.c. The weight's rank says how many trailing axes are normalised. */
+/* The weight's rank says how many trailing axes are normalised. */
 FshTensor *fsh_build_softmax(FshBuilder *builder, FshTensor *tensor, int dim);
 FshTensor *fsh_build_layer_norm(FshBuilder *builder, FshTensor *tensor, FshTensor *weight,
                                 FshTensor *bias, const FshScalar *epsilon);

@@ -1,6 +1,4 @@
-/* Element-wise operations, with their type promotion and implicit broadcasts. */
-#include "base/phrase.h"
-#include "ir/builder.h"
+#include "ir/pointwise.h"
 
 enum { NO_DTYPE = -1 };
 

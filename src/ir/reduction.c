@@ -1,5 +1,6 @@
-/* Sums, products, extremes and means over axes. */
-#include "ir/builder.h"
+#include "ir/reduction.h"
+
+#include "ir/broadcast.h"
 
 bool *fsh_mark_reduced(FshBuilder *builder, const FshTensor *tensor, FshIntList dims)
 {

@@ -4,7 +4,7 @@
  * divide and its result has the requested shape, so those are the constraints that it records. */
 #include <inttypes.h>
 
-#include "ir/builder.h"
+#include "ir/broadcast.h"
 
 static const char plan_reason[] = "the reshape was planned that way";
 

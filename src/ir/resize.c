@@ -1,5 +1,5 @@
 /* Slices, pads and concatenations: the operations whose logical axes resize their root axes. */
-#include "ir/builder.h"
+#include "ir/pointwise.h"
 
 typedef struct {
     const FshScalar *left;

@@ -1,7 +1,8 @@
 /* Welford's one-pass average and sum of squared deviations, and the variance that follows. */
-#include "ir/builder.h"
-
 #include <math.h>
+
+#include "ir/broadcast.h"
+#include "ir/reduction.h"
 
 static FshWelford trivial_welford(FshBuilder *builder, FshTensor *input, FshTensor *squeezed)
 {

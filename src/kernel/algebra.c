@@ -1,7 +1,5 @@
 #include "kernel/algebra.h"
 
-#include "base/saturating.h"
-
 /* A longer sum keeps its parts as they came. */
 enum { MOST_SUMMANDS = 48 };
 
@@ -16,7 +14,7 @@ typedef struct {
     int64_t constant;
 } Sum;
 
-const FshExpr *fsh_index(FshBuilder *builder, int64_t value)
+const FshExpr *fsh_index(FshKernelBuilder *builder, int64_t value)
 {
     return fsh_number(builder, value, builder->program->index_dtype);
 }
@@ -31,19 +29,19 @@ static bool is_number(const FshExpr *expr)
     return expr->kind == FSH_EXPR_CONSTANT;
 }
 
-static const FshExpr *plain_add(FshBuilder *builder, const FshExpr *a, const FshExpr *b)
+static const FshExpr *plain_add(FshKernelBuilder *builder, const FshExpr *a, const FshExpr *b)
 {
     return fsh_index_operation(builder, FSH_OP_ADD, a, b, fsh_saturating_add(a->least, b->least),
                                fsh_saturating_add(a->most, b->most));
 }
 
-static const FshExpr *plain_sub(FshBuilder *builder, const FshExpr *a, const FshExpr *b)
+static const FshExpr *plain_sub(FshKernelBuilder *builder, const FshExpr *a, const FshExpr *b)
 {
     return fsh_index_operation(builder, FSH_OP_SUB, a, b, fsh_saturating_add(a->least, -b->most),
                                fsh_saturating_add(a->most, -b->least));
 }
 
-static const FshExpr *plain_mul(FshBuilder *builder, const FshExpr *a, const FshExpr *b)
+static const FshExpr *plain_mul(FshKernelBuilder *builder, const FshExpr *a, const FshExpr *b)
 {
     int64_t least = INT64_MAX;
     int64_t most = -INT64_MAX;
@@ -93,15 +91,15 @@ static int compare_summands(const void *first, const void *second)
     return a->atom->id - b->atom->id;
 }
 
-static const FshExpr *add_signed(FshBuilder *builder, const FshExpr *total, const FshExpr *part,
-                                 bool is_negative)
+static const FshExpr *add_signed(FshKernelBuilder *builder, const FshExpr *total,
+                                 const FshExpr *part, bool is_negative)
 {
     if (is_negative)
         return plain_sub(builder, total ? total : fsh_index(builder, 0), part);
     return total ? plain_add(builder, total, part) : part;
 }
 
-static const FshExpr *build_sum(FshBuilder *builder, Sum *sum)
+static const FshExpr *build_sum(FshKernelBuilder *builder, Sum *sum)
 {
     qsort(sum->summands, (size_t)sum->count, sizeof(Summand), compare_summands);
     const FshExpr *total = NULL;
@@ -119,7 +117,7 @@ static const FshExpr *build_sum(FshBuilder *builder, Sum *sum)
     return add_signed(builder, total, fsh_index(builder, ABS(sum->constant)), sum->constant < 0);
 }
 
-static const FshExpr *combine(FshBuilder *builder, const FshExpr *a, int64_t a_factor,
+static const FshExpr *combine(FshKernelBuilder *builder, const FshExpr *a, int64_t a_factor,
                               const FshExpr *b, int64_t b_factor)
 {
     Sum sum;
@@ -131,14 +129,14 @@ static const FshExpr *combine(FshBuilder *builder, const FshExpr *a, int64_t a_f
     return build_sum(builder, &sum);
 }
 
-const FshExpr *fsh_add(FshBuilder *builder, const FshExpr *a, const FshExpr *b)
+const FshExpr *fsh_add(FshKernelBuilder *builder, const FshExpr *a, const FshExpr *b)
 {
     if (fsh_is_constant(a, 0) || fsh_is_constant(b, 0))
         return fsh_is_constant(a, 0) ? b : a;
     return combine(builder, a, 1, b, 1);
 }
 
-const FshExpr *fsh_sub(FshBuilder *builder, const FshExpr *a, const FshExpr *b)
+const FshExpr *fsh_sub(FshKernelBuilder *builder, const FshExpr *a, const FshExpr *b)
 {
     return combine(builder, a, 1, b, -1);
 }
@@ -152,7 +150,7 @@ static const FshExpr *without_factor(const FshExpr *expr, int64_t *factor)
     return expr->operands[0];
 }
 
-const FshExpr *fsh_mul(FshBuilder *builder, const FshExpr *a, const FshExpr *b)
+const FshExpr *fsh_mul(FshKernelBuilder *builder, const FshExpr *a, const FshExpr *b)
 {
     if (is_number(a))
         return combine(builder, b, a->value.integer, NULL, 0);
@@ -164,15 +162,16 @@ const FshExpr *fsh_mul(FshBuilder *builder, const FshExpr *a, const FshExpr *b)
     return combine(builder, plain_mul(builder, a, b), factor, NULL, 0);
 }
 
-const FshExpr *fsh_flatten(FshBuilder *builder, const FshExpr *outer, const FshExpr *inner_size,
-                           const FshExpr *inner)
+const FshExpr *fsh_flatten(FshKernelBuilder *builder, const FshExpr *outer,
+                           const FshExpr *inner_size, const FshExpr *inner)
 {
     return fsh_add(builder, fsh_mul(builder, outer, inner_size), inner);
 }
 
 /* Writes `expr` as quotient * divisor + rest, with neither part negative. */
-static bool separate_multiples(FshBuilder *builder, const FshExpr *expr, const FshExpr *divisor,
-                               const FshExpr **quotient, const FshExpr **rest)
+static bool separate_multiples(FshKernelBuilder *builder, const FshExpr *expr,
+                               const FshExpr *divisor, const FshExpr **quotient,
+                               const FshExpr **rest)
 {
     if (!is_number(divisor) || divisor->value.integer <= 0)
         return false;
@@ -193,7 +192,7 @@ static bool separate_multiples(FshBuilder *builder, const FshExpr *expr, const F
     return fsh_is_constant(*rest, 0) || ((*quotient)->least >= 0 && (*rest)->least >= 0);
 }
 
-static const FshExpr *plain_div(FshBuilder *builder, FshOperator op, const FshExpr *a,
+static const FshExpr *plain_div(FshKernelBuilder *builder, FshOperator op, const FshExpr *a,
                                 const FshExpr *b)
 {
     if (a->least < 0 || b->least < 0)
@@ -203,7 +202,7 @@ static const FshExpr *plain_div(FshBuilder *builder, FshOperator op, const FshEx
                                fsh_saturating_add(most, op == FSH_OP_CEIL_DIV));
 }
 
-const FshExpr *fsh_div(FshBuilder *builder, const FshExpr *a, const FshExpr *b)
+const FshExpr *fsh_div(FshKernelBuilder *builder, const FshExpr *a, const FshExpr *b)
 {
     const FshExpr *quotient;
     const FshExpr *rest;
@@ -214,7 +213,7 @@ const FshExpr *fsh_div(FshBuilder *builder, const FshExpr *a, const FshExpr *b)
     return plain_div(builder, FSH_OP_DIV, a, b);
 }
 
-const FshExpr *fsh_mod(FshBuilder *builder, const FshExpr *a, const FshExpr *b)
+const FshExpr *fsh_mod(FshKernelBuilder *builder, const FshExpr *a, const FshExpr *b)
 {
     const FshExpr *quotient;
     const FshExpr *rest;
@@ -226,7 +225,7 @@ const FshExpr *fsh_mod(FshBuilder *builder, const FshExpr *a, const FshExpr *b)
     return fsh_index_operation(builder, FSH_OP_FMOD, a, b, a->least >= 0 ? 0 : -most, most);
 }
 
-static const FshExpr *ceil_div(FshBuilder *builder, const FshExpr *a, const FshExpr *b)
+static const FshExpr *ceil_div(FshKernelBuilder *builder, const FshExpr *a, const FshExpr *b)
 {
     const FshExpr *quotient;
     const FshExpr *rest;
@@ -235,7 +234,7 @@ static const FshExpr *ceil_div(FshBuilder *builder, const FshExpr *a, const FshE
     return plain_div(builder, FSH_OP_CEIL_DIV, a, b);
 }
 
-static const FshExpr *compare(FshBuilder *builder, FshOperator op, const FshExpr *a,
+static const FshExpr *compare(FshKernelBuilder *builder, FshOperator op, const FshExpr *a,
                               const FshExpr *b)
 {
     const FshExpr *excess = fsh_sub(builder, a, b);
@@ -246,12 +245,12 @@ static const FshExpr *compare(FshBuilder *builder, FshOperator op, const FshExpr
     return fsh_index_operation(builder, op, a, b, 0, 1);
 }
 
-const FshExpr *fsh_less(FshBuilder *builder, const FshExpr *a, const FshExpr *b)
+const FshExpr *fsh_less(FshKernelBuilder *builder, const FshExpr *a, const FshExpr *b)
 {
     return compare(builder, FSH_OP_LT, a, b);
 }
 
-static const FshExpr *extreme(FshBuilder *builder, FshOperator op, const FshExpr *a,
+static const FshExpr *extreme(FshKernelBuilder *builder, FshOperator op, const FshExpr *a,
                               const FshExpr *b)
 {
     const FshExpr *is_less = fsh_less(builder, a, b);
@@ -263,7 +262,7 @@ static const FshExpr *extreme(FshBuilder *builder, FshOperator op, const FshExpr
     return fsh_index_operation(builder, op, a, b, MAX(a->least, b->least), MAX(a->most, b->most));
 }
 
-static const FshExpr *exclusive_or(FshBuilder *builder, const FshExpr *a, const FshExpr *b)
+static const FshExpr *exclusive_or(FshKernelBuilder *builder, const FshExpr *a, const FshExpr *b)
 {
     if (fsh_is_constant(a, 0) || fsh_is_constant(b, 0))
         return fsh_add(builder, a, b);
@@ -279,7 +278,7 @@ bool fsh_is_index_operator(FshOperator op)
            op == FSH_OP_MAXIMUM;
 }
 
-const FshExpr *fsh_index_binary(FshBuilder *builder, FshOperator op, const FshExpr *a,
+const FshExpr *fsh_index_binary(FshKernelBuilder *builder, FshOperator op, const FshExpr *a,
                                 const FshExpr *b)
 {
     switch (op) {
@@ -306,7 +305,8 @@ const FshExpr *fsh_index_binary(FshBuilder *builder, FshOperator op, const FshEx
     }
 }
 
-const FshExpr *fsh_rebuild(FshBuilder *builder, const FshExpr *expr, const FshExpr *const *operands)
+const FshExpr *fsh_rebuild(FshKernelBuilder *builder, const FshExpr *expr,
+                           const FshExpr *const *operands)
 {
     if (fsh_is_index_operation(expr))
         return fsh_index_binary(builder, expr->op, operands[0], operands[1]);

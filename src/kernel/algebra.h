@@ -4,21 +4,21 @@
 
 #include "kernel/build.h"
 
-const FshExpr *fsh_index(FshBuilder *builder, int64_t value);
-const FshExpr *fsh_add(FshBuilder *builder, const FshExpr *a, const FshExpr *b);
-const FshExpr *fsh_sub(FshBuilder *builder, const FshExpr *a, const FshExpr *b);
-const FshExpr *fsh_mul(FshBuilder *builder, const FshExpr *a, const FshExpr *b);
-const FshExpr *fsh_div(FshBuilder *builder, const FshExpr *a, const FshExpr *b);
-const FshExpr *fsh_mod(FshBuilder *builder, const FshExpr *a, const FshExpr *b);
-const FshExpr *fsh_less(FshBuilder *builder, const FshExpr *a, const FshExpr *b);
+const FshExpr *fsh_index(FshKernelBuilder *builder, int64_t value);
+const FshExpr *fsh_add(FshKernelBuilder *builder, const FshExpr *a, const FshExpr *b);
+const FshExpr *fsh_sub(FshKernelBuilder *builder, const FshExpr *a, const FshExpr *b);
+const FshExpr *fsh_mul(FshKernelBuilder *builder, const FshExpr *a, const FshExpr *b);
+const FshExpr *fsh_div(FshKernelBuilder *builder, const FshExpr *a, const FshExpr *b);
+const FshExpr *fsh_mod(FshKernelBuilder *builder, const FshExpr *a, const FshExpr *b);
+const FshExpr *fsh_less(FshKernelBuilder *builder, const FshExpr *a, const FshExpr *b);
 /* outer * inner_size + inner */
-const FshExpr *fsh_flatten(FshBuilder *builder, const FshExpr *outer, const FshExpr *inner_size,
-                           const FshExpr *inner);
+const FshExpr *fsh_flatten(FshKernelBuilder *builder, const FshExpr *outer,
+                           const FshExpr *inner_size, const FshExpr *inner);
 /* Any of those by its operator, and ceil_div, minimum, maximum, xor, == and >= as well. */
-const FshExpr *fsh_index_binary(FshBuilder *builder, FshOperator op, const FshExpr *a,
+const FshExpr *fsh_index_binary(FshKernelBuilder *builder, FshOperator op, const FshExpr *a,
                                 const FshExpr *b);
 bool fsh_is_index_operator(FshOperator op);
 
 /* `expr` with new operands, simplified if it is index arithmetic. */
-const FshExpr *fsh_rebuild(FshBuilder *builder, const FshExpr *expr,
+const FshExpr *fsh_rebuild(FshKernelBuilder *builder, const FshExpr *expr,
                            const FshExpr *const *operands);

@@ -31,9 +31,9 @@ static gboolean equal_exprs(gconstpointer first, gconstpointer second)
            fsh_is_index_operation(a) == fsh_is_index_operation(b);
 }
 
-FshBuilder *fsh_builder_new(FshArena *arena)
+FshKernelBuilder *fsh_kernel_builder_new(FshArena *arena)
 {
-    FshBuilder *builder = FSH_NEW(arena, FshBuilder);
+    FshKernelBuilder *builder = FSH_NEW(arena, FshKernelBuilder);
     builder->arena = arena;
     builder->stmt_arena = fsh_arena_adopt(arena, fsh_arena_new(), (GDestroyNotify)fsh_arena_free);
     builder->expr_arena = fsh_arena_adopt(arena, fsh_arena_new(), (GDestroyNotify)fsh_arena_free);
@@ -46,7 +46,7 @@ FshBuilder *fsh_builder_new(FshArena *arena)
     return builder;
 }
 
-const char *fsh_unique_name(FshBuilder *builder, const char *wanted)
+const char *fsh_unique_name(FshKernelBuilder *builder, const char *wanted)
 {
     /* C++ keeps names with a leading underscore for itself. */
     char *stem = g_ascii_isalpha(wanted[0]) ? fsh_arena_strdup(builder->arena, wanted)
@@ -66,7 +66,7 @@ const char *fsh_unique_name(FshBuilder *builder, const char *wanted)
     return name;
 }
 
-FshVariable *fsh_variable_new(FshBuilder *builder, const char *name, FshDType dtype)
+FshVariable *fsh_variable_new(FshKernelBuilder *builder, const char *name, FshDType dtype)
 {
     FshVariable *variable = FSH_NEW(builder->arena, FshVariable);
     variable->id = builder->program->variables.count;
@@ -77,7 +77,7 @@ FshVariable *fsh_variable_new(FshBuilder *builder, const char *name, FshDType dt
     return variable;
 }
 
-FshVariable *fsh_argument_new(FshBuilder *builder, const char *name, FshValue value,
+FshVariable *fsh_argument_new(FshKernelBuilder *builder, const char *name, FshValue value,
                               const char *meaning)
 {
     FshVariable *variable = fsh_variable_new(builder, name, value.dtype);
@@ -87,8 +87,8 @@ FshVariable *fsh_argument_new(FshBuilder *builder, const char *name, FshValue va
     return variable;
 }
 
-FshBuffer *fsh_buffer_new(FshBuilder *builder, const char *name, FshDType dtype, FshMemory memory,
-                          FshBufferRole role, int64_t size)
+FshBuffer *fsh_buffer_new(FshKernelBuilder *builder, const char *name, FshDType dtype,
+                          FshMemory memory, FshBufferRole role, int64_t size)
 {
     FshBuffer *buffer = FSH_NEW(builder->arena, FshBuffer);
     *buffer = (FshBuffer){.id = builder->program->buffers.count,
@@ -104,7 +104,7 @@ FshBuffer *fsh_buffer_new(FshBuilder *builder, const char *name, FshDType dtype,
     return buffer;
 }
 
-bool fsh_begin_function(FshBuilder *builder, const char *name, const char *comment,
+bool fsh_begin_function(FshKernelBuilder *builder, const char *name, const char *comment,
                         FshFunction **function)
 {
     *function = g_hash_table_lookup(builder->functions, name);
@@ -120,7 +120,7 @@ bool fsh_begin_function(FshBuilder *builder, const char *name, const char *comme
     return true;
 }
 
-const FshExpr *fsh_add_parameter(FshBuilder *builder, const char *name, FshDType dtype,
+const FshExpr *fsh_add_parameter(FshKernelBuilder *builder, const char *name, FshDType dtype,
                                  bool is_mutable)
 {
     FshVariable *variable = fsh_variable_new(builder, name, dtype);
@@ -129,7 +129,8 @@ const FshExpr *fsh_add_parameter(FshBuilder *builder, const char *name, FshDType
     return fsh_read(builder, variable);
 }
 
-FshBuffer *fsh_add_pointer(FshBuilder *builder, const char *name, FshDType dtype, FshMemory memory)
+FshBuffer *fsh_add_pointer(FshKernelBuilder *builder, const char *name, FshDType dtype,
+                           FshMemory memory)
 {
     FshBuffer *buffer = fsh_buffer_new(builder, name, dtype, memory, FSH_BUFFER_PARAMETER, 0);
     FSH_PUSH(builder->arena, builder->function->buffers, buffer);
@@ -145,7 +146,7 @@ static FshThreadScope widest_scope(FshBlock block, FshThreadScope scope)
     return scope;
 }
 
-void fsh_end_function(FshBuilder *builder)
+void fsh_end_function(FshKernelBuilder *builder)
 {
     FshFunction *function = g_steal_pointer(&builder->function);
     function->together = widest_scope(function->body, function->orders);
@@ -161,13 +162,13 @@ static BuiltExpr blank_expr(FshExprKind kind, FshDType dtype)
                                 .most = INT64_MAX}};
 }
 
-static const FshExpr *add_expr(FshBuilder *builder, BuiltExpr built)
+static const FshExpr *add_expr(FshKernelBuilder *builder, BuiltExpr built)
 {
     built.expr.id = builder->program->expr_count++;
     return fsh_arena_copy(builder->expr_arena, &built, sizeof built);
 }
 
-static const FshExpr *intern(FshBuilder *builder, BuiltExpr built)
+static const FshExpr *intern(FshKernelBuilder *builder, BuiltExpr built)
 {
     const FshExpr *expr = g_hash_table_lookup(builder->exprs, &built);
     if (!expr) {
@@ -177,7 +178,7 @@ static const FshExpr *intern(FshBuilder *builder, BuiltExpr built)
     return expr;
 }
 
-const FshExpr *fsh_constant(FshBuilder *builder, FshValue value)
+const FshExpr *fsh_constant(FshKernelBuilder *builder, FshValue value)
 {
     BuiltExpr built = blank_expr(FSH_EXPR_CONSTANT, value.dtype);
     built.expr.value = value;
@@ -186,7 +187,7 @@ const FshExpr *fsh_constant(FshBuilder *builder, FshValue value)
     return intern(builder, built);
 }
 
-const FshExpr *fsh_number(FshBuilder *builder, int64_t value, FshDType dtype)
+const FshExpr *fsh_number(FshKernelBuilder *builder, int64_t value, FshDType dtype)
 {
     return fsh_constant(builder,
                         fsh_value_cast((FshValue){.dtype = FSH_I64, .integer = value}, dtype));
@@ -201,12 +202,12 @@ static BuiltExpr variable_expr(const FshVariable *variable)
     return built;
 }
 
-const FshExpr *fsh_read(FshBuilder *builder, const FshVariable *variable)
+const FshExpr *fsh_read(FshKernelBuilder *builder, const FshVariable *variable)
 {
     return intern(builder, variable_expr(variable));
 }
 
-const FshExpr *fsh_read_index(FshBuilder *builder, const FshVariable *variable, int64_t most)
+const FshExpr *fsh_read_index(FshKernelBuilder *builder, const FshVariable *variable, int64_t most)
 {
     BuiltExpr built = variable_expr(variable);
     built.expr.least = 0;
@@ -214,7 +215,7 @@ const FshExpr *fsh_read_index(FshBuilder *builder, const FshVariable *variable, 
     return intern(builder, built);
 }
 
-const FshExpr *fsh_hardware(FshBuilder *builder, FshExprKind kind, FshParallelType type,
+const FshExpr *fsh_hardware(FshKernelBuilder *builder, FshExprKind kind, FshParallelType type,
                             int64_t most)
 {
     BuiltExpr built = blank_expr(kind, builder->program->index_dtype);
@@ -224,7 +225,7 @@ const FshExpr *fsh_hardware(FshBuilder *builder, FshExprKind kind, FshParallelTy
     return intern(builder, built);
 }
 
-const FshExpr *fsh_load(FshBuilder *builder, FshAccess access)
+const FshExpr *fsh_load(FshKernelBuilder *builder, FshAccess access)
 {
     BuiltExpr built = blank_expr(FSH_EXPR_LOAD, access.buffer->dtype);
     built.expr.access = access;
@@ -233,7 +234,7 @@ const FshExpr *fsh_load(FshBuilder *builder, FshAccess access)
     return add_expr(builder, built);
 }
 
-static const FshExpr *finish_operation(FshBuilder *builder, BuiltExpr built, FshOperator op,
+static const FshExpr *finish_operation(FshKernelBuilder *builder, BuiltExpr built, FshOperator op,
                                        const FshExpr *const *operands, int count)
 {
     FshValue values[3];
@@ -256,8 +257,8 @@ static const FshExpr *finish_operation(FshBuilder *builder, BuiltExpr built, Fsh
     return intern(builder, built);
 }
 
-const FshExpr *fsh_operation(FshBuilder *builder, FshOperator op, const FshExpr *const *operands,
-                             FshDType dtype)
+const FshExpr *fsh_operation(FshKernelBuilder *builder, FshOperator op,
+                             const FshExpr *const *operands, FshDType dtype)
 {
     if ((op == FSH_OP_SET || op == FSH_OP_CAST) && operands[0]->dtype == dtype)
         return operands[0];
@@ -267,7 +268,7 @@ const FshExpr *fsh_operation(FshBuilder *builder, FshOperator op, const FshExpr 
                             fsh_operator_info(op)->arity);
 }
 
-const FshExpr *fsh_cast(FshBuilder *builder, const FshExpr *expr, FshDType dtype)
+const FshExpr *fsh_cast(FshKernelBuilder *builder, const FshExpr *expr, FshDType dtype)
 {
     return fsh_operation(builder, FSH_OP_CAST, (const FshExpr *[3]){expr}, dtype);
 }
@@ -277,18 +278,19 @@ static FshDType binary_dtype(FshOperator op, const FshExpr *operand)
     return fsh_operator_info(op)->typing == FSH_TYPING_TEST ? FSH_BOOL : operand->dtype;
 }
 
-const FshExpr *fsh_binary(FshBuilder *builder, FshOperator op, const FshExpr *a, const FshExpr *b)
+const FshExpr *fsh_binary(FshKernelBuilder *builder, FshOperator op, const FshExpr *a,
+                          const FshExpr *b)
 {
     return fsh_operation(builder, op, (const FshExpr *[3]){a, b}, binary_dtype(op, a));
 }
 
-const FshExpr *fsh_where(FshBuilder *builder, const FshExpr *condition, const FshExpr *a,
+const FshExpr *fsh_where(FshKernelBuilder *builder, const FshExpr *condition, const FshExpr *a,
                          const FshExpr *b)
 {
     return fsh_operation(builder, FSH_OP_WHERE, (const FshExpr *[]){condition, a, b}, a->dtype);
 }
 
-const FshExpr *fsh_both(FshBuilder *builder, const FshExpr *a, const FshExpr *b)
+const FshExpr *fsh_both(FshKernelBuilder *builder, const FshExpr *a, const FshExpr *b)
 {
     if (a && fsh_is_constant(a, true))
         a = NULL;
@@ -299,7 +301,7 @@ const FshExpr *fsh_both(FshBuilder *builder, const FshExpr *a, const FshExpr *b)
     return fsh_is_constant(a, false) ? a : fsh_binary(builder, FSH_OP_AND, a, b);
 }
 
-const FshExpr *fsh_index_operation(FshBuilder *builder, FshOperator op, const FshExpr *a,
+const FshExpr *fsh_index_operation(FshKernelBuilder *builder, FshOperator op, const FshExpr *a,
                                    const FshExpr *b, int64_t least, int64_t most)
 {
     BuiltExpr built = blank_expr(FSH_EXPR_OPERATION, binary_dtype(op, a));
@@ -325,7 +327,7 @@ bool fsh_is_constant(const FshExpr *expr, int64_t value)
            expr->value.integer == value;
 }
 
-static FshStmt *append(FshBuilder *builder, FshBlock *block, const FshStmt *stmt,
+static FshStmt *append(FshKernelBuilder *builder, FshBlock *block, const FshStmt *stmt,
                        FshStmtProvenance provenance)
 {
     FshStmt *copy = fsh_arena_copy(builder->stmt_arena, stmt, sizeof *stmt);
@@ -336,17 +338,17 @@ static FshStmt *append(FshBuilder *builder, FshBlock *block, const FshStmt *stmt
     return copy;
 }
 
-FshStmt *fsh_append_copy_of(FshBuilder *builder, FshBlock *block, const FshStmt *stmt)
+FshStmt *fsh_append_copy_of(FshKernelBuilder *builder, FshBlock *block, const FshStmt *stmt)
 {
     return append(builder, block, stmt, *fsh_stmt_provenance(builder->program, stmt));
 }
 
-FshStmt *fsh_append(FshBuilder *builder, FshBlock *block, FshStmtKind kind)
+FshStmt *fsh_append(FshKernelBuilder *builder, FshBlock *block, FshStmtKind kind)
 {
     return append(builder, block, &(FshStmt){.kind = kind}, builder->provenance);
 }
 
-FshStmt *fsh_append_call(FshBuilder *builder, FshBlock *block, const FshFunction *function,
+FshStmt *fsh_append_call(FshKernelBuilder *builder, FshBlock *block, const FshFunction *function,
                          const char *result)
 {
     FshStmt *stmt = fsh_append(builder, block, FSH_STMT_CALL);
@@ -356,8 +358,8 @@ FshStmt *fsh_append_call(FshBuilder *builder, FshBlock *block, const FshFunction
     return stmt;
 }
 
-FshBuffer *fsh_append_view(FshBuilder *builder, FshBlock *block, const char *name, FshDType dtype,
-                           FshBuffer *storage)
+FshBuffer *fsh_append_view(FshKernelBuilder *builder, FshBlock *block, const char *name,
+                           FshDType dtype, FshBuffer *storage)
 {
     FshBuffer *view = fsh_buffer_new(builder, name, dtype, storage->memory, FSH_BUFFER_VIEW,
                                      fsh_buffer_bytes(storage) / fsh_dtype_bytes(dtype));
@@ -366,14 +368,14 @@ FshBuffer *fsh_append_view(FshBuilder *builder, FshBlock *block, const char *nam
     return view;
 }
 
-FshStmt *fsh_append_declare(FshBuilder *builder, FshBlock *block, FshBuffer *buffer)
+FshStmt *fsh_append_declare(FshKernelBuilder *builder, FshBlock *block, FshBuffer *buffer)
 {
     FshStmt *stmt = fsh_append(builder, block, FSH_STMT_DECLARE);
     stmt->target.buffer = buffer;
     return stmt;
 }
 
-FshStmt *fsh_append_for(FshBuilder *builder, FshBlock *block, FshVariable *variable,
+FshStmt *fsh_append_for(FshKernelBuilder *builder, FshBlock *block, FshVariable *variable,
                         const FshExpr *stop)
 {
     FshStmt *stmt = fsh_append(builder, block, FSH_STMT_FOR);
@@ -384,14 +386,14 @@ FshStmt *fsh_append_for(FshBuilder *builder, FshBlock *block, FshVariable *varia
     return stmt;
 }
 
-FshStmt *fsh_append_if(FshBuilder *builder, FshBlock *block, const FshExpr *condition)
+FshStmt *fsh_append_if(FshKernelBuilder *builder, FshBlock *block, const FshExpr *condition)
 {
     FshStmt *stmt = fsh_append(builder, block, FSH_STMT_IF);
     stmt->value = condition;
     return stmt;
 }
 
-FshStmt *fsh_append_assign(FshBuilder *builder, FshBlock *block, const FshExpr *place,
+FshStmt *fsh_append_assign(FshKernelBuilder *builder, FshBlock *block, const FshExpr *place,
                            const FshExpr *value)
 {
     bool is_store = place->kind == FSH_EXPR_LOAD;
@@ -402,7 +404,7 @@ FshStmt *fsh_append_assign(FshBuilder *builder, FshBlock *block, const FshExpr *
     return stmt;
 }
 
-static const FshExpr *declare_variable(FshBuilder *builder, FshBlock *block, const char *name,
+static const FshExpr *declare_variable(FshKernelBuilder *builder, FshBlock *block, const char *name,
                                        const FshExpr *value, bool is_mutable)
 {
     FshStmt *stmt = fsh_append(builder, block, FSH_STMT_LET);
@@ -414,12 +416,13 @@ static const FshExpr *declare_variable(FshBuilder *builder, FshBlock *block, con
     return fsh_read(builder, stmt->variable);
 }
 
-const FshExpr *fsh_let(FshBuilder *builder, FshBlock *block, const char *name, const FshExpr *value)
+const FshExpr *fsh_let(FshKernelBuilder *builder, FshBlock *block, const char *name,
+                       const FshExpr *value)
 {
     return declare_variable(builder, block, name, value, false);
 }
 
-const FshExpr *fsh_let_mutable(FshBuilder *builder, FshBlock *block, const char *name,
+const FshExpr *fsh_let_mutable(FshKernelBuilder *builder, FshBlock *block, const char *name,
                                const FshExpr *value)
 {
     return declare_variable(builder, block, name, value, true);

@@ -17,10 +17,10 @@ FshEffects fsh_effects(const FshStmt *stmt);
 
 static inline bool fsh_is_barrier(const FshStmt *stmt)
 {
-    return fsh_effects(stmt).orders > FSH_SCOPE_THREAD;
+    return fsh_effects(stmt).orders > FSH_THREAD_SCOPE;
 }
 
 static inline bool fsh_is_grid_barrier(const FshStmt *stmt)
 {
-    return fsh_effects(stmt).orders == FSH_SCOPE_GRID;
+    return fsh_effects(stmt).orders == FSH_GRID_SCOPE;
 }

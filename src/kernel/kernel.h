@@ -9,7 +9,7 @@ typedef FSH_LIST(FshStmt *) FshBlock;
 
 typedef struct FshProvenance FshProvenance;
 
-typedef enum { FSH_SCOPE_THREAD, FSH_SCOPE_WARP, FSH_SCOPE_BLOCK, FSH_SCOPE_GRID } FshThreadScope;
+typedef enum { FSH_THREAD_SCOPE, FSH_WARP_SCOPE, FSH_BLOCK_SCOPE, FSH_GRID_SCOPE } FshThreadScope;
 
 /* Each kind has a row in effects.c, print_stmt.c and sim/compile.c. */
 typedef enum {

@@ -2,10 +2,15 @@
  *
  * Each body is printed before its heading, and the helpers last of all, because only the bodies
  * tell which pointers are const and which helpers are needed. */
+#include "kernel/print.h"
+
 #include <inttypes.h>
 #include <string.h>
 
-#include "kernel/printer.h"
+#include "kernel/print_helpers.h"
+#include "kernel/print_line.h"
+#include "kernel/print_literal.h"
+#include "kernel/print_stmt.h"
 
 typedef struct {
     const char *declaration;

@@ -12,4 +12,3 @@ typedef struct {
 /* Gives each statement its position. The text does not depend on the bindings unless the kernel
  * does. */
 const FshListing *fsh_print_program(FshArena *arena, const FshProgram *program);
-const char *fsh_expr_text(FshArena *arena, const FshExpr *expr);

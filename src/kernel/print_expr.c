@@ -3,10 +3,14 @@
  * Three things have another type in C than in the IR: threadIdx.x and its kin are unsigned, a small
  * i64 literal is an int, and arithmetic on bools yields an int. They are left as they are in a
  * "loose" place, where the difference cannot show, and cast elsewhere. */
+#include "kernel/print_expr.h"
+
 #include <string.h>
 
 #include "kernel/build.h"
-#include "kernel/printer.h"
+#include "kernel/print_helpers.h"
+#include "kernel/print_line.h"
+#include "kernel/print_literal.h"
 
 enum { MOST_OPERATIONS_SHOWN = 1000 };
 

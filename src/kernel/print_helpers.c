@@ -1,6 +1,8 @@
-/* The types and small device functions that stand in for CUDA's headers. Only those that a program
- * uses are printed. */
-#include "kernel/printer.h"
+#include "kernel/print_helpers.h"
+
+#include "kernel/names.h"
+#include "kernel/print_line.h"
+#include "kernel/print_literal.h"
 
 #define DEVICE "__device__ __forceinline__ "
 

@@ -1,7 +1,6 @@
-/* Collects the printer's output, a line at a time. */
-#include <string.h>
+#include "kernel/print_line.h"
 
-#include "kernel/printer.h"
+#include <string.h>
 
 enum { INDENT = 4 };
 

@@ -1,10 +1,12 @@
-/* Types and constants as CUDA spells them. A literal reads back as exactly its value. */
+#include "kernel/print_literal.h"
+
 #include <float.h>
 #include <inttypes.h>
 #include <math.h>
 #include <string.h>
 
-#include "kernel/printer.h"
+#include "kernel/print_helpers.h"
+#include "kernel/print_line.h"
 
 const char *fsh_type_text(FshPrinter *printer, FshDType dtype)
 {

@@ -1,8 +1,12 @@
-/* Statements as CUDA, one a line. */
+#include "kernel/print_stmt.h"
+
 #include <inttypes.h>
 
 #include "kernel/effects.h"
-#include "kernel/printer.h"
+#include "kernel/print_expr.h"
+#include "kernel/print_helpers.h"
+#include "kernel/print_line.h"
+#include "kernel/print_literal.h"
 
 static const FshBufferUse reading = {.is_read = true};
 

@@ -1,11 +1,11 @@
 #include "kernel/runtime.h"
 
-static const FshExpr *hardware(FshBuilder *builder, FshExprKind kind, FshParallelType type)
+static const FshExpr *hardware(FshKernelBuilder *builder, FshExprKind kind, FshParallelType type)
 {
     return fsh_hardware(builder, kind, type, INT32_MAX);
 }
 
-static void write_grid_barrier(FshBuilder *builder, FshFunction *function)
+static void write_grid_barrier(FshKernelBuilder *builder, FshFunction *function)
 {
     FshBuffer *counter = fsh_add_pointer(builder, "counter", FSH_I32, FSH_GLOBAL);
     const FshExpr *is_first = NULL;
@@ -36,10 +36,10 @@ static void write_grid_barrier(FshBuilder *builder, FshFunction *function)
         fsh_binary(builder, FSH_OP_DIV, fsh_read(builder, arrival->variable), blocks));
     fsh_append(builder, first, FSH_STMT_FENCE);
     fsh_append(builder, &function->body, FSH_STMT_BARRIER);
-    function->orders = FSH_SCOPE_GRID;
+    function->orders = FSH_GRID_SCOPE;
 }
 
-FshStmt *fsh_append_grid_barrier(FshBuilder *builder, FshBlock *block, FshBuffer *counter)
+FshStmt *fsh_append_grid_barrier(FshKernelBuilder *builder, FshBlock *block, FshBuffer *counter)
 {
     FshFunction *function;
     if (fsh_begin_function(builder, "grid_barrier",
@@ -54,13 +54,14 @@ FshStmt *fsh_append_grid_barrier(FshBuilder *builder, FshBlock *block, FshBuffer
     return call;
 }
 
-static const FshExpr *with(FshBuilder *builder, FshOperator op, const FshExpr *z, uint64_t bits)
+static const FshExpr *with(FshKernelBuilder *builder, FshOperator op, const FshExpr *z,
+                           uint64_t bits)
 {
     return fsh_binary(builder, op, z, fsh_number(builder, (int64_t)bits, FSH_U64));
 }
 
 /* One round of SplitMix64, from `state` after `steps` more steps. */
-static const FshExpr *split_mix(FshBuilder *builder, FshBlock *body, const FshExpr *z,
+static const FshExpr *split_mix(FshKernelBuilder *builder, FshBlock *body, const FshExpr *z,
                                 const FshExpr *steps)
 {
     static const struct {
@@ -81,7 +82,7 @@ static const FshExpr *split_mix(FshBuilder *builder, FshBlock *body, const FshEx
     return z;
 }
 
-static void write_uniform_draw(FshBuilder *builder, FshBlock *body)
+static void write_uniform_draw(FshKernelBuilder *builder, FshBlock *body)
 {
     const FshExpr *stream = fsh_add_parameter(builder, "stream", FSH_I64, false);
     const FshExpr *count = fsh_add_parameter(builder, "count", FSH_I64, false);
@@ -95,8 +96,8 @@ static void write_uniform_draw(FshBuilder *builder, FshBlock *body)
         fsh_binary(builder, FSH_OP_DIV, middle, fsh_number(builder, INT64_C(1) << 52, FSH_F64));
 }
 
-const FshExpr *fsh_append_uniform_draw(FshBuilder *builder, FshBlock *block, const FshExpr *stream,
-                                       const FshExpr *count)
+const FshExpr *fsh_append_uniform_draw(FshKernelBuilder *builder, FshBlock *block,
+                                       const FshExpr *stream, const FshExpr *count)
 {
     FshFunction *function;
     if (fsh_begin_function(builder, "uniform_draw",

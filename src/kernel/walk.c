@@ -80,7 +80,7 @@ void fsh_visit_accesses(const FshStmt *stmt, FshAccessVisitor visit, void *data)
     g_clear_pointer(&walk.seen, g_hash_table_unref);
 }
 
-static FshExprList map_list(FshBuilder *builder, FshExprList list, FshExprMap map, void *data)
+static FshExprList map_list(FshKernelBuilder *builder, FshExprList list, FshExprMap map, void *data)
 {
     FshExprList mapped = {0};
     FSH_EACH (expr, list)
@@ -88,7 +88,7 @@ static FshExprList map_list(FshBuilder *builder, FshExprList list, FshExprMap ma
     return mapped;
 }
 
-void fsh_map_exprs(FshBuilder *builder, FshStmt *stmt, FshExprMap map, void *data)
+void fsh_map_exprs(FshKernelBuilder *builder, FshStmt *stmt, FshExprMap map, void *data)
 {
     const FshExpr **places[] = {&stmt->start,        &stmt->step,
                                 &stmt->source.index, &stmt->second_source.index,
@@ -113,7 +113,7 @@ void fsh_visit_variables(const FshExpr *expr, GHashTable *seen, FshVariableVisit
 }
 
 typedef struct {
-    FshBuilder *builder;
+    FshKernelBuilder *builder;
     const FshVariable *variable;
     const FshExpr *value;
     GHashTable *done;
@@ -130,7 +130,7 @@ static const FshExpr *substitute(const FshExpr *expr, void *data)
     if (result)
         return result;
 
-    FshBuilder *builder = substitution->builder;
+    FshKernelBuilder *builder = substitution->builder;
     const FshExpr *parts[3] = {0};
     int count = fsh_expr_parts(expr, parts);
     for (int i = 0; i < count; i++)
@@ -145,8 +145,8 @@ static const FshExpr *substitute(const FshExpr *expr, void *data)
     return result;
 }
 
-const FshExpr *fsh_substitute(FshBuilder *builder, const FshExpr *expr, const FshVariable *variable,
-                              const FshExpr *value)
+const FshExpr *fsh_substitute(FshKernelBuilder *builder, const FshExpr *expr,
+                              const FshVariable *variable, const FshExpr *value)
 {
     g_autoptr(GHashTable) done = g_hash_table_new(NULL, NULL);
     return substitute(expr, &(Substitution){builder, variable, value, done});
@@ -154,21 +154,21 @@ const FshExpr *fsh_substitute(FshBuilder *builder, const FshExpr *expr, const Fs
 
 static void substitute_in_stmt(FshStmt *stmt, void *data)
 {
-    FshBuilder *builder = ((Substitution *)data)->builder;
+    FshKernelBuilder *builder = ((Substitution *)data)->builder;
     fsh_map_exprs(builder, stmt, substitute, data);
     FshAccess *accesses[] = {&stmt->target, &stmt->source, &stmt->second_source};
     for (size_t i = 0; i < G_N_ELEMENTS(accesses); i++)
         accesses[i]->coordinates = map_list(builder, accesses[i]->coordinates, substitute, data);
 }
 
-void fsh_substitute_in_block(FshBuilder *builder, FshBlock block, const FshVariable *variable,
+void fsh_substitute_in_block(FshKernelBuilder *builder, FshBlock block, const FshVariable *variable,
                              const FshExpr *value)
 {
     g_autoptr(GHashTable) done = g_hash_table_new(NULL, NULL);
     fsh_visit_stmts(block, substitute_in_stmt, &(Substitution){builder, variable, value, done});
 }
 
-FshStmt *fsh_append_clone(FshBuilder *builder, FshBlock *block, const FshStmt *stmt)
+FshStmt *fsh_append_clone(FshKernelBuilder *builder, FshBlock *block, const FshStmt *stmt)
 {
     FshStmt *clone = fsh_append_copy_of(builder, block, stmt);
     FSH_EACH (inner, stmt->body)
@@ -178,7 +178,7 @@ FshStmt *fsh_append_clone(FshBuilder *builder, FshBlock *block, const FshStmt *s
     return clone;
 }
 
-void fsh_append_all(FshBuilder *builder, FshBlock *block, FshBlock more)
+void fsh_append_all(FshKernelBuilder *builder, FshBlock *block, FshBlock more)
 {
     FSH_EACH (stmt, more)
         FSH_PUSH(builder->arena, *block, stmt);

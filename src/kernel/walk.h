@@ -17,7 +17,7 @@ void fsh_visit_accesses(const FshStmt *stmt, FshAccessVisitor visit, void *data)
 
 /* Replaces each expression that `stmt` itself executes by what `map` returns. */
 typedef const FshExpr *(*FshExprMap)(const FshExpr *expr, void *data);
-void fsh_map_exprs(FshBuilder *builder, FshStmt *stmt, FshExprMap map, void *data);
+void fsh_map_exprs(FshKernelBuilder *builder, FshStmt *stmt, FshExprMap map, void *data);
 
 /* A load's index or an operation's operands. Returns how many. */
 int fsh_expr_parts(const FshExpr *expr, const FshExpr **parts);
@@ -28,11 +28,11 @@ void fsh_visit_variables(const FshExpr *expr, GHashTable *seen, FshVariableVisit
                          void *data);
 
 /* Puts `value` for `variable`, in coordinates too, and simplifies. */
-const FshExpr *fsh_substitute(FshBuilder *builder, const FshExpr *expr, const FshVariable *variable,
-                              const FshExpr *value);
-void fsh_substitute_in_block(FshBuilder *builder, FshBlock block, const FshVariable *variable,
+const FshExpr *fsh_substitute(FshKernelBuilder *builder, const FshExpr *expr,
+                              const FshVariable *variable, const FshExpr *value);
+void fsh_substitute_in_block(FshKernelBuilder *builder, FshBlock block, const FshVariable *variable,
                              const FshExpr *value);
 
 /* Appends a deep copy of `stmt` to `block`. */
-FshStmt *fsh_append_clone(FshBuilder *builder, FshBlock *block, const FshStmt *stmt);
-void fsh_append_all(FshBuilder *builder, FshBlock *block, FshBlock more);
+FshStmt *fsh_append_clone(FshKernelBuilder *builder, FshBlock *block, const FshStmt *stmt);
+void fsh_append_all(FshKernelBuilder *builder, FshBlock *block, FshBlock more);

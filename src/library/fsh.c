@@ -1,6 +1,5 @@
 /* The public interface, over a session whose console writes to strings. */
 #include <fsh.h>
-
 #include <inttypes.h>
 #include <string.h>
 
@@ -8,6 +7,8 @@
 #include "session/arguments.h"
 #include "session/array_file.h"
 #include "session/default_arch.h"
+#include "session/dispatch.h"
+#include "session/script.h"
 #include "session/state.h"
 
 struct Fsh {

@@ -1,59 +1,60 @@
 #include "lower/address.h"
 
-#include "lower/frame.h"
+#include "lower/traversal_search.h"
 #include "lower/values.h"
 
 /* Follows the tensor's own transforms from its coordinates to the dimensions that no loop indexes.
  */
-static FshTermList preset_indices(FshLowering *lowering, const FshStorage *storage,
-                                  FshTermList coordinates)
+static FshSymIndexList preset_indices(FshLowering *lowering, const FshStorage *storage,
+                                      FshSymIndexList coordinates)
 {
     FshArena *arena = lowering->arena;
-    FshTerms *terms = lowering->kernel->terms;
+    FshSymIndexPool *sym_pool = lowering->kernel->sym_pool;
     FshAxisList visible = fsh_visible_axes(arena, storage->plan->tensor);
     FshAxisList wanted = {0};
     FSH_EACH (dim, storage->dims)
         if (dim.loop_position < 0)
             FSH_PUSH(arena, wanted, (FshAxis *)dim.axis);
     FshRoute route = fsh_route_between(arena, visible, wanted);
-    const FshTerm **indices = FSH_NEW_ARRAY(arena, const FshTerm *, route.axis_count);
+    const FshSymIndex **indices = FSH_NEW_ARRAY(arena, const FshSymIndex *, route.axis_count);
     for (int i = 0; i < route.axis_count; i++)
         indices[i] = i < visible.count && visible.items[i]->kind == FSH_AXIS_ITERATION
                          ? coordinates.items[i]
-                         : fsh_term_zero(terms);
+                         : fsh_sym_index_zero(sym_pool);
     FSH_EACH (step, route.steps) {
         const FshTransform *transform = step.transform;
-        const FshTerm *first = indices[step.inputs[0]];
+        const FshSymIndex *first = indices[step.inputs[0]];
         if (transform->kind == FSH_MERGE)
-            indices[step.outputs[0]] = fsh_term_join(terms, first, indices[step.inputs[1]],
-                                                     fsh_extent(lowering, transform->inputs[1]));
+            indices[step.outputs[0]] =
+                fsh_sym_index_join(sym_pool, first, indices[step.inputs[1]],
+                                   fsh_extent(lowering, transform->inputs[1]));
         else
-            fsh_term_divide(terms, first, fsh_extent(lowering, transform->outputs[0]),
-                            fsh_extent(lowering, transform->outputs[1]), &indices[step.outputs[0]],
-                            &indices[step.outputs[1]]);
+            fsh_sym_index_divide(sym_pool, first, fsh_extent(lowering, transform->outputs[0]),
+                                 fsh_extent(lowering, transform->outputs[1]),
+                                 &indices[step.outputs[0]], &indices[step.outputs[1]]);
     }
-    FshTermList found = {0};
+    FshSymIndexList found = {0};
     for (int i = 0; i < wanted.count; i++)
         FSH_PUSH(arena, found, indices[route.ends[i]]);
     return found;
 }
 
-static const FshTerm *slot_along(FshLowering *lowering, const FshStorage *storage,
-                                 const FshTerm *const *slots, FshDim dim)
+static const FshSymIndex *slot_along(FshLowering *lowering, const FshStorage *storage,
+                                     const FshSymIndex *const *slots, FshDim dim)
 {
     const FshTensor *tensor = storage->plan->tensor;
     g_assert(slots);
-    const FshTerm *index = slots[dim.loop_position];
+    const FshSymIndex *index = slots[dim.loop_position];
     if (storage->buffer->memory != FSH_SHARED ||
         tensor->loop.items[dim.loop_position] != tensor->swizzle[1])
         return index;
     int row = fsh_axis_position(tensor->loop, tensor->swizzle[0]);
     if (row < 0 || !slots[row])
         return index;
-    const FshTerm *turns;
-    const FshTerm *phase;
-    fsh_term_divide(lowering->kernel->terms, slots[row], NULL, dim.extent, &turns, &phase);
-    return fsh_term_swizzle(lowering->kernel->terms, index, phase);
+    const FshSymIndex *turns;
+    const FshSymIndex *phase;
+    fsh_sym_index_divide(lowering->kernel->sym_pool, slots[row], NULL, dim.extent, &turns, &phase);
+    return fsh_sym_index_swizzle(lowering->kernel->sym_pool, index, phase);
 }
 
 /* The contiguous shortcut: neighbours that are the two halves of one index need no division. */
@@ -63,10 +64,10 @@ static void append_part(FshLowering *lowering, FshAddress *address, FshAddressPa
         return;
     while (address->parts.count > 0) {
         FshAddressPart outer = FSH_LAST(address->parts);
-        const FshTerm *whole =
-            fsh_term_join(lowering->kernel->terms, outer.index, part.index, part.extent);
-        bool stays_two =
-            whole->kind == FSH_TERM_COMPOSE && whole->a == outer.index && whole->b == part.index;
+        const FshSymIndex *whole =
+            fsh_sym_index_join(lowering->kernel->sym_pool, outer.index, part.index, part.extent);
+        bool stays_two = whole->kind == FSH_SYM_INDEX_COMPOSE && whole->a == outer.index &&
+                         whole->b == part.index;
         if (outer.has_gap || stays_two)
             break;
         part.index = whole;
@@ -78,7 +79,7 @@ static void append_part(FshLowering *lowering, FshAddress *address, FshAddressPa
 }
 
 static FshAddress address_of(FshLowering *lowering, const FshStorage *storage,
-                             FshTermList coordinates, const FshTerm *const *slots)
+                             FshSymIndexList coordinates, const FshSymIndex *const *slots)
 {
     const FshTensorPlan *plan = storage->plan;
     const FshLayout *layout =
@@ -89,20 +90,21 @@ static FshAddress address_of(FshLowering *lowering, const FshStorage *storage,
                           .coordinates = coordinates};
     if (plan->circular_loop && storage != plan->global) {
         FshAddressPart stage = {.stride = storage->stage_size, .has_gap = true};
-        const FshTerm *laps;
+        const FshSymIndex *laps;
         stage.extent = fsh_integer(lowering->fusion->scalars, plan->tensor->stages);
-        fsh_term_divide(lowering->kernel->terms, plan->circular_loop->index, NULL, stage.extent,
-                        &laps, &stage.index);
+        fsh_sym_index_divide(lowering->kernel->sym_pool, plan->circular_loop->index, NULL,
+                             stage.extent, &laps, &stage.index);
         append_part(lowering, &address, stage);
     }
-    FshTermList presets = {0};
+    FshSymIndexList presets = {0};
     if (storage->follows_preset)
         presets = preset_indices(lowering, storage, coordinates);
     int next = 0;
     FSH_EACH (dim, storage->dims) {
         g_assert(dim.loop_position >= 0 || next < presets.count);
-        const FshTerm *index = dim.loop_position < 0 ? presets.items[next++]
-                                                     : slot_along(lowering, storage, slots, dim);
+        const FshSymIndex *index = dim.loop_position < 0
+                                       ? presets.items[next++]
+                                       : slot_along(lowering, storage, slots, dim);
         append_part(lowering, &address,
                     (FshAddressPart){index, dim.extent, dim.stride, dim.has_gap});
     }
@@ -111,8 +113,8 @@ static FshAddress address_of(FshLowering *lowering, const FshStorage *storage,
 
 FshAddress fsh_written_address(FshLowering *lowering, FshStorage *storage)
 {
-    const FshFrame *frame = &storage->plan->frame;
-    FshAddress address = address_of(lowering, storage, frame->coordinates, frame->slots);
+    const FshTraversal *traversal = &storage->plan->traversal;
+    FshAddress address = address_of(lowering, storage, traversal->coordinates, traversal->slots);
     address.record = &storage->written;
     return address;
 }
@@ -129,7 +131,7 @@ const FshExpr *fsh_address_expr(FshLowering *lowering, FshAddress address)
 {
     const FshExpr *sum = fsh_index(lowering->builder, 0);
     FSH_EACH (part, address.parts)
-        sum = fsh_flatten(lowering->builder, fsh_term_expr(lowering, part.index),
+        sum = fsh_flatten(lowering->builder, fsh_sym_index_expr(lowering, part.index),
                           fsh_extent_expr(lowering, part.stride), sum);
     return sum;
 }
@@ -137,7 +139,7 @@ const FshExpr *fsh_address_expr(FshLowering *lowering, FshAddress address)
 FshAccess fsh_access_at(FshLowering *lowering, FshAddress address)
 {
     *address.record = (FshAccess){address.storage->buffer, fsh_address_expr(lowering, address),
-                                  fsh_term_exprs(lowering, address.coordinates)};
+                                  fsh_sym_index_exprs(lowering, address.coordinates)};
     return *address.record;
 }
 

@@ -1,10 +1,10 @@
-/* Where an element lies in a buffer: a sum of terms times strides. */
+/* Where an element lies in a buffer: a sum of indices times strides. */
 #pragma once
 
 #include "lower/lowering.h"
 
 typedef struct {
-    const FshTerm *index;
+    const FshSymIndex *index;
     const FshScalar *extent;
     const FshScalar *stride;
     bool has_gap;
@@ -14,7 +14,7 @@ typedef struct {
     const FshStorage *storage;
     FSH_LIST(FshAddressPart) parts;
     const FshScalar *offset; /* elements from an aligned address to the buffer; a literal */
-    FshTermList coordinates;
+    FshSymIndexList coordinates;
     FshAccess *record; /* where `index T` finds it */
 } FshAddress;
 

@@ -1,13 +1,13 @@
 /* The pass that gives each tensor its buffers, and a place in the nest for them. */
 #include "lower/allocate.h"
 
-#include "base/saturating.h"
 #include "lower/body.h"
 #include "lower/diagnose.h"
 #include "lower/dims.h"
 #include "lower/global_storage.h"
 #include "lower/guards.h"
 #include "lower/nest.h"
+#include "lower/passes.h"
 #include "lower/values.h"
 #include "schedule/state.h"
 
@@ -44,7 +44,7 @@ static void choose_circular_loop(FshLowering *lowering, FshStorage *storage)
     FshTensorPlan *plan = storage->plan;
     const FshTensor *tensor = plan->tensor;
     for (int i = 0; i < storage->position; i++)
-        if (fsh_loop_iterates(plan->loops[i]) && plan->frame.slots[i])
+        if (fsh_loop_iterates(plan->loops[i]) && plan->traversal.slots[i])
             plan->circular_loop = plan->loops[i];
     if (!plan->circular_loop) {
         FshCauseKind kind =
@@ -55,7 +55,7 @@ static void choose_circular_loop(FshLowering *lowering, FshStorage *storage)
     FSH_EACH (read, plan->reads) {
         if (!is_computed_inside(read->producer, plan->circular_loop))
             continue;
-        const FshAxis *axis = tensor->loop.items[fsh_loop_position(plan, plan->circular_loop)];
+        const FshAxis *axis = tensor->loop.items[fsh_nest_position(plan, plan->circular_loop)];
         diagnose_circular_buffer(lowering, plan,
                                  (FshDiagnosis){FSH_CAUSE_CIRCULAR_SOURCE_INSIDE,
                                                 read->producer->tensor, tensor, .axes = {axis}});
@@ -96,7 +96,7 @@ static void check_swizzle(FshLowering *lowering, const FshStorage *storage)
             is_usable |= position >= 0 && dim.loop_position == position && (i == 0 || wraps);
         }
         if (is_usable ||
-            (position >= 0 && storage->plan->loops[position]->index->kind == FSH_TERM_ZERO))
+            (position >= 0 && storage->plan->loops[position]->index->kind == FSH_SYM_INDEX_ZERO))
             continue;
         fsh_add_diagnosis(
             lowering,
@@ -122,7 +122,7 @@ static void allocate_working_copy(FshLowering *lowering, FshTensorPlan *plan)
     if (memory == FSH_SHARED)
         check_swizzle(lowering, storage);
     storage->scope = choose_scope(storage);
-    storage->writers = fsh_one_writer_tests(lowering, fsh_idle_types(plan, memory));
+    storage->writers = fsh_one_writer_predicates(lowering, fsh_idle_types(plan, memory));
 
     storage->elements = MAX(tensor->stages, 1);
     for (int i = 0; i < storage->dims.count; i++) {

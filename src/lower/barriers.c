@@ -3,6 +3,7 @@
  * that both sides of a hazard share, as late as it can, and serves all that is pending. */
 #include "lower/guards.h"
 #include "lower/nest.h"
+#include "lower/passes.h"
 
 typedef FSH_LIST(const FshRead *) ReadList;
 
@@ -39,8 +40,8 @@ static bool is_rewritten(const FshTensorPlan *plan)
     for (const FshLoop *loop = plan->nest->parent; loop; loop = loop->nest.parent) {
         if (!fsh_loop_iterates(loop))
             continue;
-        if (!fsh_loop_is_in_frame(plan, loop) ||
-            (plan->has_working_copy && fsh_loop_position(plan, loop) < plan->working->position))
+        if (!fsh_loop_is_in_traversal(plan, loop) ||
+            (plan->has_working_copy && fsh_nest_position(plan, loop) < plan->working->position))
             return true;
     }
     return false;

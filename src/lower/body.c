@@ -1,6 +1,6 @@
 #include "lower/body.h"
 
-#include "ir/notation.h"
+#include "ir/op_text.h"
 #include "lower/values.h"
 
 FshBlock *fsh_open_loop(FshLowering *lowering, FshBlock *block, const FshLoop *loop)

@@ -4,6 +4,7 @@
 #include "lower/copy_kinds.h"
 #include "lower/guards.h"
 #include "lower/nest.h"
+#include "lower/passes.h"
 #include "lower/values.h"
 
 typedef struct {
@@ -74,7 +75,7 @@ static void append_load(Pipeline *pipeline, FshBlock *block, const FshStmt *stmt
                         const FshExpr *trip, const FshExpr *is_due)
 {
     FshLowering *lowering = pipeline->lowering;
-    FshBuilder *builder = lowering->builder;
+    FshKernelBuilder *builder = lowering->builder;
     const FshLoop *loop = pipeline->loop;
     const FshExpr *condition =
         fsh_both(builder, is_due, fsh_less(builder, trip, fsh_extent_expr(lowering, loop->extent)));
@@ -84,11 +85,12 @@ static void append_load(Pipeline *pipeline, FshBlock *block, const FshStmt *stmt
                  fsh_extent_expr(lowering, loop->extent)->most >
                      fsh_stmt_tensor(lowering->program, stmt)->stages;
     if (condition && !fills && stmt->kind != FSH_STMT_DECLARE) {
-        FshTest test = {.kind = FSH_TEST_PREFETCH, .bound = loop->extent, .axis = loop->promoted};
-        test.index = fsh_term_opaque(lowering->kernel->terms, trip);
+        FshPredicate predicate = {
+            .kind = FSH_PREDICATE_PREFETCH, .bound = loop->extent, .axis = loop->promoted};
+        predicate.index = fsh_sym_index_opaque(lowering->kernel->sym_pool, trip);
         fsh_work_on(lowering, fsh_task_of(lowering->program, stmt));
         fsh_guard(lowering, fsh_task_of(lowering->program, stmt)->plan,
-                  FSH_COPY_LIST(lowering->arena, ((FshTestList){&test, 1, 1})));
+                  FSH_COPY_LIST(lowering->arena, ((FshPredicateList){&predicate, 1, 1})));
         block = &fsh_append_if(builder, block, condition)->body;
     }
     FshStmt *clone = fsh_append_clone(builder, block, stmt);
@@ -101,7 +103,7 @@ static void append_load(Pipeline *pipeline, FshBlock *block, const FshStmt *stmt
 /* The loads alone, in copies of the loops around them. */
 static FshBlock prologue_of(Pipeline *pipeline, FshBlock main_body, const FshExpr *trip)
 {
-    FshBuilder *builder = pipeline->lowering->builder;
+    FshKernelBuilder *builder = pipeline->lowering->builder;
     FshBlock block = {0};
     FSH_EACH (stmt, main_body) {
         if (is_prefetched(pipeline, stmt)) {
@@ -119,7 +121,7 @@ static FshBlock prologue_of(Pipeline *pipeline, FshBlock main_body, const FshExp
 static FshBlock look_ahead(Pipeline *pipeline, FshBlock body)
 {
     FshLowering *lowering = pipeline->lowering;
-    const FshExpr *trip = fsh_term_expr(lowering, pipeline->loop->index);
+    const FshExpr *trip = fsh_sym_index_expr(lowering, pipeline->loop->index);
     FshBlock block = {0};
     FSH_EACH (stmt, body) {
         if (is_prefetched(pipeline, stmt)) {
@@ -159,7 +161,7 @@ static void commit(Pipeline *pipeline, FshBlock *block)
 
 static void append_prologue(Pipeline *pipeline, FshBlock *block, const FshStmt *main_loop)
 {
-    FshBuilder *builder = pipeline->lowering->builder;
+    FshKernelBuilder *builder = pipeline->lowering->builder;
     if (pipeline->most_distance == 1) {
         fsh_append_all(builder, block,
                        prologue_of(pipeline, main_loop->body, fsh_index(builder, 0)));

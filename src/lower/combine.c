@@ -13,7 +13,7 @@ FshDType fsh_accumulator_dtype(const FshLowering *lowering, const FshTensor *res
 
 FshPartial fsh_identity(FshLowering *lowering, const FshOp *op)
 {
-    FshBuilder *builder = lowering->builder;
+    FshKernelBuilder *builder = lowering->builder;
     FshPartial identity = {0};
     for (int i = 0; i < op->outputs.count; i++) {
         FshDType dtype = op->outputs.items[i]->dtype;
@@ -47,7 +47,8 @@ FshPartial fsh_let_parts(FshLowering *lowering, FshBlock *block, const FshOp *op
 }
 
 /* Chan's update. An empty `more` gets no weight, so two empty parts give no NaN. */
-static void combine_welford(FshBuilder *builder, FshBlock *block, FshPartial total, FshPartial more)
+static void combine_welford(FshKernelBuilder *builder, FshBlock *block, FshPartial total,
+                            FshPartial more)
 {
     const FshExpr *average = total.parts[0];
     const FshExpr *count = total.parts[2];
@@ -80,7 +81,7 @@ static void combine_welford(FshBuilder *builder, FshBlock *block, FshPartial tot
 void fsh_append_combine(FshLowering *lowering, FshBlock *block, const FshOp *op, FshPartial total,
                         FshPartial more)
 {
-    FshBuilder *builder = lowering->builder;
+    FshKernelBuilder *builder = lowering->builder;
     for (int i = 0; i < op->outputs.count; i++)
         more.parts[i] = fsh_cast(builder, more.parts[i], total.parts[i]->dtype);
     if (op->kind == FSH_WELFORD)

@@ -1,7 +1,8 @@
 /* Combining across threads and blocks: device functions written in the kernel IR, so that the
  * simulator steps through and checks the very code that the GPU runs. None ends with a barrier:
  * the passes "syncs" and "smem" keep its scratch from being overwritten too soon. */
-#include "lower/combine.h"
+#include "lower/combine_threads.h"
+
 #include "lower/values.h"
 
 /* A block has at most 1024 threads. */
@@ -9,7 +10,7 @@ enum { MOST_HALVINGS = 10 };
 
 typedef struct {
     FshLowering *lowering;
-    FshBuilder *builder;
+    FshKernelBuilder *builder;
     FshFunction *function;
     const FshOp *op;
     FshPartial values;
@@ -38,7 +39,7 @@ static FshPartial scratch_at(Writer *writer, const FshExpr *index)
 /* Butterfly over each aligned run of `lanes` lanes. */
 static void shuffle_lanes(Writer *writer, FshBlock *block, int lanes)
 {
-    FshBuilder *builder = writer->builder;
+    FshKernelBuilder *builder = writer->builder;
     for (int mask = lanes / 2; mask > 0; mask /= 2) {
         FshPartial other = {0};
         for (int i = 0; i < writer->op->outputs.count; i++) {
@@ -62,7 +63,7 @@ static void shuffle_lanes(Writer *writer, FshBlock *block, int lanes)
 static void write_by_warps(Writer *writer)
 {
     FshLowering *lowering = writer->lowering;
-    FshBuilder *builder = writer->builder;
+    FshKernelBuilder *builder = writer->builder;
     FshBlock *body = &writer->function->body;
     const FshExpr *warp_size = fsh_index(builder, FSH_WARP_SIZE);
     shuffle_lanes(writer, body, FSH_WARP_SIZE);
@@ -91,7 +92,7 @@ static void write_by_warps(Writer *writer)
 static void write_by_halving(Writer *writer, bool is_along_x)
 {
     FshLowering *lowering = writer->lowering;
-    FshBuilder *builder = writer->builder;
+    FshKernelBuilder *builder = writer->builder;
     FshBlock *body = &writer->function->body;
     /* Neighbouring threads use neighbouring banks, whether or not they reduce together. */
     const FshExpr *first = is_along_x ? fsh_mul(builder, writer->group.index, writer->member.count)
@@ -162,7 +163,7 @@ static void add_reduction_parameters(Writer *writer, FshPartial variables, bool 
 static void pass_scratch(Writer *writer, FshStmt *call, const char *suffix, FshDType dtype,
                          FshMemory memory, int64_t size)
 {
-    FshBuilder *builder = writer->builder;
+    FshKernelBuilder *builder = writer->builder;
     const char *name =
         fsh_arena_printf(builder->arena, "%s_%s", builder->provenance.tensor->name, suffix);
     FSH_PUSH(builder->arena, call->buffers,
@@ -211,7 +212,7 @@ void fsh_append_block_reduction(FshLowering *lowering, FshBlock *block, const Fs
 
 static void write_arrival(Writer *writer)
 {
-    FshBuilder *builder = writer->builder;
+    FshKernelBuilder *builder = writer->builder;
     FshBlock *body = &writer->function->body;
     FshDType index_dtype = builder->program->index_dtype;
     const FshExpr *is_last = fsh_add_parameter(writer->builder, "is_last", FSH_BOOL, true);
@@ -248,7 +249,7 @@ static void write_arrival(Writer *writer)
 const FshExpr *fsh_append_arrival(FshLowering *lowering, FshBlock *block, FshTypeSet types,
                                   const FshExpr *group, int64_t group_count)
 {
-    FshBuilder *builder = lowering->builder;
+    FshKernelBuilder *builder = lowering->builder;
     Writer writer = {.lowering = lowering, .builder = builder};
     if (begin_function(
             &writer, "arrive",

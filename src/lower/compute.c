@@ -7,8 +7,8 @@
 
 void fsh_resolve_lookup(FshLowering *lowering, const FshTensorPlan *plan)
 {
-    FshBuilder *builder = lowering->builder;
-    FshTerm *lookup = plan->reads.count ? plan->reads.items[0]->lookup : NULL;
+    FshKernelBuilder *builder = lowering->builder;
+    FshSymIndex *lookup = plan->reads.count ? plan->reads.items[0]->lookup : NULL;
     if (lookup && !lookup->expr)
         lookup->expr =
             fsh_cast(builder, fsh_load(builder, fsh_read_access(lowering, plan->reads.items[1])),
@@ -31,8 +31,8 @@ FshExprList fsh_operand_exprs(FshLowering *lowering, const FshTensorPlan *plan)
 
 static const FshExpr *padded(FshLowering *lowering, FshTensorPlan *plan, FshExprList operands)
 {
-    fsh_record_tests(lowering, plan, plan->frame.pad_range);
-    const FshExpr *is_inside = fsh_tests_expr(lowering, plan->frame.pad_range);
+    fsh_record_predicates(lowering, plan, plan->traversal.pad_range);
+    const FshExpr *is_inside = fsh_predicates_expr(lowering, plan->traversal.pad_range);
     if (!is_inside)
         return operands.items[0];
     return fsh_where(lowering->builder, is_inside, operands.items[0],
@@ -43,7 +43,7 @@ static const FshExpr *concatenated(FshLowering *lowering, const FshTensorPlan *p
                                    FshExprList operands)
 {
     const FshOp *op = plan->tensor->definition;
-    const FshExpr *index = fsh_term_expr(lowering, plan->frame.root[op->dim]);
+    const FshExpr *index = fsh_sym_index_expr(lowering, plan->traversal.root[op->dim]);
     const FshExpr *value = FSH_LAST(operands);
     for (int i = operands.count - 2; i >= 0; i--) {
         const FshExpr *end = fsh_extent_expr(lowering, op->starts.items[i + 1]);
@@ -60,16 +60,16 @@ static const FshExpr *element_number(FshLowering *lowering, const FshTensorPlan 
     for (int i = 0; i < plan->tensor->logical.count; i++)
         number = fsh_flatten(lowering->builder, number,
                              fsh_extent_expr(lowering, plan->tensor->logical.items[i]->extent),
-                             fsh_term_expr(lowering, plan->frame.logical[i]));
+                             fsh_sym_index_expr(lowering, plan->traversal.logical[i]));
     return fsh_cast(lowering->builder, number, FSH_I64);
 }
 
 static const FshExpr *iota(FshLowering *lowering, const FshTensorPlan *plan, FshExprList operands)
 {
-    FshBuilder *builder = lowering->builder;
+    FshKernelBuilder *builder = lowering->builder;
     FshDType dtype = fsh_dtype_is_narrow(plan->tensor->dtype) ? FSH_F32 : plan->tensor->dtype;
     const FshExpr *steps =
-        fsh_cast(builder, fsh_term_expr(lowering, plan->frame.logical[0]), dtype);
+        fsh_cast(builder, fsh_sym_index_expr(lowering, plan->traversal.logical[0]), dtype);
     return fsh_binary(
         builder, FSH_OP_ADD, fsh_cast(builder, operands.items[0], dtype),
         fsh_binary(builder, FSH_OP_MUL, fsh_cast(builder, operands.items[1], dtype), steps));
@@ -122,12 +122,12 @@ bool fsh_is_copy(const FshTensorPlan *plan)
         return op->op == FSH_OP_SET && op->operands.items[0].tensor;
     return fsh_op_has(op, FSH_REARRANGES) || op->kind == FSH_SLICE ||
            op->kind == FSH_INDEX_SELECT ||
-           (op->kind == FSH_PAD && plan->frame.pad_range.count == 0);
+           (op->kind == FSH_PAD && plan->traversal.pad_range.count == 0);
 }
 
 void fsh_lower_compute_task(FshLowering *lowering, FshBlock *block, FshTensorPlan *plan)
 {
-    FshBuilder *builder = lowering->builder;
+    FshKernelBuilder *builder = lowering->builder;
     fsh_resolve_lookup(lowering, plan);
     const FshExpr *value =
         fsh_element_expr(lowering, block, plan, fsh_operand_exprs(lowering, plan));

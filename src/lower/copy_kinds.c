@@ -4,7 +4,7 @@
 #include "lower/copy_kinds.h"
 
 #include "ir/copy_kind.h"
-#include "kernel/walk.h"
+#include "lower/passes.h"
 
 enum { SMALLEST_ASYNC_BYTES = 4 };
 

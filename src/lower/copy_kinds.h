@@ -8,5 +8,3 @@ bool fsh_check_copy_kind(FshLowering *lowering, const FshOp *op, GError **error)
 
 /* Turns `stmt` into a cp.async, if it is a copy that one can make. */
 bool fsh_make_async(const FshProgram *program, FshStmt *stmt);
-
-bool fsh_issue_async_copies(FshLowering *lowering, GError **error);

@@ -9,6 +9,7 @@
  * `uninline T 0` and `parallelize T 0 BIDx`. */
 #include "lower/diagnose.h"
 
+#include "idmodel/parallel_types.h"
 #include "schedule/inlining.h"
 #include "schedule/state.h"
 

@@ -1,10 +1,10 @@
 #include "lower/dims.h"
 
 #include "lower/diagnose.h"
-#include "lower/frame.h"
+#include "lower/traversal_search.h"
 #include "schedule/state.h"
 
-static FshVerdict judge(const FshStorage *storage, FshMemory memory, int position)
+static FshAxisVerdict judge(const FshStorage *storage, FshMemory memory, int position)
 {
     const FshTensor *tensor = storage->plan->tensor;
     const FshLoop *loop = storage->plan->loops[position];
@@ -16,7 +16,7 @@ static FshVerdict judge(const FshStorage *storage, FshMemory memory, int positio
         return FSH_AXIS_PARTITIONED;
     if (position < storage->position && !fsh_is_hardware_type(loop->type))
         return FSH_AXIS_INLINED;
-    if (loop->index->kind == FSH_TERM_ZERO)
+    if (loop->index->kind == FSH_SYM_INDEX_ZERO)
         return FSH_AXIS_IS_UNIT;
     if (position < storage->position)
         return FSH_AXIS_KEPT_FOR_THREADS;
@@ -141,7 +141,7 @@ static void try_preset(FshLowering *lowering, FshStorage *storage)
     FshIntList unmatched = match_preset(lowering, storage, &matched);
     bool needs_preset = (is_bulk(tensor) || storage->plan->kernel->uses_tensor_cores) &&
                         fsh_allocation_descends(lowering->arena, tensor);
-    if (unmatched.count > 0 && (!needs_preset || storage->plan->frame.is_promoted))
+    if (unmatched.count > 0 && (!needs_preset || storage->plan->traversal.is_promoted))
         return;
     FSH_EACH (position, unmatched) {
         if (position < storage->position &&

@@ -2,12 +2,12 @@
 
 #include "lower/plan.h"
 
-static void add_steps(FshArena *arena, FshTransformList *transforms, const FshFrame *frame,
+static void add_steps(FshArena *arena, FshTransformList *transforms, const FshTraversal *traversal,
                       bool is_from_loops)
 {
-    for (int i = 0; i < frame->steps.count; i++) {
-        int at = is_from_loops ? frame->steps.count - 1 - i : i;
-        FSH_PUSH(arena, *transforms, (FshTransform *)frame->steps.items[at]->transform);
+    for (int i = 0; i < traversal->steps.count; i++) {
+        int at = is_from_loops ? traversal->steps.count - 1 - i : i;
+        FSH_PUSH(arena, *transforms, (FshTransform *)traversal->steps.items[at]->transform);
     }
 }
 
@@ -19,7 +19,7 @@ FshTransformList fsh_index_transforms(FshArena *arena, const FshLowering *loweri
     if (!fsh_task_of(fsh_lowering_program(lowering), stmt) || !tensor)
         return transforms;
     const FshTensorPlan *worker = fsh_task_of(fsh_lowering_program(lowering), stmt)->plan;
-    add_steps(arena, &transforms, &worker->frame, true);
+    add_steps(arena, &transforms, &worker->traversal, true);
     FshTransformList to_root =
         fsh_transforms_between(arena, worker->tensor->root, worker->tensor->logical);
     for (int i = to_root.count - 1; i >= 0 && tensor != worker->tensor; i--)
@@ -30,7 +30,7 @@ FshTransformList fsh_index_transforms(FshArena *arena, const FshLowering *loweri
                   fsh_buffer_layout(fsh_lowering_program(lowering), access->buffer)->route.steps)
             FSH_PUSH(arena, transforms, (FshTransform *)step.transform);
     } else if (tensor != worker->tensor) {
-        add_steps(arena, &transforms, &fsh_plan_of(lowering, tensor)->frame, false);
+        add_steps(arena, &transforms, &fsh_plan_of(lowering, tensor)->traversal, false);
     }
     return transforms;
 }

@@ -1,9 +1,9 @@
 #include "lower/global_storage.h"
 
 #include "ir/input_options.h"
-#include "lower/frame.h"
 #include "lower/guards.h"
 #include "lower/nest.h"
+#include "lower/traversal_search.h"
 
 static bool has_symbolic_shape(const FshLowering *lowering, const FshTensor *tensor)
 {
@@ -57,12 +57,13 @@ static FshDimList layout_dims(FshLowering *lowering, const FshLayout *layout)
     return dims;
 }
 
-static FshTestList choose_writers(FshLowering *lowering, const FshTensorPlan *plan)
+static FshPredicateList choose_writers(FshLowering *lowering, const FshTensorPlan *plan)
 {
-    FshTestList tests = fsh_one_writer_tests(lowering, fsh_idle_types(plan, FSH_GLOBAL));
-    FSH_EACH (test, plan->frame.first_copies)
-        FSH_PUSH(lowering->arena, tests, test);
-    return tests;
+    FshPredicateList predicates =
+        fsh_one_writer_predicates(lowering, fsh_idle_types(plan, FSH_GLOBAL));
+    FSH_EACH (predicate, plan->traversal.first_copies)
+        FSH_PUSH(lowering->arena, predicates, predicate);
+    return predicates;
 }
 
 FshStorage *fsh_global_storage(FshLowering *lowering, FshTensorPlan *plan)
@@ -86,11 +87,11 @@ FshStorage *fsh_global_storage(FshLowering *lowering, FshTensorPlan *plan)
 static bool reads_each_element_once(const FshTensorPlan *plan)
 {
     for (const FshLoop *loop = plan->nest->parent; loop; loop = loop->nest.parent)
-        if (fsh_loop_iterates(loop) && !fsh_loop_is_in_frame(plan, loop))
+        if (fsh_loop_iterates(loop) && !fsh_loop_is_in_traversal(plan, loop))
             return false;
     FshTypeSet running =
         fsh_idle_types(plan, FSH_GLOBAL) & ~fsh_idle_types(plan, plan->working_memory);
-    return !running && plan->frame.first_copies.count == 0;
+    return !running && plan->traversal.first_copies.count == 0;
 }
 
 /* The ops whose element at some coordinates is done before the output's at the same ones. */

@@ -4,63 +4,64 @@
 #include "lower/body.h"
 #include "lower/values.h"
 
-static void remember_test(FshLowering *lowering, FshTensorPlan *plan, FshTest test)
+static void remember_predicate(FshLowering *lowering, FshTensorPlan *plan, FshPredicate predicate)
 {
-    FSH_EACH (known, plan->tests)
-        if (known.kind == test.kind && known.index == test.index && known.bound == test.bound)
+    FSH_EACH (known, plan->predicates)
+        if (known.kind == predicate.kind && known.index == predicate.index &&
+            known.bound == predicate.bound)
             return;
-    test.expr = fsh_test_expr(lowering, test);
-    FSH_PUSH(lowering->arena, plan->tests, test);
+    predicate.expr = fsh_predicate_expr(lowering, predicate);
+    FSH_PUSH(lowering->arena, plan->predicates, predicate);
 }
 
-void fsh_record_tests(FshLowering *lowering, FshTensorPlan *plan, FshTestList tests)
+void fsh_record_predicates(FshLowering *lowering, FshTensorPlan *plan, FshPredicateList predicates)
 {
-    FSH_EACH (test, tests)
-        remember_test(lowering, plan, test);
+    FSH_EACH (predicate, predicates)
+        remember_predicate(lowering, plan, predicate);
 }
 
-void fsh_guard(FshLowering *lowering, FshTensorPlan *plan, FshTestList tests)
+void fsh_guard(FshLowering *lowering, FshTensorPlan *plan, FshPredicateList predicates)
 {
     const FshTask *present = lowering->builder->provenance.task;
     FshTask *task = fsh_task_new(lowering, present->kind, plan);
-    task->tests = tests;
-    fsh_record_tests(lowering, plan, tests);
+    task->predicates = predicates;
+    fsh_record_predicates(lowering, plan, predicates);
     fsh_work_on(lowering, task);
 }
 
-static FshTestList gather_tests(FshLowering *lowering, const FshTensorPlan *plan,
-                                const FshStorage *storage, bool is_working)
+static FshPredicateList gather_predicates(FshLowering *lowering, const FshTensorPlan *plan,
+                                          const FshStorage *storage, bool is_working)
 {
-    FshTestList tests = {0};
+    FshPredicateList predicates = {0};
     /* Every block takes part in the reduction itself. */
     const FshReduction *last_block_of = plan->last_block_of;
     if (last_block_of && last_block_of != plan->reduction)
-        FSH_PUSH(lowering->arena, tests,
-                 (FshTest){.kind = FSH_TEST_LAST_BLOCK, .index = last_block_of->is_last});
+        FSH_PUSH(lowering->arena, predicates,
+                 (FshPredicate){.kind = FSH_PREDICATE_LAST_BLOCK, .index = last_block_of->is_last});
     FSH_EACH (loop, plan->last_trip_loops)
-        FSH_PUSH(lowering->arena, tests,
-                 (FshTest){.kind = FSH_TEST_LAST_TRIP,
-                           .index = loop->index,
-                           .bound = loop->extent,
-                           .axis = loop->promoted});
-    FSH_EACH (test, plan->frame.bounds)
-        if (is_working || !test.is_on_reduction)
-            FSH_PUSH(lowering->arena, tests, test);
+        FSH_PUSH(lowering->arena, predicates,
+                 (FshPredicate){.kind = FSH_PREDICATE_LAST_TRIP,
+                                .index = loop->index,
+                                .bound = loop->extent,
+                                .axis = loop->promoted});
+    FSH_EACH (predicate, plan->traversal.bounds)
+        if (is_working || !predicate.is_on_reduction)
+            FSH_PUSH(lowering->arena, predicates, predicate);
     if (storage)
-        FSH_EACH (test, storage->writers)
-            FSH_PUSH(lowering->arena, tests, test);
-    return tests;
+        FSH_EACH (predicate, storage->writers)
+            FSH_PUSH(lowering->arena, predicates, predicate);
+    return predicates;
 }
 
-FshTestList fsh_work_tests(FshLowering *lowering, const FshTensorPlan *plan,
-                           const FshStorage *storage)
+FshPredicateList fsh_work_predicates(FshLowering *lowering, const FshTensorPlan *plan,
+                                     const FshStorage *storage)
 {
-    return gather_tests(lowering, plan, storage, true);
+    return gather_predicates(lowering, plan, storage, true);
 }
 
 void fsh_guard_work(FshLowering *lowering, FshTensorPlan *plan, const FshStorage *storage)
 {
-    fsh_guard(lowering, plan, fsh_work_tests(lowering, plan, storage));
+    fsh_guard(lowering, plan, fsh_work_predicates(lowering, plan, storage));
 }
 
 void fsh_guard_store(FshLowering *lowering, const FshStorage *storage)
@@ -69,24 +70,25 @@ void fsh_guard_store(FshLowering *lowering, const FshStorage *storage)
      */
     bool is_harmless = storage->buffer->memory == FSH_LOCAL;
     fsh_guard(lowering, storage->plan,
-              is_harmless ? (FshTestList){0}
-                          : gather_tests(lowering, storage->plan, storage, false));
+              is_harmless ? (FshPredicateList){0}
+                          : gather_predicates(lowering, storage->plan, storage, false));
 }
 
-FshTestList fsh_one_writer_tests(FshLowering *lowering, FshTypeSet types)
+FshPredicateList fsh_one_writer_predicates(FshLowering *lowering, FshTypeSet types)
 {
-    FshTestList tests = {0};
+    FshPredicateList predicates = {0};
     for (FshParallelType type = FSH_BIDX; type <= FSH_TIDZ; type++)
         if (types & FSH_TYPE_BIT(type))
-            FSH_PUSH(lowering->arena, tests,
-                     (FshTest){.kind = FSH_TEST_ONE_WRITER,
-                               .index = fsh_term_hardware(lowering->kernel->terms, type)});
-    return tests;
+            FSH_PUSH(
+                lowering->arena, predicates,
+                (FshPredicate){.kind = FSH_PREDICATE_ONE_WRITER,
+                               .index = fsh_sym_index_hardware(lowering->kernel->sym_pool, type)});
+    return predicates;
 }
 
 FshStmt *fsh_append_barrier(FshLowering *lowering, FshBlock *block, bool is_grid_wide)
 {
-    FshBuilder *builder = lowering->builder;
+    FshKernelBuilder *builder = lowering->builder;
     FshKernelPlan *kernel = lowering->kernel;
     if (!is_grid_wide)
         return fsh_append(builder, block, FSH_STMT_BARRIER);

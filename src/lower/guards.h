@@ -3,20 +3,20 @@
 
 #include "lower/lowering.h"
 
-/* The statements made from now on run only where `tests` hold. */
-void fsh_guard(FshLowering *lowering, FshTensorPlan *plan, FshTestList tests);
+/* The statements made from now on run only where `predicates` hold. */
+void fsh_guard(FshLowering *lowering, FshTensorPlan *plan, FshPredicateList predicates);
 
 /* Keeps them for `why predicate`. */
-void fsh_record_tests(FshLowering *lowering, FshTensorPlan *plan, FshTestList tests);
+void fsh_record_predicates(FshLowering *lowering, FshTensorPlan *plan, FshPredicateList predicates);
 
 /* For reading the op's operands, and for writing to `storage` too, unless that is NULL. */
-FshTestList fsh_work_tests(FshLowering *lowering, const FshTensorPlan *plan,
-                           const FshStorage *storage);
+FshPredicateList fsh_work_predicates(FshLowering *lowering, const FshTensorPlan *plan,
+                                     const FshStorage *storage);
 void fsh_guard_work(FshLowering *lowering, FshTensorPlan *plan, const FshStorage *storage);
 /* For storing a reduction's result, outside its reduction loops. */
 void fsh_guard_store(FshLowering *lowering, const FshStorage *storage);
 
-FshTestList fsh_one_writer_tests(FshLowering *lowering, FshTypeSet types);
+FshPredicateList fsh_one_writer_predicates(FshLowering *lowering, FshTypeSet types);
 
 /* For the block, or for the whole grid. */
 FshStmt *fsh_append_barrier(FshLowering *lowering, FshBlock *block, bool is_grid_wide);

@@ -1,6 +1,6 @@
 /* The pass that names each index that is repeated, or that an inner loop would compute again, and
  * computes it in the outermost loop that it can. */
-#include "lower/lowering.h"
+#include "lower/passes.h"
 
 /* The body of a function or of a loop. A guard's body is part of the one around it. */
 typedef struct {
@@ -20,7 +20,7 @@ typedef struct {
 } Index;
 
 typedef struct {
-    FshBuilder *builder;
+    FshKernelBuilder *builder;
     Index *indices; /* by expression id */
     int *depths;    /* by variable id: of the scope that declares it */
     FSH_LIST(Scope *) scopes;
@@ -105,7 +105,7 @@ static bool is_free(const Hoister *hoister, const FshExpr *expr)
 /* Before the declarations that end the block, so that each stays next to its first store. */
 static const FshExpr *declare_index(Hoister *hoister, FshBlock *block, const FshExpr *value)
 {
-    FshBuilder *builder = hoister->builder;
+    FshKernelBuilder *builder = hoister->builder;
     const FshExpr *name =
         fsh_let(builder, block, fsh_arena_printf(builder->arena, "k%d", hoister->names++), value);
     FshStmt *let = FSH_LAST(*block);

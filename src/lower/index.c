@@ -1,7 +1,8 @@
 /* The pass that replaces each task by statements on buffers. */
 #include "lower/compute.h"
-#include "lower/reductions.h"
-#include "lower/tensor_cores.h"
+#include "lower/mma.h"
+#include "lower/passes.h"
+#include "lower/reduction_tasks.h"
 #include "lower/vectorize.h"
 
 static FshBlock lower_block(FshLowering *lowering, FshBlock tasks)

@@ -1,7 +1,7 @@
 #include "lower/lanes.h"
 
 #include "ir/notation.h"
-#include "lower/frame.h"
+#include "lower/traversal.h"
 
 enum { MOST_LANES = 16 };
 
@@ -23,42 +23,44 @@ bool fsh_prove_multiple(FshLaneProof *proof, const FshScalar *size)
     return true;
 }
 
-static Variation variation_of(FshLaneProof *proof, const FshTerm *term, GHashTable *known);
+static Variation variation_of(FshLaneProof *proof, const FshSymIndex *sym_index, GHashTable *known);
 
-static Variation derive_variation(FshLaneProof *proof, const FshTerm *term, GHashTable *known)
+static Variation derive_variation(FshLaneProof *proof, const FshSymIndex *sym_index,
+                                  GHashTable *known)
 {
-    if (term->kind == FSH_TERM_OPAQUE) {
-        bool is_uniform =
-            term->a ? variation_of(proof, term->a, known) == UNIFORM : term->expr->is_stable;
+    if (sym_index->kind == FSH_SYM_INDEX_OPAQUE) {
+        bool is_uniform = sym_index->a ? variation_of(proof, sym_index->a, known) == UNIFORM
+                                       : sym_index->expr->is_stable;
         return is_uniform ? UNIFORM : MIXED;
     }
-    Variation a = variation_of(proof, term->a, known);
-    Variation b = term->b ? variation_of(proof, term->b, known) : UNIFORM;
+    Variation a = variation_of(proof, sym_index->a, known);
+    Variation b = sym_index->b ? variation_of(proof, sym_index->b, known) : UNIFORM;
     if (a == UNIFORM && b == UNIFORM)
         return UNIFORM;
-    bool counts = term->kind == FSH_TERM_COMPOSE ? a == UNIFORM && b == COUNTING
-                                                 : a == COUNTING && term->kind != FSH_TERM_SWIZZLE;
-    if (!counts || !fsh_prove_multiple(proof, term->size))
+    bool counts = sym_index->kind == FSH_SYM_INDEX_COMPOSE
+                      ? a == UNIFORM && b == COUNTING
+                      : a == COUNTING && sym_index->kind != FSH_SYM_INDEX_SWIZZLE;
+    if (!counts || !fsh_prove_multiple(proof, sym_index->size))
         return MIXED;
-    return term->kind == FSH_TERM_QUOTIENT ? UNIFORM : COUNTING;
+    return sym_index->kind == FSH_SYM_INDEX_QUOTIENT ? UNIFORM : COUNTING;
 }
 
-static Variation variation_of(FshLaneProof *proof, const FshTerm *term, GHashTable *known)
+static Variation variation_of(FshLaneProof *proof, const FshSymIndex *sym_index, GHashTable *known)
 {
-    if (term == proof->lane)
+    if (sym_index == proof->lane)
         return COUNTING;
-    if (term->kind < FSH_TERM_OPAQUE)
+    if (sym_index->kind < FSH_SYM_INDEX_OPAQUE)
         return UNIFORM;
-    if (!g_hash_table_contains(known, term))
-        g_hash_table_insert(known, (void *)term,
-                            GINT_TO_POINTER(derive_variation(proof, term, known)));
-    return GPOINTER_TO_INT(g_hash_table_lookup(known, term));
+    if (!g_hash_table_contains(known, sym_index))
+        g_hash_table_insert(known, (void *)sym_index,
+                            GINT_TO_POINTER(derive_variation(proof, sym_index, known)));
+    return GPOINTER_TO_INT(g_hash_table_lookup(known, sym_index));
 }
 
-static Variation variation(FshLaneProof *proof, const FshTerm *term)
+static Variation variation(FshLaneProof *proof, const FshSymIndex *sym_index)
 {
     g_autoptr(GHashTable) known = g_hash_table_new(NULL, NULL);
-    return variation_of(proof, term, known);
+    return variation_of(proof, sym_index, known);
 }
 
 bool fsh_prove_contiguous(FshLaneProof *proof, FshAddress address)
@@ -73,13 +75,13 @@ bool fsh_prove_contiguous(FshLaneProof *proof, FshAddress address)
     if (counting != 1)
         return false;
     FSH_EACH (part, address.parts)
-        if (part.index->kind != FSH_TERM_ZERO && variation(proof, part.index) == UNIFORM &&
+        if (part.index->kind != FSH_SYM_INDEX_ZERO && variation(proof, part.index) == UNIFORM &&
             !fsh_prove_multiple(proof, part.stride))
             return false;
     return fsh_prove_multiple(proof, address.offset);
 }
 
-const FshScalar *fsh_lane_stride(FshArena *arena, const FshTerm *lane, FshAddress address)
+const FshScalar *fsh_lane_stride(FshArena *arena, const FshSymIndex *lane, FshAddress address)
 {
     FshLaneProof proof = {arena, lane, 1, {0}, NULL};
     FSH_EACH (part, address.parts)
@@ -88,13 +90,16 @@ const FshScalar *fsh_lane_stride(FshArena *arena, const FshTerm *lane, FshAddres
     return NULL;
 }
 
-bool fsh_prove_unanimous(FshLaneProof *proof, FshTestList tests)
+bool fsh_prove_unanimous(FshLaneProof *proof, FshPredicateList predicates)
 {
-    FSH_EACH (test, tests) {
-        Variation how = test.kind == FSH_TEST_LAST_BLOCK ? UNIFORM : variation(proof, test.index);
-        if (how == UNIFORM || (how == COUNTING && test.kind == FSH_TEST_PAD_START))
+    FSH_EACH (predicate, predicates) {
+        Variation how = predicate.kind == FSH_PREDICATE_LAST_BLOCK
+                            ? UNIFORM
+                            : variation(proof, predicate.index);
+        if (how == UNIFORM || (how == COUNTING && predicate.kind == FSH_PREDICATE_PAD_START))
             continue;
-        if (how == MIXED || test.kind > FSH_TEST_PAD_END || !fsh_prove_multiple(proof, test.bound))
+        if (how == MIXED || predicate.kind > FSH_PREDICATE_PAD_END ||
+            !fsh_prove_multiple(proof, predicate.bound))
             return false;
     }
     return true;
@@ -126,18 +131,20 @@ void fsh_require_proof(FshLowering *lowering, const FshLaneProof *proof, const c
     }
 }
 
-FshTest fsh_test_for_whole_vector(FshLowering *lowering, FshTest test, const FshLoop *loop)
+FshPredicate fsh_predicate_for_whole_vector(FshLowering *lowering, FshPredicate predicate,
+                                            const FshLoop *loop)
 {
     if (!fsh_loop_iterates(loop) || !loop->extent->is_constant ||
         fsh_size(loop->extent) > MOST_LANES || fsh_size(loop->extent) == 0)
-        return test;
+        return predicate;
     FshLaneProof proof = {lowering->arena, loop->index, (int)fsh_size(loop->extent), {0}, NULL};
-    if (!fsh_prove_unanimous(&proof, (FshTestList){&test, 1, 1}))
-        return test;
+    if (!fsh_prove_unanimous(&proof, (FshPredicateList){&predicate, 1, 1}))
+        return predicate;
     FSH_EACH (size, proof.multiples)
         if (required_divisor(lowering, size) % proof.width != 0)
-            return test;
-    const FshTerm *zero = fsh_term_zero(lowering->kernel->terms);
-    test.index = fsh_term_replace(lowering->kernel->terms, test.index, 1, &loop->index, &zero);
-    return test;
+            return predicate;
+    const FshSymIndex *zero = fsh_sym_index_zero(lowering->kernel->sym_pool);
+    predicate.index =
+        fsh_sym_index_replace(lowering->kernel->sym_pool, predicate.index, 1, &loop->index, &zero);
+    return predicate;
 }

@@ -1,12 +1,12 @@
 /* The pass that plans each kernel's loops, launch shape, frames and reads. Where one of them does
  * not hold, inlining is to blame. */
-#include "base/saturating.h"
 #include "ir/notation.h"
 #include "lower/body.h"
 #include "lower/diagnose.h"
-#include "lower/frame.h"
 #include "lower/nest.h"
+#include "lower/passes.h"
 #include "lower/reads.h"
+#include "lower/traversal_search.h"
 #include "schedule/axis_map.h"
 
 static void start_plans(FshLowering *lowering)
@@ -17,7 +17,8 @@ static void start_plans(FshLowering *lowering)
     for (int i = 0; i < lowering->fusion->segment_count; i++) {
         FSH_PUSH(arena, lowering->kernels, FSH_NEW(arena, FshKernelPlan));
         FSH_LAST(lowering->kernels)->program = lowering->program;
-        FSH_LAST(lowering->kernels)->terms = fsh_terms_new(arena, lowering->fusion->scalars);
+        FSH_LAST(lowering->kernels)->sym_pool =
+            fsh_sym_index_pool_new(arena, lowering->fusion->scalars);
     }
     FSH_EACH (tensor, lowering->tensors) {
         lowering->plans[tensor->id] = FSH_NEW(arena, FshTensorPlan);
@@ -49,7 +50,7 @@ static void choose_launch_shape(FshLowering *lowering, int segment)
                                fsh_size(kernel->sizes[FSH_TIDX]) % FSH_WARP_SIZE == 0);
 }
 
-static void diagnose_frame(FshLowering *lowering, const FshTensorPlan *plan)
+static void diagnose_traversal(FshLowering *lowering, const FshTensorPlan *plan)
 {
     FshArena *arena = lowering->arena;
     FshAxisList promoted = {0};
@@ -72,10 +73,10 @@ static void plan_kernel(FshLowering *lowering, int segment)
         return;
     choose_launch_shape(lowering, segment);
     FSH_EACH (plan, kernel->plans) {
-        if (fsh_find_frame(lowering, plan))
-            fsh_index_frame(lowering, plan);
+        if (fsh_find_traversal(lowering, plan))
+            fsh_index_traversal(lowering, plan);
         else
-            diagnose_frame(lowering, plan);
+            diagnose_traversal(lowering, plan);
     }
     if (lowering->diagnoses.count > known)
         return;
@@ -101,11 +102,11 @@ static bool plan_kernels(FshLowering *lowering, GError **error)
 
 /* For each node, a bit for each loop that it comes from. Through a reshape it may come from one
  * twice. */
-static uint64_t *source_loops(const FshFrame *frame)
+static uint64_t *source_loops(const FshTraversal *traversal)
 {
-    uint64_t *loops = g_new0(uint64_t, frame->nodes.count);
-    for (int id = frame->nodes.count - 1; id >= 0; id--) {
-        const FshFrameNode *node = frame->nodes.items[id];
+    uint64_t *loops = g_new0(uint64_t, traversal->nodes.count);
+    for (int id = traversal->nodes.count - 1; id >= 0; id--) {
+        const FshTraversalNode *node = traversal->nodes.items[id];
         if (node->loop_position >= 0)
             loops[id] = fsh_bit(node->loop_position);
         for (int i = 0; node->use && i < 2 && node->use->outputs[i]; i++)
@@ -120,8 +121,9 @@ static int64_t reach(const FshTensorPlan *plan, uint64_t loops)
     int64_t span = 1;
     for (int i = 0; i < plan->tensor->loop.count; i++) {
         const FshLoop *loop = plan->loops[i];
-        const FshScalar *extent =
-            loop->index->kind == FSH_TERM_HARDWARE ? plan->kernel->sizes[loop->type] : loop->extent;
+        const FshScalar *extent = loop->index->kind == FSH_SYM_INDEX_HARDWARE
+                                      ? plan->kernel->sizes[loop->type]
+                                      : loop->extent;
         if (loops & fsh_bit(i))
             span = fsh_saturating_mul(span, MAX(fsh_size(extent), 1));
     }
@@ -139,8 +141,8 @@ static int64_t index_span(const FshTensorPlan *plan)
     if (is_flattened)
         return reach(plan, UINT64_MAX);
     int64_t span = 1;
-    g_autofree uint64_t *loops = source_loops(&plan->frame);
-    FSH_EACH (node, plan->frame.nodes)
+    g_autofree uint64_t *loops = source_loops(&plan->traversal);
+    FSH_EACH (node, plan->traversal.nodes)
         span = MAX(span, reach(plan, loops[node->id]));
     return span;
 }
@@ -164,7 +166,7 @@ static FshDType choose_index_dtype(FshLowering *lowering)
 static void name_loop_indices(FshLowering *lowering, FshLoop *loop, int *count)
 {
     if (fsh_loop_iterates(loop) || loop->type == FSH_UNSWITCH) {
-        FshBuilder *builder = lowering->builder;
+        FshKernelBuilder *builder = lowering->builder;
         loop->variable =
             fsh_variable_new(builder, fsh_arena_printf(lowering->arena, "i%d", (*count)++),
                              builder->program->index_dtype);

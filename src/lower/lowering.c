@@ -1,11 +1,10 @@
 /* The table of passes, and what runs it. */
 #include "lower/lowering.h"
 
-#include "base/saturating.h"
 #include "base/word.h"
 #include "kernel/verify.h"
-#include "lower/copy_kinds.h"
 #include "lower/diagnose.h"
+#include "lower/passes.h"
 
 static const FshPass passes[] = {
     {"validate", fsh_validate_schedule, "check the parallel types and siblings", NULL},
@@ -70,7 +69,7 @@ FshLowering *fsh_lowering_new(const FshFusion *fusion, const FshIdModel *model,
                               .binding_axes = fsh_arena_table(arena, NULL, NULL),
                               .ops = fsh_id_model_ops(model),
                               .tensors = fsh_id_model_tensors(model),
-                              .builder = fsh_builder_new(arena),
+                              .builder = fsh_kernel_builder_new(arena),
                               .arguments = fsh_arena_table(arena, NULL, NULL),
                               .extents = fsh_arena_table(arena, NULL, NULL),
                               .specialised = fsh_arena_table(arena, NULL, NULL),

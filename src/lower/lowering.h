@@ -1,4 +1,4 @@
-/* The state that the passes share, and the passes. Private to this folder. */
+/* The state that the passes share. Private to this folder. */
 #pragma once
 
 #include "kernel/algebra.h"
@@ -27,7 +27,7 @@ struct FshLowering {
     FshTensorPlan **plans; /* by tensor id */
     FshKernelPlanList kernels;
 
-    FshBuilder *builder;
+    FshKernelBuilder *builder;
     FshProgram *program;   /* the builder's */
     FshKernelPlan *kernel; /* the one that a pass is working on */
     GHashTable *arguments; /* symbol to variable */
@@ -50,22 +50,3 @@ static inline FshTensorPlan *fsh_plan(const FshLowering *lowering, const FshTens
 bool fsh_for_each_kernel(FshLowering *lowering, void (*pass)(FshLowering *lowering));
 /* Marks the statements made from now on. */
 void fsh_work_on(FshLowering *lowering, const FshTask *task);
-
-bool fsh_validate_schedule(FshLowering *lowering, GError **error);
-bool fsh_build_loops(FshLowering *lowering, GError **error);
-bool fsh_plan_exchanges(FshLowering *lowering, GError **error);
-bool fsh_match_tensor_cores(FshLowering *lowering, GError **error);
-bool fsh_allocate_storage(FshLowering *lowering, GError **error);
-bool fsh_expand_reductions(FshLowering *lowering, GError **error);
-bool fsh_pad_rows(FshLowering *lowering, GError **error);
-bool fsh_lower_indices(FshLowering *lowering, GError **error);
-bool fsh_insert_predicates(FshLowering *lowering, GError **error);
-bool fsh_pipeline_loops(FshLowering *lowering, GError **error);
-bool fsh_insert_barriers(FshLowering *lowering, GError **error);
-bool fsh_reuse_registers(FshLowering *lowering, GError **error);
-bool fsh_plan_shared_memory(FshLowering *lowering, GError **error);
-bool fsh_plant_faults(FshLowering *lowering, GError **error);
-bool fsh_unswitch_loops(FshLowering *lowering, GError **error);
-bool fsh_unroll_loops(FshLowering *lowering, GError **error);
-bool fsh_hoist_indices(FshLowering *lowering, GError **error);
-bool fsh_collect_parameters(FshLowering *lowering, GError **error);

@@ -1,8 +1,7 @@
-/* The statements of a tensor-core nest: ldmatrix for each fragment, then mma.sync for each pair. */
+#include "lower/mma.h"
+
 #include "lower/body.h"
-#include "lower/guards.h"
 #include "lower/lanes.h"
-#include "lower/tensor_cores.h"
 #include "lower/values.h"
 
 /* ldmatrix moves 8 x 8 matrices; the rows' operand has four of them and the columns' two. */
@@ -21,36 +20,37 @@ typedef struct {
 
 /* The element in row or column `line` of the 8, at depth `depth`. `half` is the half of the rows,
  * or the trip of the columns' doubled loop. */
-static FshAddress element_at(const Fragment *fragment, const FshTerm *line, const FshTerm *half,
-                             const FshTerm *depth)
+static FshAddress element_at(const Fragment *fragment, const FshSymIndex *line,
+                             const FshSymIndex *half, const FshSymIndex *depth)
 {
     FshLowering *lowering = fragment->lowering;
-    FshTerms *terms = lowering->kernel->terms;
+    FshSymIndexPool *sym_pool = lowering->kernel->sym_pool;
     const FshMma *mma = fragment->mma;
-    const FshTerm *from[] = {fsh_lane_part(lowering, fragment->side),
-                             mma->pairs[fragment->side]->index, mma->depth->index,
-                             fragment->doubled ? fragment->doubled->index : NULL};
-    const FshTerm *to[] = {line, half, depth, half};
+    const FshSymIndex *from[] = {fsh_lane_part(lowering, fragment->side),
+                                 mma->pairs[fragment->side]->index, mma->depth->index,
+                                 fragment->doubled ? fragment->doubled->index : NULL};
+    const FshSymIndex *to[] = {line, half, depth, half};
     int count = fragment->doubled ? 4 : 3;
     if (fragment->side == 1)
-        fsh_term_divide(terms, line, NULL, mma->pairs[1]->extent, &to[0], &to[1]);
+        fsh_sym_index_divide(sym_pool, line, NULL, mma->pairs[1]->extent, &to[0], &to[1]);
 
     FshRead *read = fsh_arena_copy(lowering->arena, mma->tiles[fragment->side], sizeof(FshRead));
     int rank = read->producer->tensor->loop.count;
-    read->slots = fsh_arena_copy(lowering->arena, read->slots, sizeof(FshTerm *) * (size_t)rank);
+    read->slots =
+        fsh_arena_copy(lowering->arena, read->slots, sizeof(FshSymIndex *) * (size_t)rank);
     for (int i = 0; i < rank; i++)
         if (read->slots[i])
-            read->slots[i] = fsh_term_replace(terms, read->slots[i], count, from, to);
+            read->slots[i] = fsh_sym_index_replace(sym_pool, read->slots[i], count, from, to);
     read->coordinates = FSH_COPY_LIST(lowering->arena, read->coordinates);
     for (int i = 0; i < read->coordinates.count; i++)
         read->coordinates.items[i] =
-            fsh_term_replace(terms, read->coordinates.items[i], count, from, to);
+            fsh_sym_index_replace(sym_pool, read->coordinates.items[i], count, from, to);
     return fsh_read_address(lowering, read);
 }
 
-static const FshTerm *term_of(const Fragment *fragment, const FshExpr *expr)
+static const FshSymIndex *sym_index_of(const Fragment *fragment, const FshExpr *expr)
 {
-    return fsh_term_opaque(fragment->lowering->kernel->terms, expr);
+    return fsh_sym_index_opaque(fragment->lowering->kernel->sym_pool, expr);
 }
 
 /* ldmatrix needs 8 adjacent elements along the depth or, transposing, along the lines. */
@@ -58,9 +58,9 @@ static bool choose_direction(Fragment *fragment)
 {
     FshLowering *lowering = fragment->lowering;
     const FshExpr *any = fsh_index(lowering->builder, 0);
-    const FshTerm *line = term_of(fragment, any);
-    const FshTerm *depth = term_of(fragment, any);
-    FshAddress address = element_at(fragment, line, term_of(fragment, any), depth);
+    const FshSymIndex *line = sym_index_of(fragment, any);
+    const FshSymIndex *depth = sym_index_of(fragment, any);
+    FshAddress address = element_at(fragment, line, sym_index_of(fragment, any), depth);
     for (int is_transposed = false; is_transposed <= true; is_transposed++) {
         FshLaneProof proof = {
             lowering->arena, is_transposed ? line : depth, MATRIX_SIDE, {0}, NULL};
@@ -78,11 +78,11 @@ static bool choose_direction(Fragment *fragment)
 static FshAccess row_of_lane(const Fragment *fragment, const FshExpr *along)
 {
     FshLowering *lowering = fragment->lowering;
-    FshBuilder *builder = lowering->builder;
+    FshKernelBuilder *builder = lowering->builder;
     const FshExpr *eight = fsh_index(builder, MATRIX_SIDE);
     const FshExpr *two = fsh_index(builder, 2);
     const FshExpr *lane =
-        fsh_term_expr(lowering, fsh_term_hardware(lowering->kernel->terms, FSH_TIDX));
+        fsh_sym_index_expr(lowering, fsh_sym_index_hardware(lowering->kernel->sym_pool, FSH_TIDX));
     const FshExpr *row = fsh_mod(builder, lane, eight);
     const FshExpr *matrix = fsh_div(builder, lane, eight);
     const FshExpr *bits[] = {fsh_mod(builder, matrix, two), fsh_div(builder, matrix, two)};
@@ -93,20 +93,21 @@ static FshAccess row_of_lane(const Fragment *fragment, const FshExpr *along)
     }
     const FshExpr *depth =
         fsh_flatten(builder, bits[!fragment->side], eight, fragment->is_transposed ? row : along);
-    return fsh_access_at(
-        lowering, element_at(fragment, term_of(fragment, fragment->is_transposed ? along : row),
-                             term_of(fragment, half), term_of(fragment, depth)));
+    return fsh_access_at(lowering,
+                         element_at(fragment,
+                                    sym_index_of(fragment, fragment->is_transposed ? along : row),
+                                    sym_index_of(fragment, half), sym_index_of(fragment, depth)));
 }
 
 static void load_fragments(Fragment *fragment, FshBlock *block)
 {
     FshLowering *lowering = fragment->lowering;
-    FshBuilder *builder = lowering->builder;
+    FshKernelBuilder *builder = lowering->builder;
     FshRead *tile = fragment->mma->tiles[fragment->side];
     FSH_EACH (loop, fragment->mma->around) {
         bool varies = false;
         FSH_EACH (coordinate, tile->coordinates)
-            varies |= fsh_term_uses(coordinate, loop->index);
+            varies |= fsh_sym_index_uses(coordinate, loop->index);
         if (varies)
             FSH_PUSH(lowering->arena, fragment->loops, loop);
     }
@@ -157,7 +158,7 @@ bool fsh_lower_mma(FshLowering *lowering, FshBlock *block, const FshStmt *stmt)
     load_fragments(&fragments[0], block);
     load_fragments(&fragments[1], block);
 
-    FshBuilder *builder = lowering->builder;
+    FshKernelBuilder *builder = lowering->builder;
     const FshReduction *reduction = mma->sum->reduction;
     const FshExpr *first = fsh_flat_loops(lowering, reduction->inner_loops).index;
     for (int side = 0; side < 2; side++)

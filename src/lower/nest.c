@@ -1,5 +1,7 @@
 #include "lower/nest.h"
 
+#include "idmodel/extents.h"
+#include "idmodel/parallel_types.h"
 #include "lower/diagnose.h"
 #include "lower/order.h"
 
@@ -34,7 +36,7 @@ static FshLoop *new_loop(Tree *tree)
     FshLoop *loop = FSH_NEW(tree->lowering->arena, FshLoop);
     loop->nest.loop = loop;
     loop->kernel = tree->kernel;
-    loop->index = fsh_term_zero(tree->kernel->terms);
+    loop->index = fsh_sym_index_zero(tree->kernel->sym_pool);
     return loop;
 }
 
@@ -48,7 +50,7 @@ bool fsh_loop_is_shared(const FshLoop *loop)
 
 static void promote(FshLowering *lowering, FshLoop *loop)
 {
-    FshTerms *terms = loop->kernel->terms;
+    FshSymIndexPool *sym_pool = loop->kernel->sym_pool;
     const FshAxis *axis = loop->members.items[0];
     loop->promoted = fsh_promotion(lowering->model, axis);
     if (!loop->promoted)
@@ -57,8 +59,9 @@ static void promote(FshLowering *lowering, FshLoop *loop)
     loop->type = fsh_spread_parallel_type(lowering->model, axis);
     loop->extent = fsh_unified_extent(lowering->model, loop->promoted->extent);
     if (loop->promoted->kind != FSH_AXIS_BROADCAST && !fsh_is_literal(loop->extent, 1))
-        loop->index = fsh_is_hardware_type(loop->type) ? fsh_term_hardware(terms, loop->type)
-                                                       : fsh_term_loop(terms, loop);
+        loop->index = fsh_is_hardware_type(loop->type)
+                          ? fsh_sym_index_hardware(sym_pool, loop->type)
+                          : fsh_sym_index_loop(sym_pool, loop);
 }
 
 static void find_loops(Tree *tree)
@@ -269,7 +272,7 @@ FshLoopList fsh_loops_between(FshArena *arena, const FshLoop *outer, const FshNe
     return loops;
 }
 
-int fsh_loop_position(const FshTensorPlan *plan, const FshLoop *loop)
+int fsh_nest_position(const FshTensorPlan *plan, const FshLoop *loop)
 {
     for (int i = 0; i < plan->tensor->loop.count; i++)
         if (plan->loops[i] == loop)
@@ -277,8 +280,8 @@ int fsh_loop_position(const FshTensorPlan *plan, const FshLoop *loop)
     return -1;
 }
 
-bool fsh_loop_is_in_frame(const FshTensorPlan *plan, const FshLoop *loop)
+bool fsh_loop_is_in_traversal(const FshTensorPlan *plan, const FshLoop *loop)
 {
-    int position = fsh_loop_position(plan, loop);
-    return position >= 0 && plan->frame.slots[position];
+    int position = fsh_nest_position(plan, loop);
+    return position >= 0 && plan->traversal.slots[position];
 }

@@ -15,6 +15,6 @@ FshNest *fsh_child_towards(const FshLoop *loop, FshNest *nest);
 /* The loops inside `outer` that are around `nest`, outermost first. */
 FshLoopList fsh_loops_between(FshArena *arena, const FshLoop *outer, const FshNest *nest);
 /* The position of the loop among the tensor's own, or -1. */
-int fsh_loop_position(const FshTensorPlan *plan, const FshLoop *loop);
+int fsh_nest_position(const FshTensorPlan *plan, const FshLoop *loop);
 /* Whether the loop tells the tensor's elements, or what it reduces, apart. */
-bool fsh_loop_is_in_frame(const FshTensorPlan *plan, const FshLoop *loop);
+bool fsh_loop_is_in_traversal(const FshTensorPlan *plan, const FshLoop *loop);

@@ -2,7 +2,7 @@
  * on the first warps' accesses. */
 #include "lower/address.h"
 #include "lower/allocate.h"
-#include "lower/nest.h"
+#include "lower/passes.h"
 #include "lower/values.h"
 
 enum { BANKS = 32, BANK_BYTES = 4, WIDEST_ACCESS_BYTES = 16 };

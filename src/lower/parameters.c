@@ -1,7 +1,7 @@
 /* The pass that lists the buffers and scalars that each kernel takes. */
 #include <inttypes.h>
 
-#include "lower/lowering.h"
+#include "lower/passes.h"
 
 typedef struct {
     FshLowering *lowering;

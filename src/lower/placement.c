@@ -1,8 +1,17 @@
-/* Triton's stages: a first placement on a skyline of free slots, a graph of the buffers that still
- * collide, first-fit colouring, and offsets. Triton then moves a buffer by its colour times a
- * distance, which can land it on a third. Here colour only sets the order in which buffers take the
- * lowest gap that is really free, so none can overlap. While the total is above the lower bound,
- * the stages run again with the topmost buffer placed sooner. */
+/* Gives offsets to buffers so that none overlap while they are live, in as few bytes as it can
+ * find. It has the stages of Triton's early allocator:
+ *
+ * 1. Place the buffers on a skyline of free slots, the lowest slot first. Some may still collide.
+ * 2. Colour the graph of those collisions, first fit.
+ * 3. Give offsets. Triton moved a buffer by its colour times a distance, which can land it on a
+ * third. Here the colour and the first offset only set an order, in which each buffer takes the
+ * lowest gap that is really free. So the result is safe whatever the first two stages did.
+ *
+ *     A: 64 bytes, live over [0, 2)    B: 32 bytes over [1, 4)    C: 64 bytes over [3, 5)
+ *
+ * B meets both others, so it goes first, at 0. A and C never meet, so both go at 32. The total is
+ * 96, the most that is ever live at once, so nothing could do better. While the total is above that
+ * bound, the stages run again with the buffer that ended highest placed first. */
 #include "lower/placement.h"
 
 #include <limits.h>

@@ -6,7 +6,7 @@
 #include "kernel/provenance.h"
 #include "lower/lower.h"
 #include "lower/placement.h"
-#include "lower/term.h"
+#include "lower/sym_index.h"
 
 typedef struct FshTask FshTask;
 typedef struct FshTensorPlan FshTensorPlan;
@@ -39,8 +39,8 @@ struct FshLoop {
     const FshAxis *promoted; /* the axis whose extent it has */
     const FshScalar *extent;
     FshParallelType type;
-    const FshTerm *index;  /* zero if it has one trip, or only broadcasts */
-    FshVariable *variable; /* if it is printed as a `for` */
+    const FshSymIndex *index; /* zero if it has one trip, or only broadcasts */
+    FshVariable *variable;    /* if it is printed as a `for` */
     FshKernelPlan *kernel;
     const FshMma *mma; /* that replaces it, or NULL */
 };
@@ -48,86 +48,88 @@ struct FshLoop {
 /* Whether one thread really goes round it. */
 static inline bool fsh_loop_iterates(const FshLoop *loop)
 {
-    return loop->index->kind == FSH_TERM_LOOP;
+    return loop->index->kind == FSH_SYM_INDEX_LOOP;
 }
 
 typedef enum {
-    FSH_TEST_UNEVEN_SPLIT,  /* index < bound */
-    FSH_TEST_SPARE_THREADS, /* index < bound */
-    FSH_TEST_PREFETCH,      /* index < bound */
-    FSH_TEST_PAD_END,       /* index < bound */
-    FSH_TEST_PAD_START,     /* index >= 0 */
-    FSH_TEST_DUPLICATE,     /* index == 0: the other values repeat the same element */
-    FSH_TEST_ONE_WRITER,    /* index == 0: the other threads hold the same value */
-    FSH_TEST_LAST_TRIP,  /* index == bound - 1: a reduction that it reads is complete only then */
-    FSH_TEST_LAST_BLOCK, /* index != 0 */
-} FshTestKind;
+    FSH_PREDICATE_UNEVEN_SPLIT,  /* index < bound */
+    FSH_PREDICATE_SPARE_THREADS, /* index < bound */
+    FSH_PREDICATE_PREFETCH,      /* index < bound */
+    FSH_PREDICATE_PAD_END,       /* index < bound */
+    FSH_PREDICATE_PAD_START,     /* index >= 0 */
+    FSH_PREDICATE_DUPLICATE,     /* index == 0: the other values repeat the same element */
+    FSH_PREDICATE_ONE_WRITER,    /* index == 0: the other threads hold the same value */
+    FSH_PREDICATE_LAST_TRIP,  /* index == bound - 1: a reduction that it reads is complete only then
+                               */
+    FSH_PREDICATE_LAST_BLOCK, /* index != 0 */
+} FshPredicateKind;
 
 typedef struct {
-    FshTestKind kind;
-    const FshTerm *index;
+    FshPredicateKind kind;
+    const FshSymIndex *index;
     const FshScalar *bound;
     const FshAxis *axis;       /* that `index` runs over, or NULL */
     const FshTransform *split; /* that does not divide it */
     bool is_on_reduction;      /* limits what is accumulated, not what is stored */
-    const FshExpr *expr;       /* set in FshTensorPlan.tests */
-} FshTest;
-typedef FSH_LIST(FshTest) FshTestList;
+    const FshExpr *expr;       /* set in FshTensorPlan.predicates */
+} FshPredicate;
+typedef FSH_LIST(FshPredicate) FshPredicateList;
 
-/* A frame is the way from a tensor's real loops back to its logical axes. Where a loop was promoted
- * it passes through other tensors' transforms, and also ends in ghosts: axes that the tensor lacks,
- * along which it is computed again. */
+/* An index traversal is the way from a tensor's real loops back to its logical axes. Where a loop
+ * was promoted it passes through other tensors' transforms, and also ends in recomputed axes: axes
+ * that the tensor lacks, along which it is computed again. */
 typedef enum {
     FSH_HOLDS_ITERATION = 1 << 0,
     FSH_HOLDS_REDUCTION = 1 << 1,
 } FshContent;
 
-typedef struct FshFrameStep FshFrameStep;
+typedef struct FshTraversalStep FshTraversalStep;
 
 typedef struct {
     const FshAxis *axis;
     const FshScalar *extent;
-    const FshTerm *index;
-    unsigned content;     /* 0 for a ghost */
+    const FshSymIndex *index;
+    unsigned content;     /* 0 for a recomputed axis */
     int logical_position; /* or -1 */
     int loop_position;    /* or -1 */
-    FshFrameStep *definition;
-    const FshFrameStep *use;
+    FshTraversalStep *definition;
+    const FshTraversalStep *use;
     int id;
-} FshFrameNode;
+} FshTraversalNode;
 
-struct FshFrameStep {
+struct FshTraversalStep {
     const FshTransform *transform;
     bool splits; /* or merges. The opposite of `transform` where it undoes the tensor's reshape */
-    FshFrameNode *inputs[2];
-    FshFrameNode *outputs[2];
+    FshTraversalNode *inputs[2];
+    FshTraversalNode *outputs[2];
 };
 
 typedef struct {
-    FSH_LIST(FshFrameNode *) nodes;
-    FSH_LIST(FshFrameStep *) steps; /* from the logical axes towards the loops */
+    FSH_LIST(FshTraversalNode *) nodes;
+    FSH_LIST(FshTraversalStep *) steps; /* from the logical axes towards the loops */
     bool is_promoted;
-    const FshTerm **logical; /* by position */
-    const FshTerm **root;    /* likewise */
+    const FshSymIndex **logical; /* by position */
+    const FshSymIndex **root;    /* likewise */
     FshAxisList reshaped; /* the axes from the logical domain back to the root, if there is one */
-    FshTermList reshaped_indices;
-    FshTermList coordinates;  /* of the visible axes */
-    const FshTerm **slots;    /* by loop position; NULL for an axis that is not in the frame */
-    FshTestList bounds;       /* hold exactly where the loops are at a real element */
-    FshTestList pad_range;    /* hold where a pad copies instead of filling */
-    FshTestList first_copies; /* hold for one of the iterations that repeat an element */
-} FshFrame;
+    FshSymIndexList reshaped_indices;
+    FshSymIndexList coordinates; /* of the visible axes */
+    const FshSymIndex *
+        *slots; /* by loop position; NULL for an axis that is not in the index traversal */
+    FshPredicateList bounds;       /* hold exactly where the loops are at a real element */
+    FshPredicateList pad_range;    /* hold where a pad copies instead of filling */
+    FshPredicateList first_copies; /* hold for one of the iterations that repeat an element */
+} FshTraversal;
 
 /* One operand of an op. */
 typedef struct {
     FshTensorPlan *producer; /* NULL for a scalar */
     FshTensorPlan *consumer;
-    FshTermList coordinates;
-    const FshTerm **slots; /* by the producer's loop position, if it is in the same kernel */
-    FshTerm *lookup;       /* the coordinate that an index tensor gives, or NULL */
-    FshTypeSet moved;      /* along these, the element belongs to another thread or block */
-    FshAccess access;      /* from the index pass on */
-    FshTypeSet crossed;    /* those, and the types along which only index 0 writes it */
+    FshSymIndexList coordinates;
+    const FshSymIndex **slots; /* by the producer's loop position, if it is in the same kernel */
+    FshSymIndex *lookup;       /* the coordinate that an index tensor gives, or NULL */
+    FshTypeSet moved;          /* along these, the element belongs to another thread or block */
+    FshAccess access;          /* from the index pass on */
+    FshTypeSet crossed;        /* those, and the types along which only index 0 writes it */
 } FshRead;
 
 typedef enum {
@@ -139,9 +141,9 @@ typedef enum {
     FSH_AXIS_REDUCED,
     FSH_AXIS_IS_BROADCAST,
     FSH_AXIS_IS_UNIT,
-} FshVerdict;
+} FshAxisVerdict;
 
-static inline bool fsh_verdict_keeps(FshVerdict verdict)
+static inline bool fsh_verdict_keeps(FshAxisVerdict verdict)
 {
     return verdict <= FSH_AXIS_KEPT_FOR_UNROLL;
 }
@@ -149,7 +151,7 @@ static inline bool fsh_verdict_keeps(FshVerdict verdict)
 typedef struct {
     const FshAxis *axis;
     int loop_position; /* of the loop that indexes it, or -1: then it is found from coordinates */
-    FshVerdict verdict;
+    FshAxisVerdict verdict;
     const FshScalar *extent;
     const FshScalar *stride;
     bool has_gap; /* its stride is not the span of the next inner dimension */
@@ -182,8 +184,8 @@ typedef struct {
     int64_t elements;     /* before padding */
     int padding;
     const FshScalar *stage_size;
-    FshTestList writers; /* pick one writer for each element */
-    FshAccess written;   /* from the index pass on */
+    FshPredicateList writers; /* pick one writer for each element */
+    FshAccess written;        /* from the index pass on */
     FshReuse reuse;
 } FshStorage;
 
@@ -193,7 +195,7 @@ struct FshTensorPlan {
     const char *text;      /* of its op, once the body has been written */
     FshNest *nest;
     FshLoop **loops; /* by loop position */
-    FshFrame frame;
+    FshTraversal traversal;
     FshTypeSet bound_types;      /* tell its elements apart */
     FshTypeSet reduced_types;    /* are reduced over */
     FSH_LIST(FshRead *) reads;   /* by operand; siblings share them */
@@ -212,7 +214,7 @@ struct FshTensorPlan {
     const FshReduction *last_block_of; /* only that reduction's last block computes the tensor */
     bool feeds_tensor_cores;           /* a tile that is zero past the tensor's edge */
 
-    FshTestList tests; /* all that guard any of its statements */
+    FshPredicateList predicates; /* all that guard any of its statements */
 };
 
 struct FshReduction {
@@ -226,7 +228,7 @@ struct FshReduction {
     /* Across blocks, partial results meet in global memory once for each trip of `grid_scope`. */
     FshLoop *grid_scope;
     FshLoopList grid_loops; /* the kept loops inside that */
-    FshTerm *is_last;       /* NULL if every block needs the result */
+    FshSymIndex *is_last;   /* NULL if every block needs the result */
     FshBuffer *partials[3];
 };
 
@@ -242,7 +244,7 @@ typedef enum {
 struct FshTask {
     FshTaskKind kind;
     FshTensorPlan *plan;
-    FshTestList tests; /* that the predicates pass puts around its statements */
+    FshPredicateList predicates; /* that the predicates pass puts around its statements */
 };
 
 typedef enum {
@@ -273,7 +275,7 @@ struct FshKernelPlan {
     FshLoop *root;
     FshLoopList loops;
     FshTensorPlanList plans; /* in topological order */
-    FshTerms *terms;
+    FshSymIndexPool *sym_pool;
     const FshScalar *sizes[FSH_PARALLEL_TYPE_COUNT]; /* 1 where a type is not in use */
     FshTypeSet launched;
     bool has_whole_warps; /* blockDim.x is a multiple of the warp under any binding */
@@ -312,5 +314,5 @@ static inline const FshLoop *fsh_loop_of(const FshProgram *program, const FshStm
 static inline bool fsh_is_predicate(const FshProgram *program, const FshStmt *stmt)
 {
     const FshTask *task = fsh_task_of(program, stmt);
-    return stmt->kind == FSH_STMT_IF && task && task->tests.count > 0;
+    return stmt->kind == FSH_STMT_IF && task && task->predicates.count > 0;
 }

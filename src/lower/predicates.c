@@ -1,23 +1,26 @@
-/* The pass that puts each statement's tests around it. Neighbours with the same tests share one. */
+/* The pass that puts each statement's predicates around it. Neighbours with the same predicates
+ * share one. */
 #include "lower/lanes.h"
+#include "lower/passes.h"
 #include "lower/values.h"
 
 static const FshExpr *condition_of(FshLowering *lowering, const FshStmt *stmt)
 {
     if (!fsh_task_of(lowering->program, stmt))
         return NULL;
-    FshTestList tests = {0};
-    FSH_EACH (test, fsh_task_of(lowering->program, stmt)->tests)
-        FSH_PUSH(lowering->arena, tests,
-                 fsh_test_for_whole_vector(
-                     lowering, test, fsh_task_of(lowering->program, stmt)->plan->nest->parent));
-    return fsh_tests_expr(lowering, tests);
+    FshPredicateList predicates = {0};
+    FSH_EACH (predicate, fsh_task_of(lowering->program, stmt)->predicates)
+        FSH_PUSH(
+            lowering->arena, predicates,
+            fsh_predicate_for_whole_vector(
+                lowering, predicate, fsh_task_of(lowering->program, stmt)->plan->nest->parent));
+    return fsh_predicates_expr(lowering, predicates);
 }
 
 /* An mma.sync reads whole tiles, so what lies past the tensor's edge must add nothing. */
 static void fill_with_zeros(FshLowering *lowering, FshBlock *block, const FshStmt *store)
 {
-    FshBuilder *builder = lowering->builder;
+    FshKernelBuilder *builder = lowering->builder;
     FshAccess target = {store->target.buffer, store->target.index, {0}};
     const FshExpr *zero = fsh_number(builder, 0, target.buffer->dtype);
     if (store->kind != FSH_STMT_COPY) {

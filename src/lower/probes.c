@@ -9,12 +9,10 @@
 #include "lower/probes.h"
 
 #include "base/array.h"
-#include "kernel/algebra.h"
-#include "kernel/walk.h"
 #include "lower/lowering.h"
 
 typedef struct {
-    FshBuilder *builder;
+    FshKernelBuilder *builder;
     const FshProbe **probes; /* by tensor id */
     const FshStmt *reader;
     FshBlock *block;
@@ -22,7 +20,7 @@ typedef struct {
 
 static void append_record(Prober *prober, const FshProbe *probe, FshAccess read)
 {
-    FshBuilder *builder = prober->builder;
+    FshKernelBuilder *builder = prober->builder;
     const FshExpr *zero = fsh_index(builder, 0);
     const FshExpr *place = zero;
     const FshExpr *is_inside = NULL;
@@ -45,7 +43,7 @@ static void append_record(Prober *prober, const FshProbe *probe, FshAccess read)
                       fsh_load(builder, read));
 }
 
-static FshAccess vector_element(FshBuilder *builder, const FshStmt *copy, int number)
+static FshAccess vector_element(FshKernelBuilder *builder, const FshStmt *copy, int number)
 {
     const FshExpr *offset = fsh_index(builder, number);
     FshAccess element = {copy->source.buffer, fsh_add(builder, copy->source.index, offset), {0}};
@@ -85,7 +83,7 @@ static FshBlock probed_block(Prober *prober, FshBlock stmts)
     return block;
 }
 
-static bool lay_out(FshBuilder *builder, FshTensorList tensors, FshProbeList *probes,
+static bool lay_out(FshKernelBuilder *builder, FshTensorList tensors, FshProbeList *probes,
                     GError **error)
 {
     FshBuffer *buffers[FSH_DTYPE_COUNT] = {0};
@@ -112,7 +110,7 @@ static bool lay_out(FshBuilder *builder, FshTensorList tensors, FshProbeList *pr
 bool fsh_lower_with_probes(FshLowering *lowering, FshTensorList tensors, FshProbeList *probes,
                            GError **error)
 {
-    FshBuilder *builder = lowering->builder;
+    FshKernelBuilder *builder = lowering->builder;
     if (!fsh_lower_until(lowering, fsh_passes_through("unroll"), error) ||
         !lay_out(builder, tensors, probes, error))
         return false;

@@ -3,24 +3,24 @@
 #include "ir/pairwise.h"
 #include "lower/combine.h"
 #include "lower/diagnose.h"
-#include "lower/frame.h"
 #include "lower/nest.h"
+#include "lower/traversal.h"
 
-static FshTermList coordinates_read(FshLowering *lowering, const FshRead *read)
+static FshSymIndexList coordinates_read(FshLowering *lowering, const FshRead *read)
 {
     const FshTensor *consumer = read->consumer->tensor;
     const FshTensor *producer = read->producer->tensor;
     FshAxisPairList pairs =
         fsh_pair_axes(lowering->arena, producer, consumer, FSH_PAIR_BROADCASTS | FSH_PAIR_INDEXED);
-    FshTermList coordinates = {0};
+    FshSymIndexList coordinates = {0};
     FSH_EACH (axis, producer->logical) {
         if (axis->kind == FSH_AXIS_REDUCTION)
             continue;
-        const FshTerm *index = fsh_term_zero(read->consumer->kernel->terms);
+        const FshSymIndex *index = fsh_sym_index_zero(read->consumer->kernel->sym_pool);
         FSH_EACH (pair, pairs)
             if (pair.producer == axis && axis->kind != FSH_AXIS_BROADCAST)
-                index =
-                    read->consumer->frame.root[fsh_axis_position(consumer->root, pair.consumer)];
+                index = read->consumer->traversal
+                            .root[fsh_axis_position(consumer->root, pair.consumer)];
         FSH_PUSH(lowering->arena, coordinates, index);
     }
     return coordinates;
@@ -32,9 +32,9 @@ static void look_up(FshLowering *lowering, FshRead *table)
     FshAxisList visible = fsh_visible_axes(lowering->arena, table->producer->tensor);
     if (visible.items[op->dim]->kind == FSH_AXIS_BROADCAST)
         return;
-    table->lookup = fsh_term_opaque(table->consumer->kernel->terms, NULL);
+    table->lookup = fsh_sym_index_opaque(table->consumer->kernel->sym_pool, NULL);
     if (op->kind == FSH_INDEX_SELECT)
-        table->lookup->a = table->consumer->frame.root[op->dim];
+        table->lookup->a = table->consumer->traversal.root[op->dim];
     g_assert(table->coordinates.count > 0);
     table->coordinates.items[op->dim] = table->lookup;
 }
@@ -53,7 +53,7 @@ static bool shows_running_total(const FshLowering *lowering, const FshTensorPlan
 static bool wait_for_last_trip(FshLowering *lowering, FshTensorPlan *consumer, FshLoop *loop)
 {
     const FshTensor *tensor = consumer->tensor;
-    if (fsh_loop_is_in_frame(consumer, loop) || fsh_size(loop->extent) == 0 ||
+    if (fsh_loop_is_in_traversal(consumer, loop) || fsh_size(loop->extent) == 0 ||
         fsh_tensor_has_reduction(tensor) || tensor->stages)
         return false;
     FSH_EACH (known, consumer->last_trip_loops)
@@ -83,7 +83,7 @@ static void check_shared_loops(FshLowering *lowering, const FshRead *read)
     const FshTensor *tensor = producer->tensor;
     for (int i = 0; i < tensor->loop.count; i++) {
         FshLoop *loop = producer->loops[i];
-        if (!fsh_loop_iterates(loop) || !producer->frame.slots[i])
+        if (!fsh_loop_iterates(loop) || !producer->traversal.slots[i])
             continue;
         bool is_inside = fsh_encloses(loop, read->consumer->nest);
         if (is_inside ? read->slots[i] == loop->index : i >= tensor->compute_at)
@@ -119,14 +119,14 @@ static void check_empty_loops(FshLowering *lowering, const FshTensorPlan *plan,
 {
     for (const FshLoop *loop = plan->nest->parent; loop->nest.parent; loop = loop->nest.parent)
         if (fsh_loop_iterates(loop) && fsh_size(loop->extent) == 0 &&
-            !fsh_loop_is_in_frame(plan, loop) && !(reader && fsh_encloses(loop, reader)))
+            !fsh_loop_is_in_traversal(plan, loop) && !(reader && fsh_encloses(loop, reader)))
             leave_empty_axis(lowering, plan, loop->promoted);
 }
 
-static void check_empty_ghosts(FshLowering *lowering, const FshTensorPlan *plan)
+static void check_empty_recomputed_axes(FshLowering *lowering, const FshTensorPlan *plan)
 {
     bool leaves_kernel = plan->tensor->memory == FSH_GLOBAL;
-    FSH_EACH (node, plan->frame.nodes)
+    FSH_EACH (node, plan->traversal.nodes)
         if (!node->content && fsh_size(node->extent) == 0 &&
             (leaves_kernel || fsh_tensor_has_reduction(plan->tensor)))
             leave_empty_axis(lowering, plan, node->axis);
@@ -137,20 +137,20 @@ static void check_empty_ghosts(FshLowering *lowering, const FshTensorPlan *plan)
 static void trace_within_kernel(FshLowering *lowering, FshRead *read)
 {
     FshTensorPlan *producer = read->producer;
-    const FshFrameNode *missing_ghost = NULL;
-    read->slots =
-        fsh_slots_of(lowering, producer, read->coordinates, &read->consumer->frame, &missing_ghost);
+    const FshTraversalNode *missing_axis = NULL;
+    read->slots = fsh_slots_of(lowering, producer, read->coordinates, &read->consumer->traversal,
+                               &missing_axis);
     FSH_PUSH(lowering->arena, producer->readers, read);
     for (int i = 0; i < producer->tensor->loop.count; i++) {
-        const FshTerm *index = producer->loops[i]->index;
-        if (read->slots[i] && index->kind == FSH_TERM_HARDWARE && read->slots[i] != index)
+        const FshSymIndex *index = producer->loops[i]->index;
+        if (read->slots[i] && index->kind == FSH_SYM_INDEX_HARDWARE && read->slots[i] != index)
             read->moved |= FSH_TYPE_BIT(index->hardware);
     }
     check_shared_loops(lowering, read);
     inherit_last_trips(lowering, read);
     check_empty_loops(lowering, producer, read->consumer->nest);
-    if (missing_ghost && fsh_size(missing_ghost->extent) == 0)
-        leave_empty_axis(lowering, producer, missing_ghost->axis);
+    if (missing_axis && fsh_size(missing_axis->extent) == 0)
+        leave_empty_axis(lowering, producer, missing_axis->axis);
 }
 
 void fsh_trace_reads(FshLowering *lowering, FshTensorPlan *consumer)
@@ -171,6 +171,6 @@ void fsh_trace_reads(FshLowering *lowering, FshTensorPlan *consumer)
     }
     FSH_EACH (output, op->outputs) {
         fsh_plan(lowering, output)->reads = consumer->reads;
-        check_empty_ghosts(lowering, fsh_plan(lowering, output));
+        check_empty_recomputed_axes(lowering, fsh_plan(lowering, output));
     }
 }

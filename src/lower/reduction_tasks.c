@@ -1,10 +1,10 @@
-/* The statements of a reduction's tasks. */
+#include "lower/reduction_tasks.h"
+
 #include "lower/address.h"
 #include "lower/body.h"
-#include "lower/combine.h"
+#include "lower/combine_threads.h"
 #include "lower/guards.h"
 #include "lower/nest.h"
-#include "lower/reductions.h"
 #include "lower/values.h"
 
 static const FshOp *op_of(const FshReduction *reduction)
@@ -50,7 +50,7 @@ static bool takes_one_element(const FshReduction *reduction)
 
 static bool is_unguarded(FshLowering *lowering, const FshReduction *reduction)
 {
-    return fsh_work_tests(lowering, reduction->plan, NULL).count == 0;
+    return fsh_work_predicates(lowering, reduction->plan, NULL).count == 0;
 }
 
 static void initialise(FshLowering *lowering, FshBlock *block, FshReduction *reduction)
@@ -155,7 +155,7 @@ static void finish(FshLowering *lowering, FshBlock *block, FshReduction *reducti
         return;
     }
     FshFlatIndex source = fsh_flat_hardware(lowering, plan->reduced_types & FSH_BLOCK_TYPES);
-    fsh_guard(lowering, plan, fsh_one_writer_tests(lowering, threads));
+    fsh_guard(lowering, plan, fsh_one_writer_predicates(lowering, threads));
     fsh_append_assign_parts(lowering, block, partials_of(lowering, reduction, source), totals);
 }
 
@@ -173,7 +173,7 @@ static void meet(FshLowering *lowering, FshBlock *block, const FshReduction *red
 /* The threads that reduced together share out the blocks, and then reduce once more. */
 static void finish_grid(FshLowering *lowering, FshBlock *block, FshReduction *reduction)
 {
-    FshBuilder *builder = lowering->builder;
+    FshKernelBuilder *builder = lowering->builder;
     const FshOp *op = op_of(reduction);
     FshTypeSet types = reduction->plan->reduced_types;
     if (reduction->is_last)

@@ -4,13 +4,14 @@
 #include "lower/body.h"
 #include "lower/combine.h"
 #include "lower/nest.h"
+#include "lower/passes.h"
 #include "lower/values.h"
 
 static FshAxisKind kind_along(const FshTensorPlan *plan, const FshLoop *loop)
 {
-    if (!fsh_loop_iterates(loop) || !fsh_loop_is_in_frame(plan, loop))
+    if (!fsh_loop_iterates(loop) || !fsh_loop_is_in_traversal(plan, loop))
         return FSH_AXIS_BROADCAST;
-    return plan->tensor->loop.items[fsh_loop_position(plan, loop)]->kind;
+    return plan->tensor->loop.items[fsh_nest_position(plan, loop)]->kind;
 }
 
 static FshLoopList kept_loops_inside(FshArena *arena, const FshTensorPlan *plan,
@@ -61,7 +62,7 @@ static void leave_to_last_block(FshLowering *lowering, FshReduction *reduction)
                 if (g_hash_table_add(seen, read->consumer))
                     FSH_PUSH(lowering->arena, following, read->consumer);
     }
-    reduction->is_last = fsh_term_opaque(lowering->kernel->terms, NULL);
+    reduction->is_last = fsh_sym_index_opaque(lowering->kernel->sym_pool, NULL);
     FSH_EACH (plan, following)
         FSH_EACH (output, plan->tensor->definition->outputs)
             fsh_plan(lowering, output)->last_block_of = reduction;

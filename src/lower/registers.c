@@ -1,6 +1,6 @@
 /* The pass that lets a local array take the place of a dead one of the same type and size. */
-#include "base/saturating.h"
-#include "lower/excess.h"
+#include "lower/largest_buffers.h"
+#include "lower/passes.h"
 
 typedef struct {
     FshLowering *lowering;

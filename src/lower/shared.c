@@ -1,9 +1,10 @@
 /* The pass that places the shared buffers. Threads drift apart between barriers, so a buffer is
  * live from the barrier before its first use to the one after its last. Reuse then needs no barrier
  * of its own. */
-#include "lower/excess.h"
 #include "lower/guards.h"
+#include "lower/largest_buffers.h"
 #include "lower/nest.h"
+#include "lower/passes.h"
 
 enum { NEIGHBOURS_EXPLAINED = 64 };
 

@@ -3,16 +3,18 @@
 
 #include "lower/diagnose.h"
 #include "lower/nest.h"
+#include "lower/passes.h"
 #include "schedule/state.h"
 
 enum { MMA_DEPTH = 16, COLUMN_PAIRS = 4, MOST_FRAGMENT_TRIPS = 64 };
 
-const FshTerm *fsh_lane_part(FshLowering *lowering, int side)
+const FshSymIndex *fsh_lane_part(FshLowering *lowering, int side)
 {
-    FshTerms *terms = lowering->kernel->terms;
-    const FshTerm *parts[2];
-    fsh_term_divide(terms, fsh_term_hardware(terms, FSH_TIDX), NULL,
-                    fsh_integer(lowering->fusion->scalars, COLUMN_PAIRS), &parts[0], &parts[1]);
+    FshSymIndexPool *sym_pool = lowering->kernel->sym_pool;
+    const FshSymIndex *parts[2];
+    fsh_sym_index_divide(sym_pool, fsh_sym_index_hardware(sym_pool, FSH_TIDX), NULL,
+                         fsh_integer(lowering->fusion->scalars, COLUMN_PAIRS), &parts[0],
+                         &parts[1]);
     return parts[side];
 }
 
@@ -64,13 +66,13 @@ static bool has_loop_shape(FshLowering *lowering, FshMma *mma)
 /* Whether the operand depends on the lane and the pairs only as that side of an mma does. */
 static bool lies_along(FshLowering *lowering, const FshMma *mma, const FshRead *tile, int side)
 {
-    FshTerms *terms = lowering->kernel->terms;
-    const FshTerm *lane_part = fsh_lane_part(lowering, side);
-    const FshTerm *zero = fsh_term_zero(terms);
+    FshSymIndexPool *sym_pool = lowering->kernel->sym_pool;
+    const FshSymIndex *lane_part = fsh_lane_part(lowering, side);
+    const FshSymIndex *zero = fsh_sym_index_zero(sym_pool);
     FSH_EACH (coordinate, tile->coordinates) {
-        const FshTerm *rest = fsh_term_replace(terms, coordinate, 1, &lane_part, &zero);
-        if (fsh_term_uses(rest, fsh_term_hardware(terms, FSH_TIDX)) ||
-            fsh_term_uses(rest, mma->pairs[!side]->index))
+        const FshSymIndex *rest = fsh_sym_index_replace(sym_pool, coordinate, 1, &lane_part, &zero);
+        if (fsh_sym_index_uses(rest, fsh_sym_index_hardware(sym_pool, FSH_TIDX)) ||
+            fsh_sym_index_uses(rest, mma->pairs[!side]->index))
             return false;
     }
     return true;
@@ -100,16 +102,16 @@ static bool find_tiles(FshLowering *lowering, FshMma *mma)
 
 /* Only an overrun past the tensor's edge can be filled with zeros: one within a tile would land on
  * another element. A tile's own loops come from the axes left of its position by splits. */
-static bool is_edge_test(const FshTensorPlan *plan, FshTest test, int shared_loops)
+static bool is_edge_predicate(const FshTensorPlan *plan, FshPredicate predicate, int shared_loops)
 {
-    if (test.kind != FSH_TEST_UNEVEN_SPLIT)
-        return test.kind == FSH_TEST_SPARE_THREADS;
+    if (predicate.kind != FSH_PREDICATE_UNEVEN_SPLIT)
+        return predicate.kind == FSH_PREDICATE_SPARE_THREADS;
     for (int i = 0; i < shared_loops; i++)
-        if (fsh_term_uses(test.index, plan->loops[i]->index))
+        if (fsh_sym_index_uses(predicate.index, plan->loops[i]->index))
             return true;
     /* A single tile has no loop around it. */
-    return fsh_axis_position(plan->tensor->logical, test.axis) >= 0 ||
-           fsh_axis_position(plan->tensor->allocation, test.split->outputs[1]) >= 0;
+    return fsh_axis_position(plan->tensor->logical, predicate.axis) >= 0 ||
+           fsh_axis_position(plan->tensor->allocation, predicate.split->outputs[1]) >= 0;
 }
 
 /* Blocks may be spare: they multiply zeros and store nothing. */
@@ -117,19 +119,20 @@ static bool fills_its_threads(const FshTensorPlan *plan)
 {
     for (int i = 0; i < plan->tensor->loop.count; i++) {
         const FshLoop *loop = plan->loops[i];
-        if (loop->index->kind == FSH_TERM_HARDWARE && fsh_is_thread_type(loop->type) &&
+        if (loop->index->kind == FSH_SYM_INDEX_HARDWARE && fsh_is_thread_type(loop->type) &&
             loop->extent != plan->kernel->sizes[loop->type])
             return false;
     }
-    return !fsh_idle_types(plan, FSH_SHARED) && plan->frame.first_copies.count == 0 &&
+    return !fsh_idle_types(plan, FSH_SHARED) && plan->traversal.first_copies.count == 0 &&
            !plan->last_block_of;
 }
 
-static bool is_filled_by_a_tile(const FshMma *mma, FshTest test)
+static bool is_filled_by_a_tile(const FshMma *mma, FshPredicate predicate)
 {
     for (int side = 0; side < 2; side++)
-        FSH_EACH (edge, mma->tiles[side]->producer->frame.bounds)
-            if (edge.split && edge.bound == test.bound && edge.split->factor == test.split->factor)
+        FSH_EACH (edge, mma->tiles[side]->producer->traversal.bounds)
+            if (edge.split && edge.bound == predicate.bound &&
+                edge.split->factor == predicate.split->factor)
                 return true;
     return false;
 }
@@ -140,13 +143,13 @@ static bool has_whole_tiles(const FshMma *mma)
         const FshTensorPlan *tile = mma->tiles[side]->producer;
         if (!fills_its_threads(tile) || tile->reduction)
             return false;
-        FSH_EACH (test, tile->frame.bounds)
-            if (!is_edge_test(tile, test, tile->tensor->compute_at))
+        FSH_EACH (predicate, tile->traversal.bounds)
+            if (!is_edge_predicate(tile, predicate, tile->tensor->compute_at))
                 return false;
     }
-    FSH_EACH (test, mma->sum->frame.bounds)
-        if (test.kind != FSH_TEST_SPARE_THREADS &&
-            (test.kind != FSH_TEST_UNEVEN_SPLIT || !is_filled_by_a_tile(mma, test)))
+    FSH_EACH (predicate, mma->sum->traversal.bounds)
+        if (predicate.kind != FSH_PREDICATE_SPARE_THREADS &&
+            (predicate.kind != FSH_PREDICATE_UNEVEN_SPLIT || !is_filled_by_a_tile(mma, predicate)))
             return false;
     return fills_its_threads(mma->sum);
 }
@@ -158,7 +161,7 @@ static void find_loops_around(FshLowering *lowering, FshMma *mma)
     int64_t trips = 1;
     for (FshLoop *loop = outermost->nest.parent; loop->children.count == 1 && loop->nest.parent;
          loop = loop->nest.parent) {
-        int position = fsh_loop_position(mma->sum, loop);
+        int position = fsh_nest_position(mma->sum, loop);
         if (position < 0 || mma->sum->tensor->loop.items[position]->kind != FSH_AXIS_ITERATION ||
             !fsh_encloses(reduction->serial_nest->loop, &loop->nest) ||
             !loop->extent->is_constant ||

@@ -17,10 +17,7 @@ struct FshMma {
 };
 
 /* The part of threadIdx.x that picks a row (0) or a column pair (1). */
-const FshTerm *fsh_lane_part(FshLowering *lowering, int side);
-
-/* Appends what replaces `stmt`. Returns false, having appended nothing, if it is no such nest. */
-bool fsh_lower_mma(FshLowering *lowering, FshBlock *block, const FshStmt *stmt);
+const FshSymIndex *fsh_lane_part(FshLowering *lowering, int side);
 
 /* Refuses the use of tensor cores for `sum`. */
 void fsh_diagnose_tensor_cores(FshLowering *lowering, const FshTensor *sum, FshDiagnosis diagnosis);

@@ -1,7 +1,6 @@
 /* The pass that marks loops for unrolling. A local array stays in registers only if every index
  * into it is a constant once the loops are unrolled. */
-#include "base/saturating.h"
-#include "lower/lowering.h"
+#include "lower/passes.h"
 
 /* A thread has 255 registers, and far longer bodies only slow the compiler down. */
 enum { MOST_REGISTER_BYTES = 1024, MOST_UNROLLED_STATEMENTS = 4096, MOST_MATRIX_TRIPS = 16 };

@@ -1,11 +1,11 @@
-/* The pass that gives an unswitched or unrolled nest a second copy without its bounds tests, and
- * picks between the two with one test of the worst case. */
-#include "lower/lowering.h"
+/* The pass that gives an unswitched or unrolled nest a second copy without its bounds predicates,
+ * and picks between the two with one test of the worst case. */
+#include "lower/passes.h"
 
 typedef struct {
-    FshBuilder *builder;
+    FshKernelBuilder *builder;
     GHashTable *loops;   /* the `for` of each variable inside the nest */
-    GHashTable *covered; /* the tests that `condition` implies */
+    GHashTable *covered; /* the predicates that `condition` implies */
     GHashTable *tried;
     GHashTable *extremes[2]; /* of the present test's operations: the least, then the greatest */
     FshExprList conditions;
@@ -16,7 +16,7 @@ static const FshExpr *extreme(Nest *nest, const FshExpr *expr, bool is_greatest)
 
 static const FshExpr *extreme_of_operation(Nest *nest, const FshExpr *expr, bool is_greatest)
 {
-    FshBuilder *builder = nest->builder;
+    FshKernelBuilder *builder = nest->builder;
     const FshExpr *b = expr->operands[1];
     const FshExpr *far_a = extreme(nest, expr->operands[0], is_greatest);
     const FshExpr *far_b = extreme(nest, b, is_greatest == (expr->op != FSH_OP_SUB));
@@ -59,25 +59,26 @@ static const FshExpr *extreme(Nest *nest, const FshExpr *expr, bool is_greatest)
     return is_greatest ? fsh_sub(nest->builder, loop->value, loop->step) : loop->start;
 }
 
-static void cover_test(Nest *nest, const FshExpr *test)
+static void cover_predicate(Nest *nest, const FshExpr *predicate)
 {
-    if (test->kind == FSH_EXPR_OPERATION && test->op == FSH_OP_AND) {
-        cover_test(nest, test->operands[0]);
-        cover_test(nest, test->operands[1]);
+    if (predicate->kind == FSH_EXPR_OPERATION && predicate->op == FSH_OP_AND) {
+        cover_predicate(nest, predicate->operands[0]);
+        cover_predicate(nest, predicate->operands[1]);
         return;
     }
-    if (!fsh_is_index_operation(test) || test->op == FSH_OP_EQ)
+    if (!fsh_is_index_operation(predicate) || predicate->op == FSH_OP_EQ)
         return;
     /* A loop's copies share a variable and differ in their bounds. */
     g_hash_table_remove_all(nest->extremes[false]);
     g_hash_table_remove_all(nest->extremes[true]);
-    const FshExpr *worst = extreme(nest, test->operands[0], test->op == FSH_OP_LT);
+    const FshExpr *worst = extreme(nest, predicate->operands[0], predicate->op == FSH_OP_LT);
     if (!worst)
         return;
-    const FshExpr *condition = fsh_index_binary(nest->builder, test->op, worst, test->operands[1]);
+    const FshExpr *condition =
+        fsh_index_binary(nest->builder, predicate->op, worst, predicate->operands[1]);
     if (fsh_is_constant(condition, false))
         return;
-    g_hash_table_add(nest->covered, (void *)test);
+    g_hash_table_add(nest->covered, (void *)predicate);
     nest->saves_work = true;
     if (g_hash_table_add(nest->tried, (void *)condition))
         FSH_PUSH(nest->builder->arena, nest->conditions, condition);
@@ -90,15 +91,15 @@ static void survey(FshStmt *stmt, void *data)
         g_hash_table_insert(nest->loops, stmt->variable, stmt);
     /* A tile that is filled with zeros needs its other branch. */
     if (fsh_is_predicate(nest->builder->program, stmt) && stmt->otherwise.count == 0)
-        cover_test(nest, stmt->value);
+        cover_predicate(nest, stmt->value);
 }
 
-static const FshExpr *uncovered_part(Nest *nest, const FshExpr *test)
+static const FshExpr *uncovered_part(Nest *nest, const FshExpr *predicate)
 {
-    if (test->kind == FSH_EXPR_OPERATION && test->op == FSH_OP_AND)
-        return fsh_both(nest->builder, uncovered_part(nest, test->operands[0]),
-                        uncovered_part(nest, test->operands[1]));
-    return g_hash_table_contains(nest->covered, test) ? NULL : test;
+    if (predicate->kind == FSH_EXPR_OPERATION && predicate->op == FSH_OP_AND)
+        return fsh_both(nest->builder, uncovered_part(nest, predicate->operands[0]),
+                        uncovered_part(nest, predicate->operands[1]));
+    return g_hash_table_contains(nest->covered, predicate) ? NULL : predicate;
 }
 
 static void append_unguarded(Nest *nest, FshBlock *block, FshBlock stmts)

@@ -1,9 +1,9 @@
 /* The pass that refuses what no loop nest could mean. */
 #include "base/limits.h"
-#include "ir/layout.h"
-#include "ir/notation.h"
+#include "idmodel/parallel_types.h"
 #include "lower/copy_kinds.h"
 #include "lower/diagnose.h"
+#include "lower/passes.h"
 #include "schedule/state.h"
 
 /* The type that came first stays. */

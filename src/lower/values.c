@@ -1,6 +1,5 @@
 #include "lower/values.h"
 
-#include "base/saturating.h"
 #include "ir/notation.h"
 
 static bool is_input_scalar(const FshFusion *fusion, const FshScalar *symbol)
@@ -13,7 +12,7 @@ static bool is_input_scalar(const FshFusion *fusion, const FshScalar *symbol)
 
 static const FshExpr *symbol_expr(FshLowering *lowering, const FshScalar *symbol)
 {
-    FshBuilder *builder = lowering->builder;
+    FshKernelBuilder *builder = lowering->builder;
     const FshExpr *expr = g_hash_table_lookup(lowering->arguments, symbol);
     if (expr)
         return expr;
@@ -30,7 +29,7 @@ static const FshExpr *symbol_expr(FshLowering *lowering, const FshScalar *symbol
 
 const FshExpr *fsh_scalar_expr(FshLowering *lowering, const FshScalar *scalar)
 {
-    FshBuilder *builder = lowering->builder;
+    FshKernelBuilder *builder = lowering->builder;
     if (scalar->is_constant)
         return fsh_constant(builder, scalar->value);
     if (scalar->kind == FSH_SCALAR_SYMBOL)
@@ -43,7 +42,7 @@ const FshExpr *fsh_scalar_expr(FshLowering *lowering, const FshScalar *scalar)
 
 const FshExpr *fsh_extent_expr(FshLowering *lowering, const FshScalar *extent)
 {
-    FshBuilder *builder = lowering->builder;
+    FshKernelBuilder *builder = lowering->builder;
     if (extent->is_constant || g_hash_table_contains(lowering->specialised, extent))
         return fsh_index(builder, fsh_size(extent));
     const FshExpr *expr = g_hash_table_lookup(lowering->extents, extent);
@@ -93,79 +92,81 @@ static const FshExpr *hardware_index(FshLowering *lowering, FshParallelType type
                         size->is_constant ? fsh_size(size) - 1 : INT64_MAX);
 }
 
-static const FshExpr *combine_terms(FshLowering *lowering, const FshTerm *term)
+static const FshExpr *combine_terms(FshLowering *lowering, const FshSymIndex *sym_index)
 {
-    FshBuilder *builder = lowering->builder;
-    const FshExpr *a = fsh_term_expr(lowering, term->a);
-    if (term->kind == FSH_TERM_SWIZZLE)
-        return fsh_index_binary(builder, FSH_OP_BIT_XOR, a, fsh_term_expr(lowering, term->b));
-    const FshExpr *size = fsh_extent_expr(lowering, term->size);
-    if (term->kind == FSH_TERM_COMPOSE)
-        return fsh_flatten(builder, a, size, fsh_term_expr(lowering, term->b));
-    if (term->kind == FSH_TERM_SHIFT)
+    FshKernelBuilder *builder = lowering->builder;
+    const FshExpr *a = fsh_sym_index_expr(lowering, sym_index->a);
+    if (sym_index->kind == FSH_SYM_INDEX_SWIZZLE)
+        return fsh_index_binary(builder, FSH_OP_BIT_XOR, a,
+                                fsh_sym_index_expr(lowering, sym_index->b));
+    const FshExpr *size = fsh_extent_expr(lowering, sym_index->size);
+    if (sym_index->kind == FSH_SYM_INDEX_COMPOSE)
+        return fsh_flatten(builder, a, size, fsh_sym_index_expr(lowering, sym_index->b));
+    if (sym_index->kind == FSH_SYM_INDEX_SHIFT)
         return fsh_sub(builder, a, size);
     /* Nothing uses an index into an empty axis, but it may be hoisted out of its guard. */
-    if (fsh_size(term->size) == 0)
+    if (fsh_size(sym_index->size) == 0)
         return fsh_index(builder, 0);
-    return term->kind == FSH_TERM_QUOTIENT ? fsh_div(builder, a, size) : fsh_mod(builder, a, size);
+    return sym_index->kind == FSH_SYM_INDEX_QUOTIENT ? fsh_div(builder, a, size)
+                                                     : fsh_mod(builder, a, size);
 }
 
-const FshExpr *fsh_term_expr(FshLowering *lowering, const FshTerm *term)
+const FshExpr *fsh_sym_index_expr(FshLowering *lowering, const FshSymIndex *sym_index)
 {
-    const FshExpr *expr = term->expr;
+    const FshExpr *expr = sym_index->expr;
     if (expr)
         return expr;
-    if (term->kind == FSH_TERM_ZERO)
+    if (sym_index->kind == FSH_SYM_INDEX_ZERO)
         expr = fsh_index(lowering->builder, 0);
-    else if (term->kind == FSH_TERM_HARDWARE)
-        expr = hardware_index(lowering, term->hardware);
-    else if (term->kind == FSH_TERM_LOOP)
-        expr = fsh_read_index(lowering->builder, term->loop->variable,
-                              last_index(fsh_extent_expr(lowering, term->loop->extent)));
+    else if (sym_index->kind == FSH_SYM_INDEX_HARDWARE)
+        expr = hardware_index(lowering, sym_index->hardware);
+    else if (sym_index->kind == FSH_SYM_INDEX_LOOP)
+        expr = fsh_read_index(lowering->builder, sym_index->loop->variable,
+                              last_index(fsh_extent_expr(lowering, sym_index->loop->extent)));
     else
-        expr = combine_terms(lowering, term);
-    return ((FshTerm *)term)->expr = expr;
+        expr = combine_terms(lowering, sym_index);
+    return ((FshSymIndex *)sym_index)->expr = expr;
 }
 
-FshExprList fsh_term_exprs(FshLowering *lowering, FshTermList terms)
+FshExprList fsh_sym_index_exprs(FshLowering *lowering, FshSymIndexList sym_pool)
 {
     FshExprList exprs = {0};
-    FSH_EACH (term, terms)
-        FSH_PUSH(lowering->arena, exprs, fsh_term_expr(lowering, term));
+    FSH_EACH (sym_index, sym_pool)
+        FSH_PUSH(lowering->arena, exprs, fsh_sym_index_expr(lowering, sym_index));
     return exprs;
 }
 
-const FshExpr *fsh_test_expr(FshLowering *lowering, FshTest test)
+const FshExpr *fsh_predicate_expr(FshLowering *lowering, FshPredicate predicate)
 {
-    FshBuilder *builder = lowering->builder;
-    const FshExpr *index = fsh_term_expr(lowering, test.index);
-    switch (test.kind) {
-    case FSH_TEST_LAST_BLOCK:
+    FshKernelBuilder *builder = lowering->builder;
+    const FshExpr *index = fsh_sym_index_expr(lowering, predicate.index);
+    switch (predicate.kind) {
+    case FSH_PREDICATE_LAST_BLOCK:
         return index;
-    case FSH_TEST_PAD_START:
+    case FSH_PREDICATE_PAD_START:
         return fsh_index_binary(builder, FSH_OP_GE, index, fsh_index(builder, 0));
-    case FSH_TEST_LAST_TRIP:
+    case FSH_PREDICATE_LAST_TRIP:
         return fsh_index_binary(
             builder, FSH_OP_EQ, index,
-            fsh_sub(builder, fsh_extent_expr(lowering, test.bound), fsh_index(builder, 1)));
-    case FSH_TEST_DUPLICATE:
-    case FSH_TEST_ONE_WRITER:
+            fsh_sub(builder, fsh_extent_expr(lowering, predicate.bound), fsh_index(builder, 1)));
+    case FSH_PREDICATE_DUPLICATE:
+    case FSH_PREDICATE_ONE_WRITER:
         return fsh_index_binary(builder, FSH_OP_EQ, index, fsh_index(builder, 0));
     default:
-        return fsh_less(builder, index, fsh_extent_expr(lowering, test.bound));
+        return fsh_less(builder, index, fsh_extent_expr(lowering, predicate.bound));
     }
 }
 
-const FshExpr *fsh_tests_expr(FshLowering *lowering, FshTestList tests)
+const FshExpr *fsh_predicates_expr(FshLowering *lowering, FshPredicateList predicates)
 {
     const FshExpr *all = NULL;
-    for (int i = 0; i < tests.count; i++) {
-        const FshExpr *test = fsh_test_expr(lowering, tests.items[i]);
+    for (int i = 0; i < predicates.count; i++) {
+        const FshExpr *predicate = fsh_predicate_expr(lowering, predicates.items[i]);
         bool is_repeat = false;
         for (int j = 0; j < i; j++)
-            is_repeat |= fsh_test_expr(lowering, tests.items[j]) == test;
+            is_repeat |= fsh_predicate_expr(lowering, predicates.items[j]) == predicate;
         if (!is_repeat)
-            all = fsh_both(lowering->builder, all, test);
+            all = fsh_both(lowering->builder, all, predicate);
     }
     return all;
 }
@@ -177,7 +178,7 @@ static FshFlatIndex flat_start(FshLowering *lowering)
 
 FshFlatIndex fsh_flat_extend(FshLowering *lowering, FshFlatIndex outer, FshFlatIndex inner)
 {
-    FshBuilder *builder = lowering->builder;
+    FshKernelBuilder *builder = lowering->builder;
     return (FshFlatIndex){fsh_flatten(builder, outer.index, inner.count, inner.index),
                           fsh_mul(builder, outer.count, inner.count),
                           fsh_saturating_mul(outer.size, inner.size)};
@@ -189,7 +190,7 @@ FshFlatIndex fsh_flat_loops(FshLowering *lowering, FshLoopList loops)
     FSH_EACH (loop, loops)
         if (fsh_loop_iterates(loop))
             flat = fsh_flat_extend(lowering, flat,
-                                   (FshFlatIndex){fsh_term_expr(lowering, loop->index),
+                                   (FshFlatIndex){fsh_sym_index_expr(lowering, loop->index),
                                                   fsh_extent_expr(lowering, loop->extent),
                                                   fsh_size(loop->extent)});
     return flat;

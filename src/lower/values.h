@@ -1,4 +1,4 @@
-/* Scalars, terms and tests as expressions of the kernel IR. */
+/* Scalars, symbolic indices and predicates as expressions of the kernel IR. */
 #pragma once
 
 #include "lower/lowering.h"
@@ -9,16 +9,16 @@ const FshExpr *fsh_scalar_expr(FshLowering *lowering, const FshScalar *scalar);
 const FshExpr *fsh_extent_expr(FshLowering *lowering, const FshScalar *extent);
 
 /* Ties the kernel to the size that `extent` has now, for a local buffer of `tensor` along `axis`.
- * Returns that size. No term may have become an expression yet. */
+ * Returns that size. No symbolic index may have become an expression yet. */
 const FshScalar *fsh_specialise(FshLowering *lowering, const FshScalar *extent,
                                 const FshTensor *tensor, const FshAxis *axis);
 
-const FshExpr *fsh_term_expr(FshLowering *lowering, const FshTerm *term);
-FshExprList fsh_term_exprs(FshLowering *lowering, FshTermList terms);
+const FshExpr *fsh_sym_index_expr(FshLowering *lowering, const FshSymIndex *sym_index);
+FshExprList fsh_sym_index_exprs(FshLowering *lowering, FshSymIndexList sym_pool);
 
-const FshExpr *fsh_test_expr(FshLowering *lowering, FshTest test);
+const FshExpr *fsh_predicate_expr(FshLowering *lowering, FshPredicate predicate);
 /* NULL if they always hold. */
-const FshExpr *fsh_tests_expr(FshLowering *lowering, FshTestList tests);
+const FshExpr *fsh_predicates_expr(FshLowering *lowering, FshPredicateList predicates);
 
 /* A row-major position over several dimensions, built from the outermost in. */
 typedef struct {

@@ -25,10 +25,10 @@ typedef struct {
     bool is_vectorized;
 } Vector;
 
-/* Finds the widest access for which the addresses are contiguous and the tests unanimous. Sizes
- * that are only known at launch are a condition of it, unless `must_hold_now`. */
-static int prove_width(Vector *vector, const FshAddress *addresses, int count, FshTestList tests,
-                       bool must_hold_now)
+/* Finds the widest access for which the addresses are contiguous and the predicates unanimous.
+ * Sizes that are only known at launch are a condition of it, unless `must_hold_now`. */
+static int prove_width(Vector *vector, const FshAddress *addresses, int count,
+                       FshPredicateList predicates, bool must_hold_now)
 {
     FshLowering *lowering = vector->lowering;
     int bytes = fsh_dtype_bytes(addresses[0].storage->buffer->dtype);
@@ -36,7 +36,7 @@ static int prove_width(Vector *vector, const FshAddress *addresses, int count, F
         FshLaneProof proof = {lowering->arena, vector->loop->index, width, {0}, NULL};
         if (!fsh_prove_multiple(&proof, vector->loop->extent))
             continue;
-        bool holds = fsh_prove_unanimous(&proof, tests);
+        bool holds = fsh_prove_unanimous(&proof, predicates);
         for (int i = 0; i < count; i++)
             holds = holds && fsh_prove_contiguous(&proof, addresses[i]);
         for (int i = 0; i < count && !vector->misfit; i++)
@@ -61,7 +61,7 @@ static int prove_width(Vector *vector, const FshAddress *addresses, int count, F
 static FshAccess widen_access(Vector *vector, FshAccess access, int width, const FshExpr *first,
                               const FshVariable *element)
 {
-    FshBuilder *builder = vector->lowering->builder;
+    FshKernelBuilder *builder = vector->lowering->builder;
     const FshVariable *lane = vector->loop->variable;
     FshBuffer *buffer = access.buffer;
     buffer->alignment = MAX(buffer->alignment, width * fsh_dtype_bytes(buffer->dtype));
@@ -73,33 +73,33 @@ static FshAccess widen_access(Vector *vector, FshAccess access, int width, const
 }
 
 static void append_copies(Vector *vector, FshBlock *block, FshAccess target, FshAccess source,
-                          int width, FshTestList tests)
+                          int width, FshPredicateList predicates)
 {
     FshLowering *lowering = vector->lowering;
-    FshBuilder *builder = lowering->builder;
-    const FshTerm *first = fsh_term_zero(lowering->kernel->terms);
+    FshKernelBuilder *builder = lowering->builder;
+    const FshSymIndex *first = fsh_sym_index_zero(lowering->kernel->sym_pool);
     if (!fsh_is_literal(vector->loop->extent, width)) {
         first = vector->loop->index;
-        fsh_guard(lowering, vector->plan, (FshTestList){0});
+        fsh_guard(lowering, vector->plan, (FshPredicateList){0});
         FshBlock *body = fsh_open_loop(lowering, block, vector->loop);
         FSH_LAST(*block)->step = fsh_index(builder, width);
         block = body;
         vector->narrowest_width = MIN(vector->narrowest_width, width);
     }
-    FshTestList first_lane = {0};
-    FSH_EACH (test, tests) {
-        test.index =
-            fsh_term_replace(lowering->kernel->terms, test.index, 1, &vector->loop->index, &first);
-        FSH_PUSH(lowering->arena, first_lane, test);
+    FshPredicateList first_lane = {0};
+    FSH_EACH (predicate, predicates) {
+        predicate.index = fsh_sym_index_replace(lowering->kernel->sym_pool, predicate.index, 1,
+                                                &vector->loop->index, &first);
+        FSH_PUSH(lowering->arena, first_lane, predicate);
     }
     fsh_guard(lowering, vector->plan, first_lane);
     FshStmt *copy = fsh_append(builder, block, FSH_STMT_COPY);
     copy->count = width;
     copy->variable = fsh_variable_new(builder, "element", builder->program->index_dtype);
     copy->target =
-        widen_access(vector, target, width, fsh_term_expr(lowering, first), copy->variable);
+        widen_access(vector, target, width, fsh_sym_index_expr(lowering, first), copy->variable);
     copy->source =
-        widen_access(vector, source, width, fsh_term_expr(lowering, first), copy->variable);
+        widen_access(vector, source, width, fsh_sym_index_expr(lowering, first), copy->variable);
     vector->is_vectorized = true;
 }
 
@@ -111,36 +111,37 @@ static bool copy_directly(Vector *vector, FshBlock *block)
         return false;
     FshAddress sides[] = {fsh_written_address(lowering, plan->working),
                           fsh_read_address(lowering, plan->reads.items[0])};
-    FshTestList tests = fsh_work_tests(lowering, plan, plan->working);
-    int width = prove_width(vector, sides, 2, tests, true);
+    FshPredicateList predicates = fsh_work_predicates(lowering, plan, plan->working);
+    int width = prove_width(vector, sides, 2, predicates, true);
     /* Staging may reach the full width, or make it a condition of the launch. */
     bool is_full = fsh_is_literal(vector->loop->extent, width) ||
                    width * fsh_dtype_bytes(plan->tensor->dtype) == WIDEST_ACCESS_BYTES;
     if (!width || (!is_full && vector->loop->type != FSH_BULK))
         return false;
     append_copies(vector, block, fsh_access_at(lowering, sides[0]),
-                  fsh_access_at(lowering, sides[1]), width, tests);
+                  fsh_access_at(lowering, sides[1]), width, predicates);
     return true;
 }
 
 typedef struct {
     FshAccess memory;
     FshAccess registers; /* the same as `memory` unless it is staged */
-    FshTestList tests;
+    FshPredicateList predicates;
     int width;
 } Side;
 
-static Side stage_side(Vector *vector, FshBlock *block, FshAddress address, FshTestList tests)
+static Side stage_side(Vector *vector, FshBlock *block, FshAddress address,
+                       FshPredicateList predicates)
 {
     FshLowering *lowering = vector->lowering;
     const FshScalar *extent = vector->loop->extent;
-    Side side = {.memory = fsh_access_at(lowering, address), .tests = tests};
+    Side side = {.memory = fsh_access_at(lowering, address), .predicates = predicates};
     side.registers = side.memory;
     const FshBuffer *buffer = side.memory.buffer;
     if (buffer->memory == FSH_LOCAL || !extent->is_constant ||
         fsh_size(extent) > MOST_STAGED_ELEMENTS)
         return side;
-    side.width = prove_width(vector, &address, 1, tests, vector->loop->type == FSH_BULK);
+    side.width = prove_width(vector, &address, 1, predicates, vector->loop->type == FSH_BULK);
     if (!side.width) {
         if (buffer->memory == FSH_GLOBAL &&
             fsh_lane_stride(lowering->arena, vector->loop->index, address))
@@ -150,9 +151,9 @@ static Side stage_side(Vector *vector, FshBlock *block, FshAddress address, FshT
     FshBuffer *staging = fsh_buffer_new(
         lowering->builder, fsh_arena_printf(lowering->arena, "%s_vector", buffer->name),
         buffer->dtype, FSH_LOCAL, FSH_BUFFER_SCRATCH, MAX(fsh_size(extent), 1));
-    fsh_guard(lowering, vector->plan, (FshTestList){0});
+    fsh_guard(lowering, vector->plan, (FshPredicateList){0});
     fsh_append_declare(lowering->builder, block, staging);
-    side.registers = (FshAccess){staging, fsh_term_expr(lowering, vector->loop->index), {0}};
+    side.registers = (FshAccess){staging, fsh_sym_index_expr(lowering, vector->loop->index), {0}};
     return side;
 }
 
@@ -161,18 +162,18 @@ static FshExprList stage_operands(Vector *vector, FshBlock *block)
     FshLowering *lowering = vector->lowering;
     FshTensorPlan *plan = vector->plan;
     FshExprList operands = fsh_operand_exprs(lowering, plan);
-    FshTestList tests = fsh_work_tests(lowering, plan, plan->working);
-    FSH_EACH (test, plan->frame.pad_range)
-        FSH_PUSH(lowering->arena, tests, test);
+    FshPredicateList predicates = fsh_work_predicates(lowering, plan, plan->working);
+    FSH_EACH (predicate, plan->traversal.pad_range)
+        FSH_PUSH(lowering->arena, predicates, predicate);
     /* A lookup reads its indices where it needs them. */
     int count = plan->reads.count && plan->reads.items[0]->lookup ? 1 : plan->reads.count;
     for (int i = 0; i < count; i++) {
         if (!plan->reads.items[i]->producer)
             continue;
         Side side =
-            stage_side(vector, block, fsh_read_address(lowering, plan->reads.items[i]), tests);
+            stage_side(vector, block, fsh_read_address(lowering, plan->reads.items[i]), predicates);
         if (side.width)
-            append_copies(vector, block, side.registers, side.memory, side.width, side.tests);
+            append_copies(vector, block, side.registers, side.memory, side.width, side.predicates);
         operands.items[i] = fsh_load(lowering->builder, side.registers);
     }
     return operands;
@@ -188,21 +189,21 @@ static void compute_between_vectors(Vector *vector, FshBlock *block)
     Side sides[2];
     for (int i = 0; i < count; i++)
         sides[i] = stage_side(vector, block, fsh_written_address(lowering, storages[i]),
-                              fsh_work_tests(lowering, plan, storages[i]));
+                              fsh_work_predicates(lowering, plan, storages[i]));
 
-    fsh_guard(lowering, plan, (FshTestList){0});
+    fsh_guard(lowering, plan, (FshPredicateList){0});
     FshBlock *body = fsh_open_loop(lowering, block, vector->loop);
     const FshExpr *value = fsh_element_expr(lowering, body, plan, operands);
     for (int i = 0; i < count; i++) {
         const FshExpr *place = fsh_load(lowering->builder, sides[i].registers);
-        fsh_guard(lowering, plan, sides[i].tests);
+        fsh_guard(lowering, plan, sides[i].predicates);
         fsh_append_assign(lowering->builder, body, place, value);
         value = place;
     }
     for (int i = 0; i < count; i++)
         if (sides[i].width)
             append_copies(vector, block, sides[i].memory, sides[i].registers, sides[i].width,
-                          sides[i].tests);
+                          sides[i].predicates);
 }
 
 static bool touches_memory(const FshTensorPlan *plan)

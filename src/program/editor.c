@@ -2,13 +2,12 @@
 
 #include <errno.h>
 #include <poll.h>
+#include <readline/readline.h>
 #include <signal.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 #include <unistd.h>
-
-#include <readline/readline.h>
 
 #include "commands/completion.h"
 

@@ -3,11 +3,10 @@
 
 #include <errno.h>
 #include <fcntl.h>
+#include <readline/history.h>
 #include <stdio.h>
 #include <sys/file.h>
 #include <unistd.h>
-
-#include <readline/history.h>
 
 #include "base/file.h"
 #include "base/stream.h"

@@ -32,37 +32,37 @@ static void cast_all(FshEstimate *elements, int count, FshDType from, FshDType t
         elements[i] = fsh_estimate_cast(elements[i], from, to);
 }
 
-static void read_cast(const FshTerm *term, const FshRun *run, FshEstimate *results)
+static void read_cast(const FshLazyArray *term, const FshRun *run, FshEstimate *results)
 {
-    fsh_term_read(fsh_term_operand(term, 0), run, results);
+    fsh_lazy_read(fsh_lazy_operand(term, 0), run, results);
     cast_all(results, run->count, operand_dtype(term->op, 0), output_of(term->op)->dtype);
 }
 
-static void read_pointwise(const FshTerm *term, const FshRun *run, FshEstimate *results)
+static void read_pointwise(const FshLazyArray *term, const FshRun *run, FshEstimate *results)
 {
     FshEstimate others[2][FSH_RUN_LENGTH];
     FshEstimate *operands[] = {results, others[0], others[1]};
     int arity = term->op->operands.count;
     g_assert(arity <= 3);
     for (int i = 0; i < arity; i++)
-        fsh_term_read(fsh_term_operand(term, i), run, operands[i]);
+        fsh_lazy_read(fsh_lazy_operand(term, i), run, operands[i]);
     fsh_estimate_apply_all(term->op->op, operand_dtype(term->op, arity - 1), operands, run->count,
                            results);
 }
 
-static FshEstimate pad_element(const FshTerm *term, int64_t *at)
+static FshEstimate pad_element(const FshLazyArray *term, int64_t *at)
 {
-    const FshTerm *inside = fsh_term_operand(term, 0);
+    const FshLazyArray *inside = fsh_lazy_operand(term, 0);
     for (int i = 0; i < term->rank; i++) {
         at[i] -= shift_along(term->op, i);
         if (at[i] < 0 || at[i] >= inside->shape[i])
-            return fsh_estimate_cast(fsh_term_element(fsh_term_operand(term, 1), at),
+            return fsh_estimate_cast(fsh_lazy_element(fsh_lazy_operand(term, 1), at),
                                      operand_dtype(term->op, 1), output_of(term->op)->dtype);
     }
-    return fsh_term_element(inside, at);
+    return fsh_lazy_element(inside, at);
 }
 
-static FshEstimate cat_element(const FshTerm *term, int64_t *at)
+static FshEstimate cat_element(const FshLazyArray *term, int64_t *at)
 {
     int low = 0;
     for (int high = term->op->starts.count; high - low > 1;) {
@@ -72,41 +72,41 @@ static FshEstimate cat_element(const FshTerm *term, int64_t *at)
         else
             high = middle;
     }
-    return fsh_term_element(fsh_term_operand(term, low), at);
+    return fsh_lazy_element(fsh_lazy_operand(term, low), at);
 }
 
-static FshEstimate lookup_element(const FshTerm *term, int64_t *at)
+static FshEstimate lookup_element(const FshLazyArray *term, int64_t *at)
 {
-    FshEstimate index = fsh_term_element(fsh_term_operand(term, 1), at);
+    FshEstimate index = fsh_lazy_element(fsh_lazy_operand(term, 1), at);
     at[term->op->dim] = index.integer;
-    FshEstimate element = fsh_term_element(fsh_term_operand(term, 0), at);
+    FshEstimate element = fsh_lazy_element(fsh_lazy_operand(term, 0), at);
     if (index.radius > 0)
         element.radius = INFINITY;
     return element;
 }
 
-static FshEstimate iota_element(const FshTerm *term, int64_t *at)
+static FshEstimate iota_element(const FshLazyArray *term, int64_t *at)
 {
     FshDType given = operand_dtype(term->op, 0);
     FshDType dtype = fsh_dtype_is_narrow(given) ? FSH_F32 : given;
     FshEstimate pair[] = {fsh_estimate_cast((FshEstimate){.integer = at[0]}, FSH_I64, dtype),
-                          fsh_term_element(fsh_term_operand(term, 1), at)};
+                          fsh_lazy_element(fsh_lazy_operand(term, 1), at)};
     pair[0] = fsh_estimate_apply(FSH_OP_MUL, dtype, pair);
-    pair[1] = fsh_term_element(fsh_term_operand(term, 0), at);
+    pair[1] = fsh_lazy_element(fsh_lazy_operand(term, 0), at);
     return fsh_estimate_cast(fsh_estimate_apply(FSH_OP_ADD, dtype, pair), dtype,
                              output_of(term->op)->dtype);
 }
 
-static FshEstimate uniform_element(const FshTerm *term, int64_t *at)
+static FshEstimate uniform_element(const FshLazyArray *term, int64_t *at)
 {
-    int64_t stream = fsh_term_element(fsh_term_operand(term, 0), at).integer;
-    FshEstimate draw = {.real = fsh_random_draw(stream, fsh_term_offset(term, at))};
+    int64_t stream = fsh_lazy_element(fsh_lazy_operand(term, 0), at).integer;
+    FshEstimate draw = {.real = fsh_random_draw(stream, fsh_lazy_offset(term, at))};
     return fsh_estimate_cast(draw, FSH_F64, output_of(term->op)->dtype);
 }
 
-static void read_by_element(const FshTerm *term, const FshRun *run, FshEstimate *results)
+static void read_by_element(const FshLazyArray *term, const FshRun *run, FshEstimate *results)
 {
-    static FshEstimate (*const readers[])(const FshTerm *term, int64_t *at) = {
+    static FshEstimate (*const readers[])(const FshLazyArray *term, int64_t *at) = {
         [FSH_PAD] = pad_element,       [FSH_CAT] = cat_element,
         [FSH_IOTA] = iota_element,     [FSH_UNIFORM] = uniform_element,
         [FSH_GATHER] = lookup_element, [FSH_INDEX_SELECT] = lookup_element,
@@ -119,44 +119,45 @@ static void read_by_element(const FshTerm *term, const FshRun *run, FshEstimate 
     }
 }
 
-static FshTerm *computed(FshTerm *term, FshRunReader compute, const FshOp *op, GPtrArray *operands)
+static FshLazyArray *computed(FshLazyArray *term, FshRunReader compute, const FshOp *op,
+                              GPtrArray *operands)
 {
     term->compute = compute;
     term->op = op;
     term->operands = g_ptr_array_ref(operands);
     for (guint i = 0; i < operands->len; i++)
-        term->depth = MAX(term->depth, fsh_term_operand(term, (int)i)->depth + 1);
+        term->depth = MAX(term->depth, fsh_lazy_operand(term, (int)i)->depth + 1);
     return term;
 }
 
 static bool store_operand(const FshReferenceJob *job, const FshOp *op, GPtrArray *operands,
                           int index, GError **error)
 {
-    FshTerm *stored = fsh_term_store(job, operands->pdata[index], op->kind == FSH_RESHAPE,
-                                     op->operands.items[index].tensor->name, error);
+    FshLazyArray *stored = fsh_lazy_store(job, operands->pdata[index], op->kind == FSH_RESHAPE,
+                                          op->operands.items[index].tensor->name, error);
     if (!stored)
         return false;
-    fsh_term_unref(operands->pdata[index]);
+    fsh_lazy_unref(operands->pdata[index]);
     operands->pdata[index] = stored;
     return true;
 }
 
 /* A result changes along an axis only if an operand does. */
-static FshTerm *pointwise(const FshReferenceJob *job, const FshOp *op, GPtrArray *operands,
-                          FshRunReader compute, GError **error)
+static FshLazyArray *pointwise(const FshReferenceJob *job, const FshOp *op, GPtrArray *operands,
+                               FshRunReader compute, GError **error)
 {
-    g_autoptr(FshTerm) term = fsh_term_like(output_of(op));
+    g_autoptr(FshLazyArray) term = fsh_lazy_like(output_of(op));
     for (int axis = 0; axis < term->rank; axis++) {
         bool changes = false;
         for (guint i = 0; i < operands->len; i++)
-            changes |= ((FshTerm *)operands->pdata[i])->strides[axis] != 0;
+            changes |= ((FshLazyArray *)operands->pdata[i])->strides[axis] != 0;
         term->strides[axis] = changes;
     }
     int64_t shape[FSH_MAX_RANK];
-    int64_t count = fsh_term_varying_shape(term, shape);
+    int64_t count = fsh_lazy_varying_shape(term, shape);
     for (int i = 0; i < op->operands.count; i++) {
-        const FshTerm *operand = operands->pdata[i];
-        bool is_read_again = operand->compute && fsh_term_varying_shape(operand, shape) != count;
+        const FshLazyArray *operand = operands->pdata[i];
+        bool is_read_again = operand->compute && fsh_lazy_varying_shape(operand, shape) != count;
         if (is_read_again && !store_operand(job, op, operands, i, error))
             return NULL;
     }
@@ -177,14 +178,14 @@ static int source_axis(const FshOp *op, int axis)
     return op->kind == FSH_BROADCAST && op->flags[axis] ? -1 : source;
 }
 
-static FshTerm *view(const FshReferenceJob *job, const FshOp *op, GPtrArray *operands,
-                     GError **error)
+static FshLazyArray *view(const FshReferenceJob *job, const FshOp *op, GPtrArray *operands,
+                          GError **error)
 {
     if (!store_operand(job, op, operands, 0, error))
         return NULL;
-    FshTerm *source = operands->pdata[0];
-    FshTerm *term = fsh_term_like(output_of(op));
-    term->owner = fsh_term_ref(source->owner ? source->owner : source);
+    FshLazyArray *source = operands->pdata[0];
+    FshLazyArray *term = fsh_lazy_like(output_of(op));
+    term->owner = fsh_lazy_ref(source->owner ? source->owner : source);
     term->elements = source->elements;
     term->array = source->array;
     term->offset = source->offset;
@@ -198,16 +199,16 @@ static FshTerm *view(const FshReferenceJob *job, const FshOp *op, GPtrArray *ope
     return term;
 }
 
-static bool check_indices(const FshOp *op, const FshTerm *table, const FshTerm *indices,
+static bool check_indices(const FshOp *op, const FshLazyArray *table, const FshLazyArray *indices,
                           GError **error)
 {
     int64_t shape[FSH_MAX_RANK];
     int64_t at[FSH_MAX_RANK];
-    int64_t count = fsh_term_varying_shape(indices, shape);
+    int64_t count = fsh_lazy_varying_shape(indices, shape);
     int64_t extent = table->shape[op->dim];
     for (int64_t i = 0; i < count; i++) {
         fsh_shape_unravel(indices->rank, shape, i, at);
-        int64_t index = fsh_term_element(indices, at).integer;
+        int64_t index = fsh_lazy_element(indices, at).integer;
         if (index >= 0 && index < extent)
             continue;
         if (extent == 0)
@@ -225,18 +226,18 @@ static bool check_indices(const FshOp *op, const FshTerm *table, const FshTerm *
     return true;
 }
 
-static FshTerm *cast(const FshReferenceJob *job, const FshOp *op, GPtrArray *operands,
-                     GError **error)
+static FshLazyArray *cast(const FshReferenceJob *job, const FshOp *op, GPtrArray *operands,
+                          GError **error)
 {
     bool is_exact = fsh_cast_is_exact(operand_dtype(op, 0), output_of(op)->dtype);
     if (is_exact && op->operands.items[0].tensor)
         return output_of(op)->has_root ? view(job, op, operands, error)
-                                       : fsh_term_ref(operands->pdata[0]);
+                                       : fsh_lazy_ref(operands->pdata[0]);
     return pointwise(job, op, operands, read_cast, error);
 }
 
-FshTerm *fsh_evaluate_op(const FshReferenceJob *job, const FshOp *op, GPtrArray *operands,
-                         GError **error)
+FshLazyArray *fsh_evaluate_op(const FshReferenceJob *job, const FshOp *op, GPtrArray *operands,
+                              GError **error)
 {
     switch (op->kind) {
     case FSH_POINTWISE:
@@ -267,5 +268,5 @@ FshTerm *fsh_evaluate_op(const FshReferenceJob *job, const FshOp *op, GPtrArray 
     case FSH_WELFORD:
         g_assert_not_reached();
     }
-    return computed(fsh_term_like(output_of(op)), read_by_element, op, operands);
+    return computed(fsh_lazy_like(output_of(op)), read_by_element, op, operands);
 }

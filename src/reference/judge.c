@@ -36,10 +36,10 @@ static double median_of_distinct(double *magnitudes, int count)
     return kept ? magnitudes[(kept - 1) / 2] : 0;
 }
 
-FshSample fsh_sample_term(const FshTerm *term, FshDType dtype)
+FshSample fsh_sample_lazy(const FshLazyArray *term, FshDType dtype)
 {
     int64_t shape[FSH_MAX_RANK];
-    int64_t count = fsh_term_varying_shape(term, shape);
+    int64_t count = fsh_lazy_varying_shape(term, shape);
     int size = (int)CLAMP(count, 0, SAMPLE_SIZE);
     FshSample sample = {0};
     double magnitudes[SAMPLE_SIZE];
@@ -48,7 +48,7 @@ FshSample fsh_sample_term(const FshTerm *term, FshDType dtype)
         int64_t at[FSH_MAX_RANK];
         int64_t drawn = count == size ? i : (int64_t)(fsh_random_draw(0, i) * (double)count);
         fsh_shape_unravel(term->rank, shape, MIN(drawn, count - 1), at);
-        FshValue value = fsh_estimate_value(fsh_term_element(term, at), dtype);
+        FshValue value = fsh_estimate_value(fsh_lazy_element(term, at), dtype);
         double magnitude = fabs(fsh_value_cast(value, FSH_F64).real);
         sample.nan_share += isnan(magnitude) ? 1.0 / size : 0;
         sample.infinite_share += isinf(magnitude) ? 1.0 / size : 0;
@@ -184,7 +184,7 @@ FshComparison fsh_judge(const FshJudgement *judgement)
     const FshArray *got = judgement->got;
     Judge judge = {.judgement = judgement,
                    .comparison = {judgement->tensor, got->count, .rank = got->rank},
-                   .typical = fsh_sample_term(judgement->expected, got->dtype).typical,
+                   .typical = fsh_sample_lazy(judgement->expected, got->dtype).typical,
                    .budget = REASSESSING_BUDGET,
                    .widening = 1};
     choose_tolerance(&judge);
@@ -195,7 +195,7 @@ FshComparison fsh_judge(const FshJudgement *judgement)
         FshRun run;
         FshEstimate elements[FSH_RUN_LENGTH];
         fsh_runs_get(&runs, index, &run);
-        fsh_term_read(judgement->expected, &run, elements);
+        fsh_lazy_read(judgement->expected, &run, elements);
         for (int i = 0; i < run.count; i++, at++) {
             FshEstimate anchored = judge_element(&judge, at, elements[i]);
             if (judgement->anchored)

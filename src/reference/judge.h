@@ -1,13 +1,13 @@
-/* Holds an array against a term, element by element. */
+/* Holds an array against a lazy array, element by element. */
 #pragma once
 
-#include "reference/term.h"
+#include "reference/lazy_array.h"
 
-FshSample fsh_sample_term(const FshTerm *term, FshDType dtype);
+FshSample fsh_sample_lazy(const FshLazyArray *term, FshDType dtype);
 
 typedef struct {
     const FshTensor *tensor;
-    const FshTerm *expected;
+    const FshLazyArray *expected;
     const FshArray *got;
     /* The roundings on the longest way to the tensor; a sum counts as its `per_square`. */
     double roundings;
@@ -22,7 +22,7 @@ typedef struct {
     double reassessing_cost;
     /* Optional, with `got`'s shape: it gets the elements of `got` that are right, and the expected
      * ones in the place of the others. */
-    FshTerm *anchored;
+    FshLazyArray *anchored;
     const FshProgress *progress;
 } FshJudgement;
 

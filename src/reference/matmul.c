@@ -1,9 +1,8 @@
-/* Sums of products a tile at a time. The radii come from the norms of rows and columns alone, so
- * the inner loop is a plain matrix product. */
+#include "reference/matmul.h"
+
 #include <math.h>
 
 #include "reference/accumulator.h"
-#include "reference/evaluate.h"
 
 enum { TILE = 64 };
 
@@ -21,11 +20,11 @@ typedef struct {
     double sums[TILE][TILE];
 } Tile;
 
-static void read_panel(const FshTerm *factor, int axis, FshRun run, Panel *panel)
+static void read_panel(const FshLazyArray *factor, int axis, FshRun run, Panel *panel)
 {
     for (int row = 0; row < panel->rows; row++, run.at[axis]++) {
         FshEstimate elements[FSH_RUN_LENGTH];
-        fsh_term_read(factor, &run, elements);
+        fsh_lazy_read(factor, &run, elements);
         double norm = 0;
         double radius_norm = 0;
         for (int k = 0; k < run.count; k++) {
@@ -93,14 +92,14 @@ static int64_t count_tiles(const FshMatmul *matmul, int64_t *tiles)
 static void multiply_tile(const void *data, int64_t index)
 {
     const FshMatmul *matmul = data;
-    const FshTerm *result = matmul->result;
+    const FshLazyArray *result = matmul->result;
     int64_t tiles[FSH_MAX_RANK];
     count_tiles(matmul, tiles);
     FshRun run = {.axis = matmul->k};
     fsh_shape_unravel(result->rank, tiles, index, run.at);
     run.at[matmul->m] *= TILE;
     run.at[matmul->n] *= TILE;
-    FshEstimate *corner = result->elements + fsh_term_offset(result, run.at);
+    FshEstimate *corner = result->elements + fsh_lazy_offset(result, run.at);
 
     g_autofree Tile *tile = g_new0(Tile, 1);
     tile->a.rows = (int)MIN(result->shape[matmul->m] - run.at[matmul->m], TILE);

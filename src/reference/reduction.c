@@ -1,10 +1,10 @@
-/* Reductions. A result is computed from the operand of its first rfactor stage, as it was defined,
- * so that it does not depend on how rfactor divided the work. */
+#include "reference/reduction.h"
+
 #include <math.h>
 
 #include "ir/route.h"
 #include "reference/accumulator.h"
-#include "reference/evaluate.h"
+#include "reference/matmul.h"
 
 static bool is_copy(const FshTensor *tensor)
 {
@@ -41,10 +41,10 @@ static int *kept_in_stage(FshArena *arena, const FshTensor *stage, const int *ke
     return positions;
 }
 
-FshReduction fsh_plan_reduction(FshArena *arena, const FshOp *op)
+FshReductionStages fsh_plan_reduction(FshArena *arena, const FshOp *op)
 {
     const FshTensor *result = op->outputs.items[0];
-    FshReduction reduction = {.op = op, .first_stage = op};
+    FshReductionStages reduction = {.op = op, .first_stage = op};
     FSH_PUSH(arena, reduction.stages, op->outputs.items[0]);
     int count = fsh_visible_axes(arena, result).count;
     int *all = FSH_NEW_ARRAY(arena, int, count);
@@ -67,10 +67,10 @@ FshReduction fsh_plan_reduction(FshArena *arena, const FshOp *op)
 }
 
 typedef struct {
-    const FshReduction *reduction;
+    const FshReductionStages *reduction;
     const FshProgress *progress;
     const GPtrArray *operands;
-    FshTerm **results;
+    FshLazyArray **results;
     int rank; /* of the results */
     const FshTensor *stage;
     FshRoute route; /* of an rfactor stage, from root to logical */
@@ -90,7 +90,7 @@ static void add_run(const Work *work, const FshRun *run, Totals *totals)
     FshEstimate elements[3][FSH_RUN_LENGTH];
     g_assert(work->operands->len == 1 || work->operands->len == 3);
     for (guint i = 0; i < work->operands->len; i++)
-        fsh_term_read(work->operands->pdata[i], run, elements[i]);
+        fsh_lazy_read(work->operands->pdata[i], run, elements[i]);
     if (work->reduction->op->kind == FSH_REDUCTION)
         fsh_accumulate(&totals->accumulator, elements[0], run->count);
     else if (work->operands->len == 1)
@@ -139,7 +139,7 @@ static void add_runs(const Work *work, const int64_t *visible, Totals *totals)
 static void reduce(const Work *work, const int64_t *visible, const FshRehearsal *rehearsal,
                    FshEstimate *values)
 {
-    const FshReduction *reduction = work->reduction;
+    const FshReductionStages *reduction = work->reduction;
     FshDType dtype = reduction->op->outputs.items[0]->dtype;
     Totals totals = {.accumulator = {reduction->op->op, dtype, reduction->weights}};
     if (reduction->kept)
@@ -156,7 +156,7 @@ static void reduce(const Work *work, const int64_t *visible, const FshRehearsal 
 static void reduce_element(const void *data, int64_t index)
 {
     const Work *work = data;
-    const FshTerm *result = work->results[0];
+    const FshLazyArray *result = work->results[0];
     if (work->only_unjudged && !isinf(result->elements[index].radius))
         return;
     int64_t visible[FSH_MAX_RANK];
@@ -183,8 +183,8 @@ static void find_reduced_axes(FshArena *arena, Work *work)
         work->route = fsh_route_between(arena, work->stage->root, axes);
 }
 
-static Work begin_work(FshArena *arena, const FshReferenceJob *job, const FshReduction *reduction,
-                       const GPtrArray *operands)
+static Work begin_work(FshArena *arena, const FshReferenceJob *job,
+                       const FshReductionStages *reduction, const GPtrArray *operands)
 {
     Work work = {.reduction = reduction,
                  .progress = job->progress,
@@ -195,7 +195,7 @@ static Work begin_work(FshArena *arena, const FshReferenceJob *job, const FshRed
     return work;
 }
 
-void fsh_reassess_reduction(const FshReferenceJob *job, const FshReduction *reduction,
+void fsh_reassess_reduction(const FshReferenceJob *job, const FshReductionStages *reduction,
                             const GPtrArray *operands, const int64_t *at, FshEstimate *results)
 {
     g_autoptr(FshArena) arena = fsh_arena_new();
@@ -208,7 +208,7 @@ void fsh_reassess_reduction(const FshReferenceJob *job, const FshReduction *redu
 static bool find_matmul(const Work *work, FshMatmul *matmul)
 {
     const FshOp *op = work->reduction->op;
-    const FshTerm *product = work->operands->pdata[0];
+    const FshLazyArray *product = work->operands->pdata[0];
     FshDType dtype = op->outputs.items[0]->dtype;
     if (op->kind != FSH_REDUCTION || op->op != FSH_OP_ADD || !fsh_dtype_is_real(dtype) ||
         !work->reduction->kept || !product->compute || product->op->kind != FSH_POINTWISE ||
@@ -217,8 +217,8 @@ static bool find_matmul(const Work *work, FshMatmul *matmul)
     if (work->reduced_count < 2 || work->reduced_count != work->runs.extent)
         return false;
 
-    *matmul = (FshMatmul){.a = fsh_term_operand(product, 0),
-                          .b = fsh_term_operand(product, 1),
+    *matmul = (FshMatmul){.a = fsh_lazy_operand(product, 0),
+                          .b = fsh_lazy_operand(product, 1),
                           .m = -1,
                           .n = -1,
                           .k = work->runs.axis,
@@ -236,8 +236,8 @@ static bool find_matmul(const Work *work, FshMatmul *matmul)
 
 static bool multiply(const FshReferenceJob *job, const Work *work, FshMatmul matmul, GError **error)
 {
-    const FshTerm *product = work->operands->pdata[0];
-    FshTerm result = {.rank = product->rank, .elements = work->results[0]->elements};
+    const FshLazyArray *product = work->operands->pdata[0];
+    FshLazyArray result = {.rank = product->rank, .elements = work->results[0]->elements};
     for (int i = 0; i < product->rank; i++)
         result.shape[i] = product->shape[i];
     for (int i = 0; i < work->results[0]->rank; i++)
@@ -246,14 +246,14 @@ static bool multiply(const FshReferenceJob *job, const Work *work, FshMatmul mat
     return fsh_evaluate_matmul(job, &matmul, error);
 }
 
-bool fsh_evaluate_reduction(const FshReferenceJob *job, const FshReduction *reduction,
-                            const GPtrArray *operands, FshTerm **results, GError **error)
+bool fsh_evaluate_reduction(const FshReferenceJob *job, const FshReductionStages *reduction,
+                            const GPtrArray *operands, FshLazyArray **results, GError **error)
 {
     FshTensorList outputs = reduction->op->outputs;
     for (int i = 0; i < outputs.count; i++)
-        results[i] = fsh_term_like(outputs.items[i]);
+        results[i] = fsh_lazy_like(outputs.items[i]);
     for (int i = 0; i < outputs.count; i++)
-        if (!fsh_term_allocate(results[i], outputs.items[i]->name, error))
+        if (!fsh_lazy_allocate(results[i], outputs.items[i]->name, error))
             return false;
 
     g_autoptr(FshArena) arena = fsh_arena_new();

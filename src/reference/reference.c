@@ -3,26 +3,26 @@
 
 #include <math.h>
 
-#include "reference/evaluate.h"
 #include "reference/judge.h"
+#include "reference/reduction.h"
 #include "reference/rounding.h"
 
-/* A computed term this deep is stored, so that no recursion follows the fusion's length. */
-enum { DEEPEST_TERM = 12 };
+/* A computed lazy array this deep is stored, so that no recursion follows the fusion's length. */
+enum { DEEPEST_LAZY_ARRAY = 12 };
 
 struct FshReference {
     FshArena *arena;
     int tensor_count;
-    FshTerm **terms;   /* by tensor id */
-    double *roundings; /* likewise, as in FshJudgement */
+    FshLazyArray **terms; /* by tensor id */
+    double *roundings;    /* likewise, as in FshJudgement */
     FshComparisonList judgements;
 };
 
 typedef struct {
     const FshReferenceJob *job;
     FshReference *reference;
-    FshReduction *reductions; /* by op id */
-    int *reads_left;          /* by tensor id */
+    FshReductionStages *reductions; /* by op id */
+    int *reads_left;                /* by tensor id */
     bool *is_wanted;
     bool *differs_by_thread;
 } Evaluation;
@@ -32,7 +32,7 @@ void fsh_reference_free(FshReference *reference)
     if (!reference)
         return;
     for (int i = 0; i < reference->tensor_count; i++)
-        fsh_term_unref(reference->terms[i]);
+        fsh_lazy_unref(reference->terms[i]);
     fsh_arena_free(reference->arena);
 }
 
@@ -69,9 +69,9 @@ static FshOpList plan(FshArena *arena, Evaluation *evaluation)
     return needed;
 }
 
-static FshTerm *scalar_term(const FshScalar *scalar)
+static FshLazyArray *scalar_term(const FshScalar *scalar)
 {
-    FshTerm *term = fsh_term_new(0, NULL);
+    FshLazyArray *term = fsh_lazy_new(0, NULL);
     term->elements = g_new(FshEstimate, 1);
     *term->elements = fsh_exact_estimate(scalar->value);
     /* A kernel may work out a scalar expression itself, with its own math functions. */
@@ -84,8 +84,8 @@ static FshTerm *scalar_term(const FshScalar *scalar)
 
 static GPtrArray *take_operands(Evaluation *evaluation, const FshOp *op)
 {
-    FshTerm **terms = evaluation->reference->terms;
-    GPtrArray *operands = g_ptr_array_new_with_free_func((GDestroyNotify)fsh_term_unref);
+    FshLazyArray **terms = evaluation->reference->terms;
+    GPtrArray *operands = g_ptr_array_new_with_free_func((GDestroyNotify)fsh_lazy_unref);
     FSH_EACH (operand, op->operands) {
         if (!operand.tensor) {
             g_ptr_array_add(operands, scalar_term(operand.scalar));
@@ -94,7 +94,7 @@ static GPtrArray *take_operands(Evaluation *evaluation, const FshOp *op)
         int id = operand.tensor->id;
         evaluation->reads_left[id]--;
         g_ptr_array_add(operands, is_needed(evaluation, operand.tensor)
-                                      ? fsh_term_ref(terms[id])
+                                      ? fsh_lazy_ref(terms[id])
                                       : g_steal_pointer(&terms[id]));
     }
     return operands;
@@ -149,7 +149,8 @@ static FshEstimate reassess(void *data, const int64_t *at)
     return results[asked->output];
 }
 
-/* Judges what the kernels had for one output of `op`, and puts that in the place of its term. */
+/* Judges what the kernels had for one output of `op`, and puts that in the place of its lazy array.
+ */
 static bool observe(Evaluation *evaluation, const FshOp *op, const GPtrArray *operands, int number,
                     GError **error)
 {
@@ -157,9 +158,9 @@ static bool observe(Evaluation *evaluation, const FshOp *op, const GPtrArray *op
     FshReference *reference = evaluation->reference;
     const FshTensor *output = op->outputs.items[number];
     const FshArray *got = job->observed[output->id];
-    g_autoptr(FshTerm) expected = g_steal_pointer(&reference->terms[output->id]);
-    FshTerm *anchored = reference->terms[output->id] = fsh_term_new(got->rank, got->shape);
-    if (!fsh_term_allocate(anchored, output->name, error))
+    g_autoptr(FshLazyArray) expected = g_steal_pointer(&reference->terms[output->id]);
+    FshLazyArray *anchored = reference->terms[output->id] = fsh_lazy_new(got->rank, got->shape);
+    if (!fsh_lazy_allocate(anchored, output->name, error))
         return false;
     FshJudgement judgement = {output,
                               expected,
@@ -171,7 +172,7 @@ static bool observe(Evaluation *evaluation, const FshOp *op, const GPtrArray *op
     Reassessment reassessment = {evaluation, op, operands, number};
     if (fsh_op_has(op, FSH_REDUCES) && fsh_dtype_is_real(output->dtype) &&
         (op->kind == FSH_WELFORD || op->op == FSH_OP_ADD)) {
-        const FshTerm *operand = operands->pdata[0];
+        const FshLazyArray *operand = operands->pdata[0];
         judgement.reassess = reassess;
         judgement.data = &reassessment;
         judgement.reassessing_cost =
@@ -185,9 +186,9 @@ static bool observe(Evaluation *evaluation, const FshOp *op, const GPtrArray *op
 static bool compute(Evaluation *evaluation, const FshOp *op, GPtrArray *operands, GError **error)
 {
     const FshReferenceJob *job = evaluation->job;
-    FshTerm **terms = evaluation->reference->terms;
+    FshLazyArray **terms = evaluation->reference->terms;
     if (fsh_op_has(op, FSH_REDUCES)) {
-        FshTerm *results[3] = {0};
+        FshLazyArray *results[3] = {0};
         bool is_done =
             fsh_evaluate_reduction(job, &evaluation->reductions[op->id], operands, results, error);
         for (int i = 0; i < op->outputs.count; i++)
@@ -196,14 +197,14 @@ static bool compute(Evaluation *evaluation, const FshOp *op, GPtrArray *operands
     }
 
     const FshTensor *output = op->outputs.items[0];
-    g_autoptr(FshTerm) term = fsh_evaluate_op(job, op, operands, error);
+    g_autoptr(FshLazyArray) term = fsh_evaluate_op(job, op, operands, error);
     if (!term)
         return false;
     /* Of the wanted tensors, only the outputs are read whole again and again. */
     bool is_read_once = !output->is_output && evaluation->reads_left[output->id] == 1;
-    terms[output->id] = is_read_once && term->depth < DEEPEST_TERM
+    terms[output->id] = is_read_once && term->depth < DEEPEST_LAZY_ARRAY
                             ? g_steal_pointer(&term)
-                            : fsh_term_store(job, term, false, output->name, error);
+                            : fsh_lazy_store(job, term, false, output->name, error);
     return terms[output->id] != NULL;
 }
 
@@ -226,13 +227,14 @@ FshReference *fsh_reference_new(const FshReferenceJob *job, FshTensorList wanted
     const FshFusion *fusion = job->fusion;
     FshArena *arena = fsh_arena_new();
     g_autoptr(FshReference) reference = FSH_NEW(arena, FshReference);
-    *reference = (FshReference){.arena = arena,
-                                .tensor_count = fusion->tensors.count,
-                                .terms = FSH_NEW_ARRAY(arena, FshTerm *, fusion->tensors.count),
-                                .roundings = FSH_NEW_ARRAY(arena, double, fusion->tensors.count)};
+    *reference =
+        (FshReference){.arena = arena,
+                       .tensor_count = fusion->tensors.count,
+                       .terms = FSH_NEW_ARRAY(arena, FshLazyArray *, fusion->tensors.count),
+                       .roundings = FSH_NEW_ARRAY(arena, double, fusion->tensors.count)};
     Evaluation evaluation = {job,
                              reference,
-                             FSH_NEW_ARRAY(arena, FshReduction, fusion->ops.count),
+                             FSH_NEW_ARRAY(arena, FshReductionStages, fusion->ops.count),
                              FSH_NEW_ARRAY(arena, int, fusion->tensors.count),
                              FSH_NEW_ARRAY(arena, bool, fusion->tensors.count),
                              FSH_NEW_ARRAY(arena, bool, fusion->tensors.count)};
@@ -240,7 +242,7 @@ FshReference *fsh_reference_new(const FshReferenceJob *job, FshTensorList wanted
         evaluation.is_wanted[tensor->id] = true;
     FSH_EACH (input, fusion->inputs) {
         if (input.tensor) {
-            reference->terms[input.tensor->id] = fsh_term_like(input.tensor);
+            reference->terms[input.tensor->id] = fsh_lazy_like(input.tensor);
             reference->terms[input.tensor->id]->array = job->inputs[input.tensor->id];
         }
     }
@@ -251,7 +253,7 @@ FshReference *fsh_reference_new(const FshReferenceJob *job, FshTensorList wanted
     return g_steal_pointer(&reference);
 }
 
-static const FshTerm *kept_term(const FshReference *reference, const FshTensor *tensor)
+static const FshLazyArray *kept_term(const FshReference *reference, const FshTensor *tensor)
 {
     g_assert(reference->terms[tensor->id]);
     return reference->terms[tensor->id];
@@ -260,13 +262,13 @@ static const FshTerm *kept_term(const FshReference *reference, const FshTensor *
 FshEstimate fsh_reference_element(const FshReference *reference, const FshTensor *tensor,
                                   const int64_t *coordinates)
 {
-    return fsh_term_element(kept_term(reference, tensor), coordinates);
+    return fsh_lazy_element(kept_term(reference, tensor), coordinates);
 }
 
 FshArray *fsh_reference_array(const FshReference *reference, const FshTensor *tensor,
                               GError **error)
 {
-    const FshTerm *term = kept_term(reference, tensor);
+    const FshLazyArray *term = kept_term(reference, tensor);
     FshArray *array = fsh_array_new(tensor->dtype, term->rank, term->shape, error);
     FshRuns runs;
     fsh_runs_in_order(&runs, term->rank, term->shape);
@@ -274,7 +276,7 @@ FshArray *fsh_reference_array(const FshReference *reference, const FshTensor *te
         FshRun run;
         FshEstimate elements[FSH_RUN_LENGTH];
         fsh_runs_get(&runs, index, &run);
-        fsh_term_read(term, &run, elements);
+        fsh_lazy_read(term, &run, elements);
         for (int i = 0; i < run.count; i++)
             fsh_array_set(array, at++, fsh_estimate_value(elements[i], array->dtype));
     }
@@ -283,13 +285,13 @@ FshArray *fsh_reference_array(const FshReference *reference, const FshTensor *te
 
 FshSample fsh_reference_sample(const FshReference *reference, const FshTensor *tensor)
 {
-    return fsh_sample_term(kept_term(reference, tensor), tensor->dtype);
+    return fsh_sample_lazy(kept_term(reference, tensor), tensor->dtype);
 }
 
 static FshComparison compare(const FshReference *reference, const FshTensor *tensor,
                              const FshArray *got, bool ignores_radii)
 {
-    const FshTerm *term = kept_term(reference, tensor);
+    const FshLazyArray *term = kept_term(reference, tensor);
     g_assert(got->count == fsh_shape_count(term->rank, term->shape));
     return fsh_judge(&(FshJudgement){.tensor = tensor,
                                      .expected = term,

@@ -199,7 +199,7 @@ static FshRehearsal operand_of_trip(const Rehearser *rehearser, int number, cons
 
     FshEstimate parts[3] = {[2] = {.integer = 1}};
     for (guint i = 0; i < rehearser->operands->len; i++)
-        parts[i] = fsh_term_element(rehearser->operands->pdata[i], stage->root_indices);
+        parts[i] = fsh_lazy_element(rehearser->operands->pdata[i], stage->root_indices);
     return (FshRehearsal){.count = parts[2].integer,
                           .value = rounded(rehearser, parts[0].real),
                           .m2 = rounded(rehearser, parts[1].real)};

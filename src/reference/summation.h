@@ -2,7 +2,7 @@
  * schedule's, so it sets only how far from the reference's value a result may be. */
 #pragma once
 
-#include "reference/term.h"
+#include "reference/lazy_array.h"
 
 /* A bound on a sum of independent roundings is this many times the root of their summed squares. A
  * rounding is 0.42 of its worst case on average, so that is over nine standard deviations. */

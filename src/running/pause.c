@@ -8,7 +8,7 @@ static void free_pause(void *data)
     FshPause *pause = data;
     g_clear_pointer(&pause->debugger, fsh_debugger_free);
     json_decref(pause->findings);
-    fsh_arena_free(pause->narrator.arena);
+    fsh_arena_free(pause->source_map.arena);
 }
 
 static const FshSlot slot = {FSH_UNTIL_CHANGE, free_pause};
@@ -19,16 +19,16 @@ FshSimOptions fsh_session_sim_options(FshSession *session)
     return (FshSimOptions){settings->checks, settings->threads, fsh_session_progress(session)};
 }
 
-FshNarrator fsh_narrator(FshArena *arena, const FshProgram *program)
+FshSourceMap fsh_source_map(FshArena *arena, const FshProgram *program)
 {
-    return (FshNarrator){arena, program, fsh_print_program(arena, program)};
+    return (FshSourceMap){arena, program, fsh_print_program(arena, program)};
 }
 
 FshPause *fsh_pause_at(FshSession *session, const FshProgram *program, const FshMoment *start)
 {
     FshArena *arena = fsh_arena_new();
     FshPause *pause = FSH_NEW(arena, FshPause);
-    pause->narrator = fsh_narrator(arena, program);
+    pause->source_map = fsh_source_map(arena, program);
     pause->start = *start;
     fsh_session_put(session, &slot, pause);
     fsh_session_enter_mode(session, &slot, "debug");
@@ -37,7 +37,7 @@ FshPause *fsh_pause_at(FshSession *session, const FshProgram *program, const Fsh
 
 static bool start_debugger(FshSession *session, FshPause *pause, GError **error)
 {
-    const FshProgram *program = pause->narrator.program;
+    const FshProgram *program = pause->source_map.program;
     FshSimOptions options = fsh_session_sim_options(session);
     FshGlobalMemory *memory = fsh_session_memory(session, program, error);
     pause->debugger = memory ? fsh_debugger_new(program, memory, &options, error) : NULL;
@@ -90,7 +90,7 @@ bool fsh_check_stored(const FshProgram *program, const FshTensor *tensor, FshPos
 
 bool fsh_line_argument(FshCall *call, const FshPause *pause, int index, int *line, GError **error)
 {
-    int count = pause->narrator.listing->lines.count;
+    int count = pause->source_map.listing->lines.count;
     int64_t number;
     if (!fsh_integer_argument(call, index, &number, error))
         return false;

@@ -6,7 +6,7 @@
 #include "view/moment.h"
 
 typedef struct {
-    FshNarrator narrator;
+    FshSourceMap source_map;
     FshDebugger *debugger; /* NULL until a command needs it */
     FshMoment start;
     json_t *findings; /* what a run that paused it has for the JSON answer */
@@ -14,7 +14,7 @@ typedef struct {
 } FshPause;
 
 FshSimOptions fsh_session_sim_options(FshSession *session);
-FshNarrator fsh_narrator(FshArena *arena, const FshProgram *program);
+FshSourceMap fsh_source_map(FshArena *arena, const FshProgram *program);
 
 /* Costs little: the kernel is not run up to `start` until someone looks. */
 FshPause *fsh_pause_at(FshSession *session, const FshProgram *program, const FshMoment *start);

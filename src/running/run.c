@@ -1,6 +1,7 @@
 /* One run: lower, check the launch, fill memory, execute, compare. */
 #include "running/run.h"
 
+#include "cuda/job.h"
 #include "running/assumptions.h"
 #include "running/inputs.h"
 #include "running/pause.h"

@@ -26,8 +26,8 @@ bool fsh_simulate(FshSession *session, const FshProgram *program, FshGlobalMemor
         return false;
     g_clear_error(error);
     FshPause *pause = fsh_pause_at(session, program, &fault.touch.moment);
-    pause->findings = json_pack("{so}", "fault", fsh_fault_json(&pause->narrator, &fault));
-    return fsh_fail(error, FSH_ERROR_FAULT, "%s%s", fsh_fault_text(&pause->narrator, &fault),
+    pause->findings = json_pack("{so}", "fault", fsh_fault_json(&pause->source_map, &fault));
+    return fsh_fail(error, FSH_ERROR_FAULT, "%s%s", fsh_fault_text(&pause->source_map, &fault),
                     pause_hint(session));
 }
 
@@ -62,11 +62,12 @@ static const char *locate_mismatch(FshSession *session, const FshProgram *progra
     FshValue expected = fsh_estimate_value(
         fsh_reference_element(reference, tensor, wrong.touch.coordinates), tensor->dtype);
     FshPause *pause = fsh_pause_at(session, program, &wrong.touch.moment);
-    const FshNarrator *narrator = &pause->narrator;
+    const FshSourceMap *source_map = &pause->source_map;
     pause->findings =
-        json_pack("{so}", "first_wrong", fsh_wrong_value_json(narrator, &wrong, expected));
-    return fsh_arena_printf(narrator->arena, "%s%s",
-                            fsh_wrong_value_text(narrator, &wrong, expected), pause_hint(session));
+        json_pack("{so}", "first_wrong", fsh_wrong_value_json(source_map, &wrong, expected));
+    return fsh_arena_printf(source_map->arena, "%s%s",
+                            fsh_wrong_value_text(source_map, &wrong, expected),
+                            pause_hint(session));
 }
 
 void fsh_explain_mismatch(FshSession *session, const FshProgram *program,

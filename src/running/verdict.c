@@ -8,6 +8,7 @@
  * compounds, and the first operation that is wrong is the culprit. */
 #include "running/verdict.h"
 
+#include "cuda/job.h"
 #include "lower/probes.h"
 #include "running/inputs.h"
 #include "running/pause.h"

@@ -1,5 +1,4 @@
-/* Puts a recorded inline limit into words, for `why inline` and for errors. */
-#include "schedule/inlining.h"
+#include "schedule/inline_text.h"
 
 #include "ir/notation.h"
 #include "schedule/axis_map.h"

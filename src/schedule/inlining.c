@@ -1,6 +1,7 @@
 /* Finds how far each tensor can be inlined, records why, and moves it there. */
 #include "schedule/inlining.h"
 
+#include "schedule/inline_text.h"
 #include "schedule/match.h"
 #include "schedule/segment.h"
 #include "schedule/spanning_tree.h"

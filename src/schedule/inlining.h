@@ -39,16 +39,6 @@ FshInlineLimit fsh_present_inline_limit(const FshFusion *fusion, const FshTensor
 /* What the last attempt to inline `tensor` met or, if there was none, the present limit. */
 FshInlineLimit fsh_inline_limit(const FshFusion *fusion, const FshTensor *tensor);
 
-/* One sentence without a full stop: "T1 is not inlined past 1, because ...". */
-const char *fsh_inline_limit_text(FshArena *arena, const FshFusion *fusion,
-                                  const FshTensor *tensor);
-
-/* The rule alone, as the clause after "because". */
-const char *fsh_inline_rule_text(FshArena *arena, const FshInlineLimit *limit);
-/* What would let the tensor go further, or NULL if nothing would. */
-const char *fsh_inline_remedy_text(FshArena *arena, const FshFusion *fusion,
-                                   const FshInlineLimit *limit);
-
 /* Positions may be negative. Without `best_effort`, one past the limit is an error. */
 bool fsh_inline_at(FshFusion *fusion, FshTensor *tensor, int position, bool best_effort,
                    GError **error);

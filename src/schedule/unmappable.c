@@ -1,6 +1,19 @@
-/* nvFuser's ComputeAtLogicalDomainMap, without its walks over every path. Axes are united with
- * their partners from the outputs backward. Each class knows the reductions that it feeds and those
- * that it follows, and no union may bring the two sides of one reduction together. */
+/* Finds the axes over which a tensor cannot be inlined: nvFuser's ComputeAtLogicalDomainMap,
+ * without its walks over every path.
+ *
+ *     E = exp(X);  S = sum(E, [1]);  Y = E / broadcast(S)
+ *
+ * E's axis 1 has two partners: the axis that S reduces, and Y's axis 1. To inline E over it would
+ * put both in one loop. But Y needs the finished sum, so that loop would have to end before it
+ * began. The axis is unmappable, and E has to keep a whole row. Its axis 0 has no such trouble.
+ *
+ * From the outputs backwards, each axis is united with its partners in its consumers. Each class
+ * knows the reductions that it feeds, and those whose broadcast results it follows. No class may
+ * ever be on both sides of one reduction: an axis whose partners would make it so is recorded and
+ * left alone, and its partners are remembered as never to be united by another axis either.
+ *
+ * A second pass finds the broadcasts that are stretched to two different classes, which no one loop
+ * can serve. */
 #include "schedule/unmappable.h"
 
 #include <string.h>

@@ -2,10 +2,10 @@
 
 #include <string.h>
 
-#include "ir/notation.h"
 #include "schedule/inlining.h"
 #include "schedule/propagate.h"
 #include "session/arguments.h"
+#include "session/dispatch.h"
 #include "steps/text.h"
 
 /* Past this many `inline_at`, one `inline_most` is the smaller change. */

@@ -6,8 +6,8 @@
 #include <inttypes.h>
 #include <string.h>
 
-#include "search/shrink_search.h"
-#include "search/trial.h"
+#include "search/shrink_schedule.h"
+#include "session/dispatch.h"
 
 static bool try_deleting(FshSearch *search, int first, int end)
 {

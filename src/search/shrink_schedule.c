@@ -1,6 +1,4 @@
-/* Later statements count the axes that a split made, and rely on the tensors that `propagate`
- * reached, so most scheduling statements cannot go alone. Here one goes while others are mended. */
-#include "search/shrink_search.h"
+#include "search/shrink_schedule.h"
 
 /* The search is quadratic, and the plain edits have made the script short by now. */
 enum { MOST_LINES = 40, AXES_TRIED = 6 };

@@ -10,11 +10,8 @@ typedef struct {
     int successes;
 } FshSearch;
 
-/* shrink_search.c. These adopt the edited script if it still fails. */
+/* These adopt the edited script if it still fails. */
 bool fsh_try_script(FshSearch *search, FshTextList lines);
 bool fsh_try_line(FshSearch *search, int index, const char *line);
 /* Makes `set drop.barrier N` and `set drop.predicate N` name the first guard that will do. */
 void fsh_lower_dropped_guards(FshSearch *search);
-
-/* shrink_schedule.c. Removes one scheduling statement that only goes if others change with it. */
-void fsh_shrink_schedule(FshSearch *search);

@@ -6,6 +6,7 @@
 
 #include "running/inputs.h"
 #include "search/trial.h"
+#include "session/dispatch.h"
 #include "session/state.h"
 
 enum { MOST_SIZES = 1000000 };

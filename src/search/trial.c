@@ -3,9 +3,8 @@
 
 #include <string.h>
 
-#include "base/word.h"
-#include "lang/syntax.h"
 #include "running/run.h"
+#include "session/dispatch.h"
 #include "session/mend.h"
 #include "session/state.h"
 

@@ -2,9 +2,9 @@
 
 #include <string.h>
 
-#include "export/export.h"
+#include "nvfuser/writer/export.h"
+#include "session/callbacks.h"
 #include "session/user_files.h"
-#include "session/workbench.h"
 
 bool fsh_is_export_path(const char *path)
 {
@@ -23,7 +23,7 @@ bool fsh_export_session(FshSession *session, const char *path, FshReply *reply, 
                                      .step = fsh_journal_step(session, i)});
     const FshExport *export =
         fsh_export(reply->arena, g_str_has_suffix(path, ".cpp") ? FSH_PASTE_CPP : FSH_PASTE_PYTHON,
-                   fsh_session_fusion(session), journal, fsh_workbench_on(scratch), error);
+                   fsh_session_fusion(session), journal, fsh_callbacks_of(scratch), error);
     if (!export ||
         !fsh_write_user_file(session, path, export->text, strlen(export->text), reply, error))
         return false;

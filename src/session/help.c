@@ -2,10 +2,10 @@
 
 #include <string.h>
 
-#include "eval/definition.h"
-#include "lower/lower.h"
+#include "eval/functions.h"
 #include "session/arguments.h"
 #include "session/dispatch.h"
+#include "view/table.h"
 
 enum { PAGE_WIDTH = 100 };
 

@@ -3,8 +3,10 @@
  * and mended in turn until it lowers. A refusal and `mend` show that one plan. */
 #include "session/mend.h"
 
+#include "session/dispatch.h"
 #include "session/state.h"
 #include "steps/text.h"
+#include "view/lowering/causes.h"
 
 /* Each search of the model costs as much as the fusion is large. */
 enum { MOST_CAUSES_IN_DEPTH = 20 };

@@ -1,8 +1,10 @@
 /* Reads a paste on a scratch session, and then runs the statements that held there. */
 #include "session/paste.h"
 
-#include "import/import.h"
-#include "session/workbench.h"
+#include "nvfuser/paste.h"
+#include "session/callbacks.h"
+#include "session/dispatch.h"
+#include "session/script.h"
 #include "view/import.h"
 
 bool fsh_is_paste(const char *text)
@@ -59,7 +61,7 @@ bool fsh_import_paste(FshSession *session, FshPasteRequest request, FshReply *re
         return false;
     g_autoptr(FshArena) arena = fsh_arena_new();
     const FshImport *import = fsh_import(arena, request.text, request.choice,
-                                         fsh_workbench_on(scratch), fsh_paste_device(session));
+                                         fsh_callbacks_of(scratch), fsh_paste_device(session));
     if (!fsh_keep_going(fsh_session_progress(session), error))
         return false;
     if (!import->problems.count)

@@ -22,3 +22,13 @@ void fsh_script_cancel(FshScript *script);
 
 /* Imports text of nvFuser's as one statement, and gives the outcome to the console. */
 bool fsh_run_paste(FshSession *session, const char *file, const char *text);
+
+/* Runs script text, each statement a step of its own, and answers through the console. Yields the
+ * first error, which the console has been given too unless a statement is running the script. */
+bool fsh_session_run_script(FshSession *session, const char *file, const char *text,
+                            GError **error);
+
+/* Says that the position of the error about to be returned is in `text`, the contents of `file`,
+ * and not in the statement. */
+void fsh_session_blame(FshSession *session, const char *file, const char *text,
+                       const GError *error);

@@ -1,9 +1,11 @@
-#include "session/state.h"
+#include "session/session.h"
 
 #include "session/arguments.h"
 #include "session/default_arch.h"
 #include "session/dispatch.h"
 #include "session/mend.h"
+#include "session/state.h"
+#include "view/lowering/causes.h"
 
 FshSession *fsh_session_new(void)
 {

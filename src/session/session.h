@@ -88,27 +88,6 @@ void fsh_session_enter_mode(FshSession *session, const FshSlot *slot, const char
 const void *fsh_session_kept(const FshSession *session);
 void fsh_session_keep(FshSession *session, void *value, GDestroyNotify destroy);
 
-/* Runs one statement as part of the present one, as `auto` and `import` do. It is journaled on its
- * own, but `undo` or a failure takes back all the parts together. `origin` gives it a file and a
- * line other than the present statement's. `origin` and `reply` may be NULL. The error has no
- * position. */
-bool fsh_session_run(FshSession *session, const char *text, const FshOrigin *origin,
-                     FshReply *reply, GError **error);
-
-/* The same for a scheduling step. */
-bool fsh_session_apply(FshSession *session, const FshStep *step, const FshOrigin *origin,
-                       GError **error);
-
-/* Runs script text, each statement a step of its own, and answers through the console. Yields the
- * first error, which the console has been given too unless a statement is running the script. */
-bool fsh_session_run_script(FshSession *session, const char *file, const char *text,
-                            GError **error);
-
-/* Says that the position of the error about to be returned is in `text`, the contents of `file`,
- * and not in the statement. */
-void fsh_session_blame(FshSession *session, const char *file, const char *text,
-                       const GError *error);
-
 /* The journal, oldest first. An entry's text is one line, and lasts as long as the session. */
 int fsh_journal_length(const FshSession *session);
 const FshOrigin *fsh_journal_entry(const FshSession *session, int index);
@@ -121,5 +100,3 @@ FshSession *fsh_session_fork(const FshSession *session, int count, GError **erro
 /* The same, with the journal as it was at `checkpoint NAME`. */
 FshSession *fsh_session_fork_checkpoint(const FshSession *session, const char *name,
                                         GError **error);
-/* Runs an entry of the journal of the session that `fork` came from, with what the entry kept. */
-bool fsh_session_repeat(FshSession *fork, const FshOrigin *entry, GError **error);

@@ -2,7 +2,7 @@
 
 #include <string.h>
 
-#include "eval/definition.h"
+#include "eval/functions.h"
 #include "lang/text.h"
 #include "session/arguments.h"
 #include "session/dispatch.h"

@@ -4,9 +4,8 @@
 
 #include <string.h>
 
-#include "base/word.h"
-#include "lang/syntax.h"
 #include "lang/text.h"
+#include "session/dispatch.h"
 #include "session/state.h"
 
 /* Through the journal, from its end. */

@@ -1,14 +1,18 @@
-/* Loads and stores: their bounds, their alignment and the moving of their bytes. */
-#include "sim/machine.h"
+#include "sim/access.h"
 
-char *fsh_element_address(const FshBlockState *block, const FshBuffer *buffer, const FshHome *home,
-                          int64_t index, int lane)
+#include "sim/locals.h"
+#include "sim/machine.h"
+#include "sim/races.h"
+
+char *fsh_element_address(const FshBlockState *block, const FshBuffer *buffer,
+                          const FshStorageSlot *storage_slot, int64_t index, int lane)
 {
     if (buffer->memory == FSH_LOCAL)
-        return block->frame + home->rows + index * home->row_bytes +
+        return block->frame + storage_slot->rows + index * storage_slot->row_bytes +
                lane * fsh_slot_bytes(buffer->dtype);
-    char *start = buffer->memory == FSH_SHARED ? block->shared + buffer->offset
-                                               : block->machine->globals[home->root->id].bytes;
+    char *start = buffer->memory == FSH_SHARED
+                      ? block->shared + buffer->offset
+                      : block->machine->globals[storage_slot->root->id].bytes;
     return index ? start + index * fsh_dtype_bytes(buffer->dtype) : start;
 }
 
@@ -17,13 +21,14 @@ static uint64_t start_offset(const FshSite *site)
 {
     if (site->buffer->memory == FSH_SHARED)
         return (uint64_t)site->buffer->offset;
-    return site->buffer->memory == FSH_LOCAL ? MAX(site->home->root->alignment, site->element_bytes)
-                                             : fsh_root_buffer(site->buffer)->lead;
+    return site->buffer->memory == FSH_LOCAL
+               ? MAX(site->storage_slot->root->alignment, site->element_bytes)
+               : fsh_root_buffer(site->buffer)->lead;
 }
 
 static inline FshFaultKind judge_index(const FshSite *site, int64_t index)
 {
-    if (index < 0 || index > site->home->size - site->width)
+    if (index < 0 || index > site->storage_slot->size - site->width)
         return FSH_FAULT_OUT_OF_BOUNDS;
     if (site->width > 1 &&
         (start_offset(site) + (uint64_t)index * site->element_bytes) % site->alignment)
@@ -61,7 +66,7 @@ bool fsh_check_bounds(FshBlockState *block, const FshSite *site, bool *is_contig
     }
 
     uint64_t strays;
-    int64_t last = site->home->size - site->width;
+    int64_t last = site->storage_slot->size - site->width;
     uint64_t bits = scan_indices((const uint64_t *)index, mask, (uint64_t)last,
                                  (uint64_t)index[mask->first] - mask->first, &strays);
     *is_contiguous = !strays && mask->count == mask->end - mask->first && site->width == 1;
@@ -92,7 +97,7 @@ static inline void memory_to_slot(void *slot, const void *element, int bytes)
 __attribute__((always_inline)) static inline void
 move_scattered(const FshBlockState *block, const FshSite *site, int bytes, bool is_write)
 {
-    char *memory = fsh_element_address(block, site->buffer, site->home, 0, 0);
+    char *memory = fsh_element_address(block, site->buffer, site->storage_slot, 0, 0);
     const int64_t *index = (const int64_t *)(block->frame + site->index.offset);
     const FshMask mask = site->index.is_varying ? *block->mask : (FshMask){&(int32_t){1}, 0, 1, 1};
     for (int k = 0; k < site->width; k++, memory += bytes) {
@@ -112,7 +117,7 @@ move_memory(const FshBlockState *block, const FshSite *site, bool is_contiguous,
 {
     if (is_contiguous && site->element_bytes >= 4) {
         int first = block->mask->first;
-        char *memory = fsh_element_address(block, site->buffer, site->home,
+        char *memory = fsh_element_address(block, site->buffer, site->storage_slot,
                                            fsh_site_index(block, site, first), 0);
         char *slots = fsh_site_slot(block, site, first, 0);
         memcpy(is_write ? memory : slots, is_write ? slots : memory,
@@ -134,7 +139,7 @@ static void move_local_lanes(const FshBlockState *block, const FshSite *site)
     int bytes = fsh_slot_bytes(site->buffer->dtype);
     FSH_EACH_ACTIVE (lane, block->mask) {
         for (int k = 0; k < site->width; k++) {
-            char *element = fsh_element_address(block, site->buffer, site->home,
+            char *element = fsh_element_address(block, site->buffer, site->storage_slot,
                                                 fsh_site_index(block, site, lane) + k, lane);
             char *slot = fsh_site_slot(block, site, lane, k);
             memmove(site->is_write ? element : slot, site->is_write ? slot : element, bytes);
@@ -150,8 +155,8 @@ static void move_local(const FshBlockState *block, const FshSite *site)
     }
     const FshMask *mask = block->mask;
     int bytes = fsh_slot_bytes(site->buffer->dtype);
-    char *row = fsh_element_address(block, site->buffer, site->home, fsh_site_index(block, site, 0),
-                                    mask->first);
+    char *row = fsh_element_address(block, site->buffer, site->storage_slot,
+                                    fsh_site_index(block, site, 0), mask->first);
     char *slots = fsh_site_slot(block, site, mask->first, 0);
     for (int k = 0; k < site->width; k++, row += site->value_bytes, slots += site->value_bytes) {
         char *to = site->is_write ? row : slots;

@@ -3,6 +3,7 @@
 
 #include "base/allocate.h"
 #include "sim/machine.h"
+#include "sim/ordering.h"
 
 enum { FRAME_ALIGNMENT = 64 };
 
@@ -118,8 +119,8 @@ void fsh_block_begin(FshBlockState *block, int64_t number)
     }
     /* Nothing stops a read of uninitialised memory, so it must not see the last block's. */
     memset(block->shared, 0, code->kernel->shared_bytes);
-    FSH_EACH (home, code->local_roots)
-        memset(block->frame + home->rows, 0, home->size * home->row_bytes);
+    FSH_EACH (storage_slot, code->local_roots)
+        memset(block->frame + storage_slot->rows, 0, storage_slot->size * storage_slot->row_bytes);
 }
 
 bool fsh_raise_alarm(FshBlockState *block, FshFaultKind kind, const FshSite *site, int lane,

@@ -89,7 +89,6 @@ typedef enum {
     FSH_BLOCK_STOPPED, /* by Ctrl-C, or by another block's alarm */
 } FshBlockStatus;
 
-/* block.c */
 double fsh_block_bytes(const FshCode *code, bool checks);
 FshBlockState *fsh_block_new(FshMachine *machine, const FshCode *code, GError **error);
 void fsh_block_free(FshBlockState *block);
@@ -98,62 +97,10 @@ void fsh_block_begin(FshBlockState *block, int64_t number);
 bool fsh_raise_alarm(FshBlockState *block, FshFaultKind kind, const FshSite *site, int lane,
                      int element);
 
-/* interpret.c */
-FshBlockStatus fsh_block_run(FshBlockState *block);
-
-/* access.c. These and the ones below yield false after an alarm. */
-bool fsh_check_bounds(FshBlockState *block, const FshSite *site, bool *is_contiguous);
-bool fsh_perform_load(FshBlockState *block, const FshSite *site);
-bool fsh_perform_store(FshBlockState *block, const FshSite *site);
-/* The same load, which no checker of races sees. */
-bool fsh_load_unordered(FshBlockState *block, const FshSite *site);
-/* Where a buffer's element is now. A local's is in the form of a slot. */
-char *fsh_element_address(const FshBlockState *block, const FshBuffer *buffer, const FshHome *home,
-                          int64_t index, int lane);
-
-/* locals.c */
-void fsh_declare_local(FshBlockState *block, int64_t birth);
-bool fsh_check_local_read(FshBlockState *block, const FshSite *site);
-void fsh_note_local_write(FshBlockState *block, const FshSite *site);
-FshFaultKind fsh_judge_local(const FshBlockState *block, const FshBuffer *buffer,
-                             const FshHome *home, int64_t index, int lane);
-
-/* races.c */
-bool fsh_check_reads(FshBlockState *block, const FshSite *site);
-/* Stamps the writes that are plainly safe, and returns the first lane whose write is not. */
-int fsh_stamp_plain_writes(FshBlockState *block, const FshSite *site, bool is_contiguous);
-/* Then writes lane by lane, since a lane's value may excuse its conflict with the last. */
-bool fsh_write_checked(FshBlockState *block, const FshSite *site, int first_unchecked);
-void fsh_land_copy(FshBlockState *block, const FshSite *site, int64_t index, int lane);
-FshFaultKind fsh_judge_memory(const FshMachine *machine, const FshBlockState *block,
-                              const FshBuffer *buffer, int64_t index);
-
-/* ordering.c */
-void fsh_begin_ordering(FshBlockState *block);
-/* A later turn of a block that waited. */
-void fsh_resume_ordering(FshBlockState *block);
-void fsh_pass_barrier(FshBlockState *block);
-void fsh_pass_fence(FshBlockState *block);
-bool fsh_perform_atomic(FshBlockState *block, const FshInstruction *instruction);
-bool fsh_perform_poll(FshBlockState *block, const FshSite *site);
-/* The counter that `site` polls, if the block's last addition to it covers all that it did. */
-const void *fsh_counter_arrived_at(const FshBlockState *block, const FshSite *site);
-bool fsh_has_acquired(const FshBlockState *block, FshStamp stamp, int lane);
-void fsh_issue_copy(FshBlockState *block, const FshSite *site, int64_t index, int lane);
-void fsh_commit_copies(FshBlockState *block);
-void fsh_await_copies(FshBlockState *block, int pending_groups);
-
-/* warp.c */
-bool fsh_check_whole_block(FshBlockState *block, const FshPoint *point);
-bool fsh_perform_warp_step(FshBlockState *block, const FshInstruction *instruction);
 typedef struct {
     int lane;
     int element;
 } FshLaneElement;
-/* Where an element of what ldmatrix gives to a lane was loaded. */
-FshLaneElement fsh_matrix_source(const FshStmt *stmt, FshLaneElement dealt);
-/* The element of an mma's first or second operand that is in the first product of a sum. */
-FshLaneElement fsh_first_factor(FshLaneElement sum, bool of_second);
 
 #define FSH_EACH_ACTIVE(lane, mask)                                                                \
     for (int lane = (mask)->first, lane##_end = (mask)->end; lane < lane##_end; lane++)            \

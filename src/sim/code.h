@@ -50,7 +50,7 @@ typedef struct {
     /* Set on a root. */
     bool is_read;
     bool is_written;
-} FshHome;
+} FshStorageSlot;
 
 /* One load or store in the code. Each lane moves `width` elements. */
 typedef struct {
@@ -59,8 +59,8 @@ typedef struct {
     const FshAccess *access;
     const FshBuffer *buffer; /* never a parameter or a view */
     const FshTensor *tensor; /* that the buffer holds, or NULL */
-    const FshHome *home;
-    const FshHome *root_home;
+    const FshStorageSlot *storage_slot;
+    const FshStorageSlot *root_storage_slot;
     int element_bytes;
     int width;
     int alignment; /* bytes */
@@ -131,8 +131,8 @@ typedef struct {
     FshInstructionList prologue; /* computes the invariant registers */
     FshInstructionList body;
     FSH_LIST(const FshSite *) sites;
-    GHashTable *homes; /* FshBuffer to FshHome */
-    FSH_LIST(const FshHome *) local_roots;
+    GHashTable *storage_slots; /* FshBuffer to FshStorageSlot */
+    FSH_LIST(const FshStorageSlot *) local_roots;
 
     FshRegister hardware[FSH_PARALLEL_TYPE_COUNT]; /* blockIdx and threadIdx, as i32 */
     int64_t all_lanes;                             /* the flags of the outermost mask */

@@ -1,6 +1,7 @@
 /* Compiles a kernel's statements to register code. */
 #include "kernel/effects.h"
-#include "sim/compiler.h"
+#include "sim/compile_expr.h"
+#include "sim/emit.h"
 
 enum { FRAGMENT_A = 8, FRAGMENT_B = 4, FRAGMENT_C = 4 };
 
@@ -31,17 +32,18 @@ static FshRegister initialise(FshCompiler *compiler, const FshVariable *variable
                               const FshExpr *expr)
 {
     int64_t top = compiler->stack_top;
-    FshRegister home = fsh_stack_registers(compiler, variable->dtype, true, 1);
+    FshRegister storage_slot = fsh_stack_registers(compiler, variable->dtype, true, 1);
     FshRegister value = fsh_emit_cast(compiler, fsh_compile_expr(compiler, expr), variable->dtype);
     g_hash_table_remove_all(compiler->computed);
     if (value.is_invariant && !variable->is_mutable) {
         compiler->stack_top = top;
         return value;
     }
-    home.is_varying = home.is_varying && (value.is_varying || variable->is_mutable);
-    fsh_emit_move(compiler, home, value, false);
-    compiler->stack_top = home.offset + fsh_register_bytes(compiler, home.dtype, home.is_varying);
-    return home;
+    storage_slot.is_varying = storage_slot.is_varying && (value.is_varying || variable->is_mutable);
+    fsh_emit_move(compiler, storage_slot, value, false);
+    compiler->stack_top = storage_slot.offset +
+                          fsh_register_bytes(compiler, storage_slot.dtype, storage_slot.is_varying);
+    return storage_slot;
 }
 
 static void compile_if(FshCompiler *compiler, const FshStmt *stmt)
@@ -332,10 +334,10 @@ static void compile_declare(FshCompiler *compiler, const FshStmt *stmt)
     const FshBuffer *buffer = stmt->target.buffer;
     if (buffer->role == FSH_BUFFER_VIEW)
         return;
-    const FshHome *home = fsh_find_home(compiler, buffer);
+    const FshStorageSlot *storage_slot = fsh_find_storage_slot(compiler, buffer);
     fsh_push_binding(compiler, (FshBinding){.buffer = buffer, .actual = buffer});
     if (compiler->checks && buffer->memory == FSH_LOCAL)
-        fsh_emit(compiler, (FshInstruction){.opcode = FSH_DO_DECLARE, .out = home->birth});
+        fsh_emit(compiler, (FshInstruction){.opcode = FSH_DO_DECLARE, .out = storage_slot->birth});
 }
 
 static void compile_assign(FshCompiler *compiler, const FshStmt *stmt)
@@ -457,7 +459,7 @@ const FshCode *fsh_compile_kernel(FshArena *arena, const FshProgram *program,
         g_hash_table_new_full(g_bytes_hash, g_bytes_equal, (GDestroyNotify)g_bytes_unref, NULL);
     FshCode *code = FSH_NEW(arena, FshCode);
     code->kernel = kernel;
-    code->homes = fsh_arena_table(arena, NULL, NULL);
+    code->storage_slots = fsh_arena_table(arena, NULL, NULL);
     FshCompiler compiler = {.arena = arena,
                             .program = program,
                             .code = code,

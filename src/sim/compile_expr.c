@@ -1,5 +1,6 @@
-/* Compiles expressions and memory accesses to register code. */
-#include "sim/compiler.h"
+#include "sim/compile_expr.h"
+
+#include "sim/emit.h"
 
 static const void *bound_name(const FshBinding *binding)
 {
@@ -29,44 +30,46 @@ const FshBuffer *fsh_actual_buffer(const FshCompiler *compiler, const FshBuffer 
     return binding ? binding->actual : buffer;
 }
 
-static void give_rows(FshCompiler *compiler, FshHome *home)
+static void give_rows(FshCompiler *compiler, FshStorageSlot *storage_slot)
 {
     FshCode *code = compiler->code;
-    FshRegister rows = fsh_lasting_registers(compiler, home->root->dtype, true, home->size);
-    home->rows = rows.offset;
-    home->row_bytes = fsh_register_bytes(compiler, rows.dtype, rows.is_varying);
-    home->first_row = code->row_count;
-    code->row_count = MIN(code->row_count + MIN(home->size, INT64_MAX / 2), INT64_MAX / 2);
-    FSH_PUSH(compiler->arena, code->local_roots, home);
+    FshRegister rows =
+        fsh_lasting_registers(compiler, storage_slot->root->dtype, true, storage_slot->size);
+    storage_slot->rows = rows.offset;
+    storage_slot->row_bytes = fsh_register_bytes(compiler, rows.dtype, rows.is_varying);
+    storage_slot->first_row = code->row_count;
+    code->row_count = MIN(code->row_count + MIN(storage_slot->size, INT64_MAX / 2), INT64_MAX / 2);
+    FSH_PUSH(compiler->arena, code->local_roots, storage_slot);
 }
 
-FshHome *fsh_find_home(FshCompiler *compiler, const FshBuffer *buffer)
+FshStorageSlot *fsh_find_storage_slot(FshCompiler *compiler, const FshBuffer *buffer)
 {
     FshCode *code = compiler->code;
-    FshHome *home = g_hash_table_lookup(code->homes, buffer);
-    if (home)
-        return home;
-    home = FSH_NEW(compiler->arena, FshHome);
-    g_hash_table_insert(code->homes, (void *)buffer, home);
-    home->root = buffer;
-    home->size = buffer->size;
+    FshStorageSlot *storage_slot = g_hash_table_lookup(code->storage_slots, buffer);
+    if (storage_slot)
+        return storage_slot;
+    storage_slot = FSH_NEW(compiler->arena, FshStorageSlot);
+    g_hash_table_insert(code->storage_slots, (void *)buffer, storage_slot);
+    storage_slot->root = buffer;
+    storage_slot->size = buffer->size;
 
     int bytes = fsh_dtype_bytes(buffer->dtype);
     const FshBuffer *root = fsh_root_buffer(buffer);
     if (buffer->memory == FSH_SHARED) {
-        home->size = MIN(home->size, (code->kernel->shared_bytes - buffer->offset) / bytes);
+        storage_slot->size =
+            MIN(storage_slot->size, (code->kernel->shared_bytes - buffer->offset) / bytes);
         code->shared_granule = MIN(code->shared_granule, bytes);
     } else if (root != buffer) {
         g_assert(fsh_dtype_bytes(root->dtype) == bytes);
-        *home = *fsh_find_home(compiler, root);
-        home->size = MIN(home->size, buffer->size);
-        home->is_read = home->is_written = false;
+        *storage_slot = *fsh_find_storage_slot(compiler, root);
+        storage_slot->size = MIN(storage_slot->size, buffer->size);
+        storage_slot->is_read = storage_slot->is_written = false;
     } else if (buffer->memory == FSH_LOCAL) {
-        give_rows(compiler, home);
+        give_rows(compiler, storage_slot);
     }
     if (buffer->memory == FSH_LOCAL)
-        home->birth = fsh_lasting_registers(compiler, FSH_I64, false, 1).offset;
-    return home;
+        storage_slot->birth = fsh_lasting_registers(compiler, FSH_I64, false, 1).offset;
+    return storage_slot;
 }
 
 /* Coordinates are for the debugger alone, so one that cannot be computed is left out. */
@@ -106,8 +109,8 @@ FshSite *fsh_compile_site(FshCompiler *compiler, const FshAccess *access, int wi
     site->access = access;
     site->buffer = fsh_actual_buffer(compiler, access->buffer);
     site->tensor = fsh_buffer_tensor(compiler->program, site->buffer);
-    site->home = fsh_find_home(compiler, site->buffer);
-    site->root_home = fsh_find_home(compiler, site->home->root);
+    site->storage_slot = fsh_find_storage_slot(compiler, site->buffer);
+    site->root_storage_slot = fsh_find_storage_slot(compiler, site->storage_slot->root);
     site->element_bytes = fsh_dtype_bytes(site->buffer->dtype);
     int parts = fsh_dtype_bytes(access->buffer->dtype) / site->element_bytes;
     site->width = width * parts;
@@ -136,17 +139,17 @@ static bool find_row(const FshCompiler *compiler, const FshSite *site, FshRegist
         (index && index->kind != FSH_EXPR_CONSTANT))
         return false;
     int64_t at = index ? index->value.integer : 0;
-    if (at < 0 || at >= MIN(site->home->size, INT32_MAX))
+    if (at < 0 || at >= MIN(site->storage_slot->size, INT32_MAX))
         return false;
-    *row = (FshRegister){site->home->rows + at * site->home->row_bytes, site->buffer->dtype,
-                         compiler->code->lane_count > 1, false};
+    *row = (FshRegister){site->storage_slot->rows + at * site->storage_slot->row_bytes,
+                         site->buffer->dtype, compiler->code->lane_count > 1, false};
     return true;
 }
 
 static void emit_access(FshCompiler *compiler, FshSite *site)
 {
     site->value_bytes = fsh_register_bytes(compiler, site->value.dtype, site->value.is_varying);
-    FshHome *root = fsh_find_home(compiler, site->home->root);
+    FshStorageSlot *root = fsh_find_storage_slot(compiler, site->storage_slot->root);
     root->is_written = root->is_written || site->is_write;
     root->is_read = root->is_read || !site->is_write;
     bool polls = compiler->in_while && !site->is_quiet && site->buffer->memory == FSH_GLOBAL &&

@@ -1,7 +1,9 @@
 /* Moves a paused machine. Going backwards is a replay that notes the last place at which going
  * forwards would have stopped. */
 #include "sim/debugger.h"
+
 #include "kernel/effects.h"
+#include "sim/snapshot.h"
 
 /* One motion under way. */
 typedef struct {

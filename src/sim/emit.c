@@ -1,6 +1,4 @@
-/* Registers, arithmetic and masks for the simulator's compiler. Whatever depends only on constants
- * and threadIdx goes to the prologue, once. */
-#include "sim/compiler.h"
+#include "sim/emit.h"
 
 enum { VECTOR_BYTES = 64 };
 

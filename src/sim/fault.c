@@ -2,6 +2,11 @@
  * watches the one place concerned. */
 #include "sim/fault.h"
 
+#include "sim/access.h"
+#include "sim/locals.h"
+#include "sim/races.h"
+#include "sim/snapshot.h"
+
 FshMoment fsh_describe_moment(const FshBlockState *block, const FshPoint *point, int lane)
 {
     return (FshMoment){.kernel = block->code->kernel,
@@ -55,7 +60,7 @@ FshValue fsh_stored_value(const FshMachine *machine, const FshBuffer *buffer, in
                                   index * fsh_dtype_bytes(buffer->dtype));
     const FshBlockState *block = machine->block;
     const char *element = fsh_element_address(
-        block, buffer, g_hash_table_lookup(block->code->homes, buffer), index, lane);
+        block, buffer, g_hash_table_lookup(block->code->storage_slots, buffer), index, lane);
     return (buffer->memory == FSH_LOCAL ? fsh_slot_load : fsh_value_load)(buffer->dtype, element);
 }
 
@@ -67,8 +72,8 @@ FshFaultKind fsh_judge_place(const FshMachine *machine, const FshBuffer *buffer,
         return FSH_FAULT_NONE;
     if (buffer->memory != FSH_LOCAL)
         return fsh_judge_memory(machine, block, buffer, index);
-    return fsh_judge_local(block, buffer, g_hash_table_lookup(block->code->homes, buffer), index,
-                           lane);
+    return fsh_judge_local(block, buffer, g_hash_table_lookup(block->code->storage_slots, buffer),
+                           index, lane);
 }
 
 FshPlace fsh_touched_place(const FshTouch *touch)
@@ -85,7 +90,7 @@ bool fsh_may_touch(const FshBlockState *block, const FshSite *site, const FshPla
     if (memory != FSH_GLOBAL &&
         (block->code->kernel != place->kernel || block->number != place->block))
         return false;
-    return memory == FSH_SHARED || site->home->root == fsh_root_buffer(place->buffer);
+    return memory == FSH_SHARED || site->storage_slot->root == fsh_root_buffer(place->buffer);
 }
 
 static int64_t first_byte(const FshBuffer *buffer, int64_t index)

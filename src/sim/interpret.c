@@ -1,5 +1,10 @@
-/* Executes register code for all the lanes of one block. */
+#include "sim/interpret.h"
+
+#include "sim/access.h"
+#include "sim/locals.h"
 #include "sim/machine.h"
+#include "sim/ordering.h"
+#include "sim/warp.h"
 
 enum { TURNS_BETWEEN_POLLS = 256 };
 

@@ -2,7 +2,7 @@
  *
  * A tag says which buffer last wrote a place, and when. Lanes nearly always write a row together,
  * so a row has one tag, and one for each lane only while they differ. */
-#include "sim/block.h"
+#include "sim/locals.h"
 
 enum { TIME_SHIFT = 24, OWNER_BITS = (1 << TIME_SHIFT) - 1 };
 #define MIXED UINT64_MAX
@@ -14,9 +14,9 @@ void fsh_declare_local(FshBlockState *block, int64_t birth)
 
 /* The least tag that a write to this buffer can have left during its present life. */
 static inline uint64_t first_tag(const FshBlockState *block, const FshBuffer *buffer,
-                                 const FshHome *home)
+                                 const FshStorageSlot *storage_slot)
 {
-    uint64_t birth = *(const uint64_t *)(block->frame + home->birth);
+    uint64_t birth = *(const uint64_t *)(block->frame + storage_slot->birth);
     return MAX(birth, block->local_start) << TIME_SHIFT | (uint64_t)(buffer->id + 1);
 }
 
@@ -31,12 +31,12 @@ static uint64_t *lane_tags(const FshBlockState *block, int64_t row)
 }
 
 FshFaultKind fsh_judge_local(const FshBlockState *block, const FshBuffer *buffer,
-                             const FshHome *home, int64_t index, int lane)
+                             const FshStorageSlot *storage_slot, int64_t index, int lane)
 {
-    int64_t row = home->first_row + index;
+    int64_t row = storage_slot->first_row + index;
     uint64_t tag =
         block->row_tags[row] == MIXED ? lane_tags(block, row)[lane] : block->row_tags[row];
-    uint64_t first = first_tag(block, buffer, home);
+    uint64_t first = first_tag(block, buffer, storage_slot);
     if (is_live(tag, first))
         return FSH_FAULT_NONE;
     return tag >> TIME_SHIFT < first >> TIME_SHIFT ? FSH_FAULT_UNINITIALISED
@@ -58,7 +58,7 @@ FSH_VECTORISED static bool are_all_live(const uint64_t *tags, const FshMask *mas
 static bool check_each_lane(FshBlockState *block, const FshSite *site, int element)
 {
     FSH_EACH_ACTIVE (lane, block->mask) {
-        FshFaultKind kind = fsh_judge_local(block, site->buffer, site->home,
+        FshFaultKind kind = fsh_judge_local(block, site->buffer, site->storage_slot,
                                             fsh_site_index(block, site, lane) + element, lane);
         if (kind)
             return fsh_raise_alarm(block, kind, site, lane, element);
@@ -68,10 +68,10 @@ static bool check_each_lane(FshBlockState *block, const FshSite *site, int eleme
 
 bool fsh_check_local_read(FshBlockState *block, const FshSite *site)
 {
-    uint64_t first = first_tag(block, site->buffer, site->home);
+    uint64_t first = first_tag(block, site->buffer, site->storage_slot);
     for (int k = 0; k < site->width; k++) {
         if (!site->index.is_varying) {
-            int64_t row = site->home->first_row + fsh_site_index(block, site, 0) + k;
+            int64_t row = site->storage_slot->first_row + fsh_site_index(block, site, 0) + k;
             uint64_t tag = block->row_tags[row];
             if (tag == MIXED ? are_all_live(lane_tags(block, row), block->mask, first)
                              : is_live(tag, first))
@@ -104,7 +104,7 @@ void fsh_note_local_write(FshBlockState *block, const FshSite *site)
 {
     uint64_t tag = block->local_time << TIME_SHIFT | (uint64_t)(site->buffer->id + 1);
     for (int k = 0; k < site->width; k++) {
-        int64_t row = site->home->first_row + k;
+        int64_t row = site->storage_slot->first_row + k;
         if (site->index.is_varying) {
             FSH_EACH_ACTIVE (lane, block->mask)
                 split_row(block, row + fsh_site_index(block, site, lane))[lane] = tag;
@@ -113,7 +113,7 @@ void fsh_note_local_write(FshBlockState *block, const FshSite *site)
         row += fsh_site_index(block, site, 0);
         if (block->mask->count == block->code->thread_count)
             block->row_tags[row] = tag;
-        else if (!is_live(block->row_tags[row], first_tag(block, site->buffer, site->home)))
+        else if (!is_live(block->row_tags[row], first_tag(block, site->buffer, site->storage_slot)))
             tag_lanes(split_row(block, row), block->mask, tag);
     }
 }

@@ -2,6 +2,10 @@
 #include "sim/machine.h"
 
 #include "base/allocate.h"
+#include "sim/interpret.h"
+#include "sim/ordering.h"
+#include "sim/snapshot.h"
+#include "sim/worker_pool.h"
 
 /* A loop may give up waiting by itself, so it gets this many rounds in which nothing changes. */
 enum { MICROSECONDS_BETWEEN_REPORTS = 100000, MOST_IDLE_ROUNDS = 256 };
@@ -13,28 +17,29 @@ static void survey_globals(FshMachine *machine, const FshCode *code)
     FSH_EACH (site, code->sites) {
         if (site->buffer->memory != FSH_GLOBAL)
             continue;
-        const FshBuffer *root = site->home->root;
+        const FshBuffer *root = site->storage_slot->root;
         FshGlobal *global = &machine->globals[root->id];
         global->is_used = true;
         global->is_written |= site->is_write;
-        global->is_reread |= site->root_home->is_read && site->root_home->is_written;
+        global->is_reread |=
+            site->root_storage_slot->is_read && site->root_storage_slot->is_written;
         global->is_reused |= site->buffer != root;
     }
 }
 
-int fsh_global_regions(const FshMachine *machine, const FshBuffer *buffer, FshRegion *regions)
+int fsh_global_ranges(const FshMachine *machine, const FshBuffer *buffer, FshByteRange *ranges)
 {
     const FshGlobal *global = &machine->globals[buffer->id];
     if (!global->is_written)
         return 0;
     int count = 0;
-    regions[count++] = (FshRegion){global->bytes, fsh_buffer_bytes(buffer)};
+    ranges[count++] = (FshByteRange){global->bytes, fsh_buffer_bytes(buffer)};
     if (global->shadow.writes)
-        regions[count++] = (FshRegion){global->shadow.writes, buffer->size * sizeof(FshStamp)};
+        ranges[count++] = (FshByteRange){global->shadow.writes, buffer->size * sizeof(FshStamp)};
     if (global->shadow.reads)
-        regions[count++] = (FshRegion){global->shadow.reads, buffer->size * sizeof(FshStamp)};
+        ranges[count++] = (FshByteRange){global->shadow.reads, buffer->size * sizeof(FshStamp)};
     if (global->shadow.owners)
-        regions[count++] = (FshRegion){global->shadow.owners, buffer->size * sizeof(uint32_t)};
+        ranges[count++] = (FshByteRange){global->shadow.owners, buffer->size * sizeof(uint32_t)};
     return count;
 }
 
@@ -104,7 +109,7 @@ static void begin_kernel(FshMachine *machine, int kernel)
 
 static void rewind_cursor(FshMachine *machine)
 {
-    machine->cursor = (FshCursor){.horizon = fsh_clock_unit(machine)};
+    machine->cursor = (FshRunCursor){.horizon = fsh_clock_unit(machine)};
     machine->block = NULL;
     begin_kernel(machine, 0);
 }
@@ -166,10 +171,10 @@ void fsh_machine_free(FshMachine *machine)
 void fsh_machine_restart(FshMachine *machine)
 {
     FSH_EACH (buffer, machine->program->buffers) {
-        FshRegion regions[FSH_REGIONS_OF_A_GLOBAL];
-        int count = fsh_global_regions(machine, buffer, regions);
+        FshByteRange ranges[FSH_RANGES_OF_A_GLOBAL];
+        int count = fsh_global_ranges(machine, buffer, ranges);
         for (int i = 0; i < count; i++)
-            memset(regions[i].start, 0, regions[i].bytes);
+            memset(ranges[i].start, 0, ranges[i].bytes);
         const FshGlobal *global = &machine->globals[buffer->id];
         if (global->original)
             memcpy(global->bytes, global->original, fsh_buffer_bytes(buffer));
@@ -222,7 +227,7 @@ static void raise_deadlock(FshMachine *machine, FshBlockState *waiting)
 
 bool fsh_machine_end_round(FshMachine *machine)
 {
-    FshCursor *cursor = &machine->cursor;
+    FshRunCursor *cursor = &machine->cursor;
     const FshCode *code = fsh_machine_code(machine);
     FshBlockState *waiting = NULL;
     const void *counter = NULL;
@@ -262,7 +267,7 @@ bool fsh_machine_end_round(FshMachine *machine)
 
 FshMachineStatus fsh_machine_advance(FshMachine *machine, GError **error)
 {
-    FshCursor *cursor = &machine->cursor;
+    FshRunCursor *cursor = &machine->cursor;
     if (!fsh_keep_going(machine->options.progress, error))
         return FSH_MACHINE_FAILED;
     while (cursor->kernel < machine->program->kernels.count) {
@@ -314,11 +319,11 @@ bool fsh_machine_poll(FshBlockState *block)
 {
     FshMachine *machine = block->machine;
     const FshProgress *progress = machine->options.progress;
-    if (progress && progress->report && (!machine->crew || fsh_crew_is_leader(machine->crew)))
+    if (progress && progress->report && (!machine->pool || fsh_pool_is_leader(machine->pool)))
         report_progress(machine, block);
     /* Observed code is stopped at its next pause, from where it can go on. */
     if (machine->is_observed)
         return true;
     return fsh_keep_going(progress, NULL) &&
-           !(machine->crew && fsh_crew_is_stopping(machine->crew));
+           !(machine->pool && fsh_pool_is_stopping(machine->pool));
 }

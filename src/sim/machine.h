@@ -23,7 +23,7 @@ typedef struct {
     void *original; /* of an input that is written */
 } FshGlobal;
 
-typedef struct FshCrew FshCrew;
+typedef struct FshWorkerPool FshWorkerPool;
 typedef struct FshSnapshot FshSnapshot;
 
 typedef enum {
@@ -45,7 +45,7 @@ typedef struct {
     int idle_rounds; /* in a row, that left the digest as it was */
     FshStamp latest;
     int64_t time; /* pauses so far */
-} FshCursor;
+} FshRunCursor;
 
 struct FshMachine {
     FshArena *arena;
@@ -58,11 +58,11 @@ struct FshMachine {
     FshGlobal *globals; /* by buffer id */
     int clock_shift;
 
-    FshCursor cursor;
+    FshRunCursor cursor;
     GPtrArray *blocks;    /* one for each block if they wait for each other, else for each core */
     FshBlockState *block; /* on one core, the one whose turn it is, or NULL between turns */
     GHashTable *releases;
-    FshCrew *crew; /* while several cores run */
+    FshWorkerPool *pool; /* while several cores run */
     int64_t reported_at;
 
     bool is_observed;
@@ -71,7 +71,7 @@ struct FshMachine {
     int64_t snapshot_time; /* the clean time at which to take the next snapshot */
 };
 
-/* machine.c. The machine starts at the beginning of the first kernel. */
+/* The machine starts at the beginning of the first kernel. */
 FshMachine *fsh_machine_new(const FshProgram *program, FshGlobalMemory *memory,
                             const FshSimOptions *options, bool is_observed, GError **error);
 void fsh_machine_free(FshMachine *machine);
@@ -94,21 +94,9 @@ bool fsh_machine_poll(FshBlockState *block);
 typedef struct {
     void *start;
     size_t bytes;
-} FshRegion;
-enum { FSH_REGIONS_OF_A_GLOBAL = 4 };
-int fsh_global_regions(const FshMachine *machine, const FshBuffer *buffer, FshRegion *regions);
-
-/* snapshot.c */
-void fsh_machine_note_turn(FshMachine *machine);
-/* Goes back to before `time`, and at least to the start of the block that ran then. */
-void fsh_machine_rewind(FshMachine *machine, int64_t time);
-
-/* crew.c. Runs code that is not observed to its end, on as many cores as the options allow. */
-FshMachineStatus fsh_machine_run(FshMachine *machine, GError **error);
-bool fsh_crew_is_stopping(const FshCrew *crew);
-bool fsh_crew_is_leader(const FshCrew *crew);
-/* Waits until all earlier blocks have had their turns. False if the crew stops first. */
-bool fsh_crew_await_turn(FshCrew *crew, int64_t number);
+} FshByteRange;
+enum { FSH_RANGES_OF_A_GLOBAL = 4 };
+int fsh_global_ranges(const FshMachine *machine, const FshBuffer *buffer, FshByteRange *ranges);
 
 static inline const FshCode *fsh_machine_code(const FshMachine *machine)
 {

@@ -1,6 +1,8 @@
-/* What orders the accesses of different threads: barriers, fences with atomics, and the waits for
- * asynchronous copies. */
-#include "sim/machine.h"
+#include "sim/ordering.h"
+
+#include "sim/access.h"
+#include "sim/races.h"
+#include "sim/worker_pool.h"
 
 /* An atomic addition, as the threads that add to or poll its counter later see it. */
 typedef struct Release Release;
@@ -123,8 +125,8 @@ static void release(FshBlockState *block, const void *counter, int lane)
 
 static void *counter_of(const FshBlockState *block, const FshSite *site, int lane)
 {
-    return fsh_element_address(block, site->buffer, site->home, fsh_site_index(block, site, lane),
-                               0);
+    return fsh_element_address(block, site->buffer, site->storage_slot,
+                               fsh_site_index(block, site, lane), 0);
 }
 
 /* Blocks add in the order of their numbers on any number of cores, so the same one is last. */
@@ -134,7 +136,7 @@ bool fsh_perform_atomic(FshBlockState *block, const FshInstruction *instruction)
     const FshSite *site = instruction->site;
     bool is_contiguous;
     if (!fsh_check_bounds(block, site, &is_contiguous) ||
-        (machine->crew && !fsh_crew_await_turn(machine->crew, block->number)))
+        (machine->pool && !fsh_pool_await_turn(machine->pool, block->number)))
         return false;
     uint32_t *before = (uint32_t *)(block->frame + instruction->out);
     FSH_EACH_ACTIVE (lane, block->mask) {

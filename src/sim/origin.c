@@ -2,6 +2,8 @@
 #include "sim/origin.h"
 
 #include "sim/fault.h"
+#include "sim/snapshot.h"
+#include "sim/warp.h"
 
 /* A search for the last write before a read. */
 typedef struct {

@@ -2,7 +2,7 @@
 #include "sim/profile.h"
 
 #include "base/allocate.h"
-#include "sim/machine.h"
+#include "sim/worker_pool.h"
 
 typedef struct {
     FshTraffic traffic;

@@ -1,9 +1,30 @@
 /* Catches races, uninitialised reads and overwritten buffers in shared and global memory.
  *
- * Each place has the stamps of its last write and of its reads. Two accesses race unless one thread
- * made both, or a barrier or an atomic lies between them, so the order in which the simulator
- * happens to run them does not matter. */
+ * Each element has two stamps: of its last write, and of the reads since. A stamp is a thread, a
+ * block and that block's clock, which barriers and fences advance. An access races with a stamp
+ * unless that is from
+ *
+ * - the same thread;
+ * - the same block, before its last barrier;
+ * - before the horizon: an earlier kernel, or before all the blocks last met;
+ * - a block that fenced it and then added to a counter which this one has read since (ordering.c).
+ *
+ * So the verdict does not depend on the order in which the simulator runs the threads:
+ *
+ *     clock 0   thread 1 writes tile[1]     the write stamp is (thread 1, clock 0)
+ *     clock 0   thread 0 reads tile[1]      another thread, and no barrier since: a race
+ *     clock 1   the same, after a barrier   0 < 1, so it is ordered; the read stamp is (thread 0,
+ * 1) clock 1   thread 1 writes it again    a race with that read
+ *
+ * One stamp stands for all the readers: a second, unordered one sets a flag for many threads or
+ * many blocks, after which no writer is "the same thread". Threads that write one value to one
+ * place are excused. A stamp does not say which statement made it; fault.c finds that by a rerun.
+ */
+#include "sim/races.h"
+
+#include "sim/access.h"
 #include "sim/machine.h"
+#include "sim/ordering.h"
 
 /* One site's view of the shadow, in granules from the start of its buffer. */
 typedef struct {
@@ -35,7 +56,7 @@ static inline View view_buffer(const FshMachine *machine, const FshBlockState *b
     } else {
         view.shadow = machine->globals[fsh_root_buffer(buffer)->id].shadow;
         view.starts_filled = buffer->role == FSH_BUFFER_INPUT || buffer->role == FSH_BUFFER_COUNTER;
-        view.is_contended = machine->crew != NULL;
+        view.is_contended = machine->pool != NULL;
     }
     return view;
 }
@@ -49,7 +70,7 @@ static inline View view_site(FshBlockState *block, const FshSite *site)
         block->touched = block->now;
     view.settled = site->buffer->memory == FSH_SHARED ? block->barrier : view.horizon;
     if (site->buffer->memory == FSH_GLOBAL &&
-        !(site->root_home->is_read && site->root_home->is_written))
+        !(site->root_storage_slot->is_read && site->root_storage_slot->is_written))
         view.shadow.reads = NULL;
     return view;
 }
@@ -173,7 +194,7 @@ static bool check_read(const View *view, int lane, int64_t index, int steps)
 bool fsh_check_reads(FshBlockState *block, const FshSite *site)
 {
     if (site->buffer->memory == FSH_GLOBAL && site->buffer->role == FSH_BUFFER_INPUT &&
-        !block->machine->globals[site->home->root->id].is_written)
+        !block->machine->globals[site->storage_slot->root->id].is_written)
         return true;
     const View view = view_site(block, site);
     FshMask mask = *block->mask;
@@ -204,7 +225,8 @@ static bool excuse_duplicate(View view, int lane, int64_t index, int step, FshSt
     int element = step / view.span;
     uint64_t value = 0;
     fsh_slot_to_memory(&value, fsh_site_slot(block, site, lane, element), site->element_bytes);
-    const char *present = fsh_element_address(block, site->buffer, site->home, index + element, 0);
+    const char *present =
+        fsh_element_address(block, site->buffer, site->storage_slot, index + element, 0);
     bool is_near = is_from_this_block(&view, old, self);
     if ((view.is_contended && !is_near) || judge_contents(&view, at, old) ||
         ((old & FSH_IN_FLIGHT) && !site->is_async) ||
@@ -329,8 +351,9 @@ bool fsh_write_checked(FshBlockState *block, const FshSite *site, int first_unch
         if (lane >= first_unchecked && !check_write(&view, lane, index))
             return false;
         for (int k = 0; k < site->width; k++)
-            fsh_slot_to_memory(fsh_element_address(block, site->buffer, site->home, index + k, 0),
-                               fsh_site_slot(block, site, lane, k), site->element_bytes);
+            fsh_slot_to_memory(
+                fsh_element_address(block, site->buffer, site->storage_slot, index + k, 0),
+                fsh_site_slot(block, site, lane, k), site->element_bytes);
         if (site->is_async)
             fsh_issue_copy(block, site, index, lane);
     }

@@ -4,7 +4,7 @@
 typedef struct {
     const FshTile *tile;
     FshMoment present;
-    FshCell *cells;
+    FshRecalled *cells;
     FshTile stored; /* the box around what was seen */
     bool has_any;
 } Recollection;
@@ -18,12 +18,12 @@ const FshBuffer *fsh_whole_buffer(const FshProgram *program, const FshTensor *te
     return NULL;
 }
 
-static FshCell read_cell(const FshMachine *machine, const FshBuffer *whole,
-                         const int64_t *coordinates)
+static FshRecalled read_cell(const FshMachine *machine, const FshBuffer *whole,
+                             const int64_t *coordinates)
 {
     int64_t index = fsh_element_index(machine->program, whole, coordinates);
-    return (FshCell){.is_known = !fsh_judge_place(machine, whole, index, 0),
-                     .value = fsh_stored_value(machine, whole, index, 0)};
+    return (FshRecalled){.is_known = !fsh_judge_place(machine, whole, index, 0),
+                         .value = fsh_stored_value(machine, whole, index, 0)};
 }
 
 int64_t fsh_tile_shape(const FshTile *tile, int64_t *shape)
@@ -33,7 +33,7 @@ int64_t fsh_tile_shape(const FshTile *tile, int64_t *shape)
     return fsh_shape_count(tile->rank, shape);
 }
 
-static void remember(Recollection *recollection, const int64_t *at, FshCell cell)
+static void remember(Recollection *recollection, const int64_t *at, FshRecalled cell)
 {
     const FshTile *tile = recollection->tile;
     FshTile *stored = &recollection->stored;
@@ -50,7 +50,7 @@ static void remember(Recollection *recollection, const int64_t *at, FshCell cell
     if (!recollection->cells)
         return;
     /* Several threads may hold their own copies, and then the one followed has the word. */
-    FshCell *known = &recollection->cells[position];
+    FshRecalled *known = &recollection->cells[position];
     int followed = recollection->present.thread;
     if (!known->is_known || cell.thread == followed || known->thread != followed ||
         tile->tensor->memory != FSH_LOCAL)
@@ -68,9 +68,9 @@ static void see_store(void *data, const FshBlockState *block, const FshSite *sit
         int64_t at[FSH_MAX_RANK];
         for (int k = 0; fsh_site_coordinates(block, site, lane, k, at); k++) {
             if (fsh_tile_holds(recollection->tile, at))
-                remember(
-                    recollection, at,
-                    (FshCell){true, fsh_site_value(block, site, lane, k), site->point->stmt, lane});
+                remember(recollection, at,
+                         (FshRecalled){true, fsh_site_value(block, site, lane, k),
+                                       site->point->stmt, lane});
         }
     }
 }
@@ -97,12 +97,12 @@ static void locate_cell(const FshTile *tile, const int64_t *shape, int64_t numbe
         at[axis] += tile->starts[axis];
 }
 
-const FshCell *fsh_recall_tile(FshArena *arena, FshDebugger *debugger, const FshTile *tile,
-                               GError **error)
+const FshRecalled *fsh_recall_tile(FshArena *arena, FshDebugger *debugger, const FshTile *tile,
+                                   GError **error)
 {
     int64_t shape[FSH_MAX_RANK];
     int64_t count = fsh_tile_shape(tile, shape);
-    FshCell *cells = FSH_NEW_ARRAY(arena, FshCell, count);
+    FshRecalled *cells = FSH_NEW_ARRAY(arena, FshRecalled, count);
     const FshBuffer *whole = fsh_whole_buffer(debugger->machine->program, tile->tensor);
     if (!whole)
         return replay_block(debugger, &(Recollection){.tile = tile, .cells = cells}, error) ? cells
@@ -115,18 +115,18 @@ const FshCell *fsh_recall_tile(FshArena *arena, FshDebugger *debugger, const Fsh
     return cells;
 }
 
-const FshCell *fsh_array_tile(FshArena *arena, const FshArray *array, const FshTile *tile)
+const FshRecalled *fsh_array_tile(FshArena *arena, const FshArray *array, const FshTile *tile)
 {
     int64_t shape[FSH_MAX_RANK];
     int64_t count = fsh_tile_shape(tile, shape);
-    FshCell *cells = FSH_NEW_ARRAY(arena, FshCell, count);
+    FshRecalled *cells = FSH_NEW_ARRAY(arena, FshRecalled, count);
     for (int64_t i = 0; i < count; i++) {
         int64_t at[FSH_MAX_RANK];
         locate_cell(tile, shape, i, at);
         int64_t place = 0;
         for (int axis = 0; axis < tile->rank; axis++)
             place = place * array->shape[axis] + at[axis];
-        cells[i] = (FshCell){.is_known = true, .value = fsh_array_get(array, place)};
+        cells[i] = (FshRecalled){.is_known = true, .value = fsh_array_get(array, place)};
     }
     return cells;
 }

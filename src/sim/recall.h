@@ -12,18 +12,18 @@ typedef struct {
     /* Unless the tensor lies whole in global memory: who stored it, and where. */
     const FshStmt *stmt;
     int thread;
-} FshCell;
+} FshRecalled;
 
 /* The buffer in global memory that holds all of the tensor, or NULL. */
 const FshBuffer *fsh_whole_buffer(const FshProgram *program, const FshTensor *tensor);
 
 /* The tile's cells in row-major order; there are at most FSH_MOST_RECALLED. A local or shared
  * tensor exists only in passing, so its cells are what this block has last stored in them. */
-const FshCell *fsh_recall_tile(FshArena *arena, FshDebugger *debugger, const FshTile *tile,
-                               GError **error);
+const FshRecalled *fsh_recall_tile(FshArena *arena, FshDebugger *debugger, const FshTile *tile,
+                                   GError **error);
 
 /* The same, from an array that holds the whole tensor. */
-const FshCell *fsh_array_tile(FshArena *arena, const FshArray *array, const FshTile *tile);
+const FshRecalled *fsh_array_tile(FshArena *arena, const FshArray *array, const FshTile *tile);
 
 /* Narrows the tile to what this block has stored so far. It is empty if that is nothing. */
 bool fsh_narrow_to_stored(FshDebugger *debugger, FshTile *tile, GError **error);

@@ -3,6 +3,7 @@
 #include "sim/sim.h"
 
 #include "sim/fault.h"
+#include "sim/worker_pool.h"
 
 const char *fsh_fault_name(FshFaultKind kind)
 {

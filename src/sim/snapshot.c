@@ -1,11 +1,12 @@
 /* Going back in time. Between blocks the whole state is global memory and its shadow, so one copy
  * of those, from the start of the block that is being looked at, makes going back within it cheap.
  */
+#include "sim/snapshot.h"
+
 #include "base/allocate.h"
-#include "sim/machine.h"
 
 struct FshSnapshot {
-    FshCursor cursor;
+    FshRunCursor cursor;
     char bytes[];
 };
 
@@ -15,13 +16,13 @@ static size_t transfer(FshMachine *machine, Direction direction)
 {
     size_t at = 0;
     FSH_EACH (buffer, machine->program->buffers) {
-        FshRegion regions[FSH_REGIONS_OF_A_GLOBAL];
-        int count = fsh_global_regions(machine, buffer, regions);
-        for (int i = 0; i < count; at += regions[i++].bytes) {
+        FshByteRange ranges[FSH_RANGES_OF_A_GLOBAL];
+        int count = fsh_global_ranges(machine, buffer, ranges);
+        for (int i = 0; i < count; at += ranges[i++].bytes) {
             if (direction == SAVE)
-                memcpy(machine->snapshot->bytes + at, regions[i].start, regions[i].bytes);
+                memcpy(machine->snapshot->bytes + at, ranges[i].start, ranges[i].bytes);
             else if (direction == RESTORE)
-                memcpy(regions[i].start, machine->snapshot->bytes + at, regions[i].bytes);
+                memcpy(ranges[i].start, machine->snapshot->bytes + at, ranges[i].bytes);
         }
     }
     return at;
@@ -29,7 +30,7 @@ static size_t transfer(FshMachine *machine, Direction direction)
 
 void fsh_machine_note_turn(FshMachine *machine)
 {
-    const FshCursor *cursor = &machine->cursor;
+    const FshRunCursor *cursor = &machine->cursor;
     if (!cursor->is_first_round || (fsh_machine_code(machine)->has_waits && cursor->turn > 0))
         return;
     machine->clean_time = cursor->time;

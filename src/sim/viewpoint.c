@@ -48,7 +48,7 @@ static const FshBuffer *find_wide_buffer(const FshViewpoint *viewpoint, const ch
     const FshBlockState *block = viewpoint->machine->block;
     FSH_EACH (buffer, viewpoint->machine->program->buffers) {
         bool is_in_reach = buffer->memory == FSH_SHARED
-                               ? block && g_hash_table_contains(block->code->homes, buffer)
+                               ? block && g_hash_table_contains(block->code->storage_slots, buffer)
                                : buffer->memory == FSH_GLOBAL && fsh_has_own_elements(buffer);
         if (is_in_reach && matches(viewpoint, buffer, name))
             return buffer;
@@ -74,11 +74,12 @@ FshFaultKind fsh_read_place(const FshViewpoint *viewpoint, const FshBuffer *buff
                             FshValue *value)
 {
     const FshMachine *machine = viewpoint->machine;
-    const FshHome *home = buffer->memory == FSH_GLOBAL
-                              ? NULL
-                              : g_hash_table_lookup(machine->block->code->homes, buffer);
-    if (index < 0 ||
-        index >= (home ? home->size : MIN(buffer->size, fsh_root_buffer(buffer)->size)))
+    const FshStorageSlot *storage_slot =
+        buffer->memory == FSH_GLOBAL
+            ? NULL
+            : g_hash_table_lookup(machine->block->code->storage_slots, buffer);
+    if (index < 0 || index >= (storage_slot ? storage_slot->size
+                                            : MIN(buffer->size, fsh_root_buffer(buffer)->size)))
         return FSH_FAULT_OUT_OF_BOUNDS;
     FshFaultKind kind = fsh_judge_place(machine, buffer, index, viewpoint->thread);
     if (!kind)

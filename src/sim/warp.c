@@ -1,6 +1,4 @@
-/* The statements that threads must reach together: barriers, shuffles, ldmatrix and mma. The
- * fragments are laid out as in the PTX manual's figures for m8n8 and m16n8k16. */
-#include "sim/block.h"
+#include "sim/warp.h"
 
 static bool check_together(FshBlockState *block, const FshPoint *point, int first, int end)
 {

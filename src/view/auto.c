@@ -17,7 +17,9 @@ static json_t *view_kernel(FshReply *reply, const FshKernelSummary *kernel, int 
         json_array_append_new(results, json_string(name));
     }
     fsh_say(reply, "#   %d. %s, writing %s", number, kernel->scheduler, names->str);
-    FSH_EACH (cut, kernel->cuts) {
+    FSH_EACH (reason, kernel->cuts) {
+        const char *cut = fsh_arena_printf(reply->arena, "after %s: %s", reason.tensor,
+                                           fsh_cut_text(reply->arena, reason));
         fsh_say(reply, "#      cut %s", cut);
         json_array_append_new(cuts, json_string(cut));
     }

@@ -4,8 +4,8 @@
 #include <inttypes.h>
 
 #include "ir/notation.h"
-#include "kernel/print.h"
 #include "view/moment.h"
+#include "view/table.h"
 
 const char *fsh_launch_text(FshArena *arena, const FshKernel *kernel)
 {

@@ -11,7 +11,8 @@ static const char *const reason_names[] = {
     [FSH_STOP_FINISHED] = "finished",     [FSH_STOP_BEGINNING] = "beginning",
 };
 
-static void say_touches(FshReply *reply, const FshNarrator *narrator, const FshViewpoint *viewpoint)
+static void say_touches(FshReply *reply, const FshSourceMap *source_map,
+                        const FshViewpoint *viewpoint)
 {
     g_autoptr(GString) text = g_string_new(NULL);
     json_t *touches = json_array();
@@ -32,7 +33,7 @@ static void say_touches(FshReply *reply, const FshNarrator *narrator, const FshV
             g_string_append_printf(text, " and the next %d", touch.width - 1);
         last_verb = verb;
         touch.moment.stmt = NULL;
-        json_t *json = fsh_touch_json(narrator, &touch);
+        json_t *json = fsh_touch_json(source_map, &touch);
         FshValue value;
         if (!touch.is_write && !is_past && touch.width == 1 &&
             !fsh_read_place(viewpoint, touch.buffer, touch.index, &value)) {
@@ -46,7 +47,8 @@ static void say_touches(FshReply *reply, const FshNarrator *narrator, const FshV
     fsh_reply_set(reply, "elements", touches);
 }
 
-static void say_thread(FshReply *reply, const FshNarrator *narrator, const FshViewpoint *viewpoint)
+static void say_thread(FshReply *reply, const FshSourceMap *source_map,
+                       const FshViewpoint *viewpoint)
 {
     const FshBlockState *block = viewpoint->machine->block;
     FshMoment moment = fsh_viewpoint_moment(viewpoint);
@@ -56,35 +58,35 @@ static void say_thread(FshReply *reply, const FshNarrator *narrator, const FshVi
             fsh_arena_printf(reply->arena, "; %d of %d threads are here%s", block->mask->count,
                              block->code->thread_count,
                              fsh_is_active(block, moment.thread) ? "" : ", but not this one");
-    fsh_say(reply, "%s, %s line %d%s", fsh_thread_text(narrator, &moment),
+    fsh_say(reply, "%s, %s line %d%s", fsh_thread_text(source_map, &moment),
             viewpoint->point->is_after ? "just after" : "at", moment.stmt->position.line, activity);
 }
 
-static void set_position(FshReply *reply, const FshNarrator *narrator,
+static void set_position(FshReply *reply, const FshSourceMap *source_map,
                          const FshViewpoint *viewpoint)
 {
     const FshBlockState *block = viewpoint->machine->block;
     FshMoment moment = fsh_viewpoint_moment(viewpoint);
-    json_object_update_new(reply->json, fsh_moment_json(narrator, &moment));
+    json_object_update_new(reply->json, fsh_moment_json(source_map, &moment));
     fsh_reply_set(reply, "executed", json_boolean(viewpoint->point->is_after));
     fsh_reply_set(reply, "active", json_boolean(fsh_is_active(block, moment.thread)));
     fsh_reply_set(reply, "active_threads", json_integer(block->mask->count));
 }
 
-static void say_watchpoint(FshReply *reply, const FshNarrator *narrator, const FshStop *stop)
+static void say_watchpoint(FshReply *reply, const FshSourceMap *source_map, const FshStop *stop)
 {
     FshArena *arena = reply->arena;
     fsh_say(reply, "watchpoint %d: %s = %s%s%s", stop->breakpoint,
             fsh_touched_text(arena, &stop->write), fsh_number_text(arena, stop->write.value),
             stop->had_value ? "; its place held " : "",
             stop->had_value ? fsh_number_text(arena, stop->old_value) : "");
-    fsh_reply_set(reply, "write", fsh_touch_json(narrator, &stop->write));
+    fsh_reply_set(reply, "write", fsh_touch_json(source_map, &stop->write));
     fsh_reply_set(reply, "value", fsh_number_json(stop->write.value));
     fsh_reply_set(reply, "old_value",
                   stop->had_value ? fsh_number_json(stop->old_value) : json_null());
 }
 
-void fsh_view_stop(FshReply *reply, const FshNarrator *narrator, const FshDebugger *debugger,
+void fsh_view_stop(FshReply *reply, const FshSourceMap *source_map, const FshDebugger *debugger,
                    const FshStop *stop, const FshMoment *previous)
 {
     FshViewpoint viewpoint = fsh_debugger_viewpoint(debugger);
@@ -100,7 +102,7 @@ void fsh_view_stop(FshReply *reply, const FshNarrator *narrator, const FshDebugg
     if (stop->breakpoint)
         fsh_reply_set(reply, "breakpoint", json_integer(stop->breakpoint));
     if (stop->reason == FSH_STOP_WATCHPOINT)
-        say_watchpoint(reply, narrator, stop);
+        say_watchpoint(reply, source_map, stop);
     else if (stop->reason == FSH_STOP_BREAKPOINT)
         fsh_say(reply, "breakpoint %d", stop->breakpoint);
     else if (stop->reason == FSH_STOP_BEGINNING)
@@ -109,17 +111,18 @@ void fsh_view_stop(FshReply *reply, const FshNarrator *narrator, const FshDebugg
     FshMoment moment = fsh_viewpoint_moment(&viewpoint);
     if (stop->reason != FSH_STOP_ARRIVED || !previous || previous->kernel != moment.kernel ||
         previous->block != moment.block || previous->thread != moment.thread)
-        say_thread(reply, narrator, &viewpoint);
+        say_thread(reply, source_map, &viewpoint);
     const FshPoint *caller = viewpoint.point->caller;
     if (caller && (!previous || previous->call != moment.call || previous->call == previous->stmt))
         fsh_say(reply, "in %s, called from line %d", caller->stmt->function->name,
                 caller->stmt->position.line);
-    set_position(reply, narrator, &viewpoint);
-    fsh_say(reply, "%4d  %s", moment.stmt->position.line, fsh_line_text(narrator, moment.stmt));
-    say_touches(reply, narrator, &viewpoint);
+    set_position(reply, source_map, &viewpoint);
+    fsh_say(reply, "%4d  %s", moment.stmt->position.line, fsh_line_text(source_map, moment.stmt));
+    say_touches(reply, source_map, &viewpoint);
 }
 
-static void say_frames(FshReply *reply, const FshNarrator *narrator, const FshViewpoint *viewpoint)
+static void say_frames(FshReply *reply, const FshSourceMap *source_map,
+                       const FshViewpoint *viewpoint)
 {
     json_t *frames = json_array();
     for (const FshPoint *point = viewpoint->point; point; point = point->caller) {
@@ -127,7 +130,7 @@ static void say_frames(FshReply *reply, const FshNarrator *narrator, const FshVi
                                              : viewpoint->machine->block->code->kernel->name;
         int line = point->stmt->position.line;
         fsh_say(reply, "#%d  %s, line %d: %s", viewpoint->point->depth - point->depth, function,
-                line, fsh_line_text(narrator, point->stmt));
+                line, fsh_line_text(source_map, point->stmt));
         json_array_append_new(frames, json_pack("{ss si}", "function", function, "line", line));
     }
     fsh_reply_set(reply, "frames", frames);
@@ -158,17 +161,17 @@ static void say_loops(FshReply *reply, const FshViewpoint *viewpoint)
     fsh_reply_set(reply, "loops", loops);
 }
 
-void fsh_view_where(FshReply *reply, const FshNarrator *narrator, const FshDebugger *debugger)
+void fsh_view_where(FshReply *reply, const FshSourceMap *source_map, const FshDebugger *debugger)
 {
     FshViewpoint viewpoint = fsh_debugger_viewpoint(debugger);
     if (!viewpoint.point) {
-        fsh_view_stop(reply, narrator, debugger, &(FshStop){0}, NULL);
+        fsh_view_stop(reply, source_map, debugger, &(FshStop){0}, NULL);
         return;
     }
-    say_thread(reply, narrator, &viewpoint);
-    set_position(reply, narrator, &viewpoint);
-    say_frames(reply, narrator, &viewpoint);
-    say_touches(reply, narrator, &viewpoint);
+    say_thread(reply, source_map, &viewpoint);
+    set_position(reply, source_map, &viewpoint);
+    say_frames(reply, source_map, &viewpoint);
+    say_touches(reply, source_map, &viewpoint);
     say_loops(reply, &viewpoint);
     FshMoment moment = fsh_viewpoint_moment(&viewpoint);
     const FshOrigin *origin = fsh_moment_origin(&moment);
@@ -176,11 +179,12 @@ void fsh_view_where(FshReply *reply, const FshNarrator *narrator, const FshDebug
         fsh_say(reply, "      %s", fsh_provenance_text(reply->arena, origin));
 }
 
-void fsh_view_lines(FshReply *reply, const FshNarrator *narrator, int first, int last, int present)
+void fsh_view_lines(FshReply *reply, const FshSourceMap *source_map, int first, int last,
+                    int present)
 {
     json_t *lines = json_array();
     for (int line = first; line <= last; line++) {
-        const char *code = narrator->listing->lines.items[line - 1];
+        const char *code = source_map->listing->lines.items[line - 1];
         fsh_say(reply, "%2s%4d%s%s", line == present ? "=>" : "", line, *code ? "  " : "", code);
         json_array_append_new(lines, json_pack("{si ss}", "line", line, "code", code));
     }
@@ -193,7 +197,7 @@ static const char *kind_name(const FshBreakpoint *breakpoint)
     return breakpoint->watched.tensor ? "watchpoint" : "breakpoint";
 }
 
-void fsh_view_breakpoint(FshReply *reply, const FshNarrator *narrator,
+void fsh_view_breakpoint(FshReply *reply, const FshSourceMap *source_map,
                          const FshBreakpoint *breakpoint)
 {
     fsh_reply_set(reply, "breakpoint", json_integer(breakpoint->number));
@@ -203,7 +207,7 @@ void fsh_view_breakpoint(FshReply *reply, const FshNarrator *narrator,
     }
     int line = breakpoint->stmt->position.line;
     fsh_say(reply, "breakpoint %d at line %d: %s", breakpoint->number, line,
-            fsh_line_text(narrator, breakpoint->stmt));
+            fsh_line_text(source_map, breakpoint->stmt));
     fsh_reply_set(reply, "line", json_integer(line));
 }
 

@@ -5,14 +5,15 @@
 #include "view/moment.h"
 
 /* Why it stopped, and the line that it is at. The thread is named unless it is `previous`'s. */
-void fsh_view_stop(FshReply *reply, const FshNarrator *narrator, const FshDebugger *debugger,
+void fsh_view_stop(FshReply *reply, const FshSourceMap *source_map, const FshDebugger *debugger,
                    const FshStop *stop, const FshMoment *previous);
 /* The thread, its calls, its loops and the script line. */
-void fsh_view_where(FshReply *reply, const FshNarrator *narrator, const FshDebugger *debugger);
+void fsh_view_where(FshReply *reply, const FshSourceMap *source_map, const FshDebugger *debugger);
 /* From `first` up to and with `last`; `present` is marked. */
-void fsh_view_lines(FshReply *reply, const FshNarrator *narrator, int first, int last, int present);
+void fsh_view_lines(FshReply *reply, const FshSourceMap *source_map, int first, int last,
+                    int present);
 
-void fsh_view_breakpoint(FshReply *reply, const FshNarrator *narrator,
+void fsh_view_breakpoint(FshReply *reply, const FshSourceMap *source_map,
                          const FshBreakpoint *breakpoint);
 void fsh_view_breakpoints(FshReply *reply, const FshDebugger *debugger);
 
@@ -20,17 +21,7 @@ void fsh_view_breakpoints(FshReply *reply, const FshDebugger *debugger);
 typedef struct {
     const char *name;
     FshTile tile;
-    const FshCell *cells;
+    const FshRecalled *cells;
     bool is_whole;
     const char *absence; /* what an unknown cell is: "not written yet" */
 } FshGrid;
-
-void fsh_view_grid(FshReply *reply, const FshGrid *grid);
-/* One value, with who stored it if the cell knows. */
-void fsh_view_cell(FshReply *reply, const FshKernel *kernel, const char *name, FshCell cell,
-                   const char *absence);
-/* The variables and locals that the thread has in its present function. */
-void fsh_view_variables(FshReply *reply, const FshViewpoint *viewpoint);
-/* A cell for each thread of a block. */
-void fsh_view_across_threads(FshReply *reply, const FshKernel *kernel, const char *name,
-                             const FshCell *cells);

@@ -1,14 +1,12 @@
 /* The text and JSON of `show`. */
 #include "view/definition.h"
 
+#include <inttypes.h>
 #include <string.h>
 
-#include "base/phrase.h"
 #include "ir/input_options.h"
-#include "ir/layout.h"
-#include "ir/notation.h"
+#include "ir/op_text.h"
 #include "view/moment.h"
-#include <inttypes.h>
 
 /* A screen's worth of a long fusion. */
 enum { SHOWN_AT_EACH_END = 20 };

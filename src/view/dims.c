@@ -1,10 +1,11 @@
 /* The parallel dimension map of each kernel, and the launch shape that follows from it. */
 #include <inttypes.h>
 
-#include "idmodel/proof.h"
+#include "idmodel/proof_text.h"
 #include "ir/notation.h"
 #include "view/model.h"
 #include "view/model_words.h"
+#include "view/table.h"
 
 enum { LAUNCH_RANK = 3, MOST_AXES_SHOWN = 3 };
 

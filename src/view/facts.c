@@ -1,4 +1,5 @@
 /* Everything that the model knows, as one JSON object. */
+#include "idmodel/promotion.h"
 #include "view/model.h"
 #include "view/model_words.h"
 

@@ -1,21 +1,20 @@
-/* The values that `print` shows: one, a tile, or one for each thread. */
-#include <inttypes.h>
+#include "view/grid.h"
 
-#include "view/debug.h"
+#include <inttypes.h>
 
 enum { CORNER_ROWS = 16, CORNER_COLUMNS = 8, THREADS_IN_A_ROW = 8 };
 
-static const char *cell_text(FshArena *arena, FshCell cell)
+static const char *cell_text(FshArena *arena, FshRecalled cell)
 {
     return cell.is_known ? fsh_number_text(arena, cell.value) : "-";
 }
 
-static json_t *cell_json(FshCell cell)
+static json_t *cell_json(FshRecalled cell)
 {
     return cell.is_known ? fsh_number_json(cell.value) : json_null();
 }
 
-static void set_values(FshReply *reply, const char *name, const FshCell *cells, int64_t count)
+static void set_values(FshReply *reply, const char *name, const FshRecalled *cells, int64_t count)
 {
     json_t *values = json_array();
     for (int64_t i = 0; reply->wants_json && i < count; i++)
@@ -24,7 +23,7 @@ static void set_values(FshReply *reply, const char *name, const FshCell *cells, 
     fsh_reply_set(reply, "values", values);
 }
 
-void fsh_view_cell(FshReply *reply, const FshKernel *kernel, const char *name, FshCell cell,
+void fsh_view_cell(FshReply *reply, const FshKernel *kernel, const char *name, FshRecalled cell,
                    const char *absence)
 {
     FshArena *arena = reply->arena;
@@ -120,7 +119,7 @@ void fsh_view_grid(FshReply *reply, const FshGrid *grid)
 }
 
 void fsh_view_across_threads(FshReply *reply, const FshKernel *kernel, const char *name,
-                             const FshCell *cells)
+                             const FshRecalled *cells)
 {
     FshArena *arena = reply->arena;
     int width = (int)kernel->dims[FSH_TIDX];
@@ -155,7 +154,7 @@ static const char *local_text(FshArena *arena, const FshViewpoint *viewpoint,
 {
     g_autoptr(GString) text = g_string_new(NULL);
     for (int64_t i = 0; i < MIN(buffer->size, CORNER_COLUMNS); i++) {
-        FshCell cell = {0};
+        FshRecalled cell = {0};
         cell.is_known = !fsh_read_place(viewpoint, buffer, i, &cell.value);
         g_string_append_printf(text, "%s%s", i ? ", " : "", cell_text(arena, cell));
         json_array_append_new(values, cell_json(cell));
@@ -178,7 +177,7 @@ void fsh_view_variables(FshReply *reply, const FshViewpoint *viewpoint)
         const FshBinding *binding = bindings.items[i];
         const char *name = binding->variable ? binding->variable->name : binding->buffer->name;
         json_t *values = json_array();
-        FshCell cell = {0};
+        FshRecalled cell = {0};
         if (binding->variable) {
             cell.is_known = fsh_read_binding(viewpoint, binding, &cell.value);
             json_array_append_new(values, cell_json(cell));

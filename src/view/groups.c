@@ -1,10 +1,12 @@
 /* A graph's groups of axes and of transforms, with its cycles and self-mappings. */
 #include "idmodel/anomalies.h"
 #include "idmodel/marks.h"
-#include "idmodel/proof.h"
+#include "idmodel/parallel_types.h"
+#include "idmodel/proof_text.h"
 #include "ir/notation.h"
 #include "view/model.h"
 #include "view/model_words.h"
+#include "view/table.h"
 
 enum { MOST_NAMES_SHOWN = 7, MOST_EXTENTS_SHOWN = 3, MOST_TRANSFORM_ROWS = 8, MOST_WARNINGS = 3 };
 

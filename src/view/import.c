@@ -1,6 +1,8 @@
 /* Shows the result of an import. */
 #include "view/import.h"
 
+#include "nvfuser/paste.h"
+
 enum { MOST_NAMES = 8 };
 
 static void append_names(GString *text, const char *label, json_t *names)

@@ -1,7 +1,7 @@
 /* What an import brought in, assumed and skipped. */
 #pragma once
 
-#include "import/import.h"
+#include "nvfuser/import.h"
 #include "view/reply.h"
 
 void fsh_show_import(FshReply *reply, const FshImport *import, const char *file,

@@ -1,7 +1,7 @@
 /* What the commands that question the model answer. */
 #pragma once
 
-#include "auto/domain_map.h"
+#include "auto/analysis/domain_map.h"
 #include "idmodel/parallel_dims.h"
 #include "idmodel/separation.h"
 #include "lower/lower.h"

@@ -35,10 +35,10 @@ json_t *fsh_position_json(const FshKernel *kernel, FshParallelType x, int64_t nu
     return fsh_integers_json(3, parts);
 }
 
-const char *fsh_thread_text(const FshNarrator *narrator, const FshMoment *moment)
+const char *fsh_thread_text(const FshSourceMap *source_map, const FshMoment *moment)
 {
-    FshArena *arena = narrator->arena;
-    bool names_kernel = narrator->program->kernels.count > 1;
+    FshArena *arena = source_map->arena;
+    bool names_kernel = source_map->program->kernels.count > 1;
     return fsh_arena_printf(arena, "thread %s of block %s%s%s",
                             fsh_position_text(arena, moment->kernel, FSH_TIDX, moment->thread),
                             fsh_position_text(arena, moment->kernel, FSH_BIDX, moment->block),
@@ -82,9 +82,9 @@ json_t *fsh_number_json(FshValue value)
     return json_string(isnan(value.real) ? "nan" : value.real > 0 ? "inf" : "-inf");
 }
 
-const char *fsh_line_text(const FshNarrator *narrator, const FshStmt *stmt)
+const char *fsh_line_text(const FshSourceMap *source_map, const FshStmt *stmt)
 {
-    const char *line = narrator->listing->lines.items[stmt->position.line - 1];
+    const char *line = source_map->listing->lines.items[stmt->position.line - 1];
     return line + strspn(line, " ");
 }
 
@@ -105,19 +105,19 @@ json_t *fsh_script_line_json(const FshOrigin *origin)
     return origin && !fsh_is_from_auto(origin) ? json_integer(origin->line) : json_null();
 }
 
-void fsh_append_source(const FshNarrator *narrator, GString *text, const FshMoment *moment)
+void fsh_append_source(const FshSourceMap *source_map, GString *text, const FshMoment *moment)
 {
     g_string_append_printf(text, "    line %d: %s\n", moment->stmt->position.line,
-                           fsh_line_text(narrator, moment->stmt));
+                           fsh_line_text(source_map, moment->stmt));
     if (moment->call != moment->stmt)
         g_string_append_printf(text, "    called from line %d: %s\n", moment->call->position.line,
-                               fsh_line_text(narrator, moment->call));
+                               fsh_line_text(source_map, moment->call));
     const FshOrigin *origin = fsh_moment_origin(moment);
     if (origin)
-        g_string_append_printf(text, "    %s\n", fsh_provenance_text(narrator->arena, origin));
+        g_string_append_printf(text, "    %s\n", fsh_provenance_text(source_map->arena, origin));
 }
 
-json_t *fsh_moment_json(const FshNarrator *narrator, const FshMoment *moment)
+json_t *fsh_moment_json(const FshSourceMap *source_map, const FshMoment *moment)
 {
     json_t *json = json_pack("{ss so so}", "kernel", moment->kernel->name, "block",
                              fsh_position_json(moment->kernel, FSH_BIDX, moment->block), "thread",
@@ -125,7 +125,7 @@ json_t *fsh_moment_json(const FshNarrator *narrator, const FshMoment *moment)
     if (!moment->stmt)
         return json;
     json_object_set_new(json, "line", json_integer(moment->stmt->position.line));
-    json_object_set_new(json, "code", json_string(fsh_line_text(narrator, moment->stmt)));
+    json_object_set_new(json, "code", json_string(fsh_line_text(source_map, moment->stmt)));
     const FshOrigin *origin = fsh_moment_origin(moment);
     json_object_set_new(json, "script_line", fsh_script_line_json(origin));
     json_object_set_new(json, "script_file", json_pack("s?", origin ? origin->file : NULL));
@@ -133,9 +133,10 @@ json_t *fsh_moment_json(const FshNarrator *narrator, const FshMoment *moment)
     return json;
 }
 
-json_t *fsh_touch_json(const FshNarrator *narrator, const FshTouch *touch)
+json_t *fsh_touch_json(const FshSourceMap *source_map, const FshTouch *touch)
 {
-    json_t *json = touch->moment.kernel ? fsh_moment_json(narrator, &touch->moment) : json_object();
+    json_t *json =
+        touch->moment.kernel ? fsh_moment_json(source_map, &touch->moment) : json_object();
     if (!touch->buffer)
         return json;
     json_object_set_new(json, "buffer", json_string(touch->buffer->name));

@@ -4,6 +4,7 @@
 #include <stdlib.h>
 
 #include "ir/notation.h"
+#include "kernel/print_expr.h"
 #include "lower/explain.h"
 
 typedef struct {
@@ -13,7 +14,7 @@ typedef struct {
 
 typedef struct {
     FshReply *reply;
-    const FshNarrator *narrator;
+    const FshSourceMap *source_map;
     const FshLowering *lowering;
     FSH_LIST(const FshWriteLink *) links; /* in the order told */
     FSH_LIST(Blame) statements;           /* of the schedule */
@@ -93,7 +94,7 @@ static json_t *tell_index(Account *account, const FshTouch *touch, bool in_full)
                                                  fsh_script_line_json(transform->origin)));
         blame(account, transform->origin, transform->id - INT_MAX);
     }
-    json_t *json = fsh_touch_json(account->narrator, touch);
+    json_t *json = fsh_touch_json(account->source_map, touch);
     json_object_set_new(json, "value", fsh_number_json(touch->value));
     json_object_set_new(json, "formula", json_string(formula));
     json_object_set_new(json, "mapping", mapping);
@@ -121,8 +122,8 @@ static json_t *tell_link(Account *account, const FshWriteLink *link, bool in_ful
     const FshTouch *write = &link->write;
     fsh_say(reply, "%s = %s was written by %s", fsh_touched_text(arena, write),
             fsh_number_text(arena, write->value),
-            fsh_thread_text(account->narrator, &write->moment));
-    fsh_append_source(account->narrator, reply->text, &write->moment);
+            fsh_thread_text(account->source_map, &write->moment));
+    fsh_append_source(account->source_map, reply->text, &write->moment);
     json_t *json = tell_index(account, write, in_full);
     json_t *reads = json_array();
     FSH_EACH (source, link->sources) {
@@ -187,12 +188,12 @@ static void tell_schedule(Account *account)
     fsh_reply_set(reply, "statements", statements);
 }
 
-void fsh_view_origin(FshReply *reply, const FshNarrator *narrator, const FshLowering *lowering,
+void fsh_view_origin(FshReply *reply, const FshSourceMap *source_map, const FshLowering *lowering,
                      const FshWriteLink *link)
 {
-    Account account = {.reply = reply, .narrator = narrator, .lowering = lowering};
+    Account account = {.reply = reply, .source_map = source_map, .lowering = lowering};
     account.definitions = fsh_arena_table(reply->arena, NULL, NULL);
-    FSH_EACH (stmt, narrator->listing->statements) {
+    FSH_EACH (stmt, source_map->listing->statements) {
         if (stmt && stmt->kind == FSH_STMT_LET && !stmt->variable->is_mutable)
             g_hash_table_insert(account.definitions, stmt->variable, (void *)stmt->value);
     }

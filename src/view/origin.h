@@ -5,5 +5,5 @@
 #include "sim/origin.h"
 #include "view/moment.h"
 
-void fsh_view_origin(FshReply *reply, const FshNarrator *narrator, const FshLowering *lowering,
+void fsh_view_origin(FshReply *reply, const FshSourceMap *source_map, const FshLowering *lowering,
                      const FshWriteLink *link);

@@ -1,7 +1,9 @@
 #include "view/profile.h"
 
-#include "view/code.h"
 #include <inttypes.h>
+
+#include "view/code.h"
+#include "view/table.h"
 
 static const char *ratio_text(FshArena *arena, int64_t part, int64_t whole)
 {
@@ -140,7 +142,7 @@ static void say_lines(FshReply *reply, const FshProgram *program, const FshProfi
     fsh_reply_set(reply, "lines", rows);
 }
 
-void fsh_view_profile(FshReply *reply, const FshNarrator *narrator, const FshProfile *profile,
+void fsh_view_profile(FshReply *reply, const FshSourceMap *source_map, const FshProfile *profile,
                       const FshTensor *only)
 {
     int64_t bytes = profile->global_bytes_read + profile->global_bytes_written;
@@ -154,7 +156,7 @@ void fsh_view_profile(FshReply *reply, const FshNarrator *narrator, const FshPro
     fsh_reply_set(reply, "bytes_written", json_integer(profile->global_bytes_written));
     fsh_reply_set(reply, "least_bytes", json_integer(profile->least_global_bytes));
     fsh_reply_set(reply, "bank_conflicts", json_integer(profile->bank_conflicts));
-    say_launches(reply, narrator->program);
-    say_buffers(reply, narrator->program, profile, only);
-    say_lines(reply, narrator->program, profile, only);
+    say_launches(reply, source_map->program);
+    say_buffers(reply, source_map->program, profile, only);
+    say_lines(reply, source_map->program, profile, only);
 }

@@ -5,5 +5,5 @@
 #include "view/moment.h"
 
 /* With `only`, the tables have that tensor alone. The totals are always the whole run's. */
-void fsh_view_profile(FshReply *reply, const FshNarrator *narrator, const FshProfile *profile,
+void fsh_view_profile(FshReply *reply, const FshSourceMap *source_map, const FshProfile *profile,
                       const FshTensor *only);

@@ -1,6 +1,7 @@
 /* Which outputs can be the reference of a pointwise schedule, and what the others lack. */
 #include "view/model.h"
 #include "view/model_words.h"
+#include "view/table.h"
 
 static json_t *verdict_json(FshArena *arena, const FshTensor *tensor,
                             const FshReferenceVerdict *verdict)

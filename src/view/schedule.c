@@ -2,9 +2,9 @@
 #include "view/schedule.h"
 
 #include "idmodel/explain.h"
-#include "idmodel/proof.h"
+#include "idmodel/proof_text.h"
 #include "ir/notation.h"
-#include "schedule/inlining.h"
+#include "schedule/inline_text.h"
 #include "schedule/state.h"
 
 enum { MOST_TENSORS_SHOWN = 12 };

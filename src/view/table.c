@@ -1,7 +1,6 @@
-/* The aligned columns that reply.h declares. */
-#include <string.h>
+#include "view/table.h"
 
-#include "view/reply.h"
+#include <string.h>
 
 enum { GAP = 2, NARROWEST_LAST_COLUMN = 20, HANGING_INDENT = 4 };
 

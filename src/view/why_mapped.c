@@ -1,9 +1,12 @@
 /* Why two axes are mapped, or what keeps them apart. */
 
+#include "idmodel/explain.h"
+#include "idmodel/proof_text.h"
 #include "ir/notation.h"
 #include "steps/text.h"
 #include "view/model.h"
 #include "view/model_words.h"
+#include "view/table.h"
 
 enum { LINKS_AT_EACH_END = 2, DEEPEST_INDENT = 6, INDENT = 2 };
 
@@ -215,7 +218,7 @@ static const char *repair_text(FshArena *arena, const FshRepair *repair)
     return fsh_arena_strdup(arena, text->str);
 }
 
-static json_t *repair_json(const FshRepair *repair)
+static json_t *repair_json(FshArena *arena, const FshRepair *repair)
 {
     if (repair->edits.count == 0)
         return json_null();
@@ -288,5 +291,5 @@ void fsh_view_not_mapped(FshReply *reply, const FshIdModel *model, const FshMapp
     fsh_table_print(table);
 
     fsh_reply_set(reply, "apart", separation_json(arena, separation, cause));
-    fsh_reply_set(reply, "change", repair_json(repair));
+    fsh_reply_set(reply, "change", repair_json(reply->arena, repair));
 }

@@ -1,11 +1,12 @@
 /* How a loop came by its extent: the steps of promotion that touched its group. */
 
 #include "idmodel/explain.h"
-#include "idmodel/nearness.h"
+#include "idmodel/proof_text.h"
 #include "ir/notation.h"
 #include "view/model.h"
 #include "view/model_words.h"
 #include "view/promotion_summary.h"
+#include "view/table.h"
 
 enum { MOST_CAUSES = 2, MOST_EVENTS = 4, MOST_CANDIDATES = 4, MOST_TOKENS = 6 };
 
@@ -32,12 +33,12 @@ static FshPromotionEvent told_nearby(const Story *story, FshPromotionEvent event
     if (event.resolutions.count > 0) {
         FshAxisPair pair = fsh_nearest_resolution(nearness, &event, NULL);
         event.axis = pair.producer;
-        event.stand_in = pair.consumer;
+        event.iel_promotion = pair.consumer;
         return event;
     }
     event.axis = fsh_nearest_twin_in_loop(nearness, event.axis);
     if (event.kind == FSH_PROMOTION_REUSED)
-        event.stand_in = fsh_nearest_twin_in_loop(nearness, event.stand_in);
+        event.iel_promotion = fsh_nearest_twin_in_loop(nearness, event.iel_promotion);
     return event;
 }
 
@@ -76,26 +77,26 @@ static const char *event_text(const Story *story, const FshPromotionEvent *recor
     FshArena *arena = story->arena;
     FshPromotionEvent event = told_nearby(story, *recorded);
     const char *axis = fsh_axis_mention(arena, event.axis);
-    const char *stand_in = fsh_axis_mention(arena, event.stand_in);
+    const char *iel_promotion = fsh_axis_mention(arena, event.iel_promotion);
     const FshTransform *own = event.axis->definition;
     switch (event.kind) {
     case FSH_PROMOTION_RESOLVED:
-        return stretching_text(story, (FshAxisPair){event.axis, event.stand_in});
+        return stretching_text(story, (FshAxisPair){event.axis, event.iel_promotion});
     case FSH_PROMOTION_AMBIGUOUS:
         return fsh_arena_printf(
             arena, "%s, and %s, so neither stands in; nvFuser stops here",
-            stretching_text(story, (FshAxisPair){event.axis, event.stand_in}),
+            stretching_text(story, (FshAxisPair){event.axis, event.iel_promotion}),
             stretching_text(story,
-                            fsh_nearest_resolution(&story->nearness, &event, event.stand_in)));
+                            fsh_nearest_resolution(&story->nearness, &event, event.iel_promotion)));
     case FSH_PROMOTION_REUSED:
-        return fsh_arena_printf(arena, "%s stands in for %s: it is the same %s, of %s", stand_in,
-                                axis, fsh_transform_name(arena, own),
-                                inputs_text(story, event.stand_in->definition));
+        return fsh_arena_printf(arena, "%s stands in for %s: it is the same %s, of %s",
+                                iel_promotion, axis, fsh_transform_name(arena, own),
+                                inputs_text(story, event.iel_promotion->definition));
     case FSH_PROMOTION_REPLAYED:
         return fsh_arena_printf(
             arena, "%s is made to stand in for %s: its %s is repeated on %s in place of %s",
-            stand_in, axis, fsh_transform_name(arena, own),
-            inputs_text(story, event.stand_in->definition), inputs_text(story, own));
+            iel_promotion, axis, fsh_transform_name(arena, own),
+            inputs_text(story, event.iel_promotion->definition), inputs_text(story, own));
     }
     g_assert_not_reached();
 }
@@ -302,7 +303,7 @@ static void set_json(FshReply *reply, const Story *story)
         json_array_append_new(events, json_pack("{si ss so so ss}", "step", event.step, "kind",
                                                 kinds[event.kind], "axis",
                                                 fsh_named_axis_json(arena, event.axis), "stand_in",
-                                                fsh_named_axis_json(arena, event.stand_in),
+                                                fsh_named_axis_json(arena, event.iel_promotion),
                                                 "reason", event_text(story, &recorded)));
     }
     json_t *choices = json_array();

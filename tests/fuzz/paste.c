@@ -1,6 +1,7 @@
 /* Fuzzes one of the three imports. FSH_FUZZED names the kind of paste; others are passed over. */
-#include "import/import.h"
-#include "session/workbench.h"
+#include "nvfuser/paste.h"
+#include "nvfuser/import.h"
+#include "session/callbacks.h"
 #include "target.h"
 
 #ifndef FSH_FUZZED
@@ -15,7 +16,7 @@ int LLVMFuzzerTestOneInput(const uint8_t *bytes, size_t size)
     g_autoptr(FshArena) arena = fsh_arena_new();
     g_autoptr(FshSession) scratch = fsh_session_new();
     const FshImport *import =
-        fsh_import(arena, text, NULL, fsh_workbench_on(scratch), fsh_paste_device(scratch));
+        fsh_import(arena, text, NULL, fsh_callbacks_of(scratch), fsh_paste_device(scratch));
     g_assert(import->problems.count || import->statements.count);
     return 0;
 }

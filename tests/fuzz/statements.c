@@ -2,8 +2,9 @@
 #include <string.h>
 
 #include "base/file.h"
-#include "import/lexeme.h"
 #include "lang/syntax.h"
+#include "nvfuser/syntax/lexeme.h"
+#include "session/script.h"
 #include "session/session.h"
 #include "target.h"
 

@@ -10,6 +10,8 @@
 #include "child.h"
 #include "search/shrink.h"
 #include "search/trial.h"
+#include "session/dispatch.h"
+#include "session/script.h"
 
 typedef struct {
     int first;

@@ -5,6 +5,7 @@
 
 #include "base/file.h"
 #include "eval/definition.h"
+#include "eval/functions.h"
 #include "session/dispatch.h"
 #include "session/help.h"
 

@@ -2,6 +2,7 @@
  */
 #include "kernel/algebra.h"
 #include "kernel/print.h"
+#include "kernel/print_expr.h"
 #include "support.h"
 
 enum { VARIABLES = 4, POINTS = 24, EXPRESSIONS = 3000 };
@@ -14,7 +15,7 @@ typedef struct {
 } Sample;
 
 typedef struct {
-    FshBuilder *builder;
+    FshKernelBuilder *builder;
     GRand *random;
     Sample leaves[VARIABLES];
     int point;
@@ -22,7 +23,7 @@ typedef struct {
 
 static Maker new_maker(FshArena *arena)
 {
-    Maker maker = {.builder = fsh_builder_new(arena)};
+    Maker maker = {.builder = fsh_kernel_builder_new(arena)};
     maker.random = fsh_arena_adopt(arena, g_rand_new_with_seed(1), (GDestroyNotify)g_rand_free);
     maker.builder->program->index_dtype = FSH_I64;
     for (int i = 0; i < VARIABLES; i++) {
@@ -126,7 +127,7 @@ START_TEST(a_merge_undoes_a_split_only_where_the_bounds_allow)
 {
     g_autoptr(FshArena) arena = fsh_arena_new();
     Maker maker = new_maker(arena);
-    FshBuilder *builder = maker.builder;
+    FshKernelBuilder *builder = maker.builder;
     const FshExpr *outer = maker.leaves[3].expr;
     const FshExpr *inner = maker.leaves[1].expr;
     const FshExpr *eight = fsh_index(builder, 8);

@@ -1,5 +1,6 @@
 #include "closure_checker.h"
 
+#include "idmodel/proof_text.h"
 #include "model_samples.h"
 #include "proof_checker.h"
 

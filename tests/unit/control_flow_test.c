@@ -1,8 +1,8 @@
 /* Generated programs import as the fusion that nvFuser, or g++, made of them. Only one that calls a
  * function which it does not define may stop instead. See scripts/record-control-flow. */
 #include "base/file.h"
-#include "import/import.h"
-#include "session/workbench.h"
+#include "nvfuser/import.h"
+#include "session/callbacks.h"
 #include "support.h"
 #include "test_paths.h"
 
@@ -24,7 +24,7 @@ static char *import_answer(const char *program, bool *has_stopped)
     g_autoptr(FshArena) arena = fsh_arena_new();
     g_autoptr(FshSession) scratch = fsh_session_new();
     const FshImport *import =
-        fsh_import(arena, program, NULL, fsh_workbench_on(scratch), fsh_paste_device(scratch));
+        fsh_import(arena, program, NULL, fsh_callbacks_of(scratch), fsh_paste_device(scratch));
     *has_stopped = import->problems.count;
     if (*has_stopped)
         return g_strdup_printf("line %d: %s", import->problems.items[0].position.line,

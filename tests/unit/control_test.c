@@ -24,7 +24,7 @@ static void assert_runs(FshSketch *s, const FshBuffer *out)
 /* The steps of Collatz's sequence from `n` to 1, or -1 if it passes 100 on the way. */
 static FshFunction *collatz(FshSketch *s)
 {
-    FshBuilder *b = s->builder;
+    FshKernelBuilder *b = s->builder;
     FshFunction *function;
     fsh_begin_function(b, "collatz", NULL, &function);
     function->has_result = true;
@@ -69,7 +69,7 @@ END_TEST
 START_TEST(a_for_loop_and_a_kernel_can_be_left)
 {
     g_autoptr(FshSketch) s = fsh_sketch_new(1, 8);
-    FshBuilder *b = s->builder;
+    FshKernelBuilder *b = s->builder;
     FshBuffer *out = fsh_sketch_buffer(s, FSH_GLOBAL, FSH_BUFFER_OUTPUT, FSH_I32, 8);
     fsh_sketch_store(s, out, "t", fsh_number(b, -1, FSH_I32));
     leave_if(s, s->at, FSH_STMT_RETURN, fsh_sketch_index(s, "t == 6"));

@@ -8,6 +8,7 @@
 #include "cuda/job.h"
 #include "running/inputs.h"
 #include "session/gpu.h"
+#include "session/script.h"
 #include "support.h"
 #include "view/code.h"
 

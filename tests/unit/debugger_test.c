@@ -2,6 +2,7 @@
 #include "random_script.h"
 #include "running/inputs.h"
 #include "running/pause.h"
+#include "session/dispatch.h"
 #include "sim/origin.h"
 #include "sim/recall.h"
 #include "support.h"
@@ -63,11 +64,11 @@ static char *fingerprint(const FshDebugger *debugger)
     const FshMachine *machine = debugger->machine;
     FshViewpoint viewpoint = fsh_debugger_viewpoint(debugger);
     FSH_EACH (buffer, machine->program->buffers) {
-        FshRegion regions[FSH_REGIONS_OF_A_GLOBAL];
-        for (int i = fsh_global_regions(machine, buffer, regions); i-- > 0;)
-            add_bytes(sum, regions[i].start, regions[i].bytes);
+        FshByteRange ranges[FSH_RANGES_OF_A_GLOBAL];
+        for (int i = fsh_global_ranges(machine, buffer, ranges); i-- > 0;)
+            add_bytes(sum, ranges[i].start, ranges[i].bytes);
         if (viewpoint.point && buffer->memory == FSH_SHARED &&
-            g_hash_table_contains(machine->block->code->homes, buffer))
+            g_hash_table_contains(machine->block->code->storage_slots, buffer))
             add_buffer(sum, &viewpoint, buffer);
     }
     for (viewpoint.thread = 0;

@@ -1,6 +1,8 @@
 /* The tensors that each definition makes, and their axes. */
 #include "ir/layout.h"
 #include "ir/notation.h"
+#include "ir/op_text.h"
+#include "session/script.h"
 #include "support.h"
 
 static const char inputs[] = "input X f32[4, 6]; input V f32[6]; input H f16[4, 6]\n"

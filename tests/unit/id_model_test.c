@@ -3,6 +3,7 @@
 
 #include "base/alignment.h"
 #include "idmodel/anomalies.h"
+#include "idmodel/extents.h"
 #include "idmodel/parallel_dims.h"
 #include "ir/notation.h"
 #include "support.h"

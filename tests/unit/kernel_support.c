@@ -2,6 +2,7 @@
 
 #include "base/word.h"
 #include "cuda/gpu.h"
+#include "cuda/job.h"
 #include "lang/syntax.h"
 #include "view/fault.h"
 
@@ -9,7 +10,7 @@ FshSketch *fsh_sketch_new(int blocks, int threads)
 {
     FshArena *arena = fsh_arena_new();
     FshSketch *sketch = FSH_NEW(arena, FshSketch);
-    FshBuilder *builder = fsh_builder_new(arena);
+    FshKernelBuilder *builder = fsh_kernel_builder_new(arena);
     FshKernel *kernel = FSH_NEW(arena, FshKernel);
     builder->program->index_dtype = FSH_I32;
     kernel->name = "sketch";
@@ -158,6 +159,6 @@ void fsh_sketch_assert_same_on_device(const FshSketch *sketch, const FshBuffer *
 const char *fsh_sketch_report(const FshSketch *sketch)
 {
     const FshProgram *program = sketch->builder->program;
-    FshNarrator narrator = {sketch->arena, program, fsh_print_program(sketch->arena, program)};
-    return fsh_fault_text(&narrator, &sketch->fault);
+    FshSourceMap source_map = {sketch->arena, program, fsh_print_program(sketch->arena, program)};
+    return fsh_fault_text(&source_map, &sketch->fault);
 }

@@ -7,7 +7,7 @@
 
 typedef struct {
     FshArena *arena;
-    FshBuilder *builder;
+    FshKernelBuilder *builder;
     FshKernel *kernel;
     FshBlock *at; /* where statements go */
     const FshExpr *thread;

@@ -3,6 +3,7 @@
 #include <math.h>
 
 #include "running/inputs.h"
+#include "session/script.h"
 #include "support.h"
 
 #define PAIR(code, Type, ...) code, (const Type[2]){__VA_ARGS__}, 2 * sizeof(Type)

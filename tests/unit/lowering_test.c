@@ -1,6 +1,7 @@
 /* The cases' schedules must compute the right values, at the sizes they came with and at others. */
 #include "lower/lower.h"
 #include "search/trial.h"
+#include "session/dispatch.h"
 #include "support.h"
 
 static const char *const refused[][2] = {

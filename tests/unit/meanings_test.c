@@ -4,8 +4,8 @@
 #include <math.h>
 
 #include "base/file.h"
-#include "import/lexeme.h"
-#include "import/spelling.h"
+#include "nvfuser/spelling.h"
+#include "nvfuser/syntax/lexeme.h"
 #include "reference/reference.h"
 #include "session/script.h"
 #include "support.h"

@@ -2,9 +2,12 @@
 #include <inttypes.h>
 #include <stdio.h>
 
+#include "idmodel/extents.h"
+#include "idmodel/proof_text.h"
 #include "ir/notation.h"
 #include "model_samples.h"
 #include "proof_checker.h"
+#include "session/script.h"
 #include "support.h"
 
 enum { LINK_KINDS = FSH_LINK_KIND_COUNT, BINDINGS = 6, QUESTIONS = 12 };

@@ -1,6 +1,7 @@
 #include "model_samples.h"
 
 #include "random_script.h"
+#include "session/script.h"
 #include "support.h"
 
 enum { SIDE = 6, MOST_PATTERNS = 4, MOST_STEPS = 14 };

@@ -1,6 +1,6 @@
 /* A paste's endless loop is stopped while its fusion is small, and a long one is read whole. */
-#include "import/import.h"
-#include "session/workbench.h"
+#include "nvfuser/import.h"
+#include "session/callbacks.h"
 #include "support.h"
 
 enum { LOOP_LINE = 5 };
@@ -17,7 +17,7 @@ static const FshImport *import_with(FshArena *arena, const char *loop)
                                             "}\n",
                                             loop);
     g_autoptr(FshSession) scratch = fsh_session_new();
-    return fsh_import(arena, text, NULL, fsh_workbench_on(scratch), fsh_paste_device(scratch));
+    return fsh_import(arena, text, NULL, fsh_callbacks_of(scratch), fsh_paste_device(scratch));
 }
 
 #define GROW "t = neg(t); fusion.addOutput(t);"

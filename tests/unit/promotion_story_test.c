@@ -2,6 +2,7 @@
 #include <inttypes.h>
 #include <stdio.h>
 
+#include "idmodel/promotion.h"
 #include "ir/notation.h"
 #include "model_samples.h"
 #include "proof_checker.h"

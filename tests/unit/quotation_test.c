@@ -2,6 +2,7 @@
 #include <stdio.h>
 
 #include "model_samples.h"
+#include "session/script.h"
 #include "support.h"
 
 enum { STEPS = 60 };

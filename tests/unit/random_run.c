@@ -4,9 +4,12 @@
 #include <math.h>
 #include <string.h>
 
+#include "idmodel/promotion.h"
 #include "ir/notation.h"
 #include "running/inputs.h"
 #include "search/trial.h"
+#include "session/dispatch.h"
+#include "session/script.h"
 
 /* The statement's JSON, whether it held or not. */
 static json_t *ask(FshSession *session, const char *statement, GError **error)

@@ -2,6 +2,7 @@
 #include "random_script.h"
 
 #include "random_writer.h"
+#include "session/dispatch.h"
 
 int fsh_random_below(FshWriter *writer, int count)
 {

@@ -2,6 +2,7 @@
 #include "random_run.h"
 #include "random_script.h"
 #include "search/trial.h"
+#include "session/dispatch.h"
 #include "support.h"
 
 enum { BATCH_COUNT = 4, BATCH_SIZE = 75 };

@@ -3,6 +3,7 @@
 
 #include "closure_checker.h"
 #include "idmodel/anomalies.h"
+#include "idmodel/explain.h"
 #include "ir/notation.h"
 #include "model_samples.h"
 #include "separation_checker.h"

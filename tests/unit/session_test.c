@@ -1,6 +1,8 @@
 #include <fsh.h>
 
+#include "session/dispatch.h"
 #include "support.h"
+#include "view/table.h"
 
 #define FUSION "input T0 f32[M=64, 8]; T1 = exp(T0); T2 = sum(T1, [1]); output T2\n"
 

@@ -91,7 +91,7 @@ END_TEST
 START_TEST(threads_leave_a_loop_one_by_one)
 {
     g_autoptr(FshSketch) s = fsh_sketch_new(1, 37);
-    FshBuilder *builder = s->builder;
+    FshKernelBuilder *builder = s->builder;
     FshBuffer *out = fsh_sketch_buffer(s, FSH_GLOBAL, FSH_BUFFER_SCRATCH, FSH_I32, 37);
     const FshExpr *sum = fsh_let_mutable(builder, s->at, "sum", fsh_sketch_index(s, "0"));
     FshVariable *i = fsh_variable_new(builder, "i", FSH_I32);

@@ -2,6 +2,7 @@
 
 #include "base/file.h"
 #include "reference/reference.h"
+#include "session/script.h"
 #include "test_paths.h"
 
 static const FshSlot results_slot = {FSH_UNTIL_SESSION_ENDS, (GDestroyNotify)fsh_arena_free};

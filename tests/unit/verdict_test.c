@@ -3,6 +3,7 @@
 #include "running/inputs.h"
 #include "running/simulate.h"
 #include "running/verdict.h"
+#include "session/dispatch.h"
 #include "support.h"
 
 enum { BATCH_COUNT = 2, USUAL_BATCH = 75 };

@@ -2,9 +2,11 @@
 #include <inttypes.h>
 #include <string.h>
 
-#include "ir/notation.h"
+#include "idmodel/promotion.h"
+#include "ir/op_text.h"
 #include "view/diff/diff.h"
 #include "view/model_words.h"
+#include "view/table.h"
 
 enum { MOST_TENSORS = 4, MOST_ROWS = 5, MOST_AXES = 6, MOST_LINES = 24 };
 

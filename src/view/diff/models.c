@@ -1,9 +1,10 @@
 /* Compares the tensors and the groups of two fusions. */
 #include <string.h>
 
+#include "idmodel/extents.h"
 #include "idmodel/marks.h"
-#include "idmodel/proof.h"
-#include "ir/notation.h"
+#include "idmodel/proof_text.h"
+#include "ir/op_text.h"
 #include "view/diff/diff.h"
 
 typedef struct {

@@ -1,7 +1,9 @@
 /* `alloc`: each buffer's axes with their verdicts, its size, its place and its reuse. */
+#include <inttypes.h>
+
 #include "ir/notation.h"
 #include "view/lowering/words.h"
-#include <inttypes.h>
+#include "view/table.h"
 
 static const char *const rules[] = {
     [FSH_AXIS_KEPT] = "private",

@@ -1,8 +1,9 @@
-/* The sentence for each cause of a refusal. */
+#include "view/lowering/causes.h"
+
 #include "idmodel/explain.h"
+#include "idmodel/parallel_types.h"
 #include "ir/input_options.h"
 #include "ir/notation.h"
-#include "view/lowering/diagnosis.h"
 
 static const char *type_twice_text(FshArena *arena, const FshDiagnosis *diagnosis)
 {

@@ -3,9 +3,8 @@
 
 #include <string.h>
 
-#include "steps/text.h"
-
 #include "ir/notation.h"
+#include "steps/text.h"
 #include "view/model_words.h"
 
 static const char *const cause_names[] = {

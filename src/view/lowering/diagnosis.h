@@ -13,9 +13,6 @@ typedef struct {
 } FshWordedDiagnosis;
 typedef FSH_LIST(FshWordedDiagnosis) FshWordedDiagnosisList;
 
-/* With a model, it goes on to the reasons behind the cause, which takes a search of its graphs. */
-const char *fsh_cause_text(FshArena *arena, const FshIdModel *model, const FshDiagnosis *diagnosis);
-
 /* The message of a refusal. `obstacle` is what is still wrong after all the mends, or NULL. */
 const char *fsh_refusal_text(FshArena *arena, FshWordedDiagnosisList diagnoses,
                              const char *obstacle);

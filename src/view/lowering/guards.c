@@ -1,8 +1,9 @@
 /* `why sync` and `why predicate`. */
-#include "ir/notation.h"
 #include "kernel/effects.h"
+#include "kernel/print_expr.h"
 #include "kernel/walk.h"
 #include "view/lowering/words.h"
+#include "view/table.h"
 
 static const char *const hazards[] = {
     [FSH_HAZARD_READ_AFTER_WRITE] = "read after write",
@@ -210,32 +211,33 @@ void fsh_view_why_predicate(FshReply *reply, const FshLowering *lowering, const 
 {
     FshArena *arena = reply->arena;
     const FshTensorPlan *plan = fsh_plan_of(lowering, tensor);
-    json_t *tests = json_array();
-    FSH_EACH (test, plan->tests) {
-        if (fsh_is_constant(test.expr, true))
+    json_t *predicates = json_array();
+    FSH_EACH (predicate, plan->predicates) {
+        if (fsh_is_constant(predicate.expr, true))
             continue;
-        if (json_array_size(tests) == 0)
+        if (json_array_size(predicates) == 0)
             fsh_say(reply, "%s is computed only where:", tensor->name);
-        const char *condition = fsh_expr_text(arena, test.expr);
-        const char *reason = fsh_test_reason(arena, plan, test);
+        const char *condition = fsh_expr_text(arena, predicate.expr);
+        const char *reason = fsh_predicate_reason(arena, plan, predicate);
         fsh_say(reply, "  %s", condition);
         fsh_say_labelled(reply, "    ", reason);
         json_array_append_new(
-            tests, json_pack("{ss ss so so}", "condition", condition, "reason", reason, "axis",
-                             fsh_named_axis_json(arena, test.axis), "statement",
-                             fsh_statement_json(test.split ? test.split->origin : NULL)));
+            predicates,
+            json_pack("{ss ss so so}", "condition", condition, "reason", reason, "axis",
+                      fsh_named_axis_json(arena, predicate.axis), "statement",
+                      fsh_statement_json(predicate.split ? predicate.split->origin : NULL)));
     }
     if (!plan->kernel)
         fsh_say(reply, "%s is an input: its reads are guarded by its consumers' predicates",
                 tensor->name);
-    else if (json_array_size(tests) == 0)
+    else if (json_array_size(predicates) == 0)
         fsh_say_wrapped(reply,
                         fsh_arena_printf(arena,
                                          "%s needs no predicate: its loops and threads "
                                          "cover it exactly, and none writes an element twice",
                                          tensor->name));
     fsh_reply_set(reply, "tensor", json_string(tensor->name));
-    fsh_reply_set(reply, "tests", tests);
+    fsh_reply_set(reply, "tests", predicates);
     if (plan->kernel)
         show_numbers(reply, fsh_lowering_program(lowering), plan);
 }

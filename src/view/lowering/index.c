@@ -1,7 +1,9 @@
 /* `index T`: from the loop variables to the addresses, step by step. */
-#include "ir/notation.h"
+#include "ir/op_text.h"
+#include "kernel/print_expr.h"
 #include "view/lowering/index_table.h"
 #include "view/lowering/words.h"
+#include "view/table.h"
 
 typedef struct {
     FshReply *reply;
@@ -60,7 +62,7 @@ static void undo(Steps *steps, const FshTransform *transform, const FshAxis *con
     }
 }
 
-static const FshAxis *axis_of(const FshFrameNode *node)
+static const FshAxis *axis_of(const FshTraversalNode *node)
 {
     return node ? node->axis : NULL;
 }
@@ -71,7 +73,7 @@ static void show_derivation(FshReply *reply, const FshTensorPlan *plan)
     const FshTensor *tensor = plan->tensor;
     Steps steps = {reply, fsh_table_new(reply, "", "", "", NULL), json_array()};
     for (int position = 0; position < tensor->loop.count; position++) {
-        FSH_EACH (node, plan->frame.nodes) {
+        FSH_EACH (node, plan->traversal.nodes) {
             if (node->loop_position != position)
                 continue;
             const FshAxis *own = tensor->loop.items[position];
@@ -82,8 +84,8 @@ static void show_derivation(FshReply *reply, const FshTensorPlan *plan)
                                       fsh_scalar_text(arena, node->extent)));
         }
     }
-    for (int i = plan->frame.steps.count - 1; i >= 0; i--) {
-        const FshFrameStep *step = plan->frame.steps.items[i];
+    for (int i = plan->traversal.steps.count - 1; i >= 0; i--) {
+        const FshTraversalStep *step = plan->traversal.steps.items[i];
         undo(&steps, step->transform,
              (const FshAxis *[]){axis_of(step->inputs[0]), axis_of(step->inputs[1])},
              (const FshAxis *[]){axis_of(step->outputs[0]), axis_of(step->outputs[1])});

@@ -1,8 +1,9 @@
 #include "view/lowering/index_table.h"
 
-#include "base/saturating.h"
-#include "view/lowering/words.h"
 #include <inttypes.h>
+
+#include "view/lowering/words.h"
+#include "view/table.h"
 
 typedef struct {
     FshReply *reply;
@@ -51,9 +52,9 @@ static const char *append_access(Iteration *iteration, const char *text, FshAcce
 
 static bool is_in_bounds(Iteration *iteration)
 {
-    FSH_EACH (test, iteration->plan->tests)
-        if (test.kind <= FSH_TEST_SPARE_THREADS &&
-            !fsh_expr_evaluate(test.expr, read_leaf, iteration).integer)
+    FSH_EACH (predicate, iteration->plan->predicates)
+        if (predicate.kind <= FSH_PREDICATE_SPARE_THREADS &&
+            !fsh_expr_evaluate(predicate.expr, read_leaf, iteration).integer)
             return false;
     return true;
 }
@@ -96,7 +97,7 @@ void fsh_view_index_table(FshReply *reply, const FshTensorPlan *plan, int rows)
     int64_t total = 1;
     for (int i = 0; i < rank; i++) {
         FshLoop *loop = plan->loops[i];
-        if (!plan->frame.slots[i] || loop->index->kind == FSH_TERM_ZERO)
+        if (!plan->traversal.slots[i] || loop->index->kind == FSH_SYM_INDEX_ZERO)
             continue;
         int64_t extent = fsh_loop_iterates(loop) ? fsh_size(loop->extent)
                                                  : plan->kernel->kernel->dims[loop->type];

@@ -1,6 +1,7 @@
 /* `loops`: the loop nest, in the model's terms. */
-#include "ir/notation.h"
+#include "ir/op_text.h"
 #include "view/lowering/words.h"
+#include "view/table.h"
 
 enum { MOST_LINES = 2 * FSH_SCREEN_ROWS };
 
@@ -21,9 +22,9 @@ static void add_line(Nest *nest, int depth, const char *text, const char *remark
 static const char *loop_text(FshArena *arena, const FshLoop *loop)
 {
     const char *extent = fsh_scalar_text(arena, loop->extent);
-    if (loop->index->kind == FSH_TERM_ZERO)
+    if (loop->index->kind == FSH_SYM_INDEX_ZERO)
         return loop->type == FSH_UNSWITCH ? "unswitch" : "once";
-    if (loop->index->kind == FSH_TERM_HARDWARE)
+    if (loop->index->kind == FSH_SYM_INDEX_HARDWARE)
         return fsh_arena_printf(arena, "each %s < %s", fsh_loop_index_text(loop), extent);
     return fsh_arena_printf(arena, "%s %s < %s",
                             loop->type == FSH_SERIAL ? "for" : fsh_parallel_type_name(loop->type),

@@ -2,6 +2,7 @@
 #include "base/alignment.h"
 #include "view/code.h"
 #include "view/lowering/words.h"
+#include "view/table.h"
 
 void fsh_view_passes(FshReply *reply, int position)
 {

@@ -1,6 +1,8 @@
 /* `smem`: the shared-memory planner's stages. */
-#include "view/lowering/words.h"
 #include <inttypes.h>
+
+#include "view/lowering/words.h"
+#include "view/table.h"
 
 static const char *size_text(FshArena *arena, const FshLowering *lowering, const FshBuffer *buffer)
 {

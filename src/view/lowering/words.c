@@ -1,10 +1,11 @@
 #include "view/lowering/words.h"
 
 #include "ir/notation.h"
+#include "kernel/print_expr.h"
 
 const char *fsh_loop_index_text(const FshLoop *loop)
 {
-    if (loop->index->kind == FSH_TERM_HARDWARE)
+    if (loop->index->kind == FSH_SYM_INDEX_HARDWARE)
         return fsh_parallel_type_label(loop->type);
     return fsh_loop_iterates(loop) ? loop->variable->name : "0";
 }
@@ -35,47 +36,48 @@ const char *fsh_indexed_text(FshArena *arena, const FshTensor *tensor, FshExprLi
     return fsh_arena_printf(arena, "%s[%s]", tensor->name, fsh_join(arena, texts, ", "));
 }
 
-static const char *uneven_split_reason(FshArena *arena, FshTest test)
+static const char *uneven_split_reason(FshArena *arena, FshPredicate predicate)
 {
-    const FshTransform *split = test.split;
+    const FshTransform *split = predicate.split;
     const FshScalar *whole = split->inputs[0]->extent;
     const char *verb = "need not divide";
     if (whole->is_constant)
         verb = "does not divide";
-    return fsh_arena_printf(arena, "%s %s %s, so the loops can run past the end of %s (%s)",
-                            fsh_scalar_text(arena, split->factor), verb,
-                            fsh_scalar_text(arena, whole), fsh_axis_reference(arena, test.axis),
-                            fsh_origin_text(arena, split->origin));
+    return fsh_arena_printf(
+        arena, "%s %s %s, so the loops can run past the end of %s (%s)",
+        fsh_scalar_text(arena, split->factor), verb, fsh_scalar_text(arena, whole),
+        fsh_axis_reference(arena, predicate.axis), fsh_origin_text(arena, split->origin));
 }
 
-const char *fsh_test_reason(FshArena *arena, const FshTensorPlan *plan, FshTest test)
+const char *fsh_predicate_reason(FshArena *arena, const FshTensorPlan *plan, FshPredicate predicate)
 {
-    const char *axis = test.axis ? fsh_axis_reference(arena, test.axis) : NULL;
-    switch (test.kind) {
-    case FSH_TEST_UNEVEN_SPLIT:
-        return uneven_split_reason(arena, test);
-    case FSH_TEST_SPARE_THREADS:
+    const char *axis = predicate.axis ? fsh_axis_reference(arena, predicate.axis) : NULL;
+    switch (predicate.kind) {
+    case FSH_PREDICATE_UNEVEN_SPLIT:
+        return uneven_split_reason(arena, predicate);
+    case FSH_PREDICATE_SPARE_THREADS:
         return fsh_arena_printf(
             arena,
             "more threads or blocks may be launched than %s needs; `dims` shows "
             "what makes the dimension inexact",
             axis);
-    case FSH_TEST_PREFETCH:
+    case FSH_PREDICATE_PREFETCH:
         return fsh_arena_printf(arena, "a prefetch must not run past the last trip along %s", axis);
-    case FSH_TEST_PAD_END:
-    case FSH_TEST_PAD_START:
-        return fsh_arena_printf(arena, "%s %s the pad gives its fill instead of reading",
-                                test.kind == FSH_TEST_PAD_END ? "past the end of" : "before", axis);
-    case FSH_TEST_DUPLICATE:
+    case FSH_PREDICATE_PAD_END:
+    case FSH_PREDICATE_PAD_START:
+        return fsh_arena_printf(
+            arena, "%s %s the pad gives its fill instead of reading",
+            predicate.kind == FSH_PREDICATE_PAD_END ? "past the end of" : "before", axis);
+    case FSH_PREDICATE_DUPLICATE:
         return fsh_arena_printf(arena,
                                 "%s lacks %s, so each element comes up once for each of its "
                                 "indices, and must be %s only once",
                                 plan->tensor->name, axis,
-                                test.is_on_reduction ? "added" : "written");
-    case FSH_TEST_ONE_WRITER:
+                                predicate.is_on_reduction ? "added" : "written");
+    case FSH_PREDICATE_ONE_WRITER:
         return fsh_arena_printf(arena, "along %s all hold the same value, and one writes it",
-                                fsh_parallel_type_name(test.index->hardware));
-    case FSH_TEST_LAST_TRIP:
+                                fsh_parallel_type_name(predicate.index->hardware));
+    case FSH_PREDICATE_LAST_TRIP:
         return fsh_arena_printf(arena,
                                 "it needs a reduction along %s, which is complete only on "
                                 "the last trip",

@@ -13,7 +13,8 @@ const char *fsh_dims_text(FshArena *arena, FshDimList dims);
 /* T2[i0, threadIdx.x] */
 const char *fsh_indexed_text(FshArena *arena, const FshTensor *tensor, FshExprList coordinates);
 /* Why the test is there. */
-const char *fsh_test_reason(FshArena *arena, const FshTensorPlan *plan, FshTest test);
+const char *fsh_predicate_reason(FshArena *arena, const FshTensorPlan *plan,
+                                 FshPredicate predicate);
 
 /* A heading for each kernel, where there are several. */
 void fsh_say_kernel(FshReply *reply, const FshLowering *lowering, const FshKernelPlan *kernel);

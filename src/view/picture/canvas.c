@@ -4,7 +4,7 @@
 #include <math.h>
 #include <string.h>
 
-#include "ir/notation.h"
+#include "ir/op_text.h"
 
 #define CODE_FONT "DejaVu Sans Mono,Menlo,Consolas,monospace"
 

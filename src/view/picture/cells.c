@@ -4,6 +4,7 @@
 #include <inttypes.h>
 #include <string.h>
 
+#include "idmodel/promotion.h"
 #include "ir/notation.h"
 
 enum { MOST_EXTENT = 16, MOST_TOOLTIP = 200, CELL_MARGINS = 6 };

@@ -1,6 +1,6 @@
 /* The chain that maps two axes: each axis in its tensor's domain, and each link with its reason. */
 #include "idmodel/explain.h"
-#include "idmodel/proof.h"
+#include "idmodel/proof_text.h"
 #include "ir/notation.h"
 #include "view/picture/cells.h"
 

@@ -1,6 +1,6 @@
 #include "view/picture/derivation.h"
 
-#include "idmodel/proof.h"
+#include "idmodel/proof_text.h"
 
 enum { CELL_HEIGHT = 20, CELL_GAP = 4, BAR_WIDTH = 4, LINE_WIDTH = 24, NAME_WIDTH = 54 };
 enum { STEP_HEIGHT = 32, REORDER_HEIGHT = 24, LABEL_GAP = 4, LABEL_HEIGHT = 14, MOST_NAME = 30 };
@@ -24,7 +24,7 @@ typedef struct {
 struct FshDerivation {
     const FshPalette *palette;
     FSH_LIST(Layer) layers;
-    FshPoint size;
+    FshPlanePoint size;
 };
 
 static const Spot *spot_of(const Layer *layer, const FshAxis *axis)
@@ -165,7 +165,7 @@ static void measure(FshDerivation *derivation)
         for (int s = 0; s < layer->spots.count; s++)
             layer->spots.items[s].x += NAME_WIDTH - left;
         layer->top = top;
-        derivation->size = (FshPoint){NAME_WIDTH + right - left, top + layer->height};
+        derivation->size = (FshPlanePoint){NAME_WIDTH + right - left, top + layer->height};
         top += layer->height + (layer->steps.count > 0 ? STEP_HEIGHT : REORDER_HEIGHT);
     }
 }
@@ -184,18 +184,19 @@ const FshDerivation *fsh_lay_out_derivation(const FshPalette *palette, FshDomain
     return derivation;
 }
 
-FshPoint fsh_derivation_size(const FshDerivation *derivation)
+FshPlanePoint fsh_derivation_size(const FshDerivation *derivation)
 {
     return derivation->size;
 }
 
-FshPoint fsh_derivation_foot(const FshDerivation *derivation, int position)
+FshPlanePoint fsh_derivation_foot(const FshDerivation *derivation, int position)
 {
-    return (FshPoint){FSH_LAST(derivation->layers).spots.items[position].x, derivation->size.y};
+    return (FshPlanePoint){FSH_LAST(derivation->layers).spots.items[position].x,
+                           derivation->size.y};
 }
 
 static void draw_spots(FshCanvas *canvas, const FshPalette *palette, const Layer *layer,
-                       FshPoint corner)
+                       FshPlanePoint corner)
 {
     int top = corner.y + layer->top;
     if (layer->row)
@@ -206,16 +207,17 @@ static void draw_spots(FshCanvas *canvas, const FshPalette *palette, const Layer
         int x = corner.x + spot.x;
         if (!spot.is_cell) {
             if (layer->height > 0)
-                fsh_place_line(canvas, (FshPoint){x, top}, (FshPoint){x, top + layer->height}, "");
+                fsh_place_line(canvas, (FshPlanePoint){x, top},
+                               (FshPlanePoint){x, top + layer->height}, "");
             continue;
         }
         int width = fsh_cell_width(palette, spot.axis);
-        fsh_begin_cells(canvas, (FshPoint){x, top + CELL_HEIGHT / 2});
+        fsh_begin_cells(canvas, (FshPlanePoint){x, top + CELL_HEIGHT / 2});
         fsh_draw_cell(canvas, palette, spot.axis, (FshCell){.width = width});
         fsh_end_cells(canvas);
         if (layer->row && i + 1 == layer->row->inlined) {
-            fsh_begin_cells(
-                canvas, (FshPoint){x + (width + BAR_WIDTH) / 2 + CELL_GAP, top + CELL_HEIGHT / 2});
+            fsh_begin_cells(canvas, (FshPlanePoint){x + (width + BAR_WIDTH) / 2 + CELL_GAP,
+                                                    top + CELL_HEIGHT / 2});
             fsh_draw_gap(canvas, true);
             fsh_end_cells(canvas);
         }
@@ -228,33 +230,35 @@ static int label_top(const FshTransform *step)
     return step->input_count > 1 ? STEP_HEIGHT - LABEL_HEIGHT - LABEL_GAP - 2 : LABEL_GAP;
 }
 
-static void draw_steps(FshCanvas *canvas, const Layer *layer, const Layer *next, FshPoint corner)
+static void draw_steps(FshCanvas *canvas, const Layer *layer, const Layer *next,
+                       FshPlanePoint corner)
 {
     int top = corner.y + layer->top + layer->height;
     int bottom = corner.y + next->top;
     FSH_EACH (spot, layer->spots) {
         const FshTransform *step = step_taking(layer, spot.axis);
         const Spot *below = spot_of(next, spot.axis);
-        FshPoint from = {corner.x + spot.x, top};
+        FshPlanePoint from = {corner.x + spot.x, top};
         if (step)
-            fsh_place_curve(canvas, from,
-                            (FshPoint){corner.x + step_x(next, step), top + label_top(step) + 1},
-                            false, "");
+            fsh_place_curve(
+                canvas, from,
+                (FshPlanePoint){corner.x + step_x(next, step), top + label_top(step) + 1}, false,
+                "");
         else if (below)
-            fsh_place_curve(canvas, from, (FshPoint){corner.x + below->x, bottom}, false, "");
+            fsh_place_curve(canvas, from, (FshPlanePoint){corner.x + below->x, bottom}, false, "");
     }
     FSH_EACH (step, layer->steps) {
         int x = corner.x + step_x(next, step);
         fsh_place_text(canvas, (FshRectangle){x, top + label_top(step), 0, LABEL_HEIGHT}, "CENTER",
                        fsh_faint(canvas->arena, step_label(canvas->arena, step)));
         for (int i = 0; i < step->output_count; i++)
-            fsh_place_curve(canvas, (FshPoint){x, top + label_top(step) + LABEL_HEIGHT + 1},
-                            (FshPoint){corner.x + spot_of(next, step->outputs[i])->x, bottom},
+            fsh_place_curve(canvas, (FshPlanePoint){x, top + label_top(step) + LABEL_HEIGHT + 1},
+                            (FshPlanePoint){corner.x + spot_of(next, step->outputs[i])->x, bottom},
                             false, "");
     }
 }
 
-void fsh_draw_derivation(FshCanvas *canvas, const FshDerivation *derivation, FshPoint corner)
+void fsh_draw_derivation(FshCanvas *canvas, const FshDerivation *derivation, FshPlanePoint corner)
 {
     const Layer *layers = derivation->layers.items;
     for (int i = 0; i < derivation->layers.count; i++) {

@@ -16,7 +16,7 @@ typedef struct FshDerivation FshDerivation;
 
 /* `rows` is not empty. */
 const FshDerivation *fsh_lay_out_derivation(const FshPalette *palette, FshDomainRows rows);
-FshPoint fsh_derivation_size(const FshDerivation *derivation);
+FshPlanePoint fsh_derivation_size(const FshDerivation *derivation);
 /* The middle of the lower edge of a cell in the last row, from the upper left corner. */
-FshPoint fsh_derivation_foot(const FshDerivation *derivation, int position);
-void fsh_draw_derivation(FshCanvas *canvas, const FshDerivation *derivation, FshPoint corner);
+FshPlanePoint fsh_derivation_foot(const FshDerivation *derivation, int position);
+void fsh_draw_derivation(FshCanvas *canvas, const FshDerivation *derivation, FshPlanePoint corner);

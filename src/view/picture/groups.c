@@ -1,7 +1,8 @@
 /* One mode's groups twice over: on the left each tensor's axes, and on the right the ValGraph. */
 #include <string.h>
 
-#include "idmodel/proof.h"
+#include "idmodel/promotion.h"
+#include "idmodel/proof_text.h"
 #include "ir/notation.h"
 #include "view/picture/likeness.h"
 

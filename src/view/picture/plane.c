@@ -7,12 +7,12 @@ static const char *inches(FshArena *arena, int points)
     return fsh_real_text(arena, "%.3f", (double)points / POINTS_AN_INCH);
 }
 
-static FshPoint centre_of(FshRectangle box)
+static FshPlanePoint centre_of(FshRectangle box)
 {
-    return (FshPoint){box.x + box.width / 2, box.y + box.height / 2};
+    return (FshPlanePoint){box.x + box.width / 2, box.y + box.height / 2};
 }
 
-static void begin_node(FshCanvas *canvas, FshPoint centre)
+static void begin_node(FshCanvas *canvas, FshPlanePoint centre)
 {
     fsh_draw(canvas, "n%d [pos=\"%d,%d\" ", canvas->serial++, centre.x, -centre.y);
 }
@@ -25,21 +25,21 @@ void fsh_place_box(FshCanvas *canvas, FshRectangle box, const char *attributes)
 }
 
 /* An edge needs nodes, so each has an unseen one of its own. */
-static void begin_edge(FshCanvas *canvas, FshPoint start, const char *attributes)
+static void begin_edge(FshCanvas *canvas, FshPlanePoint start, const char *attributes)
 {
     int node = canvas->serial;
     begin_node(canvas, start);
     fsh_draw(canvas, "shape=point style=invis] n%d -> n%d [%s ", node, node, attributes);
 }
 
-void fsh_place_line(FshCanvas *canvas, FshPoint from, FshPoint to, const char *attributes)
+void fsh_place_line(FshCanvas *canvas, FshPlanePoint from, FshPlanePoint to, const char *attributes)
 {
     begin_edge(canvas, from, attributes);
     fsh_draw(canvas, "pos=\"%d,%d %d,%d %d,%d %d,%d\"]\n", from.x, -from.y, from.x, -from.y, to.x,
              -to.y, to.x, -to.y);
 }
 
-void fsh_place_curve(FshCanvas *canvas, FshPoint from, FshPoint to, bool has_arrow,
+void fsh_place_curve(FshCanvas *canvas, FshPlanePoint from, FshPlanePoint to, bool has_arrow,
                      const char *attributes)
 {
     begin_edge(canvas, from, attributes);
@@ -53,7 +53,7 @@ void fsh_place_curve(FshCanvas *canvas, FshPoint from, FshPoint to, bool has_arr
              -middle, to.x, -to.y);
 }
 
-void fsh_begin_cells(FshCanvas *canvas, FshPoint centre)
+void fsh_begin_cells(FshCanvas *canvas, FshPlanePoint centre)
 {
     begin_node(canvas, centre);
     fsh_draw(canvas, "label=<<TABLE BORDER=\"0\" CELLSPACING=\"0\" CELLPADDING=\"0\"><TR>");
@@ -72,13 +72,13 @@ void fsh_place_text(FshCanvas *canvas, FshRectangle box, const char *align, cons
 }
 
 /* Starts a new row wherever one would pass `width`. Returns the size of the whole. */
-static FshPoint fill_rows(FshRectangle *panels, int count, int width)
+static FshPlanePoint fill_rows(FshRectangle *panels, int count, int width)
 {
-    FshPoint next = {0};
-    FshPoint size = {0};
+    FshPlanePoint next = {0};
+    FshPlanePoint size = {0};
     for (FshRectangle *panel = panels; panel < panels + count; panel++) {
         if (next.x > 0 && next.x + panel->width > width)
-            next = (FshPoint){0, size.y + PANEL_GAP};
+            next = (FshPlanePoint){0, size.y + PANEL_GAP};
         panel->x = next.x;
         panel->y = next.y;
         next.x += panel->width + PANEL_GAP;
@@ -108,7 +108,7 @@ void fsh_arrange_panels(FshRectangle *panels, int count)
     int best_width = 0;
     int least_span = G_MAXINT;
     for (int width = 0; width <= MOST_WIDTH; width += WIDTH_STEP) {
-        FshPoint size = fill_rows(panels, count, width);
+        FshPlanePoint size = fill_rows(panels, count, width);
         /* The longer side sets the scale; the shorter one breaks near ties. */
         int span = 4 * MAX(size.x, SLIDE_RATIO * size.y) + size.x + SLIDE_RATIO * size.y;
         if (span < least_span) {
@@ -116,7 +116,7 @@ void fsh_arrange_panels(FshRectangle *panels, int count)
             best_width = width;
         }
     }
-    FshPoint size = fill_rows(panels, count, best_width);
+    FshPlanePoint size = fill_rows(panels, count, best_width);
     for (int first = 0, end = 1; end <= count; end++)
         if (end == count || panels[end].x == 0) {
             stretch_row(panels + first, end - first, size.x);

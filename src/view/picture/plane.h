@@ -10,7 +10,7 @@
 typedef struct {
     int x;
     int y;
-} FshPoint;
+} FshPlanePoint;
 
 typedef struct {
     int x;
@@ -21,13 +21,14 @@ typedef struct {
 
 /* `attributes` are a node's, or an edge's, in DOT. */
 void fsh_place_box(FshCanvas *canvas, FshRectangle box, const char *attributes);
-void fsh_place_line(FshCanvas *canvas, FshPoint from, FshPoint to, const char *attributes);
+void fsh_place_line(FshCanvas *canvas, FshPlanePoint from, FshPlanePoint to,
+                    const char *attributes);
 /* It leaves and arrives going down. */
-void fsh_place_curve(FshCanvas *canvas, FshPoint from, FshPoint to, bool has_arrow,
+void fsh_place_curve(FshCanvas *canvas, FshPlanePoint from, FshPlanePoint to, bool has_arrow,
                      const char *attributes);
 
 /* What is drawn between the two is the cells of a table of one row. */
-void fsh_begin_cells(FshCanvas *canvas, FshPoint centre);
+void fsh_begin_cells(FshCanvas *canvas, FshPlanePoint centre);
 void fsh_end_cells(FshCanvas *canvas);
 /* `align` is LEFT, CENTER or RIGHT. */
 void fsh_place_text(FshCanvas *canvas, FshRectangle box, const char *align, const char *markup);

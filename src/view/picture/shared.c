@@ -23,7 +23,7 @@ typedef struct {
     const FshProgram *program;
     Scale time;
     Scale offset;
-    FshPoint origin; /* of the axes */
+    FshPlanePoint origin; /* of the axes */
 } Plot;
 
 static int compare_marks(const void *a, const void *b)
@@ -98,7 +98,7 @@ static void draw_frame(const Plot *plot, FshRectangle panel)
     enum { TICK = 5, INSET = 10 };
     FshCanvas *canvas = plot->canvas;
     FshArena *arena = canvas->arena;
-    FshPoint origin = plot->origin;
+    FshPlanePoint origin = plot->origin;
     fsh_place_box(canvas, panel,
                   "style=\"rounded,filled\" color=\"" FSH_RULE "\" fillcolor=\"" FSH_PANEL "\"");
     fsh_place_text(
@@ -108,17 +108,17 @@ static void draw_frame(const Plot *plot, FshRectangle panel)
     FshRectangle label = {panel.x, 0, LEFT_MARGIN - 2 * TICK, 0};
     for (int i = 0; i < plot->offset.marks.count; i++) {
         label.y = origin.y - plot->offset.places[i];
-        fsh_place_line(canvas, (FshPoint){origin.x - TICK, label.y}, (FshPoint){origin.x, label.y},
-                       "");
+        fsh_place_line(canvas, (FshPlanePoint){origin.x - TICK, label.y},
+                       (FshPlanePoint){origin.x, label.y}, "");
         fsh_place_text(canvas, label, "RIGHT",
                        fsh_integer_text(arena, plot->offset.marks.items[i]));
     }
-    FshPoint top = {origin.x, label.y};
+    FshPlanePoint top = {origin.x, label.y};
     label.y -= LINE_HEIGHT;
     fsh_place_text(canvas, label, "RIGHT", fsh_faint(arena, "byte"));
     int width = MAX(length_of(&plot->time), LEAST_WIDTH);
     fsh_place_line(canvas, origin, top, "");
-    fsh_place_line(canvas, origin, (FshPoint){origin.x + width, origin.y}, "");
+    fsh_place_line(canvas, origin, (FshPlanePoint){origin.x + width, origin.y}, "");
     fsh_place_text(canvas, (FshRectangle){origin.x, origin.y, width, BOTTOM_MARGIN - TICK}, "RIGHT",
                    fsh_faint(arena, "time →"));
 }
@@ -213,8 +213,8 @@ const char *fsh_draw_shared_memory(const FshSubject *subject, const FshLowering 
     fsh_arrange_panels(panels, plots.count);
     for (int i = 0; i < plots.count; i++) {
         Plot *plot = &plots.items[i];
-        plot->origin =
-            (FshPoint){panels[i].x + LEFT_MARGIN, panels[i].y + panels[i].height - BOTTOM_MARGIN};
+        plot->origin = (FshPlanePoint){panels[i].x + LEFT_MARGIN,
+                                       panels[i].y + panels[i].height - BOTTOM_MARGIN};
         draw_frame(plot, panels[i]);
         FshBufferList buffers = plot->kernel->kernel->shared;
         for (int b = 0; b < buffers.count; b++)

@@ -75,16 +75,16 @@ static FshRectangle panel_size(const Panel *panel)
 }
 
 static void draw_promotions(FshCanvas *canvas, const FshIdModel *model, const Panel *panel,
-                            FshPoint corner)
+                            FshPlanePoint corner)
 {
     FshArena *arena = canvas->arena;
     for (int i = 0; i < panel->tensor->loop.count; i++) {
         const FshAxis *promotion = fsh_real_promotion(model, panel->tensor->loop.items[i]);
         if (!promotion)
             continue;
-        FshPoint foot = fsh_derivation_foot(panel->loops, i);
-        FshPoint from = {corner.x + foot.x, corner.y + foot.y};
-        FshPoint to = {from.x, from.y + ARROW_HEIGHT};
+        FshPlanePoint foot = fsh_derivation_foot(panel->loops, i);
+        FshPlanePoint from = {corner.x + foot.x, corner.y + foot.y};
+        FshPlanePoint to = {from.x, from.y + ARROW_HEIGHT};
         fsh_place_curve(canvas, from, to, true, "penwidth=1.5 color=\"" FSH_ACCENT "\"");
         const char *owner = promotion->tensor ? promotion->tensor->name : "(replayed)";
         const char *lines[] = {fsh_axis_label(arena, promotion),
@@ -104,7 +104,7 @@ static void draw_panel(FshCanvas *canvas, const FshIdModel *model, const Panel *
     fsh_place_text(canvas, line, "LEFT", panel->title);
     if (panel->others)
         fsh_place_text(canvas, line, "RIGHT", panel->others);
-    FshPoint corner = {box.x + MARGIN, box.y + TITLE_HEIGHT};
+    FshPlanePoint corner = {box.x + MARGIN, box.y + TITLE_HEIGHT};
     fsh_draw_derivation(canvas, panel->loops, corner);
     draw_promotions(canvas, model, panel, corner);
     corner.y += loops_height(panel) + LINE_HEIGHT;

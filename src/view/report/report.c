@@ -1,7 +1,10 @@
 /* Puts the report's sections together. Whatever a user wrote passes through put_text. */
+#include "view/report/report.h"
+
 #include <stdlib.h>
 #include <string.h>
 
+#include "idmodel/promotion.h"
 #include "ir/notation.h"
 #include "view/code.h"
 #include "view/picture/cells.h"

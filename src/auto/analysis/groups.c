@@ -1,0 +1,190 @@
+#include "auto/analysis/groups.h"
+
+#include "auto/analysis/products.h"
+#include "base/union_find.h"
+#include "ir/pairwise.h"
+
+FshFusionGroup *fsh_surviving_group(FshFusionGroup *group)
+{
+    while (group->merged_into) {
+        if (group->merged_into->merged_into)
+            group->merged_into = group->merged_into->merged_into;
+        group = group->merged_into;
+    }
+    return group;
+}
+
+FshFusionGroup *fsh_fusion_group_of(const FshAutoPlan *plan, const FshOp *op)
+{
+    return fsh_surviving_group(plan->group_of[op->id]);
+}
+
+FshIterDimList fsh_iter_dims_of(FshAutoPlan *plan, FshAxisList axes)
+{
+    FshIterDimList iter_dims = {0};
+    FSH_EACH (axis, axes)
+        FSH_PUSH(plan->arena, iter_dims,
+                 fsh_resolve_iter_dim(fsh_axis_map_get(&plan->iter_dim_of, axis)));
+    return iter_dims;
+}
+
+FshIterDimList fsh_real_iter_dims(FshAutoPlan *plan, FshAxisList axes, FshIterDimList iter_dims)
+{
+    FshIterDimList real = FSH_COPY_LIST(plan->arena, iter_dims);
+    for (int i = 0; i < axes.count; i++)
+        if (axes.items[i]->kind == FSH_AXIS_BROADCAST)
+            real.items[i] = NULL;
+    return real;
+}
+
+FshIterDimList fsh_with_role(FshAutoPlan *plan, FshIterDimList dimensions, FshRole role)
+{
+    FshIterDimList found = {0};
+    FSH_EACH (dimension, dimensions)
+        if (dimension->role == role)
+            FSH_PUSH(plan->arena, found, dimension);
+    return found;
+}
+
+bool fsh_has_role(const FshFusionGroup *group, FshRole role)
+{
+    FSH_EACH (dimension, group->dimensions)
+        if (dimension->role == role)
+            return true;
+    return false;
+}
+
+FshTransfer fsh_read_by(FshAutoPlan *plan, FshTensor *tensor, FshOp *consumer)
+{
+    int rank = tensor->logical.count;
+    bool is_lookup = fsh_op_has(consumer, FSH_LOOKS_UP);
+    FshTransfer read = {.tensor = tensor,
+                        .memory = tensor,
+                        .iter_dims = {FSH_NEW_ARRAY(plan->arena, FshIterDim *, rank), rank, rank},
+                        .is_tiled = fsh_reads_tiles(plan, tensor, consumer),
+                        .is_direct = fsh_op_has(consumer, FSH_RESIZES) ||
+                                     (is_lookup && consumer->operands.items[0].tensor == tensor)};
+    FSH_PUSH(plan->arena, read.consumers, consumer);
+    FshAxisPairList pairs =
+        fsh_pair_axes(plan->arena, tensor, fsh_result(consumer), FSH_PAIR_BROADCASTS);
+    FSH_EACH (pair, pairs) {
+        read.iter_dims.items[fsh_axis_position(tensor->logical, pair.producer)] =
+            fsh_axis_map_get(&plan->iter_dim_of, pair.consumer);
+        /* Each of a Welford's results stretches the broadcast, so inlining takes them for three
+         * loops. */
+        read.is_direct |= consumer->kind == FSH_WELFORD &&
+                          pair.producer->kind == FSH_AXIS_BROADCAST &&
+                          pair.consumer->kind == FSH_AXIS_REDUCTION;
+    }
+    return read;
+}
+
+static bool are_tied(const FshAutoPlan *plan, FshIterDim *a, FshIterDim *b)
+{
+    const FshAxis *first = fsh_resolve_iter_dim(a)->axis;
+    const FshAxis *second = fsh_resolve_iter_dim(b)->axis;
+    return fsh_find_set(plan->ties, first->id) == fsh_find_set(plan->ties, second->id);
+}
+
+bool fsh_match_reads(FshAutoPlan *plan, const FshTransfer *pattern, const FshTransfer *target,
+                     const FshFusionGroup *owner)
+{
+    if (pattern->is_direct || target->is_direct || pattern->is_tiled || target->is_tiled)
+        return false;
+    /* Two loops that stretch the same broadcast are not thereby one, so these come second, and only
+     * match if the fusion ties them together elsewhere. */
+    for (int takes_broadcasts = 0; takes_broadcasts < 2; takes_broadcasts++) {
+        for (int i = 0; i < pattern->iter_dims.count; i++) {
+            FshIterDim *ours = pattern->iter_dims.items[i];
+            FshIterDim *theirs = target->iter_dims.items[i];
+            bool is_broadcast = pattern->tensor->logical.items[i]->kind == FSH_AXIS_BROADCAST;
+            if (is_broadcast != takes_broadcasts || !ours || !theirs)
+                continue;
+            bool may_give_way = !is_broadcast || are_tied(plan, ours, theirs);
+            if (!fsh_match_iter_dims(&plan->iter_space, ours, theirs, may_give_way ? owner : NULL))
+                return false;
+        }
+    }
+    return true;
+}
+
+bool fsh_group_precedes(FshAutoPlan *plan, FshFusionGroup *from, const FshFusionGroup *to)
+{
+    g_autoptr(GPtrArray) pending = g_ptr_array_new();
+    g_ptr_array_add(pending, from);
+    plan->mark++;
+    while (pending->len) {
+        const FshFusionGroup *group = g_ptr_array_steal_index(pending, pending->len - 1);
+        FSH_EACH (successor, group->successors) {
+            successor = fsh_surviving_group(successor);
+            if (successor == to)
+                return true;
+            if (successor->mark != plan->mark)
+                g_ptr_array_add(pending, successor);
+            successor->mark = plan->mark;
+        }
+    }
+    return false;
+}
+
+/* Whether the guest's dimensions of one role, once matched, are just these of the host. */
+static bool is_exactly(FshAutoPlan *plan, const FshFusionGroup *guest, FshRole role,
+                       FshIterDimList wanted)
+{
+    return fsh_covers_exactly(&plan->iter_space, fsh_with_role(plan, guest->dimensions, role),
+                              wanted);
+}
+
+/* A row reduction may join the first stage of a column reduction, whose columns it then reduces. */
+static bool roles_agree(FshAutoPlan *plan, const FshFusionGroup *host, const FshFusionGroup *guest)
+{
+    bool has_rows = fsh_has_role(guest, FSH_REDUCED);
+    bool has_columns = fsh_has_role(guest, FSH_WALKED);
+    if (!has_rows && !has_columns)
+        return true;
+    if (fsh_dimensions_of(&plan->iter_space, guest->dimensions, true).count !=
+        host->dimensions.count)
+        return false;
+    if (has_columns &&
+        !is_exactly(plan, guest, FSH_WALKED, fsh_with_role(plan, host->dimensions, FSH_WALKED)))
+        return false;
+    bool is_open = fsh_has_role(host, FSH_WALKED) && !fsh_has_role(host, FSH_REDUCED);
+    if (has_rows && is_open && fsh_constraints(plan, host->origin) & FSH_STAYS_APART)
+        return false;
+    return !has_rows ||
+           is_exactly(plan, guest, FSH_REDUCED,
+                      fsh_with_role(plan, host->dimensions, is_open ? FSH_KEPT : FSH_REDUCED));
+}
+
+bool fsh_absorb_group(FshAutoPlan *plan, const FshTransfer *hosts, const FshTransfer *guests)
+{
+    FshFusionGroup *host = fsh_fusion_group_of(plan, hosts->consumers.items[0]);
+    FshFusionGroup *guest = fsh_fusion_group_of(plan, guests->consumers.items[0]);
+    if (host == guest || plan->fallback > FSH_CUT_AT_RESHAPES || host->product || guest->product ||
+        guest->reshape_boundary)
+        return host == guest;
+    bool fits = fsh_match_reads(plan, guests, hosts, guest);
+    FSH_EACH (dimension, guest->dimensions)
+        fits &= dimension->same != NULL;
+    fits = fits && roles_agree(plan, host, guest) && !fsh_group_precedes(plan, host, guest) &&
+           !fsh_group_precedes(plan, guest, host);
+    if (!fsh_settle_iter_dims(&plan->iter_space, fits))
+        return false;
+
+    FshIterDimList reduced = fsh_with_role(plan, guest->dimensions, FSH_REDUCED);
+    reduced = fsh_dimensions_of(&plan->iter_space, reduced, true);
+    FSH_EACH (dimension, reduced)
+        dimension->role = FSH_REDUCED;
+    FSH_EACH (successor, guest->successors)
+        FSH_PUSH(plan->arena, host->successors, successor);
+    guest->merged_into = host;
+    return true;
+}
+
+bool fsh_reduces_innermost(const FshFusionGroup *group)
+{
+    for (int i = group->dimensions.count - 1; i >= 0; i--)
+        if (group->dimensions.items[i]->size > 1)
+            return group->dimensions.items[i]->role == FSH_REDUCED;
+    return true;
+}

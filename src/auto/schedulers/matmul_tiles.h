@@ -1,0 +1,11 @@
+/* Reads a matrix product's sizes and layouts, and chooses its tiles by a model of their cost. */
+#pragma once
+
+#include "auto/analysis/plan.h"
+#include "auto/schedulers/matmul.h"
+
+/* Gives a product with few results and a great depth a first stage. */
+bool fsh_split_products(FshAutoPlan *plan);
+
+/* Sets each transfer's run too. */
+FshMatmulPlan fsh_plan_matmul(FshAutoPlan *plan, const FshFusionGroup *group);

@@ -1,0 +1,67 @@
+#include "auto/segmentation/kernels.h"
+
+#include "auto/analysis/groups.h"
+#include "auto/segmentation/segments.h"
+
+enum { MOST_KERNEL_BYTES = 48 << 10 };
+
+static int64_t block_bytes(const FshSegment *segment)
+{
+    FshIterDimList rows = {segment->groups.items[0]->rows.items, segment->row_rank, 0};
+    return segment->shared_bytes / fsh_space_size(rows) * fsh_rows_per_block(segment);
+}
+
+static bool launch_alike(FshAutoPlan *plan, const FshFusionGroup *a, const FshFusionGroup *b)
+{
+    if (plan->fallback == FSH_KERNEL_PER_OP || a->scheduler->launch == FSH_LAUNCHES_ALONE ||
+        a->scheduler->launch != b->scheduler->launch)
+        return false;
+    if (a->scheduler->launch == FSH_LAUNCHES_FLAT)
+        return true;
+    bool is_alike = fsh_reduces_innermost(a) == fsh_reduces_innermost(b);
+    for (FshRole role = FSH_KEPT; role <= FSH_WALKED; role++)
+        is_alike &= fsh_space_size(fsh_with_role(plan, a->dimensions, role)) ==
+                    fsh_space_size(fsh_with_role(plan, b->dimensions, role));
+    return is_alike;
+}
+
+/* The kernels from `first` on are at the segment's level. */
+static void add_segment(FshAutoPlan *plan, FshSegment *segment, int first)
+{
+    int64_t bytes = block_bytes(segment);
+    for (segment->kernel = MAX(first, plan->kernels.count - FSH_MOST_GROUPS);
+         segment->kernel < plan->kernels.count; segment->kernel++) {
+        const FshAutoKernel *kernel = &plan->kernels.items[segment->kernel];
+        if (kernel->groups.count < FSH_MOST_GROUPS &&
+            kernel->shared_bytes + bytes <= MOST_KERNEL_BYTES &&
+            launch_alike(plan, kernel->groups.items[0], segment->groups.items[0]))
+            break;
+    }
+    if (segment->kernel == plan->kernels.count)
+        FSH_PUSH(plan->arena, plan->kernels, (FshAutoKernel){0});
+    FshAutoKernel *kernel = &plan->kernels.items[segment->kernel];
+    kernel->shared_bytes += bytes;
+    for (int i = segment->groups.count - 1; i >= 0; i--)
+        FSH_PUSH(plan->arena, kernel->groups, segment->groups.items[i]);
+}
+
+void fsh_order_kernels(FshAutoPlan *plan)
+{
+    FshFusionGroupList *levels =
+        FSH_NEW_ARRAY(plan->arena, FshFusionGroupList, plan->groups.count + 1);
+    FSH_EACH (group, plan->groups) {
+        if (!fsh_is_head(group))
+            continue;
+        FshSegment *segment = group->segment;
+
+        FSH_EACH (successor, group->successors)
+            segment->level = MAX(segment->level, successor->segment->level + 1);
+        FSH_PUSH(plan->arena, levels[segment->level], group);
+    }
+    plan->kernels.count = 0;
+    for (int level = plan->groups.count; level >= 0; level--) {
+        int first = plan->kernels.count;
+        for (int i = levels[level].count - 1; i >= 0; i--)
+            add_segment(plan, levels[level].items[i]->segment, first);
+    }
+}

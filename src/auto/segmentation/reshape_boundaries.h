@@ -1,0 +1,12 @@
+#pragma once
+
+#include "auto/analysis/plan.h"
+
+/* A reduction with these kept iteration dimensions could not join the group. A reshape boundary may
+ * let it. */
+void fsh_propose_reshape_boundary(FshAutoPlan *plan, const FshFusionGroup *group,
+                                  FshIterDimList kept);
+
+/* reshape boundaries.c: tries the new reshape boundaries, and drops those that kept no row on the
+ * chip. */
+bool fsh_review_reshape_boundaries(FshAutoPlan *plan);

@@ -1,0 +1,12 @@
+#pragma once
+
+#include "idmodel/graph.h"
+
+/* Adds a transform with its outputs, and compares it with the other uses of its inputs. */
+void fsh_graph_add_replay(FshValGraph *graph, FshTransform *transform);
+
+/* Maps the two axes of `link`, and whatever follows from that. */
+void fsh_graph_map(FshValGraph *graph, FshLink link);
+
+/* The same for the ids of two axes that are not yet mapped, in a graph that gives no proofs. */
+void fsh_graph_join(FshValGraph *graph, int a, int b);

@@ -1,7 +1,0 @@
-/* The rows of composites.def that only other rows call. */
-#pragma once
-
-#include "import/reader.h"
-
-/* For a row of operations.def, which has bound the paste's arguments to those of the PART. */
-FshTerm *fsh_follow_composite_part(FshReader *reader, const char *name, FshArguments arguments);

@@ -1,0 +1,43 @@
+#include "lower/largest_buffers.h"
+
+#include "ir/notation.h"
+
+enum { BUFFERS_NAMED = 3 };
+
+static int compare_sizes(const void *first, const void *second)
+{
+    int64_t a = fsh_buffer_bytes((*(FshTensorPlan *const *)first)->working->buffer);
+    int64_t b = fsh_buffer_bytes((*(FshTensorPlan *const *)second)->working->buffer);
+    return (a < b) - (a > b);
+}
+
+static void describe(FshArena *arena, GString *text, const FshStorage *storage)
+{
+    g_string_append_printf(text, "%s%s takes %" G_GINT64_FORMAT " bytes", text->len ? ", " : "",
+                           storage->buffer->name, fsh_buffer_bytes(storage->buffer));
+    const char *separator = " for";
+    FSH_EACH (dim, storage->dims) {
+        g_string_append_printf(text, "%s %s (%" G_GINT64_FORMAT ")", separator,
+                               fsh_axis_reference(arena, dim.axis), fsh_size(dim.extent));
+        separator = " x";
+    }
+    if (storage->plan->tensor->stages)
+        g_string_append_printf(text, " in %d stages", storage->plan->tensor->stages);
+}
+
+const char *fsh_largest_buffers(FshLowering *lowering, FshMemory memory)
+{
+    FshArena *arena = lowering->arena;
+    FshTensorPlanList plans = {0};
+    FSH_EACH (plan, lowering->kernel->plans)
+        if (plan->working->buffer->memory == memory && !plan->working->buffer->is_scalar)
+            FSH_PUSH(arena, plans, plan);
+    if (plans.count == 0)
+        return "scratch takes it all";
+    qsort(plans.items, (size_t)plans.count, sizeof(FshTensorPlan *), compare_sizes);
+
+    g_autoptr(GString) text = g_string_new(NULL);
+    for (int i = 0; i < MIN(plans.count, BUFFERS_NAMED); i++)
+        describe(arena, text, plans.items[i]->working);
+    return fsh_arena_strdup(arena, text->str);
+}

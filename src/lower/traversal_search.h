@@ -1,0 +1,12 @@
+/* The search for a tensor's index traversal. Any index traversal in which each axis is used once
+ * gives right values, so the search may guess: what it finds is checked here, and each read is
+ * checked against it. */
+#pragma once
+
+#include "lower/traversal.h"
+
+/* Finds the nodes and steps. False if the tensor's loops do not cover it exactly. */
+bool fsh_find_traversal(FshLowering *lowering, FshTensorPlan *plan);
+
+/* The extent, in the one spelling that all exactly mapped axes share. */
+const FshScalar *fsh_extent(const FshLowering *lowering, const FshAxis *axis);

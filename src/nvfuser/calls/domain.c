@@ -1,0 +1,253 @@
+#include "nvfuser/calls/domain.h"
+
+#include <string.h>
+
+#include "nvfuser/draft/restate.h"
+#include "nvfuser/source/container.h"
+#include "nvfuser/source/reader.h"
+
+static FshTerm *axis_term(FshReader *reader, const char *tensor, FshAxis *axis)
+{
+    FshTerm *term = fsh_term(reader, FSH_TERM_AXIS, tensor);
+    term->axis = axis;
+    return term;
+}
+
+/* The scratch session's axes move when it replays; their ids do not. */
+static FshAxisList proxies(FshReader *reader, FshAxisList axes)
+{
+    FshAxisList list = {0};
+    FSH_EACH (axis, axes) {
+        FshAxis *copy = g_hash_table_lookup(reader->axes, GINT_TO_POINTER(axis->id));
+        if (!copy) {
+            copy = FSH_NEW(reader->arena, FshAxis);
+            *copy = (FshAxis){.id = axis->id, .kind = axis->kind};
+            g_hash_table_insert(reader->axes, GINT_TO_POINTER(axis->id), copy);
+        }
+        FSH_PUSH(reader->arena, list, copy);
+    }
+    return list;
+}
+
+FshTerm *fsh_term_domain(FshReader *reader, const char *tensor, FshAxisList axes)
+{
+    FshTermList items = {0};
+    FshAxisList copies = proxies(reader, axes);
+    FSH_EACH (axis, copies)
+        FSH_PUSH(reader->arena, items, axis_term(reader, tensor, axis));
+    return fsh_term_list(reader, items);
+}
+
+int fsh_term_axis_position(const FshTerm *axis, FshAxisList axes)
+{
+    for (int i = 0; i < axes.count; i++)
+        if (axes.items[i]->id == axis->axis->id)
+            return i;
+    return -1;
+}
+
+bool fsh_wrap_position(int64_t *position, int count)
+{
+    if (*position < -count || *position >= count)
+        return false;
+    *position += *position < 0 ? count : 0;
+    return true;
+}
+
+bool fsh_read_reordering(const FshTerm *term, int rank, int *places)
+{
+    if (!fsh_term_is(term, FSH_TERM_LIST) || rank > FSH_MAX_RANK)
+        return false;
+    bool is_taken[FSH_MAX_RANK] = {0};
+    for (int i = 0; i < rank; i++)
+        places[i] = -1;
+    for (int i = 0; i < term->items.count; i++) {
+        int64_t pair[FSH_MAX_RANK] = {i};
+        const FshTerm *item = term->items.items[i];
+        if ((!fsh_term_as_integer(item, &pair[1]) && fsh_term_as_integers(item, pair) != 2) ||
+            !fsh_wrap_position(&pair[0], rank) || !fsh_wrap_position(&pair[1], rank) ||
+            places[pair[0]] >= 0 || is_taken[pair[1]])
+            return false;
+        places[pair[0]] = (int)pair[1];
+        is_taken[pair[1]] = true;
+    }
+    for (int i = 0, free = 0; i < rank; i++) {
+        while (places[i] < 0 && is_taken[free])
+            free++;
+        if (places[i] < 0)
+            places[i] = free++;
+    }
+    return true;
+}
+
+/* A split if there is a factor, else a merge, of proxies. Yields the list of its outputs. */
+static FshTerm *derive(FshReader *reader, FshTerm *axis, FshTerm *other, FshTerm *is_inner)
+{
+    int64_t factor = 0;
+    bool merges = fsh_term_is(other, FSH_TERM_AXIS);
+    if (!fsh_term_is(axis, FSH_TERM_AXIS) || (is_inner && is_inner->kind != FSH_TERM_NUMBER) ||
+        (!merges && (!fsh_term_is(other, FSH_TERM_NUMBER) || !fsh_term_as_integer(other, &factor))))
+        return NULL;
+    FshScalar literal = {.value = {FSH_I64, .integer = factor}};
+    FshTransform *transform = FSH_NEW(reader->arena, FshTransform);
+    *transform = (FshTransform){.kind = merges ? FSH_MERGE : FSH_SPLIT,
+                                .input_count = 1 + merges,
+                                .output_count = 2 - merges,
+                                .inputs = {axis->axis, other->axis},
+                                .factor = fsh_arena_copy(reader->arena, &literal, sizeof literal),
+                                .factor_is_inner = !is_inner || fsh_term_is_true(is_inner)};
+    FshTermList outputs = {0};
+    for (int i = 0; i < transform->output_count; i++) {
+        transform->outputs[i] = FSH_NEW(reader->arena, FshAxis);
+        *transform->outputs[i] = (FshAxis){.id = -1, .definition = transform};
+        FSH_PUSH(reader->arena, outputs, axis_term(reader, axis->text, transform->outputs[i]));
+    }
+    reader->effect_count++;
+    return fsh_term_list(reader, outputs);
+}
+
+/* An AbstractTensor is a list of axes that is transformed in place. */
+static FshTerm *transform_list(FshPasteCall *call)
+{
+    FshReader *reader = call->reader;
+    FshTermList axes = call->self->items;
+    FshTermList after = FSH_COPY_LIST(reader->arena, axes);
+    int places[FSH_MAX_RANK];
+    int64_t first;
+    if (!strcmp(call->name, "reorder")) {
+        if (!fsh_read_reordering(fsh_call_argument(call, 0, ""), axes.count, places))
+            return NULL;
+        for (int i = 0; i < axes.count; i++)
+            after.items[places[i]] = axes.items[i];
+    } else {
+        if (!fsh_term_as_integer(fsh_call_argument(call, 0, ""), &first) ||
+            !fsh_wrap_position(&first, axes.count))
+            return NULL;
+        bool merges = !strcmp(call->name, "merge");
+        int64_t second = first + merges;
+        if (merges && fsh_call_argument(call, 1, "") &&
+            !fsh_term_as_integer(fsh_call_argument(call, 1, ""), &second))
+            return NULL;
+        FshTerm *outputs =
+            !fsh_wrap_position(&second, axes.count)
+                ? NULL
+                : derive(reader, axes.items[first],
+                         merges ? axes.items[second] : fsh_call_argument(call, 1, ""),
+                         fsh_call_argument(call, 2, ""));
+        if (!outputs)
+            return NULL;
+        after.count = 0;
+        for (int i = 0; i < axes.count; i++)
+            if (i == MIN(first, second))
+                FSH_EACH (output, outputs->items)
+                    FSH_PUSH(reader->arena, after, output);
+            else if (i != MAX(first, second))
+                FSH_PUSH(reader->arena, after, axes.items[i]);
+    }
+    fsh_container_splice(reader, call->self, 0, axes.count, after);
+    return call->self;
+}
+
+/* False unless the first argument is a list of axes and nothing else. */
+static bool read_axes(FshPasteCall *call, FshAxisList *axes)
+{
+    FshTerm *list = fsh_call_argument(call, 0, "new_allocation_domain");
+    *axes = (FshAxisList){0};
+    if (!fsh_reader_needs(call->reader, list) || !fsh_term_is(list, FSH_TERM_LIST))
+        return false;
+    FSH_EACH (item, list->items)
+        if (item->axis)
+            FSH_PUSH(call->reader->arena, *axes, item->axis);
+    return axes->count == list->items.count;
+}
+
+/* fsh lays out all but its inputs without gaps. */
+static bool is_dense(FshReader *reader, FshTerm *contiguity)
+{
+    if (!contiguity || !fsh_reader_needs(reader, contiguity))
+        return !contiguity;
+    FshTermList flags =
+        contiguity->kind == FSH_TERM_LIST ? contiguity->items : FSH_TERMS(contiguity);
+    FSH_EACH (flag, flags)
+        if (flag->kind != FSH_TERM_NONE && !fsh_term_is_true(flag))
+            return false;
+    return true;
+}
+
+static FshTerm *set_allocation(FshPasteCall *call, const FshTensor *tensor)
+{
+    FshReader *reader = call->reader;
+    const char *name = call->self->text;
+    FshAxisList wanted;
+    if (!read_axes(call, &wanted) ||
+        !fsh_arguments_fit(&call->arguments, 2, "new_allocation_domain new_contiguity"))
+        return NULL;
+    if (!tensor->is_input && !is_dense(reader, fsh_call_argument(call, 1, "new_contiguity")))
+        return fsh_reader_stop(reader, "`%s` is not supported with a contiguity that is false",
+                               call->name);
+    const struct {
+        int choice; /* or -1 to go on from the present one */
+        FshAxisList axes;
+    } bases[] = {
+        {tensor->has_allocation ? -1 : FSH_AS_LOGICAL, proxies(reader, tensor->allocation)},
+        {FSH_AS_LOGICAL, proxies(reader, tensor->logical)},
+        {FSH_AS_LOOP, proxies(reader, tensor->loop)}};
+    for (size_t i = 0; i < G_N_ELEMENTS(bases); i++) {
+        if (!fsh_domain_reaches(reader->arena, bases[i].axes, wanted))
+            continue;
+        reader->effect_count++;
+        bool is_set =
+            (bases[i].choice < 0 ||
+             fsh_draft_apply(reader->draft, (FshStep){FSH_STEP_SET_ALLOCATION, name,
+                                                      .choice = bases[i].choice})) &&
+            fsh_restate_domain(reader->draft, name, FSH_ALLOCATION_DOMAIN, bases[i].axes, wanted);
+        return is_set ? fsh_term_none(reader) : NULL;
+    }
+    return NULL;
+}
+
+static FshTerm *set_loop(FshPasteCall *call, const FshTensor *tensor)
+{
+    FshReader *reader = call->reader;
+    FshAxisList wanted;
+    FshAxisList base = proxies(reader, tensor->loop);
+    const char *name = call->self->text;
+    if (!read_axes(call, &wanted) || call->arguments.values.count != 1)
+        return NULL;
+    reader->effect_count++;
+    if (!fsh_domain_reaches(reader->arena, base, wanted) &&
+        !fsh_restate_loop_base(reader->draft, name,
+                               proxies(reader, fsh_defining_axes(reader->arena, tensor)), wanted,
+                               &base))
+        return NULL;
+    return fsh_restate_domain(reader->draft, name, FSH_LOOP_DOMAIN, base, wanted)
+               ? fsh_term_none(reader)
+               : NULL;
+}
+
+FshTerm *fsh_call_domain(FshPasteCall *call)
+{
+    FshReader *reader = call->reader;
+    if (!strcmp(call->qualifier, "IterDomain") && fsh_is_among(call->name, "split merge") &&
+        !fsh_call_argument(call, *call->name == 's' ? 3 : 2, "")) {
+        FshTerm *outputs = derive(reader, fsh_call_argument(call, 0, ""),
+                                  fsh_call_argument(call, 1, ""), fsh_call_argument(call, 2, ""));
+        return outputs && outputs->items.count == 1 ? outputs->items.items[0] : outputs;
+    }
+    if (fsh_term_is(call->self, FSH_TERM_LIST) && fsh_is_among(call->name, "split merge reorder"))
+        return transform_list(call);
+    bool is_allocation = fsh_is_among(call->name, "setAllocationDomain set_allocation_domain");
+    if (!call->self || (!is_allocation && !fsh_is_among(call->name, "setLoopDomain setLeafDomain")))
+        return NULL;
+    if (fsh_reader_is_idle(reader))
+        return fsh_term_failure(reader);
+    const FshTensor *tensor = fsh_term_tensor(reader, call->self);
+    if (!fsh_reader_needs(reader, call->self) || !tensor)
+        return NULL;
+    FshTerm *result = (is_allocation ? set_allocation : set_loop)(call, tensor);
+    return result ? result
+                  : fsh_reader_stop(reader,
+                                    "`%s` is not supported with axes that do not come from the "
+                                    "tensor's own by splits and merges",
+                                    call->name);
+}

@@ -1,0 +1,5 @@
+#pragma once
+
+#include "nvfuser/calls/call.h"
+
+FshTerm *fsh_call_fusion(FshPasteCall *call);

@@ -1,0 +1,302 @@
+#include "nvfuser/dump/read.h"
+
+#include <string.h>
+
+#include "base/limits.h"
+#include "nvfuser/spelling.h"
+#include "nvfuser/syntax/expression.h"
+
+typedef enum { OUTSIDE, INPUTS, OUTPUTS, BODY } Section;
+
+typedef struct {
+    FshDump *dump;
+    FshArena *arena;
+    FshTreeParser parser;
+    Section section;
+    FshDumpTensor *tensor; /* whose transforms are being listed */
+} Reading;
+
+static const FshMention *mention_at(const FshLexeme *lexeme, bool is_tensor)
+{
+    const FshMention *mention = lexeme->mention;
+    return mention && mention->is_tensor == is_tensor ? mention : NULL;
+}
+
+static FshAxis *take_axis(Reading *reading, const FshAxisMention *mention)
+{
+    GHashTable *axes = reading->dump->axes_by_number;
+    FshDumpAxis *axis = g_hash_table_lookup(axes, GINT_TO_POINTER(mention->number));
+    if (axis)
+        return &axis->axis;
+    axis = FSH_NEW(reading->arena, FshDumpAxis);
+    g_hash_table_insert(axes, GINT_TO_POINTER(mention->number), axis);
+    reading->dump->largest_number = MAX(reading->dump->largest_number, mention->number);
+    axis->axis = (FshAxis){.number = mention->number,
+                           .kind = mention->kind,
+                           .is_rfactor = mention->is_rfactor,
+                           .is_warp_padded = mention->is_warp_padded};
+    FshParallelType parallel = axis->axis.parallel;
+    if (!fsh_read_parallel_type(mention->parallel, &parallel))
+        axis->foreign_type = mention->parallel;
+    axis->axis.parallel = parallel;
+    FshTreeParser parser = fsh_tree_parser(reading->arena, FSH_PASTE_DUMP, mention->extent);
+    axis->extent = fsh_tree_expression(&parser);
+    if (axis->extent && fsh_tree_takes(&parser, "ex"))
+        axis->expanded = fsh_tree_expression(&parser);
+    if (!axis->extent)
+        axis->extent = fsh_tree_name(&parser, mention->extent.items,
+                                     fsh_arena_printf(reading->arena, "extent%d", mention->number));
+    return &axis->axis;
+}
+
+static FshDumpTensor *take_tensor(Reading *reading, const FshLexeme *lexeme)
+{
+    FshDump *dump = reading->dump;
+    FshDumpTensor *tensor = g_hash_table_lookup(dump->tensors_by_name, lexeme->text);
+    if (tensor)
+        return tensor;
+    const FshMention *mention = lexeme->mention;
+    tensor = FSH_NEW(reading->arena, FshDumpTensor);
+    *tensor = (FshDumpTensor){.position = lexeme->position,
+                              .dtype = mention->dtype,
+                              .foreign_mark = mention->foreign_mark};
+    tensor->model = (FshTensor){.name = lexeme->text,
+                                .memory = mention->memory,
+                                .compute_at = mention->compute_at,
+                                .produce_position = mention->produce_position};
+    for (int i = 0; i < mention->axes.count; i++)
+        FSH_PUSH(reading->arena, tensor->model.loop, take_axis(reading, &mention->axes.items[i]));
+    g_hash_table_insert(dump->tensors_by_name, (char *)lexeme->text, tensor);
+    FSH_PUSH(reading->arena, dump->tensors, tensor);
+    return tensor;
+}
+
+FshTextList fsh_dump_names(FshArena *arena, FshDumpTensorList tensors)
+{
+    FshTextList names = {0};
+    FSH_EACH (tensor, tensors)
+        FSH_PUSH(arena, names, tensor->model.name);
+    return names;
+}
+
+const FshTree *fsh_dump_argument(const FshDumpOp *op, const char *keyword)
+{
+    for (int i = op->value->children.count - 1; i > 0; i--) {
+        const FshTree *argument = fsh_child(op->value, i);
+        if (keyword && argument->kind == FSH_TREE_KEYWORD && !strcmp(argument->name, keyword))
+            return fsh_child(argument, 0);
+        if (!keyword && argument->kind == FSH_TREE_LIST)
+            return argument;
+    }
+    return NULL;
+}
+
+static const FshLexeme *line_end(const FshLexeme *at)
+{
+    while ((++at)->indent < 0)
+        continue;
+    return at;
+}
+
+/* The axes mentioned from `at` up to `end` or an arrow. */
+static FshAxisList take_axes(Reading *reading, const FshLexeme *at, const FshLexeme *end)
+{
+    FshAxisList axes = {0};
+    for (; at < end && !fsh_lexeme_is(at, "->") && axes.count < FSH_MAX_RANK; at++)
+        if (mention_at(at, false))
+            FSH_PUSH(reading->arena, axes, take_axis(reading, mention_at(at, false)->axes.items));
+    return axes;
+}
+
+static const FshLexeme *find_word(const FshLexeme *at, const FshLexeme *end, const char *word)
+{
+    while (at < end && !fsh_lexeme_is(at, word))
+        at++;
+    return at;
+}
+
+/* An output must be new, which keeps a forged dump from closing a cycle. */
+static void read_transform(Reading *reading, const FshLexeme *at, const FshLexeme *end)
+{
+    const FshLexeme *arrow = find_word(at, end, "->");
+    FshAxisList inputs = take_axes(reading, at, arrow);
+    FshAxisList outputs = take_axes(reading, arrow + 1, end);
+    FshTransformKind kind = fsh_lexeme_is(at, "Merge")    ? FSH_MERGE
+                            : fsh_lexeme_is(at, "Resize") ? FSH_RESIZE
+                                                          : FSH_SPLIT;
+    if (inputs.count != 1 + (kind == FSH_MERGE) || outputs.count != 1 + (kind == FSH_SPLIT))
+        return;
+    FSH_EACH (input, inputs)
+        fsh_dump_axis(input)->is_transformed = true;
+    FSH_EACH (output, outputs)
+        if (output->definition || fsh_dump_axis(output)->is_transformed)
+            return;
+    FshDumpTransform *made = FSH_NEW(reading->arena, FshDumpTransform);
+    const FshLexeme *factor = find_word(at, arrow, "factor");
+    reading->parser.at = factor + 1;
+    if (kind == FSH_SPLIT &&
+        (factor == arrow || !(made->factor = fsh_tree_expression(&reading->parser))))
+        return;
+    made->transform = (FshTransform){.kind = kind,
+                                     .input_count = inputs.count,
+                                     .output_count = outputs.count,
+                                     .inputs = {inputs.items[0], FSH_LAST(inputs)},
+                                     .outputs = {outputs.items[0], FSH_LAST(outputs)},
+                                     .factor_is_inner = !fsh_lexeme_is(at, "Outer")};
+    FSH_EACH (output, outputs)
+        output->definition = &made->transform;
+}
+
+/* Before 2024 the logical domain was the root, or the "rfactor domain" if there was one. */
+static void read_domain(Reading *reading, const FshLexeme *at, const FshLexeme *end)
+{
+    FshTensor *model = &reading->tensor->model;
+    FshAxisList axes = take_axes(reading, at, end);
+    if (fsh_lexeme_is(at, "allocation")) {
+        model->allocation = axes;
+        model->has_allocation = true;
+    } else if (fsh_is_among(at->text, "root logical rfactor")) {
+        model->has_root = reading->tensor->has_domains && !fsh_lexeme_is(at, "root");
+        model->logical = axes;
+        if (!model->has_root)
+            model->root = axes;
+        reading->tensor->has_domains = true;
+    }
+}
+
+static void read_transform_line(Reading *reading, const FshLexeme *at, const FshLexeme *end)
+{
+    if (fsh_lexeme_is(at + 1, "domain"))
+        read_domain(reading, at, end);
+    else if (fsh_is_among(at->text, "Split Outer Merge Resize"))
+        read_transform(reading, at, end);
+    else if (fsh_lexeme_is(at, "contiguity"))
+        for (const FshLexeme *flag = at + 2; flag < end; flag++)
+            if (fsh_lexeme_is(flag, "f"))
+                FSH_PUSH(reading->arena, reading->tensor->gaps, (int)(flag - at - 2));
+}
+
+static void read_boundary(Reading *reading, const FshLexeme *at)
+{
+    FshDump *dump = reading->dump;
+    FshDumpInput input = {at->text, .position = at->position};
+    const FshLexeme *word = at + 1 + fsh_lexeme_is(at + 1, ",");
+    if (word->kind == FSH_LEXEME_NAME && word->indent < 0)
+        input.dtype = word->text;
+    if (mention_at(at, true)) {
+        input.tensor = take_tensor(reading, at);
+        input.tensor->dtype = input.dtype ? input.dtype : input.tensor->dtype;
+    }
+    bool is_scalar = strchr("idfb", *at->text) && g_ascii_isdigit(at->text[1]);
+    if (reading->section == OUTPUTS && input.tensor)
+        FSH_PUSH(reading->arena, dump->outputs, input.tensor);
+    else if (reading->section == INPUTS && (input.tensor || is_scalar))
+        FSH_PUSH(reading->arena, dump->inputs, input);
+}
+
+/* Yields the start of the next line that is not part of the operation, or NULL if it is none. */
+static const FshLexeme *read_op(Reading *reading, const FshLexeme *first)
+{
+    const FshLexeme *sign = first + 1;
+    while (fsh_lexeme_is(sign, ",") && mention_at(sign + 1, true) && sign < first + 4)
+        sign += 2;
+    sign += fsh_lexeme_is(sign, ",") || fsh_lexeme_is(sign, ")");
+    if (!fsh_lexeme_is(sign, "="))
+        return NULL;
+    reading->parser.at = sign + 1;
+    FshDumpOp op = {.value = fsh_tree_expression(&reading->parser)};
+    if (!op.value) {
+        const FshLexeme *next = line_end(sign);
+        while (next->indent > 0)
+            next = line_end(next);
+        if (next->kind == FSH_LEXEME_END)
+            reading->dump->cut = (FshRemark){first->position, first->text};
+        else
+            fsh_draft_stop(reading->dump->draft, "the definition of %s cannot be read",
+                           first->text);
+        return next;
+    }
+    const FshLexeme *end = reading->parser.at;
+    if (take_tensor(reading, first)->definition) /* as an error message quotes it again */
+        return line_end(end - 1);
+    FshDumpOp *kept = fsh_arena_copy(reading->arena, &op, sizeof op);
+    for (const FshLexeme *at = first; at < end; at++) {
+        FshDumpTensor *tensor = mention_at(at, true) ? take_tensor(reading, at) : NULL;
+        if (tensor && at < sign) {
+            tensor->definition = kept;
+            tensor->position = first->position;
+            FSH_PUSH(reading->arena, kept->outputs, tensor);
+        } else if (tensor) {
+            tensor->use_count++;
+            FSH_PUSH(reading->arena, kept->operands, tensor);
+        }
+    }
+    FSH_PUSH(reading->arena, reading->dump->ops, kept);
+    return line_end(end - 1);
+}
+
+static const FshLexeme *read_line(Reading *reading, const FshLexeme *at)
+{
+    const FshLexeme *end = line_end(at);
+    const FshLexeme *output = at + fsh_lexeme_is(at, "("); /* several may stand in brackets */
+    const FshLexeme *next = mention_at(output, true) ? read_op(reading, output) : NULL;
+    if (next) {
+        reading->section = BODY;
+        return next;
+    }
+    if (mention_at(at, true) && end->kind != FSH_LEXEME_END && fsh_lexeme_is(end + 1, "domain")) {
+        reading->tensor = take_tensor(reading, at);
+        if (reading->tensor->has_domains)
+            reading->tensor = NULL;
+    } else if (at->kind == FSH_LEXEME_NAME && fsh_lexeme_is(at + 1, "=")) {
+        reading->parser.at = at + 2;
+        const FshTree *value = fsh_tree_expression(&reading->parser);
+        if (value)
+            g_hash_table_insert(reading->dump->scalars, (char *)at->text, (void *)value);
+    } else if (reading->section == INPUTS || reading->section == OUTPUTS) {
+        read_boundary(reading, at);
+    } else if (reading->tensor) {
+        read_transform_line(reading, at, end);
+    }
+    return end;
+}
+
+static Section heading_at(const FshLexeme *at)
+{
+    if (fsh_lexeme_is(at, "%") && fsh_is_among(at[1].text, "kernel kernel_math"))
+        return BODY;
+    if (!fsh_is_among(at->text, "Inputs Outputs inputs outputs") || !fsh_lexeme_is(at + 1, ":"))
+        return OUTSIDE;
+    return g_ascii_toupper(*at->text) == 'I' ? INPUTS : OUTPUTS;
+}
+
+static void forget_tensors(FshDump *dump)
+{
+    dump->inputs.count = dump->outputs.count = dump->tensors.count = dump->ops.count = 0;
+    g_hash_table_remove_all(dump->tensors_by_name);
+    g_hash_table_remove_all(dump->axes_by_number);
+}
+
+int fsh_dump_read(FshDump *dump, FshLexemeList lexemes, int wanted)
+{
+    Reading reading = {dump, dump->arena, fsh_tree_parser(dump->arena, FSH_PASTE_DUMP, lexemes),
+                       .section = OUTSIDE};
+    int count = 1;
+    bool has_body = false;
+    for (const FshLexeme *at = lexemes.items; at->kind != FSH_LEXEME_END;) {
+        Section heading = heading_at(at);
+        const FshLexeme *next = line_end(at);
+        if (heading == BODY && heading_at(next) == INPUTS) { /* an empty body is no dump */
+            if (count == wanted)
+                forget_tensors(dump);
+        } else if (heading != OUTSIDE) {
+            count += has_body;
+            /* A segment's operations follow its outputs, without a heading. */
+            has_body = heading == BODY || fsh_lexeme_is(at, "outputs");
+            reading.section = heading;
+        }
+        dump->draft->position = at->position;
+        at = count == wanted && heading == OUTSIDE ? read_line(&reading, at) : next;
+    }
+    return count;
+}

@@ -1,0 +1,276 @@
+/* A dump's extents and scalars. A scalar is defined when something first needs it. */
+#include "nvfuser/dump/scalar.h"
+
+#include <inttypes.h>
+#include <math.h>
+#include <string.h>
+
+#include "base/limits.h"
+#include "nvfuser/draft/assume.h"
+#include "nvfuser/dump/input.h"
+#include "nvfuser/spelling.h"
+
+enum { LONGEST_EXPRESSION = 1 << 16 };
+
+typedef struct {
+    FshDump *dump;
+    bool defines;
+    int depth;
+} Writing;
+
+static const char *write_tree(Writing *writing, const FshTree *tree);
+
+static const FshScalar *known_scalar(const FshDump *dump, const char *name)
+{
+    return fsh_fusion_find(fsh_draft_fusion(dump->draft), name).scalar;
+}
+
+static const FshTree *resolved(const FshDump *dump, const FshTree *tree)
+{
+    const FshTree *definition =
+        tree->kind == FSH_TREE_NAME ? g_hash_table_lookup(dump->scalars, tree->name) : NULL;
+    return definition ? definition : tree;
+}
+
+/* T0.size[1] and getMetaData(T0).logical_size[1] are the symbol T0_size1. */
+static const char *size_symbol(FshDump *dump, const FshTree *tree)
+{
+    if (tree->kind != FSH_TREE_INDEX || tree->children.count != 2)
+        return NULL;
+    const FshTree *sizes = resolved(dump, fsh_child(tree, 0));
+    if (sizes->kind != FSH_TREE_MEMBER || fsh_child(tree, 1)->kind != FSH_TREE_NUMBER)
+        return NULL;
+    const FshTree *owner = resolved(dump, fsh_child(sizes, 0));
+    if (owner->kind == FSH_TREE_CALL)
+        owner = FSH_LAST(owner->children);
+    return fsh_arena_printf(dump->arena, "%s_size%s", owner->name, fsh_child(tree, 1)->name);
+}
+
+static const char *write_name(Writing *writing, const char *name)
+{
+    FshDump *dump = writing->dump;
+    if (!writing->defines || fsh_is_among(name, "true false inf nan") || known_scalar(dump, name) ||
+        fsh_draft_tensor(dump->draft, name))
+        return name;
+    const FshTree *definition = g_hash_table_lookup(dump->scalars, name);
+    if (!definition) {
+        fsh_dump_declare(dump, &(FshDumpInput){.name = name});
+        return known_scalar(dump, name) ? name : NULL;
+    }
+    const char *text = write_tree(writing, definition);
+    return text && fsh_draft_define(dump->draft, "%s = %s", name, text) ? name : NULL;
+}
+
+/* The dtype that `double(x)`, `__half2float(x)` or `__to_half(x)` converts to. */
+static bool is_cast(const char *name, FshDType *dtype)
+{
+    const char *target = strncmp(name, "__to_", 5) == 0 ? name + 4 : strchr(name, '2');
+    if (strncmp(name, "__", 2) != 0 || !target)
+        return fsh_read_dtype(strcmp(name, "int") ? name : "int32", dtype);
+    target += 1 + strspn(target + 1, "_");
+    return fsh_read_dtype(!strcmp(target, "bfloat") ? "BFloat16"
+                          : !strcmp(target, "int")  ? "int64"
+                                                    : target,
+                          dtype);
+}
+
+/* NULL if forms that repeat an operand have made it too long. */
+static const char *filled(FshArena *arena, const char *form, FshTextList operands)
+{
+    g_autoptr(GString) text = g_string_new(NULL);
+    for (; *form; form++)
+        if (*form == '$' && operands.count > 0)
+            g_string_append(text, operands.items[*++form - '0']);
+        else
+            g_string_append_c(text, *form);
+    return text->len <= LONGEST_EXPRESSION ? fsh_arena_strdup(arena, text->str) : NULL;
+}
+
+bool fsh_dump_constant(const FshTree *tree, double *value)
+{
+    FshDType dtype;
+    if (tree->kind == FSH_TREE_CALL && tree->children.count == 2 &&
+        fsh_read_dtype(tree->name, &dtype))
+        tree = fsh_child(tree, 1);
+    bool is_negative =
+        tree->kind == FSH_TREE_OPERATOR && tree->children.count == 1 && *tree->name == '-';
+    if (is_negative)
+        tree = fsh_child(tree, 0);
+    if (tree->kind == FSH_TREE_NUMBER)
+        *value = fsh_value_cast(tree->lexeme->value, FSH_F64).real;
+    else if (tree->kind == FSH_TREE_NAME && fsh_is_among(tree->name, "inf nan true false"))
+        *value = *tree->name == 'i'   ? INFINITY
+                 : *tree->name == 'n' ? NAN
+                                      : (double)(*tree->name == 't');
+    else
+        return false;
+    *value = is_negative ? -*value : *value;
+    return true;
+}
+
+/* fsh's clamp has nvFuser's NaNs only between bounds that are in order. */
+static bool has_bounds_in_order(const FshDump *dump, const FshTree *call)
+{
+    double bounds[] = {-INFINITY, INFINITY};
+    for (int i = 0; i < 2; i++) {
+        const FshTree *bound = fsh_child(call, call->children.count - 2 + i);
+        const FshScalar *named =
+            bound->kind == FSH_TREE_NAME ? known_scalar(dump, bound->name) : NULL;
+        if (named)
+            bounds[i] = fsh_value_cast(named->value, FSH_F64).real;
+        else
+            fsh_dump_constant(bound, &bounds[i]);
+    }
+    return bounds[0] <= bounds[1];
+}
+
+bool fsh_dump_lets_nan_lose(FshDump *dump, const FshTree *call)
+{
+    bool is_recent = false;
+    FSH_EACH (argument, call->children) {
+        const FshMention *mention =
+            argument->kind == FSH_TREE_NAME ? argument->lexeme->mention : NULL;
+        is_recent |= mention && mention->is_tensor && mention->dtype;
+    }
+    if (is_recent)
+        fsh_draft_assume(dump->draft,
+                         "that a NaN loses in `fmax` and `fmin`, as in nvFuser 0.2.36");
+    return is_recent;
+}
+
+static const char *write_call(Writing *writing, const char *name, const FshTree *tree, int first)
+{
+    FshArena *arena = writing->dump->arena;
+    FshTextList arguments = {0};
+    for (int i = first; i < tree->children.count; i++) {
+        if (fsh_child(tree, i)->kind == FSH_TREE_KEYWORD)
+            continue;
+        FSH_PUSH(arena, arguments, write_tree(writing, fsh_child(tree, i)));
+        if (!FSH_LAST(arguments))
+            return NULL;
+    }
+    FshDType dtype;
+    if (arguments.count == 1 && is_cast(name, &dtype)) {
+        const FshTree *operand = FSH_LAST(tree->children);
+        if (operand->kind == FSH_TREE_OPERATOR && operand->children.count == 1)
+            operand = fsh_child(operand, 0);
+        bool changes_kind = operand->kind == FSH_TREE_NUMBER && !fsh_dtype_is_real(dtype) &&
+                            (fsh_dtype_is_real(operand->lexeme->value.dtype) || dtype == FSH_BOOL);
+        if (operand->kind != FSH_TREE_NUMBER || changes_kind)
+            return fsh_arena_printf(arena, "cast(%s, %s)", arguments.items[0],
+                                    fsh_dtype_name(dtype));
+        bool needs_point = fsh_dtype_is_real(dtype) && operand->lexeme->value.dtype == FSH_I64;
+        return fsh_arena_printf(arena, "%s%s", arguments.items[0], needs_point ? ".0" : "");
+    }
+    if (!strcmp(name, "-") && arguments.count == 1 &&
+        FSH_LAST(tree->children)->kind == FSH_TREE_NUMBER)
+        return fsh_arena_printf(arena, "-%s", arguments.items[0]);
+    if (fsh_is_among(name, "fmax fmaxf fmin fminf") && !fsh_dump_lets_nan_lose(writing->dump, tree))
+        name = strchr(name, 'x') ? "max" : "min";
+    const char *form = fsh_read_elementwise(arena, name, arguments.count);
+    if (!form && g_str_has_suffix(name, "f"))
+        form = fsh_read_elementwise(
+            arena, fsh_arena_printf(arena, "%.*s", (int)strlen(name) - 1, name), arguments.count);
+    if (!strcmp(name, "clamp") && arguments.count == 3 && !has_bounds_in_order(writing->dump, tree))
+        form = "minimum(maximum($0, $1), $2)";
+    const char *text = form ? filled(arena, form, arguments) : NULL;
+    if (text)
+        return text;
+    if (!form && !writing->defines)
+        return fsh_arena_printf(arena, "%s(%s)", name, fsh_join(arena, arguments, ", "));
+    fsh_draft_stop(writing->dump->draft, form ? "this `%s` is too long" : "`%s` is not supported",
+                   name);
+    return NULL;
+}
+
+static const char *write_node(Writing *writing, const FshTree *tree)
+{
+    FshDump *dump = writing->dump;
+    const char *symbol = size_symbol(dump, tree);
+    if (symbol || tree->kind == FSH_TREE_NAME)
+        return write_name(writing, symbol ? symbol : tree->name);
+    if (tree->kind == FSH_TREE_NUMBER)
+        return fsh_spell_number(dump->arena, tree->lexeme->value);
+    if (tree->kind == FSH_TREE_MEMBER) /* blockDim.x */
+        return write_name(
+            writing, fsh_arena_printf(dump->arena, "%s_%s", fsh_child(tree, 0)->name, tree->name));
+    if (writing->defines && g_hash_table_size(dump->extents) &&
+        (symbol = g_hash_table_lookup(dump->extents, fsh_dump_key(dump, tree))))
+        return symbol;
+    if (tree->kind == FSH_TREE_OPERATOR || tree->kind == FSH_TREE_CALL)
+        return write_call(writing, tree->name, tree, tree->kind == FSH_TREE_CALL);
+    if (writing->defines)
+        fsh_draft_stop(dump->draft, "this expression cannot be read");
+    return NULL;
+}
+
+static const char *write_tree(Writing *writing, const FshTree *tree)
+{
+    if (writing->depth >= FSH_MAX_NESTING || --writing->dump->fuel < 0) {
+        fsh_draft_stop(writing->dump->draft, "this expression is too deep");
+        return NULL;
+    }
+    writing->depth++;
+    const char *text = write_node(writing, tree);
+    writing->depth--;
+    return text;
+}
+
+const char *fsh_dump_text(FshDump *dump, const FshTree *tree)
+{
+    return write_tree(&(Writing){dump, .defines = true}, tree);
+}
+
+const char *fsh_dump_key(FshDump *dump, const FshTree *tree)
+{
+    const char *key = write_tree(&(Writing){dump, .defines = false}, tree);
+    return key ? key : "";
+}
+
+bool fsh_dump_value(FshDump *dump, const FshTree *tree, int64_t *value)
+{
+    if (tree->kind == FSH_TREE_NUMBER || tree->kind == FSH_TREE_NAME) {
+        const FshScalar *scalar = known_scalar(dump, tree->name);
+        *value = fsh_value_cast(scalar ? scalar->value : tree->lexeme->value, FSH_I64).integer;
+        return scalar || tree->kind == FSH_TREE_NUMBER;
+    }
+    static const struct {
+        const char *words;
+        FshOperator op;
+    } operators[] = {{"+", FSH_OP_ADD},
+                     {"-", FSH_OP_SUB},
+                     {"*", FSH_OP_MUL},
+                     {"/", FSH_OP_DIV},
+                     {"ceilDiv", FSH_OP_CEIL_DIV}};
+    int first = tree->kind == FSH_TREE_CALL;
+    FshValue operands[3] = {{.dtype = FSH_I64}, {.dtype = FSH_I64}};
+    for (size_t i = 0; i < G_N_ELEMENTS(operators); i++)
+        if (!strcmp(tree->name, operators[i].words) && tree->children.count == first + 2 &&
+            fsh_dump_value(dump, fsh_child(tree, first), &operands[0].integer) &&
+            fsh_dump_value(dump, fsh_child(tree, first + 1), &operands[1].integer)) {
+            *value = fsh_operator_apply(operators[i].op, operands, FSH_I64).integer;
+            return true;
+        }
+    return false;
+}
+
+void fsh_dump_fix_factors(FshDump *dump, const FshTensor *model)
+{
+    FshTransformList transforms = fsh_tensor_transforms(dump->arena, model);
+    FshTransformList logical = fsh_transforms_between(dump->arena, model->root, model->logical);
+    FSH_EACH (transform, logical)
+        FSH_PUSH(dump->arena, transforms, transform);
+    FSH_EACH (transform, transforms) {
+        const FshTree *factor = ((FshDumpTransform *)transform)->factor;
+        if (!factor || transform->factor)
+            continue;
+        FshScalar *value = FSH_NEW(dump->arena, FshScalar);
+        transform->factor = value;
+        if (fsh_dump_value(dump, factor, &value->value.integer))
+            continue;
+        const char *key = fsh_dump_key(dump, factor);
+        value->value.integer =
+            strcmp(key, "blockDim_x") == 0 ? FSH_ASSUMED_THREADS : FSH_ASSUMED_FACTOR;
+        fsh_draft_assume(dump->draft, "%" PRId64 " for the split factor %s", fsh_size(value), key);
+    }
+}

@@ -1,0 +1,121 @@
+#include "nvfuser/dump/schedule.h"
+
+#include <string.h>
+
+#include "nvfuser/draft/restate.h"
+#include "nvfuser/dump/number.h"
+#include "nvfuser/dump/scalar.h"
+
+static FshAxisList without_axis(FshArena *arena, FshAxisList axes, const FshAxis *left_out)
+{
+    FshAxisList kept = {0};
+    FSH_EACH (axis, axes)
+        if (axis != left_out)
+            FSH_PUSH(arena, kept, axis);
+    return kept;
+}
+
+/* fsh squeezes a broadcast that older dumps reduce, and a matmul's last step has no K. */
+static void drop_idle_reductions(FshDump *dump, FshTensor *model)
+{
+    const FshTensor *tensor = fsh_draft_tensor(dump->draft, model->name);
+    FshAxisList axes = model->logical;
+    FSH_EACH (axis, axes) {
+        int position = fsh_axis_position(model->loop, axis);
+        bool is_idle =
+            !fsh_tensor_has_reduction(tensor) || !strcmp(fsh_dump_axis(axis)->extent->name, "1");
+        if (model->logical.count <= tensor->logical.count || axis->kind != FSH_AXIS_REDUCTION ||
+            position < 0 || !is_idle)
+            continue;
+        FshAxisList *domains[] = {&model->root, &model->logical, &model->allocation, &model->loop};
+        for (size_t i = 0; i < G_N_ELEMENTS(domains); i++)
+            *domains[i] = without_axis(dump->arena, *domains[i], axis);
+        model->produce_position -= position < model->produce_position;
+    }
+}
+
+/* Where fsh needs several element-wise steps for one of nvFuser's, they all get its loops. */
+static void schedule_steps(FshDump *dump, const FshDumpTensor *tensor, bool inlines)
+{
+    for (int number = 1; tensor->definition && !tensor->model.has_root; number++) {
+        FshTensor model = tensor->model;
+        model.name = fsh_arena_printf(dump->arena, "%s_%d", tensor->model.name, number);
+        const FshTensor *step = fsh_draft_tensor(dump->draft, model.name);
+        if (!step || fsh_tensor_has_reduction(&model) || step->logical.count != model.logical.count)
+            return;
+        model.memory = FSH_LOCAL;
+        model.has_allocation = false;
+        model.allocation = model.logical;
+        if (!inlines)
+            fsh_restate_schedule(dump->draft, &model);
+        else if (model.compute_at || model.produce_position)
+            fsh_draft_step(dump->draft, FSH_DRAFT_TRIES,
+                           (FshStep){FSH_STEP_INLINE_AT, model.name, FSH_NUMBERS(-1),
+                                     .choice = FSH_BEST_EFFORT});
+    }
+}
+
+static void schedule_loops(FshDump *dump, FshDumpTensor *tensor)
+{
+    FshDraft *draft = dump->draft;
+    FSH_EACH (axis, tensor->model.loop)
+        if (fsh_dump_axis(axis)->foreign_type) {
+            fsh_draft_stop(draft, "the parallel type %s is not supported",
+                           fsh_dump_axis(axis)->foreign_type);
+            return;
+        }
+    if (tensor->foreign_mark) {
+        fsh_draft_stop(draft, "`%s` is not supported", tensor->foreign_mark);
+        return;
+    }
+    fsh_dump_fix_factors(dump, &tensor->model);
+    drop_idle_reductions(dump, &tensor->model);
+    if (fsh_restate_schedule(draft, &tensor->model))
+        schedule_steps(dump, tensor, false);
+    else if (!draft->import.problems.count)
+        fsh_draft_stop(
+            draft,
+            "the domains of %s do not come by splits and merges from the axes that fsh gives it",
+            tensor->model.name);
+}
+
+/* These follow from the inlining, so a difference says that fsh inlines otherwise. */
+static void compare_produce_positions(FshDump *dump, FshDumpTensorList made)
+{
+    FSH_EACH (tensor, made) {
+        int position = fsh_draft_tensor(dump->draft, tensor->model.name)->produce_position;
+        dump->draft->position = tensor->position;
+        if (position != tensor->model.produce_position && tensor->definition)
+            fsh_draft_note(dump->draft, "%s has produce_pos( %d ) here, and %d in the dump",
+                           tensor->model.name, position, tensor->model.produce_position);
+    }
+}
+
+void fsh_dump_schedule(FshDump *dump)
+{
+    FshDraft *draft = dump->draft;
+    FshDumpTensorList made = {0};
+    FSH_EACH (tensor, dump->tensors)
+        if (fsh_draft_tensor(draft, tensor->model.name))
+            FSH_PUSH(dump->arena, made, tensor);
+    FSH_EACH (tensor, made) {
+        draft->position = tensor->position;
+        schedule_loops(dump, tensor);
+        if (draft->import.problems.count)
+            return;
+    }
+    FSH_EACH (tensor, made) {
+        draft->position = tensor->position;
+        fsh_dump_renumber(dump, &tensor->model, true);
+    }
+    draft->position = (FshPosition){0, 0};
+    fsh_dump_free_numbers(dump);
+    if (dump->ops.count == 0)
+        return;
+    FSH_EACH (tensor, made) {
+        draft->position = tensor->position;
+        schedule_steps(dump, tensor, true);
+        fsh_restate_inlining(draft, &tensor->model);
+    }
+    compare_produce_positions(dump, made);
+}

@@ -1,0 +1,54 @@
+/* Turns nvFuser's text into ordinary statements. Nothing in a paste is ever executed. */
+#pragma once
+
+#include "steps/step.h"
+
+typedef enum { FSH_PASTE_NONE, FSH_PASTE_PYTHON, FSH_PASTE_DUMP, FSH_PASTE_CPP } FshPasteKind;
+
+/* What a paste is told when it asks about the GPU. */
+typedef struct {
+    const char *arch;
+    int capability;
+    int sm_count;
+    int threads_per_sm;
+    int64_t shared_bytes_per_block;
+    int64_t shared_bytes_per_sm;
+} FshPasteDevice;
+
+typedef struct {
+    const char *text;
+    const FshStep *step; /* of a scheduling statement that has been read, or was made as a step */
+    int line;            /* of the paste */
+} FshDraftStatement;
+typedef FSH_LIST(FshDraftStatement) FshDraftStatementList;
+
+/* An empty scratch session. Statements are tried there as they are made, so that shapes come from
+ * the real definitions and are never worked out a second time. */
+typedef struct {
+    /* A failure leaves the fusion as it was, though perhaps at another address. */
+    bool (*run)(void *session, FshDraftStatement statement, GError **error);
+    const FshFusion *(*fusion)(void *session);
+    void *session;
+} FshSessionCallbacks;
+
+typedef struct {
+    FshPosition position; /* in the paste; line 0 if it concerns the whole */
+    const char *text;
+} FshRemark;
+typedef FSH_LIST(FshRemark) FshRemarkList;
+
+typedef struct {
+    FshPasteKind kind;
+    FshDraftStatementList
+        statements; /* all of them ran on the scratch session; none is past a stop */
+    FshRemarkList notes;
+    /* The stop, if there is one, and then whatever else of the definition fsh lacks. */
+    FshRemarkList problems;
+    FshIntList skipped_lines; /* ascending: code that has no bearing on the fusion */
+    bool asks_device;
+} FshImport;
+
+/* `choice` picks among several fusions: a function, a test or `Suite.Test` by name, a dump by
+ * number. NULL takes the first. */
+const FshImport *fsh_import(FshArena *arena, const char *text, const char *choice,
+                            FshSessionCallbacks callbacks, FshPasteDevice device);

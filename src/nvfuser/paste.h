@@ -1,0 +1,18 @@
+/* Finds nvFuser's text among the logs and Markdown that surround it. */
+#pragma once
+
+#include "nvfuser/import.h"
+
+typedef struct {
+    FshPasteKind kind;
+    const char *text;   /* with the same lines, but prefixes are cut and prose is blanked */
+    FshIntList shifts;  /* for each line, the columns that were cut */
+    const char *writer; /* of a log that several wrote, the tag of the one that is kept; or NULL */
+    bool has_dump_too;
+} FshPaste;
+
+/* With FSH_PASTE_NONE for `wanted`, it finds the kind that says the most. */
+FshPaste fsh_paste_read(FshArena *arena, const char *text, FshPasteKind wanted);
+
+FshPasteKind fsh_paste_kind(const char *text);
+const char *fsh_paste_kind_name(FshPasteKind kind); /* "Python repro" */

@@ -1,0 +1,225 @@
+/* Reading terms a run at a time, and storing them. */
+#include "reference/lazy_array.h"
+
+#include <string.h>
+
+#include "base/allocate.h"
+
+enum { SHORT_RUN = 16, ELEMENTS_IN_A_BATCH = 1 << 16 };
+
+static void lay_out(FshLazyArray *term, const int64_t *stored_shape)
+{
+    int64_t stride = 1;
+    for (int i = term->rank - 1; i >= 0; i--) {
+        term->strides[i] = stored_shape[i] == 1 ? 0 : stride;
+        /* A lazy array that overflows can be computed, but never stored. */
+        if (__builtin_mul_overflow(stride, MAX(stored_shape[i], 1), &stride))
+            stride = 1;
+    }
+}
+
+FshLazyArray *fsh_lazy_new(int rank, const int64_t *shape)
+{
+    FshLazyArray *term = g_rc_box_new0(FshLazyArray);
+    term->rank = rank;
+    for (int i = 0; i < rank; i++)
+        term->shape[i] = shape[i];
+    lay_out(term, shape);
+    return term;
+}
+
+FshLazyArray *fsh_lazy_like(const FshTensor *tensor)
+{
+    int64_t shape[FSH_MAX_RANK] = {0};
+    int rank = fsh_tensor_shape(tensor, shape);
+    return fsh_lazy_new(rank, shape);
+}
+
+FshLazyArray *fsh_lazy_ref(FshLazyArray *term)
+{
+    return g_rc_box_acquire(term);
+}
+
+static void clear_term(void *data)
+{
+    FshLazyArray *term = data;
+    if (!term->owner)
+        g_free(term->elements);
+    fsh_lazy_unref(term->owner);
+    g_clear_pointer(&term->operands, g_ptr_array_unref);
+}
+
+void fsh_lazy_unref(FshLazyArray *term)
+{
+    if (term)
+        g_rc_box_release_full(term, clear_term);
+}
+
+int64_t fsh_lazy_varying_shape(const FshLazyArray *term, int64_t *shape)
+{
+    for (int i = 0; i < term->rank; i++)
+        shape[i] = term->strides[i] ? term->shape[i] : MIN(term->shape[i], 1);
+    return fsh_shape_count(term->rank, shape);
+}
+
+int64_t fsh_lazy_offset(const FshLazyArray *term, const int64_t *at)
+{
+    int64_t offset = term->offset;
+    for (int i = 0; i < term->rank; i++)
+        offset += at[i] * term->strides[i];
+    return offset;
+}
+
+void fsh_lazy_read(const FshLazyArray *term, const FshRun *run, FshEstimate *results)
+{
+    if (term->compute) {
+        term->compute(term, run, results);
+        return;
+    }
+    int64_t at = fsh_lazy_offset(term, run->at);
+    int64_t stride = term->strides[run->axis];
+    if (term->elements) {
+        for (int i = 0; i < run->count; i++)
+            results[i] = term->elements[at + i * stride];
+    } else if (term->array->dtype == FSH_F32) {
+        const float *floats = term->array->data;
+        for (int i = 0; i < run->count; i++)
+            results[i] = (FshEstimate){.real = floats[at + i * stride]};
+    } else {
+        for (int i = 0; i < run->count; i++)
+            results[i] = fsh_exact_estimate(fsh_array_get(term->array, at + i * stride));
+    }
+}
+
+FshEstimate fsh_lazy_element(const FshLazyArray *term, const int64_t *at)
+{
+    FshRun run;
+    run.axis = 0;
+    run.count = 1;
+    run.at[0] = 0;
+    for (int i = 0; i < term->rank; i++)
+        run.at[i] = at[i];
+    FshEstimate element = {0};
+    fsh_lazy_read(term, &run, &element);
+    return element;
+}
+
+void fsh_runs_init(FshRuns *runs, int rank, const int64_t *shape, int axis)
+{
+    *runs = (FshRuns){.rank = MAX(rank, 1), .shape = {1}, .axis = MAX(axis, 0)};
+    for (int i = 0; i < rank; i++) {
+        runs->shape[i] = shape[i];
+        if (axis < 0 && shape[i] >= MIN(shape[runs->axis], SHORT_RUN))
+            runs->axis = i;
+    }
+    runs->extent = runs->shape[runs->axis];
+    runs->shape[runs->axis] = runs->extent / FSH_RUN_LENGTH + (runs->extent % FSH_RUN_LENGTH != 0);
+    runs->count = fsh_shape_count(runs->rank, runs->shape);
+}
+
+void fsh_runs_in_order(FshRuns *runs, int rank, const int64_t *shape)
+{
+    int last = rank - 1;
+    while (last > 0 && shape[last] == 1)
+        last--;
+    fsh_runs_init(runs, rank, shape, last);
+}
+
+void fsh_runs_get(const FshRuns *runs, int64_t index, FshRun *run)
+{
+    fsh_shape_unravel(runs->rank, runs->shape, index, run->at);
+    run->axis = runs->axis;
+    run->at[run->axis] *= FSH_RUN_LENGTH;
+    run->count = (int)MIN(runs->extent - run->at[run->axis], FSH_RUN_LENGTH);
+}
+
+typedef struct {
+    const FshProgress *progress;
+    void (*work)(const void *data, int64_t index);
+    const void *data;
+    int64_t count;
+    int64_t batch;
+    _Atomic int64_t next;
+} SharedWork;
+
+static void *take_batches(void *data)
+{
+    SharedWork *shared = data;
+    while (fsh_keep_going(shared->progress, NULL)) {
+        int64_t first = atomic_fetch_add(&shared->next, shared->batch);
+        if (first >= shared->count)
+            break;
+        for (int64_t i = first; i < MIN(first + shared->batch, shared->count); i++)
+            shared->work(shared->data, i);
+    }
+    return NULL;
+}
+
+bool fsh_share_work(const FshReferenceJob *job, int64_t count, double cost,
+                    void (*work)(const void *data, int64_t index), const void *data, GError **error)
+{
+    int64_t batch = 1 + (int64_t)(ELEMENTS_IN_A_BATCH / MAX(cost, 1));
+    SharedWork shared = {job->progress, work, data, count, batch, 0};
+    int64_t thread_count = count / batch / 2;
+    if (thread_count > 1)
+        thread_count = MIN(thread_count, job->threads ? job->threads : (int)g_get_num_processors());
+
+    g_autoptr(GPtrArray) threads = g_ptr_array_new();
+    for (int i = 1; i < thread_count; i++) {
+        GThread *thread = g_thread_try_new("reference", take_batches, &shared, NULL);
+        if (thread)
+            g_ptr_array_add(threads, thread);
+    }
+    take_batches(&shared);
+    for (guint i = 0; i < threads->len; i++)
+        g_thread_join(threads->pdata[i]);
+    return fsh_keep_going(job->progress, error);
+}
+
+bool fsh_lazy_allocate(FshLazyArray *term, const char *name, GError **error)
+{
+    int64_t shape[FSH_MAX_RANK];
+    g_autofree char *what = g_strconcat("the reference value of ", name, NULL);
+    term->elements =
+        fsh_allocate(fsh_lazy_varying_shape(term, shape), sizeof(FshEstimate), what, error);
+    return term->elements != NULL;
+}
+
+typedef struct {
+    const FshLazyArray *from;
+    FshLazyArray *to;
+    FshRuns runs;
+} Copy;
+
+static void copy_run(const void *data, int64_t index)
+{
+    const Copy *copy = data;
+    FshRun run;
+    FshEstimate elements[FSH_RUN_LENGTH];
+    fsh_runs_get(&copy->runs, index, &run);
+    fsh_lazy_read(copy->from, &run, elements);
+    FshEstimate *target = copy->to->elements + fsh_lazy_offset(copy->to, run.at);
+    for (int i = 0; i < run.count; i++)
+        target[i * copy->to->strides[run.axis]] = elements[i];
+}
+
+FshLazyArray *fsh_lazy_store(const FshReferenceJob *job, FshLazyArray *term, bool is_dense,
+                             const char *name, GError **error)
+{
+    if (!term->compute && !is_dense)
+        return fsh_lazy_ref(term);
+    g_autoptr(FshLazyArray) stored = fsh_lazy_new(term->rank, term->shape);
+    if (!term->compute && memcmp(stored->strides, term->strides, sizeof term->strides) == 0)
+        return fsh_lazy_ref(term);
+
+    int64_t shape[FSH_MAX_RANK] = {0};
+    fsh_lazy_varying_shape(is_dense ? stored : term, shape);
+    lay_out(stored, shape);
+    Copy copy = {.from = term, .to = stored};
+    fsh_runs_init(&copy.runs, term->rank, shape, -1);
+    double cost = (double)MIN(copy.runs.extent, FSH_RUN_LENGTH) * (term->depth + 1);
+    if (!fsh_lazy_allocate(stored, name, error) ||
+        !fsh_share_work(job, copy.runs.count, cost, copy_run, &copy, error))
+        return NULL;
+    return g_steal_pointer(&stored);
+}

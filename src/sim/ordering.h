@@ -1,0 +1,21 @@
+/* What orders the accesses of different threads: barriers, fences with atomics, and the waits for
+ * asynchronous copies. */
+#pragma once
+
+#include "sim/block.h"
+
+void fsh_begin_ordering(FshBlockState *block);
+
+/* A later turn of a block that waited. */
+void fsh_resume_ordering(FshBlockState *block);
+void fsh_pass_barrier(FshBlockState *block);
+void fsh_pass_fence(FshBlockState *block);
+bool fsh_perform_atomic(FshBlockState *block, const FshInstruction *instruction);
+bool fsh_perform_poll(FshBlockState *block, const FshSite *site);
+
+/* The counter that `site` polls, if the block's last addition to it covers all that it did. */
+const void *fsh_counter_arrived_at(const FshBlockState *block, const FshSite *site);
+bool fsh_has_acquired(const FshBlockState *block, FshStamp stamp, int lane);
+void fsh_issue_copy(FshBlockState *block, const FshSite *site, int64_t index, int lane);
+void fsh_commit_copies(FshBlockState *block);
+void fsh_await_copies(FshBlockState *block, int pending_groups);
