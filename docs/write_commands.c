@@ -2,11 +2,11 @@
 #include <stdio.h>
 #include <string.h>
 
+#include "commands/settings.h"
 #include "eval/definition.h"
+#include "eval/functions.h"
 #include "session/dispatch.h"
 #include "session/help.h"
-#include "commands/settings.h"
-#include "eval/functions.h"
 
 /* Outside `code`, Markdown must not read the text as markup. */
 static void print_escaped(const char *text, size_t length)

@@ -53,6 +53,21 @@ START_TEST(no_operation_of_a_right_kernel_is_wrong)
 }
 END_TEST
 
+/* Each lane has moments of its own, and so its own scale for the row. */
+START_TEST(what_threads_derive_from_a_welford_may_differ_between_them)
+{
+    g_autoptr(FshSession) session = fsh_test_session(
+        "input X f32[16, 4, 64]; input W f32[64]; Y = layer_norm(X, W, W); output Y\n"
+        "merge Y_1 0; split Y_1 -1 32; split Y_1 -2 3; propagate Y_1\n"
+        "A, V, N = rfactor([Y_1, Y_2, Y_3], [1])\n"
+        "parallelize A -1 TIDx; parallelize A -2 BIDx; parallelize_like A; inline_most; mend");
+    g_autoptr(FshArena) arena = fsh_arena_new();
+    FshVerdict verdict;
+    ck_assert(judge(arena, session, &verdict, NULL));
+    ck_assert_int_eq(verdict.outcome, FSH_MATCHES);
+}
+END_TEST
+
 static void spoil_output(const FshProgram *program, FshGlobalMemory *memory)
 {
     FSH_EACH (buffer, program->buffers)
@@ -110,6 +125,7 @@ END_TEST
 void fsh_add_verdict_tests(TCase *tests)
 {
     tcase_add_loop_test(tests, no_operation_of_a_right_kernel_is_wrong, 0, BATCH_COUNT);
+    tcase_add_test(tests, what_threads_derive_from_a_welford_may_differ_between_them);
     tcase_add_test(tests, a_right_second_run_does_not_excuse_the_first);
     tcase_add_loop_test(tests, a_long_sum_of_any_pattern_matches_in_any_order, 0,
                         G_N_ELEMENTS(summands) * G_N_ELEMENTS(reductions));
