@@ -2,6 +2,7 @@
 #include "random_script.h"
 #include "steps/text.h"
 #include "support.h"
+#include "session/dispatch.h"
 
 static const FshStep *read_step(FshArena *arena, const char *text)
 {
