@@ -55,7 +55,7 @@ bool fsh_auto_schedule(FshScript *script, const FshAutoOptions *options, GError 
 {
     g_autoptr(FshArena) arena = fsh_arena_new();
     g_autoptr(GHashTable) constraints = g_hash_table_new(NULL, NULL);
-    g_autoptr(GHashTable) reshape_boundaries = g_hash_table_new(NULL, NULL);
+    g_autoptr(GHashTable) boundaries = g_hash_table_new(NULL, NULL);
     FshAutoPlan plan = {.arena = arena,
                         .fusion = script->fusion,
                         .script = script,
@@ -63,7 +63,7 @@ bool fsh_auto_schedule(FshScript *script, const FshAutoOptions *options, GError 
                         .wanted = options->wanted,
                         .fallback = options->fallback,
                         .constraints = constraints,
-                        .reshape_boundaries = reshape_boundaries};
+                        .boundaries = boundaries};
     for (bool is_planned = false; !is_planned && !script->error;)
         is_planned = plan_round(&plan);
     if (!script->error) {

@@ -1,14 +1,6 @@
 /* Turns choices about axes into statements about positions. */
 #include "auto/script.h"
 
-static const char *format_text(FshScript *script, const char *format, va_list arguments)
-    G_GNUC_PRINTF(2, 0);
-
-static const char *format_text(FshScript *script, const char *format, va_list arguments)
-{
-    return fsh_arena_adopt(script->arena, g_strdup_vprintf(format, arguments), g_free);
-}
-
 void fsh_write(FshScript *script, FshStep step)
 {
     FshScriptLine line = {fsh_step_copy(script->arena, &step), script->next_reason};
@@ -24,19 +16,15 @@ void fsh_write_choice(FshScript *script, FshStepKind kind, const FshTensor *tens
 
 void fsh_because(FshScript *script, const char *format, ...)
 {
-    va_list arguments;
-    va_start(arguments, format);
-    script->next_reason = format_text(script, format, arguments);
-    va_end(arguments);
+    FSH_FORMATTED(text, format);
+    script->next_reason = fsh_arena_strdup(script->arena, text);
 }
 
 void fsh_remark(FshScript *script, const char *format, ...)
 {
-    va_list arguments;
-    va_start(arguments, format);
+    FSH_FORMATTED(text, format);
     FSH_PUSH(script->arena, script->lines,
-             (FshScriptLine){NULL, format_text(script, format, arguments)});
-    va_end(arguments);
+             (FshScriptLine){NULL, fsh_arena_strdup(script->arena, text)});
 }
 
 const char *fsh_fresh_name(FshScript *script, const FshTensor *tensor, const char *suffix)

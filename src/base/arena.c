@@ -1,7 +1,6 @@
 #include "base/arena.h"
 
 #include <stdalign.h>
-#include <string.h>
 
 #include "base/allocate.h"
 
@@ -80,10 +79,7 @@ char *fsh_arena_span(FshArena *arena, const char *start, const char *end)
 
 char *fsh_arena_printf(FshArena *arena, const char *format, ...)
 {
-    va_list arguments;
-    va_start(arguments, format);
-    g_autofree char *text = g_strdup_vprintf(format, arguments);
-    va_end(arguments);
+    FSH_FORMATTED(text, format);
     return fsh_arena_strdup(arena, text);
 }
 
@@ -107,4 +103,12 @@ void *fsh_list_reserve(FshArena *arena, void *items, int count, int *capacity, s
     *capacity = MAX((int)(FIRST_LIST_BYTES / item_size), MAX(2 * count, 1));
     void *larger = fsh_arena_alloc(arena, (size_t)*capacity * item_size);
     return count ? memcpy(larger, items, (size_t)count * item_size) : larger;
+}
+
+bool fsh_has_pointer(const void *const *items, int count, const void *wanted)
+{
+    for (int i = 0; i < count; i++)
+        if (items[i] == wanted)
+            return true;
+    return false;
 }

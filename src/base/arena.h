@@ -2,9 +2,8 @@
 #pragma once
 
 #include <glib.h>
+#include <inttypes.h>
 #include <stdbool.h>
-#include <stddef.h>
-#include <stdint.h>
 #include <string.h>
 
 typedef struct FshArena FshArena;
@@ -21,6 +20,13 @@ char *fsh_arena_strdup(FshArena *arena, const char *text);
 /* The text from `start` up to `end`. */
 char *fsh_arena_span(FshArena *arena, const char *start, const char *end);
 char *fsh_arena_printf(FshArena *arena, const char *format, ...) G_GNUC_PRINTF(2, 3);
+
+/* In a function with a `format` and `...`: declares the text that they make, until it returns. */
+#define FSH_FORMATTED(text, format)                                                                \
+    va_list arguments;                                                                             \
+    va_start(arguments, format);                                                                   \
+    g_autofree char *text = g_strdup_vprintf(format, arguments);                                   \
+    va_end(arguments)
 
 /* Calls `destroy(object)` when the arena is freed, and returns `object`. */
 void *fsh_arena_adopt(FshArena *arena, void *object, GDestroyNotify destroy);
@@ -53,10 +59,18 @@ void *fsh_list_reserve(FshArena *arena, void *items, int count, int *capacity, s
         (list).items[(list).count++] = pushed_item;                                                \
     } while (0)
 
+#define FSH_PUSH_ALL(arena, list, more)                                                            \
+    FSH_EACH (each_item, more)                                                                     \
+    FSH_PUSH(arena, list, each_item)
+
 #define FSH_COPY_LIST(arena, list)                                                                 \
     ((__typeof__(list)){fsh_arena_copy(arena, (list).items,                                        \
                                        sizeof(__typeof__(*(list).items)) * (size_t)(list).count),  \
                         (list).count, (list).count})
+
+/* Whether a list of pointers holds this one. */
+#define FSH_HAS(list, item) fsh_has_pointer((const void *const *)(list).items, (list).count, item)
+bool fsh_has_pointer(const void *const *items, int count, const void *wanted);
 
 #define FSH_LAST(list) ((list).items[(list).count - 1])
 

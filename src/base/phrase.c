@@ -1,7 +1,5 @@
 #include "base/phrase.h"
 
-#include <inttypes.h>
-
 static const char *join(FshArena *arena, FshTextList texts, const char *separator,
                         const char *last_separator)
 {

@@ -160,7 +160,6 @@ static bool run_auto(FshCall *call, GError **error)
 static const FshCommand commands[] = {
     {.name = "auto",
      .usage = "[pointwise|reduction|normalization|transpose|resize|matmul]",
-     .most_words = 1,
      .run = run_auto,
      .summary = "schedule the fusion, in several kernels if need be, and show the statements",
      .details = "The choices follow from the bound sizes, the strides and `set arch`. The result "

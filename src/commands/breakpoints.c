@@ -1,7 +1,6 @@
 /* break, watch and delete. */
-#include <inttypes.h>
 
-#include "inspect/inspect_tile.h"
+#include "inspect/inspect.h"
 #include "running/pause.h"
 #include "session/arguments.h"
 #include "view/debug.h"
@@ -177,7 +176,6 @@ static const FshCommand commands[] = {
     {.name = "break",
      .short_name = "b",
      .usage = "[LINE|T|FUNCTION [if CONDITION]]",
-     .most_words = FSH_ANY_COUNT,
      .run = set_breakpoint,
      .summary = "stop at a CUDA line, where a tensor is computed, or in a function or kernel",
      .details = "A condition is an expression as for `print`, tested in each thread that is there. "
@@ -185,8 +183,6 @@ static const FshCommand commands[] = {
      .example = FSH_PAUSED_EXAMPLE "break Y if blockIdx.x == 2 and threadIdx.x == 9\ncontinue"},
     {.name = "watch",
      .usage = "T [if CONDITION]",
-     .least_words = 1,
-     .most_words = FSH_ANY_COUNT,
      .run = watch,
      .summary = "stop just after an element is written: watch T[i, j]",
      .details = "The subscripts are the tensor's own coordinates, wherever it lies. Ranges watch a "
@@ -195,7 +191,6 @@ static const FshCommand commands[] = {
     {.name = "delete",
      .short_name = "d",
      .usage = "[NUMBER...]",
-     .most_words = FSH_ANY_COUNT,
      .run = delete_breakpoints,
      .summary = "remove breakpoints and watchpoints, or all of them",
      .example = FSH_PAUSED_EXAMPLE "break Y\ndelete 1\ncontinue"},

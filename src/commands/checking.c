@@ -1,5 +1,4 @@
 /* The commands with which a script checks itself. */
-#include <string.h>
 
 #include "inspect/condition.h"
 #include "session/dispatch.h"
@@ -52,8 +51,6 @@ static bool run_expect_error(FshCall *call, GError **error)
 static const FshCommand commands[] = {
     {.name = "assert",
      .usage = "CONDITION",
-     .least_words = 1,
-     .most_words = FSH_ANY_COUNT,
      .run = run_assert,
      .summary = "fail unless a condition holds",
      .details = "A condition has comparisons, arithmetic, symbols, `not`, `and`, `or`, and:\n"

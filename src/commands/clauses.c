@@ -2,7 +2,6 @@
 #include "commands/clauses.h"
 
 #include <math.h>
-#include <string.h>
 
 #include "ir/notation.h"
 #include "lang/text.h"

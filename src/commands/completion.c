@@ -1,15 +1,13 @@
 #include "commands/completion.h"
 
-#include <string.h>
-
 #include "commands/settings.h"
-#include "commands/usage.h"
 #include "eval/functions.h"
 #include "inspect/condition.h"
 #include "lang/text.h"
 #include "session/dispatch.h"
 #include "session/help.h"
 #include "session/state.h"
+#include "session/usage.h"
 
 typedef struct {
     FshArena *arena;

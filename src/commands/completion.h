@@ -1,7 +1,6 @@
 /* What could finish the word at the end of a half-typed line. */
 #pragma once
 
-#include "base/phrase.h"
 #include "session/session.h"
 
 typedef struct {

@@ -1,5 +1,4 @@
 /* code, ptx and bench. */
-#include <string.h>
 
 #include "commands/output_file.h"
 #include "running/inputs.h"
@@ -81,7 +80,6 @@ static bool bench(FshCall *call, GError **error)
 static const FshCommand commands[] = {
     {.name = "code",
      .usage = "[FILE]",
-     .most_words = 1,
      .run = code,
      .summary = "show the CUDA source, or write it to a file",
      .details = "It needs no header, and nvcc compiles it as it is. Comments give each kernel's "
@@ -90,7 +88,6 @@ static const FshCommand commands[] = {
                 "parallelize Y 1 TIDx\ncode\ncode relu.cu"},
     {.name = "ptx",
      .usage = "[FILE]",
-     .most_words = 1,
      .run = ptx,
      .summary = "show the PTX that NVRTC makes of the source, or write it to a file",
      .details = "It is for the architecture of `set arch`, and needs NVRTC but no GPU.",

@@ -1,8 +1,7 @@
 /* The commands that frame a fusion's definition: input, output, bind, assume and show. */
-#include <string.h>
 
-#include "commands/input.h"
 #include "eval/definition.h"
+#include "commands/input.h"
 #include "eval/evaluator.h"
 #include "running/assumptions.h"
 #include "session/arguments.h"
@@ -194,8 +193,6 @@ static const FshCommand commands[] = {
                 "input eps f32=1e-5\nshow\nshow V"},
     {.name = "output",
      .usage = "T... [alias=INPUT]",
-     .least_words = 1,
-     .most_words = FSH_ANY_COUNT,
      .run = run_output,
      .is_journaled = true,
      .summary = "make tensors outputs of the fusion",
@@ -204,8 +201,6 @@ static const FshCommand commands[] = {
      .example = "input X f32[8]\nY = X + 1\nZ = X * 2\noutput Y\noutput Z alias=X\nshow"},
     {.name = "bind",
      .usage = "NAME=VALUE...",
-     .least_words = 1,
-     .most_words = FSH_ANY_COUNT,
      .run = run_bind,
      .is_journaled = true,
      .summary = "give symbols other sizes, or run-time scalars other values",
@@ -215,8 +210,6 @@ static const FshCommand commands[] = {
      .example = "input X f32[M=4, N=8]\nY = sum(X, [1])\noutput Y\nbind M=100 N=7\nshow Y"},
     {.name = "assume",
      .usage = "NAME...",
-     .least_words = 1,
-     .most_words = FSH_ANY_COUNT,
      .run = run_assume,
      .is_journaled = true,
      .summary = "mark what was chosen and not given, for `run` to list with its verdict",
@@ -226,7 +219,6 @@ static const FshCommand commands[] = {
      .example = "input X f32[M=7]\nY = -X\noutput Y\nassume M \"f32 for the dtype of X\"\nrun sim"},
     {.name = "show",
      .usage = "[T...|all]",
-     .most_words = FSH_ANY_COUNT,
      .run = run_show,
      .shows_axes = true,
      .summary = "the fusion, or tensors with their domains and transforms",

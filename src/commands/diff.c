@@ -43,8 +43,6 @@ static bool run_diff(FshCall *call, GError **error)
 static const FshCommand commands[] = {
     {.name = "diff",
      .usage = "CHECKPOINT [all]",
-     .least_words = 1,
-     .most_words = 2,
      .run = run_diff,
      .summary = "show how tensors, groups, buffers and the kernel differ from a checkpoint",
      .details = "Numbering never counts as a difference. A tensor is known by its name, an axis by "

@@ -40,8 +40,6 @@ static bool run_export(FshCall *call, GError **error)
 static const FshCommand commands[] = {
     {.name = "import",
      .usage = "FILE [NAME] [partial]",
-     .least_words = 1,
-     .most_words = 3,
      .run = run_import,
      .summary = "load an nvFuser Python repro, IR dump or C++ test, as it was pasted",
      .details = "The text is read and never executed; logs and Markdown around it are passed "
@@ -52,8 +50,6 @@ static const FshCommand commands[] = {
      .example = DEFINITION "export repro.py\nimport repro.py\nassert extent(T1[0]) == 128\n"},
     {.name = "export",
      .usage = "FILE.py|FILE.cpp",
-     .least_words = 1,
-     .most_words = 1,
      .run = run_export,
      .summary = "write the fusion and its schedule as an nvFuser repro or test",
      .details =

@@ -1,5 +1,4 @@
 /* The commands that move through the journal, write it out and read scripts into it. */
-#include <string.h>
 
 #include "base/stream.h"
 #include "commands/output_file.h"
@@ -169,33 +168,27 @@ static bool run_restore(FshCall *call, GError **error)
 static const FshCommand commands[] = {
     {.name = "undo",
      .usage = "[STEPS]",
-     .most_words = 1,
      .run = run_undo,
      .summary = "take back the last change",
      .details = "All that one `auto`, `import`, `source`, `reset` or `restore` did is one step.",
      .example = DEFINITION "split T1 0 32\nundo\nassert extent(T1[0]) == 128\n"},
     {.name = "redo",
      .usage = "[STEPS]",
-     .most_words = 1,
      .run = run_redo,
      .summary = "make the change that `undo` took back",
      .example = DEFINITION "split T1 0 32\nundo\nredo\nassert extent(T1[0]) == 4\n"},
     {.name = "history",
      .usage = "[COUNT]",
-     .most_words = 1,
      .run = run_history,
      .summary = "list the statements that made the present state, or the last few",
      .example = DEFINITION "history\n"},
     {.name = "checkpoint",
      .usage = "[NAME]",
-     .most_words = 1,
      .run = run_checkpoint,
      .summary = "name the present state, for `restore` and `diff`; or list the names",
      .example = DEFINITION "checkpoint plain\nsplit T1 0 32\ncheckpoint\n"},
     {.name = "restore",
      .usage = "CHECKPOINT",
-     .least_words = 1,
-     .most_words = 1,
      .run = run_restore,
      .summary = "go to the state of a checkpoint",
      .example = DEFINITION
@@ -208,8 +201,6 @@ static const FshCommand commands[] = {
      .example = DEFINITION "reset\ninput T0 f16[4, 4]\n"},
     {.name = "save",
      .usage = "FILE.fsh",
-     .least_words = 1,
-     .most_words = 1,
      .run = run_save,
      .summary = "write a script that makes the present state",
      .details =
@@ -219,8 +210,6 @@ static const FshCommand commands[] = {
      .example = DEFINITION "save work.fsh\n"},
     {.name = "source",
      .usage = "FILE.fsh",
-     .least_words = 1,
-     .most_words = 1,
      .run = run_source,
      .summary = "run a script",
      .details = "If one of its statements fails, all of them are taken back.",

@@ -2,7 +2,6 @@
 #pragma once
 
 #include "commands/why.h"
-#include "session/command.h"
 
 /* At least `count` passes have run, and their notes have gone to the call's reply. */
 const FshLowering *fsh_lowered_through(FshCall *call, int count, GError **error);

@@ -1,10 +1,9 @@
 /* The commands that list what the model knows. */
-#include <string.h>
 
+#include "view/model.h"
 #include "commands/model_words.h"
 #include "idmodel/parallel_types.h"
 #include "session/arguments.h"
-#include "view/model.h"
 
 static bool run_facts(FshCall *call, GError **error)
 {

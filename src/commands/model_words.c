@@ -1,7 +1,5 @@
 #include "commands/model_words.h"
 
-#include <string.h>
-
 #include "session/arguments.h"
 
 bool fsh_names_an_axis(const FshCall *call, const char *word)

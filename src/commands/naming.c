@@ -1,5 +1,4 @@
 /* The commands that make tensors and axes read as they do in another compiler. */
-#include <string.h>
 
 #include "schedule/naming.h"
 #include "session/arguments.h"
@@ -46,8 +45,6 @@ static bool run_renumber(FshCall *call, GError **error)
 static const FshCommand commands[] = {
     {.name = "rename",
      .usage = "T NAME",
-     .least_words = 2,
-     .most_words = 2,
      .run = run_rename,
      .is_journaled = true,
      .summary = "give a tensor another name",

@@ -1,5 +1,5 @@
 /* Looking into a simulated run: print, origin and profile. */
-#include "inspect/inspect_tile.h"
+#include "inspect/inspect.h"
 #include "inspect/quotation.h"
 #include "running/inputs.h"
 #include "running/pause.h"
@@ -318,8 +318,6 @@ static const FshCommand commands[] = {
      .example = FSH_PAUSED_EXAMPLE "break Y\ncontinue\nprint E\nprint E all\nprint X[0:2, 0:4]"},
     {.name = "origin",
      .usage = "T [all]",
-     .least_words = 1,
-     .most_words = 2,
      .run = origin,
      .summary = "trace T[i, j] back to its thread, line, index and scheduling statements",
      .details = "It follows what the writer read for a screen, or with `all` to the inputs. It "
@@ -327,7 +325,6 @@ static const FshCommand commands[] = {
      .example = FSH_KERNEL_EXAMPLE "origin Y[2, 5]"},
     {.name = "profile",
      .usage = "[T]",
-     .most_words = 1,
      .run = profile,
      .summary = "count bytes, sectors and bank conflicts for each tensor and line",
      .details = "A request is one warp's execution of one access. Global memory moves sectors of "

@@ -73,8 +73,6 @@ static bool report(FshCall *call, GError **error)
 static const FshCommand commands[] = {
     {.name = "report",
      .usage = "FILE.html",
-     .least_words = 1,
-     .most_words = 1,
      .run = report,
      .summary = "write one self-contained web page for a design review",
      .details = "It holds the script, the pictures, the groups, the allocations, the shared-memory "

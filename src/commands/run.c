@@ -1,13 +1,12 @@
 /* load, store and run. */
-#include <inttypes.h>
 
+#include "running/run.h"
 #include "base/npy.h"
 #include "commands/output_file.h"
 #include "ir/constraint.h"
 #include "ir/input_values.h"
 #include "running/assumptions.h"
 #include "running/inputs.h"
-#include "running/run.h"
 #include "session/arguments.h"
 #include "session/array_file.h"
 #include "view/run.h"
@@ -148,7 +147,6 @@ static bool run(FshCall *call, GError **error)
 static const FshCommand commands[] = {
     {.name = "run",
      .usage = "[sim|cuda]",
-     .most_words = 1,
      .run = run,
      .summary = "run the kernels and compare them with the unscheduled reference",
      .details = "Without a word it uses the GPU where there is one, else the simulator. Each "
@@ -157,8 +155,6 @@ static const FshCommand commands[] = {
      .example = "input X f32[8, 100]\nY = sum(exp(X), [1])\noutput Y\nrun sim"},
     {.name = "load",
      .usage = "T FILE [bits|numbers]",
-     .least_words = 2,
-     .most_words = 3,
      .run = load,
      .is_journaled = true,
      .summary = "give an input its values from a .npy file",
@@ -171,8 +167,6 @@ static const FshCommand commands[] = {
          "input X f32[4]\nY = X * 2\noutput Y\nrun sim\nstore Y y.npy\nload X y.npy\nrun sim"},
     {.name = "store",
      .usage = "T FILE",
-     .least_words = 2,
-     .most_words = 2,
      .run = store,
      .summary = "write a tensor of the last run to a .npy file",
      .details = "The file holds the logical shape, with bf16 as f32. A tensor that the kernel does "

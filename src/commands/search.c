@@ -1,5 +1,4 @@
 /* sweep and shrink. */
-#include <string.h>
 
 #include "base/path.h"
 #include "base/stream.h"
@@ -195,8 +194,6 @@ static bool shrink(FshCall *call, GError **error)
 static const FshCommand commands[] = {
     {.name = "sweep",
      .usage = "NAME=FIRST..LAST... [STATEMENT]",
-     .least_words = 1,
-     .most_words = FSH_ANY_COUNT,
      .run = sweep,
      .summary = "run at each size and name the smallest that fails",
      .details = "The statement is `run` unless one is given. Sizes that `bind`, lowering or the "
@@ -204,8 +201,6 @@ static const FshCommand commands[] = {
      .example = "input X f32[N=64]\nY = X + 1\noutput Y\nsplit Y 0 8\nsweep N=1..20 run sim"},
     {.name = "shrink",
      .usage = "FILE [STATEMENT]",
-     .least_words = 1,
-     .most_words = FSH_ANY_COUNT,
      .run = shrink,
      .summary = "write the smallest script in which a statement fails the same way",
      .details = "It drops operations, scheduling steps and options, and lowers sizes, while the "

@@ -1,9 +1,6 @@
 /* `set`: the settings, and the faults that can be planted on purpose. */
 #include "commands/settings.h"
 
-#include <inttypes.h>
-#include <string.h>
-
 #include "session/arguments.h"
 #include "session/state.h"
 #include "session/unschedule.h"
@@ -213,7 +210,6 @@ static bool run_set(FshCall *call, GError **error)
 static const FshCommand commands[] = {
     {.name = "set",
      .usage = "[SETTING [VALUE]]",
-     .most_words = 2,
      .run = run_set,
      .is_journaled = true,
      .summary = "change a setting or plant a fault; alone, list them",

@@ -1,8 +1,6 @@
 /* `why`: finds the topic, and answers those that are about the model. */
 #include "commands/why.h"
 
-#include <string.h>
-
 #include "commands/lowering.h"
 #include "commands/model_words.h"
 #include "commands/steps.h"

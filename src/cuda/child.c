@@ -12,9 +12,7 @@
 #include <unistd.h>
 
 #include "cuda/child_driver.h"
-#include "cuda/child_launch.h"
 #include "cuda/child_nvrtc.h"
-#include "cuda/child_nvrtc_search.h"
 #include "cuda/socket.h"
 
 enum { SOCKET = FSH_CHILD_SOCKET, NANOSECONDS_BETWEEN_LOOKS = 100000000 };

@@ -11,3 +11,6 @@ bool fsh_child_free_on_device(FshChild *child);
 bool fsh_child_upload(FshChild *child);
 bool fsh_child_download(FshChild *child);
 void fsh_child_close_device(FshChild *child);
+
+bool fsh_child_prepare(FshChild *child);
+bool fsh_child_execute(FshChild *child);

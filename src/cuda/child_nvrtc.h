@@ -4,3 +4,6 @@
 #include "cuda/child.h"
 
 bool fsh_child_compile(FshChild *child);
+
+/* One for each kind of request. */
+bool fsh_child_open_compiler(FshChild *child);

@@ -1,8 +1,6 @@
 /* What lasts from one run to the next: the child, its device, and compiled code by source. */
 #include "cuda/gpu.h"
 
-#include <string.h>
-
 #include "kernel/print.h"
 
 enum { MOST_CACHED = 64 };

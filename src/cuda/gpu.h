@@ -2,7 +2,6 @@
  * on first use, so that a faulting kernel or Ctrl-C costs only that child. */
 #pragma once
 
-#include "base/progress.h"
 #include "cuda/channel.h"
 #include "cuda/device.h"
 #include "kernel/memory.h"

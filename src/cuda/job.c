@@ -1,9 +1,6 @@
 /* Puts a program's buffers on the device, checks its kernels against the device, and runs them. */
 #include "cuda/job.h"
 
-#include <inttypes.h>
-#include <string.h>
-
 #include "kernel/effects.h"
 #include "kernel/walk.h"
 

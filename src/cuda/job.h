@@ -2,7 +2,6 @@
  */
 #pragma once
 
-#include "cuda/channel.h"
 #include "cuda/gpu.h"
 
 typedef struct {

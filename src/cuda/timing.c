@@ -2,8 +2,6 @@
  * keeps the device busy while the host queues the run, so the times hold no launch latency. */
 #include "cuda/timing.h"
 
-#include <stdlib.h>
-
 #include "cuda/job.h"
 
 enum { FIRST_RUNS = 3, LEAST_RUNS = 5, L2_FILLS = 4 };

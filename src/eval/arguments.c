@@ -125,10 +125,7 @@ G_GNUC_PRINTF(4, 5)
 static bool refuse_call(FshEvaluator *evaluator, const FshNode *node, const FshBuiltin *function,
                         const char *format, ...)
 {
-    va_list arguments;
-    va_start(arguments, format);
-    g_autofree char *cause = g_strdup_vprintf(format, arguments);
-    va_end(arguments);
+    FSH_FORMATTED(cause, format);
     return fsh_reject(evaluator, node, "%s; usage: %s", cause,
                       fsh_builtin_signature(evaluator->builder.scratch, function));
 }

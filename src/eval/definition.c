@@ -1,8 +1,6 @@
 /* Runs a definition: evaluates it, and names what it made. */
 #include "eval/definition.h"
 
-#include <string.h>
-
 #include "base/limits.h"
 #include "eval/arguments.h"
 #include "eval/expression.h"

@@ -1,7 +1,5 @@
 #include "eval/expression.h"
 
-#include <string.h>
-
 #include "eval/arguments.h"
 #include "eval/functions.h"
 #include "eval/names.h"

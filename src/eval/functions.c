@@ -1,7 +1,5 @@
 #include "eval/functions.h"
 
-#include <string.h>
-
 #include "base/word.h"
 #include "eval/builtins.h"
 

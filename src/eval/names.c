@@ -1,8 +1,5 @@
 #include "eval/names.h"
 
-#include <inttypes.h>
-#include <string.h>
-
 #include "ir/notation.h"
 
 bool fsh_fail_unknown(GError **error, const char *kind, const FshSuggestion *suggestion,
@@ -65,9 +62,8 @@ bool fsh_check_live(const FshFusion *fusion, const FshTensor *tensor, FshPositio
         return true;
     g_autoptr(FshArena) arena = fsh_arena_new();
     FshTensorList live = fsh_live_tensors(arena, fusion);
-    FSH_EACH (other, live)
-        if (other == tensor)
-            return true;
+    if (FSH_HAS(live, tensor))
+        return true;
     return fsh_fail_at(error, position, FSH_ERROR_USAGE,
                        "%s reaches no output, so it is not part of the kernel; use it, or say "
                        "`output %s`",

@@ -177,8 +177,7 @@ static void pass_on(FshCoverage *coverage, const FshTransform *transform, int fr
     Cover *cover = &coverage->covers[output];
     coverage->has_cycle |= cover->is_parent;
     if (transform->kind != FSH_SPLIT) {
-        FSH_EACH (token, coverage->covers[input].tokens)
-            FSH_PUSH(coverage->arena, cover->tokens, token);
+        FSH_PUSH_ALL(coverage->arena, cover->tokens, coverage->covers[input].tokens);
     } else if (!cover->birth) {
         add_own_token(coverage, output, input, to);
         coverage->covers[input].is_parent = true;

@@ -2,7 +2,6 @@
  * no full stop, and live in `arena`. */
 #pragma once
 
-#include "idmodel/id_model.h"
 #include "idmodel/separation.h"
 
 /* Why fsh_promotion gives NULL for `axis`. */

@@ -1,7 +1,6 @@
 /* Unified extents: exactly mapped axes are equally long, so one expression serves for them all. */
 #pragma once
 
-#include "idmodel/id_model.h"
 #include "idmodel/model.h"
 
 /* `extent` with every part that exact mapping ties to a constant, a symbol or a simpler expression

@@ -1,9 +1,7 @@
 /* A ValGraph's storage: its nodes, and its lists of uses and definitions. */
 #include "idmodel/graph.h"
 
-#include <string.h>
-
-#include "idmodel/signature.h"
+#include "idmodel/unite.h"
 
 static void free_graph(void *data)
 {

@@ -12,8 +12,6 @@
  */
 #include "idmodel/id_model.h"
 
-#include <string.h>
-
 #include "idmodel/anomalies.h"
 #include "idmodel/extents.h"
 #include "idmodel/loop_graph.h"

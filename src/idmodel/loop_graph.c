@@ -31,8 +31,7 @@ static FshAxisList with_ancestors(FshArena *arena, FshAxisList start, FshAxisLis
     FSH_EACH (transform, transforms)
         for (int i = 0; i < transform->input_count; i++)
             FSH_PUSH(arena, axes, transform->inputs[i]);
-    FSH_EACH (axis, loops)
-        FSH_PUSH(arena, axes, axis);
+    FSH_PUSH_ALL(arena, axes, loops);
     return axes;
 }
 
@@ -72,8 +71,7 @@ static FshAxisList inlined_axes(Inlining *inlining, const FshTensor *producer)
     FshAxisList *axes = &inlining->inlined[producer->id];
     if (position > 0 && axes->count == 0) {
         *axes = fsh_inlined_axes(inlining->scratch, producer, position);
-        FSH_EACH (axis, *axes)
-            FSH_PUSH(inlining->scratch, inlining->order, axis);
+        FSH_PUSH_ALL(inlining->scratch, inlining->order, *axes);
     }
     return *axes;
 }

@@ -3,7 +3,6 @@
 
 #include "idmodel/graph.h"
 #include "idmodel/promotion.h"
-#include "ir/pairwise.h"
 
 typedef struct FshExtents FshExtents;
 

@@ -1,7 +1,6 @@
 /* Spreads each parallel type over its loop group, and says what indexes each loop. */
 #pragma once
 
-#include "idmodel/id_model.h"
 #include "idmodel/model.h"
 
 /* The parallel type of `axis` once types have spread through the loop groups. */

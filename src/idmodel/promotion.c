@@ -19,8 +19,6 @@
  * extents, all five are skipped. */
 #include "idmodel/promotion.h"
 
-#include <string.h>
-
 #include "idmodel/coverage.h"
 #include "idmodel/traversal.h"
 #include "idmodel/unite.h"

@@ -1,7 +1,5 @@
 #include "idmodel/proof_text.h"
 
-#include <string.h>
-
 #include "ir/op_text.h"
 
 const char *fsh_link_kind_name(FshLinkKind kind)

@@ -34,10 +34,8 @@ static void G_GNUC_PRINTF(2, 3) record(Judge *judge, const char *format, ...)
 {
     if (judge->evidence->len)
         g_string_append(judge->evidence, "; ");
-    va_list arguments;
-    va_start(arguments, format);
-    g_string_append_vprintf(judge->evidence, format, arguments);
-    va_end(arguments);
+    FSH_FORMATTED(text, format);
+    g_string_append(judge->evidence, text);
 }
 
 static const char *term_text(Judge *judge, Term term)

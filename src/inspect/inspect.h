@@ -23,3 +23,16 @@ bool fsh_inspect_expr(const FshInspector *inspector, const FshExpr *expr, FshVal
 
 /* Fails on a name that means nothing anywhere in the program. */
 bool fsh_check_names(const FshInspector *inspector, const FshNode *node, GError **error);
+
+/* T, T[i, j] or T[a:b, j], within the tensor's shape, or the element that the kernel's own T[INDEX]
+ * stands for. The viewpoint may have no machine. */
+bool fsh_inspect_tile(const FshInspector *inspector, const FshNode *node, FshTile *tile,
+                      GError **error);
+
+/* The buffer if `node` addresses memory as the CUDA does: T.buffer[i], scratch[i], or T[i] where T
+ * does not have one axis or the kernel itself has T[i]. Else NULL. */
+const FshBuffer *fsh_addressed_buffer(const FshInspector *inspector, const FshNode *node);
+
+/* Its subscript, as a tile of one axis. */
+bool fsh_inspect_places(const FshInspector *inspector, const FshNode *node, const FshBuffer *buffer,
+                        FshTile *tile, GError **error);

@@ -97,6 +97,12 @@ int fsh_axis_position(FshAxisList axes, const FshAxis *axis);
 /* The expanded extent if there is one, else the extent. */
 const FshScalar *fsh_axis_full_extent(const FshAxis *axis);
 
+/* Its full extent under the present bindings. */
+static inline int64_t fsh_axis_size(const FshAxis *axis)
+{
+    return fsh_size(fsh_axis_full_extent(axis));
+}
+
 const char *fsh_parallel_type_name(FshParallelType type);  /* "TIDx", "unroll" */
 const char *fsh_parallel_type_label(FshParallelType type); /* in an axis: "threadIdx.x", "UR" */
 bool fsh_parallel_type_parse(const char *word, FshParallelType *type);

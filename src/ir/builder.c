@@ -7,10 +7,7 @@ void fsh_builder_fail(FshBuilder *builder, FshErrorCode code, const char *format
 {
     if (builder->error)
         return;
-    va_list arguments;
-    va_start(arguments, format);
-    g_autofree char *message = g_strdup_vprintf(format, arguments);
-    va_end(arguments);
+    FSH_FORMATTED(message, format);
     fsh_set_error(&builder->error, (FshPosition){0, 0}, code, "%s", message);
 }
 

@@ -1,8 +1,6 @@
 /* Owns a fusion's parts, knows their names, and walks what reaches the outputs. */
 #include "ir/fusion.h"
 
-#include <string.h>
-
 #include "base/limits.h"
 
 FshFusion *fsh_fusion_new(void)

@@ -1,7 +1,5 @@
 #include "ir/input.h"
 
-#include <inttypes.h>
-
 #include "base/limits.h"
 #include "ir/builder.h"
 

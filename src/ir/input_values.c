@@ -1,6 +1,5 @@
 #include "ir/input_values.h"
 
-#include <inttypes.h>
 #include <math.h>
 
 #include "base/allocate.h"

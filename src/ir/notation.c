@@ -2,7 +2,6 @@
 #include "ir/notation.h"
 
 #include <math.h>
-#include <string.h>
 
 /* A longer expression helps nobody, and shared parts could make it exponentially long. */
 enum { MOST_OPERATIONS_SHOWN = 40 };

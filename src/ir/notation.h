@@ -1,7 +1,6 @@
 /* nvFuser's notation, which messages at every level use. The strings live in `arena`. */
 #pragma once
 
-#include "base/phrase.h"
 #include "ir/tensor.h"
 
 const char *fsh_value_text(FshArena *arena, FshValue value);

@@ -163,9 +163,7 @@ static const char *copy_text(FshArena *arena, const FshOp *op)
 
 const char *fsh_op_text(FshArena *arena, const FshOp *op)
 {
-    FshTextList outputs = {0};
-    FSH_EACH (output, op->outputs)
-        FSH_PUSH(arena, outputs, output->name);
+    FshTextList outputs = fsh_tensor_names(arena, op->outputs);
     FshTextList operands = {0};
     FSH_EACH (operand, op->operands) {
         const char *text =

@@ -2,7 +2,6 @@
 #pragma once
 
 #include "ir/notation.h"
-#include "ir/operator.h"
 
 /* The function that reduces by `op`: "sum", "nanmax". */
 const char *fsh_reduction_name(FshOperator op);

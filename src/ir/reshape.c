@@ -2,7 +2,6 @@
  *
  * The plan comes from the sizes bound now. It stays right under any binding for which its splits
  * divide and its result has the requested shape, so those are the constraints that it records. */
-#include <inttypes.h>
 
 #include "ir/broadcast.h"
 
@@ -32,7 +31,7 @@ typedef struct {
 
 static int64_t old_size(const Plan *plan, int at)
 {
-    return at < plan->old.count ? fsh_size(fsh_axis_full_extent(plan->old.items[at])) : 0;
+    return at < plan->old.count ? fsh_axis_size(plan->old.items[at]) : 0;
 }
 
 static int64_t new_size(const Plan *plan, int at)

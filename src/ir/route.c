@@ -41,11 +41,6 @@ bool fsh_route_is_whole(const FshRoute *route, int from_count)
     return reached == route->axis_count;
 }
 
-static int64_t extent_of(const FshAxis *axis)
-{
-    return fsh_size(fsh_axis_full_extent(axis));
-}
-
 bool fsh_route_back(const FshRoute *route, int64_t *indices)
 {
     for (int i = route->steps.count - 1; i >= 0; i--) {
@@ -53,13 +48,13 @@ bool fsh_route_back(const FshRoute *route, int64_t *indices)
         const FshTransform *transform = step->transform;
         int64_t first = indices[step->outputs[0]];
         if (transform->kind == FSH_MERGE) {
-            indices[step->inputs[0]] = first / extent_of(transform->inputs[1]);
-            indices[step->inputs[1]] = first % extent_of(transform->inputs[1]);
+            indices[step->inputs[0]] = first / fsh_axis_size(transform->inputs[1]);
+            indices[step->inputs[1]] = first % fsh_axis_size(transform->inputs[1]);
             continue;
         }
         indices[step->inputs[0]] =
-            first * extent_of(transform->outputs[1]) + indices[step->outputs[1]];
-        if (indices[step->inputs[0]] >= extent_of(transform->inputs[0]))
+            first * fsh_axis_size(transform->outputs[1]) + indices[step->outputs[1]];
+        if (indices[step->inputs[0]] >= fsh_axis_size(transform->inputs[0]))
             return false;
     }
     return true;

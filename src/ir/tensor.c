@@ -16,7 +16,7 @@ int fsh_tensor_shape(const FshTensor *tensor, int64_t *shape)
     int rank = 0;
     FSH_EACH (axis, tensor->logical)
         if (axis->kind != FSH_AXIS_REDUCTION)
-            shape[rank++] = fsh_size(fsh_axis_full_extent(axis));
+            shape[rank++] = fsh_axis_size(axis);
     return rank;
 }
 
@@ -26,10 +26,8 @@ FshTransformList fsh_tensor_transforms(FshArena *arena, const FshTensor *tensor)
     /* Propagation can leave the loops upstream of the logical domain. */
     if (tensor->has_allocation || tensor->has_root) {
         ends = FSH_COPY_LIST(arena, ends);
-        FSH_EACH (axis, tensor->allocation)
-            FSH_PUSH(arena, ends, axis);
-        FSH_EACH (axis, tensor->logical)
-            FSH_PUSH(arena, ends, axis);
+        FSH_PUSH_ALL(arena, ends, tensor->allocation);
+        FSH_PUSH_ALL(arena, ends, tensor->logical);
     }
     return fsh_transforms_between(arena, tensor->root, ends);
 }
@@ -75,4 +73,12 @@ const char *const fsh_memory_names[] = {"local", "shared", "global", NULL};
 const char *fsh_memory_name(FshMemory memory)
 {
     return fsh_memory_names[memory];
+}
+
+FshTextList fsh_tensor_names(FshArena *arena, FshTensorList tensors)
+{
+    FshTextList names = {0};
+    FSH_EACH (tensor, tensors)
+        FSH_PUSH(arena, names, tensor->name);
+    return names;
 }

@@ -1,6 +1,7 @@
 /* Tensors with their four domains, and the operations that define them. */
 #pragma once
 
+#include "base/phrase.h"
 #include "ir/axis.h"
 
 typedef struct FshOp FshOp;
@@ -130,3 +131,5 @@ bool fsh_tensor_has_reduction(const FshTensor *tensor);
 bool fsh_are_siblings(const FshTensor *a, const FshTensor *b);
 extern const char *const fsh_memory_names[];
 const char *fsh_memory_name(FshMemory memory); /* "shared" */
+
+FshTextList fsh_tensor_names(FshArena *arena, FshTensorList tensors);

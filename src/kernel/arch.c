@@ -2,8 +2,6 @@
  * toolkit's occupancy calculator. */
 #include "kernel/arch.h"
 
-#include <inttypes.h>
-
 #include "base/word.h"
 
 #define KIB INT64_C(1024)

@@ -1,8 +1,6 @@
 /* Host copies of a program's global buffers. */
 #include "kernel/memory.h"
 
-#include <string.h>
-
 #include "base/allocate.h"
 
 struct FshGlobalMemory {

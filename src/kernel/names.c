@@ -2,8 +2,6 @@
  * every word. */
 #include "kernel/names.h"
 
-#include <string.h>
-
 static const char language[] =
     " alignas alignof and and_eq asm auto bitand bitor bool break case catch char char8_t char16_t"
     " char32_t class co_await co_return co_yield compl concept const const_cast consteval constexpr"

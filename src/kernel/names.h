@@ -1,8 +1,6 @@
 /* The names that a kernel's variables, buffers and functions cannot have. */
 #pragma once
 
-#include <stdbool.h>
-
 #include "kernel/printer.h"
 
 /* Whether C++, CUDA, the headers that nvcc includes or the printer's helpers have a use for it.

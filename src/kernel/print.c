@@ -4,12 +4,8 @@
  * tell which pointers are const and which helpers are needed. */
 #include "kernel/print.h"
 
-#include <inttypes.h>
-#include <string.h>
-
 #include "kernel/print_helpers.h"
 #include "kernel/print_line.h"
-#include "kernel/print_literal.h"
 #include "kernel/print_stmt.h"
 
 typedef struct {
@@ -27,8 +23,7 @@ static FshPrintedLines take_lines(FshPrinter *printer)
 
 static void append_lines(FshPrinter *printer, FshPrintedLines lines)
 {
-    FSH_EACH (line, lines)
-        FSH_PUSH(printer->arena, printer->lines, line);
+    FSH_PUSH_ALL(printer->arena, printer->lines, lines);
 }
 
 /* Returns the body's lines, without adding them. */

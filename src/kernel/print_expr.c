@@ -5,12 +5,9 @@
  * "loose" place, where the difference cannot show, and cast elsewhere. */
 #include "kernel/print_expr.h"
 
-#include <string.h>
-
 #include "kernel/build.h"
 #include "kernel/print_helpers.h"
 #include "kernel/print_line.h"
-#include "kernel/print_literal.h"
 
 enum { MOST_OPERATIONS_SHOWN = 1000 };
 

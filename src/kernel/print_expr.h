@@ -1,6 +1,5 @@
 #pragma once
 
-#include "kernel/print.h"
 #include "kernel/printer.h"
 
 const char *fsh_expr_text(FshArena *arena, const FshExpr *expr);

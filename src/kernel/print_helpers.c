@@ -2,7 +2,6 @@
 
 #include "kernel/names.h"
 #include "kernel/print_line.h"
-#include "kernel/print_literal.h"
 
 #define DEVICE "__device__ __forceinline__ "
 

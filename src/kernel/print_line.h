@@ -12,3 +12,8 @@ void fsh_end_line(FshPrinter *printer, const FshStmt *statement);
 
 /* Each line of `text`, which ends in a newline. */
 void fsh_put_lines(FshPrinter *printer, const char *text);
+
+const char *fsh_type_text(FshPrinter *printer, FshDType dtype);
+
+/* Unless `is_exact`, a small i64 is written as an int. */
+void fsh_put_literal(FshPrinter *printer, FshValue value, bool is_exact);

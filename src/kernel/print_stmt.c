@@ -1,12 +1,9 @@
 #include "kernel/print_stmt.h"
 
-#include <inttypes.h>
-
 #include "kernel/effects.h"
 #include "kernel/print_expr.h"
 #include "kernel/print_helpers.h"
 #include "kernel/print_line.h"
-#include "kernel/print_literal.h"
 
 static const FshBufferUse reading = {.is_read = true};
 

@@ -1,7 +1,5 @@
 #include "kernel/provenance.h"
 
-#include <inttypes.h>
-
 #include "base/limits.h"
 #include "ir/notation.h"
 

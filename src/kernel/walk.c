@@ -177,9 +177,3 @@ FshStmt *fsh_append_clone(FshKernelBuilder *builder, FshBlock *block, const FshS
         fsh_append_clone(builder, &clone->otherwise, inner);
     return clone;
 }
-
-void fsh_append_all(FshKernelBuilder *builder, FshBlock *block, FshBlock more)
-{
-    FSH_EACH (stmt, more)
-        FSH_PUSH(builder->arena, *block, stmt);
-}

@@ -35,4 +35,3 @@ void fsh_substitute_in_block(FshKernelBuilder *builder, FshBlock block, const Fs
 
 /* Appends a deep copy of `stmt` to `block`. */
 FshStmt *fsh_append_clone(FshKernelBuilder *builder, FshBlock *block, const FshStmt *stmt);
-void fsh_append_all(FshKernelBuilder *builder, FshBlock *block, FshBlock more);

@@ -1,7 +1,5 @@
 #include "lang/reader.h"
 
-#include <string.h>
-
 #include "lang/text.h"
 
 /* Text copied from a web page has these where it shows spaces. */

@@ -2,7 +2,6 @@
 
 #include <errno.h>
 #include <math.h>
-#include <string.h>
 
 /* Longer ones first. C's spellings are for the conditions of breakpoints. */
 static const struct {

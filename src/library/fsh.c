@@ -1,7 +1,5 @@
 /* The public interface, over a session whose console writes to strings. */
 #include <fsh.h>
-#include <inttypes.h>
-#include <string.h>
 
 #include "running/run.h"
 #include "session/arguments.h"

@@ -70,10 +70,8 @@ static void record_stmt(FshStmt *stmt, void *data)
 
 static void add_accesses(FshArena *arena, Accesses *to, Accesses more)
 {
-    FSH_EACH (read, more.reads)
-        FSH_PUSH(arena, to->reads, read);
-    FSH_EACH (write, more.writes)
-        FSH_PUSH(arena, to->writes, write);
+    FSH_PUSH_ALL(arena, to->reads, more.reads);
+    FSH_PUSH_ALL(arena, to->writes, more.writes);
 }
 
 /* The accesses since the last barrier, by producer. */
@@ -196,7 +194,7 @@ static void protect_scratch(FshLowering *lowering, FshBlock *block, bool may_fol
     }
 }
 
-static void place_in_kernel(FshLowering *lowering)
+void fsh_insert_barriers(FshLowering *lowering)
 {
     /* Grid barriers first: they serve the block as well. */
     for (int is_grid_wide = true; is_grid_wide >= false; is_grid_wide--) {
@@ -218,9 +216,4 @@ static void place_in_kernel(FshLowering *lowering)
     }
     if (lowering->program->functions.count > 0)
         protect_scratch(lowering, &lowering->kernel->kernel->body, false);
-}
-
-bool fsh_insert_barriers(FshLowering *lowering, GError **error G_GNUC_UNUSED)
-{
-    return fsh_for_each_kernel(lowering, place_in_kernel);
 }

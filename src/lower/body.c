@@ -39,7 +39,7 @@ void fsh_append_task(FshLowering *lowering, FshBlock *block, const char *descrip
 static void write_children(FshLowering *lowering, FshBlock *block, const FshLoop *loop)
 {
     FSH_EACH (child, loop->children) {
-        fsh_append_all(lowering->builder, block, child->before);
+        FSH_PUSH_ALL(lowering->builder->arena, *block, child->before);
         if (child->loop) {
             fsh_work_on(lowering, NULL);
             write_children(lowering, fsh_open_loop(lowering, block, child->loop), child->loop);
@@ -53,7 +53,7 @@ static void write_children(FshLowering *lowering, FshBlock *block, const FshLoop
                 plan->text = fsh_op_text(lowering->arena, plan->tensor->definition);
             fsh_append_task(lowering, block, plan->text);
         }
-        fsh_append_all(lowering->builder, block, child->after);
+        FSH_PUSH_ALL(lowering->builder->arena, *block, child->after);
     }
 }
 

@@ -163,8 +163,8 @@ static void append_prologue(Pipeline *pipeline, FshBlock *block, const FshStmt *
 {
     FshKernelBuilder *builder = pipeline->lowering->builder;
     if (pipeline->most_distance == 1) {
-        fsh_append_all(builder, block,
-                       prologue_of(pipeline, main_loop->body, fsh_index(builder, 0)));
+        FshBlock more = prologue_of(pipeline, main_loop->body, fsh_index(builder, 0));
+        FSH_PUSH_ALL(builder->arena, *block, more);
         commit(pipeline, block);
         return;
     }
@@ -241,7 +241,7 @@ static FshBlock pipeline_block(FshLowering *lowering, FshBlock plain, GHashTable
     return block;
 }
 
-static void pipeline_kernel(FshLowering *lowering)
+void fsh_pipeline_loops(FshLowering *lowering)
 {
     g_autoptr(GHashTable) circular_loops = g_hash_table_new(NULL, NULL);
     FSH_EACH (plan, lowering->kernel->plans)
@@ -250,9 +250,4 @@ static void pipeline_kernel(FshLowering *lowering)
     FshKernel *kernel = lowering->kernel->kernel;
     if (g_hash_table_size(circular_loops) > 0)
         kernel->body = pipeline_block(lowering, kernel->body, circular_loops);
-}
-
-bool fsh_pipeline_loops(FshLowering *lowering, GError **error G_GNUC_UNUSED)
-{
-    return fsh_for_each_kernel(lowering, pipeline_kernel);
 }

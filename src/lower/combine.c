@@ -1,6 +1,8 @@
 /* Combining within one thread. */
 #include "lower/combine.h"
 
+#include "lower/values.h"
+
 FshDType fsh_accumulator_dtype(const FshLowering *lowering, const FshTensor *result)
 {
     FshDType dtype = result->dtype;
@@ -89,4 +91,271 @@ void fsh_append_combine(FshLowering *lowering, FshBlock *block, const FshOp *op,
     else
         fsh_append_assign(builder, block, total.parts[0],
                           fsh_binary(builder, op->op, total.parts[0], more.parts[0]));
+}
+
+/* Combining across threads and blocks: device functions written in the kernel IR, so that the
+ * simulator steps through and checks the very code that the GPU runs. None ends with a barrier:
+ * the passes "syncs" and "smem" keep its scratch from being overwritten too soon. */
+
+/* A block has at most 1024 threads. */
+enum { MOST_HALVINGS = 10 };
+
+typedef struct {
+    FshLowering *lowering;
+    FshKernelBuilder *builder;
+    FshFunction *function;
+    const FshOp *op;
+    FshPartial values;
+    FshFlatIndex member; /* the thread's place among those that it is reduced with */
+    FshFlatIndex group;  /* which of the block's reductions that is */
+} Writer;
+
+/* Returns false, with writer->function set, if the function exists already. */
+static bool begin_function(Writer *writer, const char *name, const char *comment)
+{
+    FshLowering *lowering = writer->lowering;
+    if (lowering->kernels.count > 1)
+        name = fsh_arena_printf(lowering->arena, "%s_%s", lowering->kernel->kernel->name, name);
+    return fsh_begin_function(writer->builder, name, comment, &writer->function);
+}
+
+static FshPartial scratch_at(Writer *writer, const FshExpr *index)
+{
+    FshPartial loads = {0};
+    for (int i = 0; i < writer->op->outputs.count; i++)
+        loads.parts[i] =
+            fsh_load(writer->builder, (FshAccess){writer->function->buffers.items[i], index, {0}});
+    return loads;
+}
+
+/* Butterfly over each aligned run of `lanes` lanes. */
+static void shuffle_lanes(Writer *writer, FshBlock *block, int lanes)
+{
+    FshKernelBuilder *builder = writer->builder;
+    for (int mask = lanes / 2; mask > 0; mask /= 2) {
+        FshPartial other = {0};
+        for (int i = 0; i < writer->op->outputs.count; i++) {
+            FshStmt *shuffle = fsh_append(builder, block, FSH_STMT_SHUFFLE);
+            shuffle->value = writer->values.parts[i];
+            shuffle->count = mask;
+            shuffle->variable =
+                fsh_variable_new(builder,
+                                 fsh_arena_printf(builder->arena, "%s_%d_away",
+                                                  shuffle->value->variable->name, mask),
+                                 shuffle->value->dtype);
+            other.parts[i] = fsh_read(builder, shuffle->variable);
+        }
+        /* Welford's temporaries would clash between the rounds. */
+        builder->function = NULL;
+        fsh_append_combine(writer->lowering, block, writer->op, writer->values, other);
+        builder->function = writer->function;
+    }
+}
+
+static void write_by_warps(Writer *writer)
+{
+    FshLowering *lowering = writer->lowering;
+    FshKernelBuilder *builder = writer->builder;
+    FshBlock *body = &writer->function->body;
+    const FshExpr *warp_size = fsh_index(builder, FSH_WARP_SIZE);
+    shuffle_lanes(writer, body, FSH_WARP_SIZE);
+
+    const FshExpr *warps = fsh_div(builder, writer->member.count, warp_size);
+    const FshExpr *first = fsh_mul(builder, writer->group.index, warps);
+    const FshExpr *lane = fsh_mod(builder, writer->member.index, warp_size);
+    FshStmt *leader = fsh_append_if(
+        builder, body, fsh_index_binary(builder, FSH_OP_EQ, lane, fsh_index(builder, 0)));
+    const FshExpr *warp = fsh_div(builder, writer->member.index, warp_size);
+    fsh_append_assign_parts(lowering, &leader->body,
+                            scratch_at(writer, fsh_add(builder, first, warp)), writer->values);
+    fsh_append(builder, body, FSH_STMT_BARRIER);
+
+    /* Every thread adds the warps up in the same order, so all get the same bits. */
+    fsh_append_assign_parts(lowering, body, writer->values, scratch_at(writer, first));
+    FshVariable *other = fsh_variable_new(builder, "warp", builder->program->index_dtype);
+    FshStmt *loop = fsh_append_for(builder, body, other, warps);
+    loop->start = fsh_index(builder, 1);
+    if (warps->kind == FSH_EXPR_CONSTANT)
+        loop->unrolling = FSH_UNROLLED;
+    const FshExpr *at = fsh_add(builder, first, fsh_read_index(builder, other, INT64_MAX));
+    fsh_append_combine(lowering, &loop->body, writer->op, writer->values, scratch_at(writer, at));
+}
+
+static void write_by_halving(Writer *writer, bool is_along_x)
+{
+    FshLowering *lowering = writer->lowering;
+    FshKernelBuilder *builder = writer->builder;
+    FshBlock *body = &writer->function->body;
+    /* Neighbouring threads use neighbouring banks, whether or not they reduce together. */
+    const FshExpr *first = is_along_x ? fsh_mul(builder, writer->group.index, writer->member.count)
+                                      : writer->group.index;
+    const FshExpr *stride = is_along_x ? fsh_index(builder, 1) : writer->group.count;
+    const FshExpr *own = fsh_flatten(builder, writer->member.index, stride, first);
+    fsh_append_assign_parts(lowering, body, scratch_at(writer, own), writer->values);
+    fsh_append(builder, body, FSH_STMT_BARRIER);
+
+    bool is_fixed = writer->member.count->kind == FSH_EXPR_CONSTANT;
+    int rounds = is_fixed ? (int)g_bit_storage((gulong)writer->member.size - 1) : MOST_HALVINGS;
+    const FshExpr *left = fsh_let_mutable(builder, body, "left", writer->member.count);
+    FshVariable *halving = fsh_variable_new(builder, "halving", builder->program->index_dtype);
+    FshBlock *round = &fsh_append_for(builder, body, halving, fsh_index(builder, rounds))->body;
+    if (!is_fixed)
+        round =
+            &fsh_append_if(builder, round, fsh_less(builder, fsh_index(builder, 1), left))->body;
+    const FshExpr *kept = fsh_let(
+        builder, round, "kept",
+        fsh_div(builder, fsh_add(builder, left, fsh_index(builder, 1)), fsh_index(builder, 2)));
+    FshStmt *active = fsh_append_if(
+        builder, round, fsh_less(builder, fsh_add(builder, writer->member.index, kept), left));
+    fsh_append_combine(lowering, &active->body, writer->op, scratch_at(writer, own),
+                       scratch_at(writer, fsh_flatten(builder, kept, stride, own)));
+    fsh_append_assign(builder, round, left, kept);
+    fsh_append(builder, round, FSH_STMT_BARRIER);
+
+    fsh_append_assign_parts(lowering, body, writer->values, scratch_at(writer, first));
+}
+
+/* Whether each reduction is an aligned run of lanes in a full warp. */
+static bool fits_in_a_warp(const Writer *writer, FshTypeSet types)
+{
+    const FshKernelPlan *kernel = writer->lowering->kernel;
+    FshTypeSet others = kernel->launched & FSH_THREAD_TYPES & ~types;
+    bool is_innermost = !others || (others & -others) > types;
+    return is_innermost && writer->member.count->kind == FSH_EXPR_CONSTANT &&
+           FSH_WARP_SIZE % writer->member.size == 0 &&
+           (writer->member.size == FSH_WARP_SIZE ||
+            (kernel->kernel->fixed_threads && kernel->kernel->fixed_threads % FSH_WARP_SIZE == 0));
+}
+
+static const char *reduction_name(const Writer *writer, const char *level, FshTypeSet types)
+{
+    const FshOp *op = writer->op;
+    return fsh_arena_printf(
+        writer->builder->arena, "%s_%s_%s_%s%s%s", level,
+        op->kind == FSH_WELFORD ? "welford" : fsh_operator_info(op->op)->name,
+        fsh_dtype_name(fsh_accumulator_dtype(writer->lowering, op->outputs.items[0])),
+        types & FSH_TYPE_BIT(FSH_TIDX) ? "x" : "", types & FSH_TYPE_BIT(FSH_TIDY) ? "y" : "",
+        types & FSH_TYPE_BIT(FSH_TIDZ) ? "z" : "");
+}
+
+static void add_reduction_parameters(Writer *writer, FshPartial variables, bool needs_scratch)
+{
+    static const char *const welford_names[] = {"average", "m2", "count"};
+    for (int i = 0; i < 3 && variables.parts[i]; i++) {
+        const char *name = writer->op->kind == FSH_WELFORD ? welford_names[i] : "value";
+        FshDType dtype = variables.parts[i]->dtype;
+        writer->values.parts[i] = fsh_add_parameter(writer->builder, name, dtype, true);
+        if (needs_scratch)
+            fsh_add_pointer(writer->builder,
+                            fsh_arena_printf(writer->builder->arena, "%s_scratch", name), dtype,
+                            FSH_SHARED);
+    }
+}
+
+static void pass_scratch(Writer *writer, FshStmt *call, const char *suffix, FshDType dtype,
+                         FshMemory memory, int64_t size)
+{
+    FshKernelBuilder *builder = writer->builder;
+    const char *name =
+        fsh_arena_printf(builder->arena, "%s_%s", builder->provenance.tensor->name, suffix);
+    FSH_PUSH(builder->arena, call->buffers,
+             fsh_buffer_new(builder, name, dtype, memory,
+                            memory == FSH_GLOBAL ? FSH_BUFFER_COUNTER : FSH_BUFFER_SCRATCH, size));
+    if (memory == FSH_SHARED)
+        FSH_PUSH(builder->arena, writer->lowering->kernel->kernel->shared, FSH_LAST(call->buffers));
+}
+
+void fsh_append_block_reduction(FshLowering *lowering, FshBlock *block, const FshOp *op,
+                                FshTypeSet types, FshPartial variables)
+{
+    Writer writer = {.lowering = lowering,
+                     .builder = lowering->builder,
+                     .op = op,
+                     .member = fsh_flat_hardware(lowering, types),
+                     .group = fsh_flat_hardware(lowering, FSH_THREAD_TYPES & ~types)};
+    if (fsh_is_constant(writer.member.count, 1))
+        return;
+    bool in_a_warp = fits_in_a_warp(&writer, types);
+    bool by_warps = (types & FSH_TYPE_BIT(FSH_TIDX)) && lowering->kernel->has_whole_warps;
+    const char *comment =
+        fsh_arena_printf(lowering->arena, "Gives every thread the total along %s.",
+                         fsh_types_text(lowering->arena, types));
+    if (begin_function(&writer, reduction_name(&writer, in_a_warp ? "warp" : "block", types),
+                       comment)) {
+        add_reduction_parameters(&writer, variables, !in_a_warp);
+        if (in_a_warp)
+            shuffle_lanes(&writer, &writer.function->body, (int)writer.member.size);
+        else if (by_warps)
+            write_by_warps(&writer);
+        else
+            write_by_halving(&writer, types & FSH_TYPE_BIT(FSH_TIDX));
+        fsh_end_function(writer.builder);
+    }
+
+    FshStmt *call = fsh_append_call(writer.builder, block, writer.function, NULL);
+    int64_t slots =
+        fsh_flat_hardware(lowering, FSH_THREAD_TYPES).size / (by_warps ? FSH_WARP_SIZE : 1);
+    for (int i = 0; i < 3 && variables.parts[i]; i++) {
+        FSH_PUSH(lowering->arena, call->arguments, variables.parts[i]);
+        if (!in_a_warp)
+            pass_scratch(&writer, call, "scratch", variables.parts[i]->dtype, FSH_SHARED, slots);
+    }
+}
+
+static void write_arrival(Writer *writer)
+{
+    FshKernelBuilder *builder = writer->builder;
+    FshBlock *body = &writer->function->body;
+    FshDType index_dtype = builder->program->index_dtype;
+    const FshExpr *is_last = fsh_add_parameter(writer->builder, "is_last", FSH_BOOL, true);
+    const FshExpr *group = fsh_add_parameter(writer->builder, "group", index_dtype, false);
+    const FshExpr *blocks = fsh_add_parameter(writer->builder, "blocks", index_dtype, false);
+    FshBuffer *counters = fsh_add_pointer(writer->builder, "counters", FSH_I32, FSH_GLOBAL);
+    FshAccess shared = {fsh_add_pointer(writer->builder, "ticket", FSH_I32, FSH_SHARED),
+                        fsh_index(builder, 0),
+                        {0}};
+
+    bool is_alone = writer->lowering->kernel->kernel->fixed_threads == 1;
+    fsh_append(builder, body, FSH_STMT_FENCE);
+    if (!is_alone)
+        fsh_append(builder, body, FSH_STMT_BARRIER);
+    const FshExpr *thread = fsh_flat_hardware(writer->lowering, FSH_THREAD_TYPES).index;
+    const FshExpr *is_leader = fsh_index_binary(builder, FSH_OP_EQ, thread, fsh_index(builder, 0));
+    FshBlock *leader = is_leader->kind == FSH_EXPR_CONSTANT
+                           ? body
+                           : &fsh_append_if(builder, body, is_leader)->body;
+    FshStmt *add = fsh_append(builder, leader, FSH_STMT_ATOMIC_ADD);
+    add->variable = fsh_variable_new(builder, "earlier", FSH_I32);
+    add->target = (FshAccess){counters, group, {0}};
+    add->value = fsh_number(builder, 1, FSH_I32);
+    fsh_append(builder, leader, FSH_STMT_FENCE);
+    fsh_append_assign(builder, leader, fsh_load(builder, shared), fsh_read(builder, add->variable));
+    if (!is_alone)
+        fsh_append(builder, body, FSH_STMT_BARRIER);
+    fsh_append_assign(builder, body, is_last,
+                      fsh_binary(builder, FSH_OP_EQ,
+                                 fsh_cast(builder, fsh_load(builder, shared), index_dtype),
+                                 fsh_sub(builder, blocks, fsh_index(builder, 1))));
+}
+
+const FshExpr *fsh_append_arrival(FshLowering *lowering, FshBlock *block, FshTypeSet types,
+                                  const FshExpr *group, int64_t group_count)
+{
+    FshKernelBuilder *builder = lowering->builder;
+    Writer writer = {.lowering = lowering, .builder = builder};
+    if (begin_function(
+            &writer, "arrive",
+            "Publishes this block's writes, and tells the last of its group to do so.")) {
+        write_arrival(&writer);
+        fsh_end_function(builder);
+    }
+    const FshExpr *is_last =
+        fsh_let_mutable(builder, block, "is_last", fsh_number(builder, false, FSH_BOOL));
+    FshStmt *call = fsh_append_call(builder, block, writer.function, NULL);
+    FSH_PUSH(lowering->arena, call->arguments, is_last);
+    FSH_PUSH(lowering->arena, call->arguments, group);
+    FSH_PUSH(lowering->arena, call->arguments, fsh_flat_hardware(lowering, types).count);
+    pass_scratch(&writer, call, "arrivals", FSH_I32, FSH_GLOBAL, MAX(group_count, 1));
+    pass_scratch(&writer, call, "ticket", FSH_I32, FSH_SHARED, 1);
+    return is_last;
 }

@@ -29,7 +29,7 @@ static FshBlock drop_guards(Guards *guards, FshBlock stmts)
         bool dropped = is_dropped(guards, stmt);
         stmt->body = drop_guards(guards, stmt->body);
         if (dropped)
-            fsh_append_all(guards->lowering->builder, &block, stmt->body);
+            FSH_PUSH_ALL(guards->lowering->builder->arena, block, stmt->body);
         else
             FSH_PUSH(guards->lowering->arena, block, stmt);
     }
@@ -57,7 +57,7 @@ static void share_registers(FshLowering *lowering, FshKernel *kernel, FshBuffer 
                               FSH_BUFFER_INTERMEDIATE, 1);
         FshBlock body = {0};
         fsh_append_declare(lowering->builder, &body, pool);
-        fsh_append_all(lowering->builder, &body, kernel->body);
+        FSH_PUSH_ALL(lowering->builder->arena, body, kernel->body);
         kernel->body = body;
     }
     FSH_EACH (buffer, lowering->program->buffers) {

@@ -61,8 +61,7 @@ static FshPredicateList choose_writers(FshLowering *lowering, const FshTensorPla
 {
     FshPredicateList predicates =
         fsh_one_writer_predicates(lowering, fsh_idle_types(plan, FSH_GLOBAL));
-    FSH_EACH (predicate, plan->traversal.first_copies)
-        FSH_PUSH(lowering->arena, predicates, predicate);
+    FSH_PUSH_ALL(lowering->arena, predicates, plan->traversal.first_copies);
     return predicates;
 }
 

@@ -48,8 +48,7 @@ static FshPredicateList gather_predicates(FshLowering *lowering, const FshTensor
         if (is_working || !predicate.is_on_reduction)
             FSH_PUSH(lowering->arena, predicates, predicate);
     if (storage)
-        FSH_EACH (predicate, storage->writers)
-            FSH_PUSH(lowering->arena, predicates, predicate);
+        FSH_PUSH_ALL(lowering->arena, predicates, storage->writers);
     return predicates;
 }
 

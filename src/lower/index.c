@@ -1,8 +1,8 @@
 /* The pass that replaces each task by statements on buffers. */
 #include "lower/compute.h"
-#include "lower/mma.h"
 #include "lower/passes.h"
-#include "lower/reduction_tasks.h"
+#include "lower/reductions.h"
+#include "lower/tensor_cores.h"
 #include "lower/vectorize.h"
 
 static FshBlock lower_block(FshLowering *lowering, FshBlock tasks)
@@ -25,13 +25,8 @@ static FshBlock lower_block(FshLowering *lowering, FshBlock tasks)
     return block;
 }
 
-static void lower_kernel(FshLowering *lowering)
+void fsh_lower_indices(FshLowering *lowering)
 {
     FshKernel *kernel = lowering->kernel->kernel;
     kernel->body = lower_block(lowering, kernel->body);
-}
-
-bool fsh_lower_indices(FshLowering *lowering, GError **error G_GNUC_UNUSED)
-{
-    return fsh_for_each_kernel(lowering, lower_kernel);
 }

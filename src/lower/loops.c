@@ -156,7 +156,7 @@ static FshDType choose_index_dtype(FshLowering *lowering)
         if (tensor->memory == FSH_GLOBAL)
             span = MAX(span, fsh_layout_new(lowering->arena, tensor)->size);
         FSH_EACH (axis, tensor->logical)
-            span = MAX(span, fsh_size(fsh_axis_full_extent(axis)));
+            span = MAX(span, fsh_axis_size(axis));
         if (span > INT32_MAX / 2)
             return FSH_I64;
     }

@@ -26,7 +26,8 @@ typedef struct FshLowering FshLowering;
 
 typedef struct {
     const char *name;
-    bool (*run)(FshLowering *lowering, GError **error);
+    bool (*run)(FshLowering *lowering, GError **error); /* or else: */
+    void (*run_on_kernel)(FshLowering *lowering);
     const char *summary;
     const char *explained_by; /* the commands that give its reasons, or NULL */
 } FshPass;

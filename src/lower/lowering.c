@@ -7,33 +7,38 @@
 #include "lower/passes.h"
 
 static const FshPass passes[] = {
-    {"validate", fsh_validate_schedule, "check the parallel types and siblings", NULL},
-    {"loops", fsh_build_loops, "sort the operations into their loops",
+    {"validate", fsh_validate_schedule, NULL, "check the parallel types and siblings", NULL},
+    {"loops", fsh_build_loops, NULL, "sort the operations into their loops",
      "`loops`, `why inline T`, `why promoted AXIS`"},
-    {"exchange", fsh_plan_exchanges, "find the values that cross threads or blocks", "`why sync`"},
-    {"tensor_cores", fsh_match_tensor_cores, "match the nests that become mma.sync", NULL},
-    {"allocate", fsh_allocate_storage, "give each tensor its storage", "`alloc T`"},
-    {"reductions", fsh_expand_reductions, "start, accumulate and finish each reduction",
+    {"exchange", fsh_plan_exchanges, NULL, "find the values that cross threads or blocks",
+     "`why sync`"},
+    {"tensor_cores", fsh_match_tensor_cores, NULL, "match the nests that become mma.sync", NULL},
+    {"allocate", fsh_allocate_storage, NULL, "give each tensor its storage", "`alloc T`"},
+    {"reductions", fsh_expand_reductions, NULL, "start, accumulate and finish each reduction",
      "`dims`, `why sync`"},
-    {"padding", fsh_pad_rows, "pad shared rows against bank conflicts", "`smem`, `profile`"},
-    {"index", fsh_lower_indices, "turn tensor accesses into addresses, and vectorize", "`index T`"},
-    {"predicates", fsh_insert_predicates, "guard what could overrun or be written twice",
+    {"padding", NULL, fsh_pad_rows, "pad shared rows against bank conflicts", "`smem`, `profile`"},
+    {"index", NULL, fsh_lower_indices, "turn tensor accesses into addresses, and vectorize",
+     "`index T`"},
+    {"predicates", NULL, fsh_insert_predicates, "guard what could overrun or be written twice",
      "`why predicate T`"},
     /* After "predicates": a prefetch is the load with its guard, at another iteration. */
-    {"circular", fsh_pipeline_loops, "prefetch circular buffers", "`alloc T`, `why sync`"},
-    {"async", fsh_issue_async_copies, "issue each cp_async copy, and wait for it", NULL},
-    {"syncs", fsh_insert_barriers, "order the reads and writes that cross threads", "`why sync`"},
-    {"reuse", fsh_reuse_registers, "let local buffers take the place of dead ones", "`alloc T`"},
+    {"circular", NULL, fsh_pipeline_loops, "prefetch circular buffers", "`alloc T`, `why sync`"},
+    {"async", fsh_issue_async_copies, NULL, "issue each cp_async copy, and wait for it", NULL},
+    {"syncs", NULL, fsh_insert_barriers, "order the reads and writes that cross threads",
+     "`why sync`"},
+    {"reuse", NULL, fsh_reuse_registers, "let local buffers take the place of dead ones",
+     "`alloc T`"},
     /* After "syncs": a shared buffer is free only from the next barrier on. */
-    {"smem", fsh_plan_shared_memory, "place the shared buffers", "`smem`"},
+    {"smem", NULL, fsh_plan_shared_memory, "place the shared buffers", "`smem`"},
     /* Before "unswitch", so that both copies of a guard have one number. */
-    {"faults", fsh_plant_faults, "number the guards, and plant the faults that `set` asks for",
-     NULL},
-    {"unswitch", fsh_unswitch_loops, "test once for a whole nest, and run it unguarded",
+    {"faults", fsh_plant_faults, NULL,
+     "number the guards, and plant the faults that `set` asks for", NULL},
+    {"unswitch", NULL, fsh_unswitch_loops, "test once for a whole nest, and run it unguarded",
      "`why predicate T`"},
-    {"unroll", fsh_unroll_loops, "unroll the loops that index registers", NULL},
-    {"hoist", fsh_hoist_indices, "compute each index once, outside the loops it ignores", NULL},
-    {"parameters", fsh_collect_parameters, "list what each kernel takes", NULL},
+    {"unroll", NULL, fsh_unroll_loops, "unroll the loops that index registers", NULL},
+    {"hoist", fsh_hoist_indices, NULL, "compute each index once, outside the loops it ignores",
+     NULL},
+    {"parameters", NULL, fsh_collect_parameters, "list what each kernel takes", NULL},
 };
 
 int fsh_pass_count(void)
@@ -101,7 +106,9 @@ bool fsh_lower_until(FshLowering *lowering, int count, GError **error)
         const FshPass *pass = &passes[lowering->passes_run];
         int nodes_before = node_count(program);
         fsh_work_on(lowering, NULL);
-        if (!fsh_keep_going(lowering->progress, error) || !pass->run(lowering, error)) {
+        if (!fsh_keep_going(lowering->progress, error) ||
+            !(pass->run ? pass->run(lowering, error)
+                        : fsh_for_each_kernel(lowering, pass->run_on_kernel))) {
             lowering->diagnoses.count = 0;
             return false;
         }
@@ -139,11 +146,8 @@ FshKernelPlanList fsh_kernel_plans(const FshLowering *lowering)
 
 void fsh_lowering_note(FshLowering *lowering, const char *format, ...)
 {
-    va_list arguments;
-    va_start(arguments, format);
-    FSH_LAST(lowering->notes) =
-        fsh_arena_adopt(lowering->arena, g_strdup_vprintf(format, arguments), g_free);
-    va_end(arguments);
+    FSH_FORMATTED(text, format);
+    FSH_LAST(lowering->notes) = fsh_arena_strdup(lowering->arena, text);
     FSH_PUSH(lowering->arena, lowering->notes, NULL);
 }
 

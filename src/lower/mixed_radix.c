@@ -192,7 +192,6 @@ const FshMixedRadix *fsh_mixed_radix_join(FshMixedRadixPool *radix_pool, const F
     FshMixedRadixDigits digits = {0};
     if (size > 1)
         FSH_PUSH(radix_pool->arena, digits, (FshMixedRadixDigit){inner, 1, size, true});
-    FSH_EACH (digit, outer->digits)
-        FSH_PUSH(radix_pool->arena, digits, digit);
+    FSH_PUSH_ALL(radix_pool->arena, digits, outer->digits);
     return form_of(radix_pool, digits);
 }

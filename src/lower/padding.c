@@ -99,7 +99,7 @@ static void choose_padding(FshLowering *lowering, FshTensorPlan *plan)
     fsh_set_padding(lowering, plan->working, best);
 }
 
-static void pad_kernel(FshLowering *lowering)
+void fsh_pad_rows(FshLowering *lowering)
 {
     FSH_EACH (plan, lowering->kernel->plans) {
         const FshTensor *tensor = plan->tensor;
@@ -111,9 +111,4 @@ static void pad_kernel(FshLowering *lowering)
         else if (tensor->padding == FSH_PADDING_AUTO && plan->working_memory == FSH_SHARED)
             choose_padding(lowering, plan);
     }
-}
-
-bool fsh_pad_rows(FshLowering *lowering, GError **error G_GNUC_UNUSED)
-{
-    return fsh_for_each_kernel(lowering, pad_kernel);
 }

@@ -1,5 +1,4 @@
 /* The pass that lists the buffers and scalars that each kernel takes. */
-#include <inttypes.h>
 
 #include "lower/passes.h"
 
@@ -59,7 +58,7 @@ static void require_declared_contiguity(FshLowering *lowering, const FshLayout *
                          stride));
 }
 
-static void collect_kernel(FshLowering *lowering)
+void fsh_collect_parameters(FshLowering *lowering)
 {
     g_autoptr(GHashTable) seen = g_hash_table_new(NULL, NULL);
     Collector collector = {lowering, seen};
@@ -75,9 +74,4 @@ static void collect_kernel(FshLowering *lowering)
     if (kernel->globals.count > 1)
         qsort(kernel->globals.items, (size_t)kernel->globals.count, sizeof(FshBuffer *),
               compare_buffers);
-}
-
-bool fsh_collect_parameters(FshLowering *lowering, GError **error G_GNUC_UNUSED)
-{
-    return fsh_for_each_kernel(lowering, collect_kernel);
 }

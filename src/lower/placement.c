@@ -14,10 +14,6 @@
  * bound, the stages run again with the buffer that ended highest placed first. */
 #include "lower/placement.h"
 
-#include <limits.h>
-#include <stdlib.h>
-#include <string.h>
-
 /* Large problems get fewer rounds, so that the time stays in proportion. */
 enum { MOST_ROUNDS = 32, PAIRS_IN_ALL_ROUNDS = 100000 };
 

@@ -83,13 +83,8 @@ static FshBlock guard_block(FshLowering *lowering, FshBlock unguarded)
     return block;
 }
 
-static void guard_kernel(FshLowering *lowering)
+void fsh_insert_predicates(FshLowering *lowering)
 {
     FshKernel *kernel = lowering->kernel->kernel;
     kernel->body = guard_block(lowering, kernel->body);
-}
-
-bool fsh_insert_predicates(FshLowering *lowering, GError **error G_GNUC_UNUSED)
-{
-    return fsh_for_each_kernel(lowering, guard_kernel);
 }

@@ -56,9 +56,8 @@ static bool wait_for_last_trip(FshLowering *lowering, FshTensorPlan *consumer, F
     if (fsh_loop_is_in_traversal(consumer, loop) || fsh_size(loop->extent) == 0 ||
         fsh_tensor_has_reduction(tensor) || tensor->stages)
         return false;
-    FSH_EACH (known, consumer->last_trip_loops)
-        if (known == loop)
-            return true;
+    if (FSH_HAS(consumer->last_trip_loops, loop))
+        return true;
     FSH_PUSH(lowering->arena, consumer->last_trip_loops, loop);
     return true;
 }

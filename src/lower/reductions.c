@@ -1,8 +1,10 @@
 /* The pass that surrounds each reduction with the tasks that start and finish it. */
 #include "lower/reductions.h"
 
+#include "lower/address.h"
 #include "lower/body.h"
 #include "lower/combine.h"
+#include "lower/guards.h"
 #include "lower/nest.h"
 #include "lower/passes.h"
 #include "lower/values.h"
@@ -195,4 +197,209 @@ bool fsh_expand_reductions(FshLowering *lowering, GError **error G_GNUC_UNUSED)
     /* Accumulators may specialise the kernel, which the loops written afterwards must see. */
     fsh_for_each_kernel(lowering, choose_accumulators);
     return fsh_for_each_kernel(lowering, expand_all);
+}
+
+/* The statements of a reduction's tasks. */
+
+static const FshOp *op_of(const FshReduction *reduction)
+{
+    return reduction->plan->tensor->definition;
+}
+
+static FshTensorPlan *output_plan(FshLowering *lowering, const FshReduction *reduction, int index)
+{
+    return fsh_plan(lowering, op_of(reduction)->outputs.items[index]);
+}
+
+static FshPartial accumulators(FshLowering *lowering, const FshReduction *reduction)
+{
+    FshPartial places = {0};
+    for (int i = 0; i < op_of(reduction)->outputs.count; i++) {
+        if (reduction->is_in_place) {
+            FshStorage *storage = output_plan(lowering, reduction, i)->working;
+            places.parts[i] = fsh_load(lowering->builder, fsh_written_access(lowering, storage));
+        } else if (reduction->arrays[i]) {
+            const FshExpr *index = fsh_flat_loops(lowering, reduction->inner_loops).index;
+            places.parts[i] =
+                fsh_load(lowering->builder, (FshAccess){reduction->arrays[i], index, {0}});
+        } else {
+            places.parts[i] = reduction->scalars[i];
+        }
+    }
+    return places;
+}
+
+static void declare_scalars(FshLowering *lowering, FshBlock *block, FshReduction *reduction,
+                            FshPartial values)
+{
+    FshPartial variables = fsh_let_parts(lowering, block, op_of(reduction), values);
+    memcpy(reduction->scalars, variables.parts, sizeof reduction->scalars);
+}
+
+/* With no serial loop, a thread's part is its one element. */
+static bool takes_one_element(const FshReduction *reduction)
+{
+    return !reduction->is_in_place && !reduction->serial_nest->loop;
+}
+
+static bool is_unguarded(FshLowering *lowering, const FshReduction *reduction)
+{
+    return fsh_work_predicates(lowering, reduction->plan, NULL).count == 0;
+}
+
+static void initialise(FshLowering *lowering, FshBlock *block, FshReduction *reduction)
+{
+    FshPartial identity = fsh_identity(lowering, op_of(reduction));
+    if (!reduction->is_in_place && !reduction->arrays[0]) {
+        if (!takes_one_element(reduction) || !is_unguarded(lowering, reduction))
+            declare_scalars(lowering, block, reduction, identity);
+        return;
+    }
+    FshPartial places = accumulators(lowering, reduction);
+    for (int i = 0; i < op_of(reduction)->outputs.count; i++) {
+        if (reduction->is_in_place)
+            fsh_guard_store(lowering, output_plan(lowering, reduction, i)->working);
+        fsh_append_assign(lowering->builder, block, places.parts[i], identity.parts[i]);
+    }
+}
+
+static void accumulate(FshLowering *lowering, FshBlock *block, FshReduction *reduction)
+{
+    FshTensorPlan *plan = reduction->plan;
+    FshPartial more = {{NULL, fsh_number(lowering->builder, 0, FSH_F32),
+                        fsh_number(lowering->builder, 1, FSH_I64)}};
+    for (int i = 0; i < MIN(plan->reads.count, 3); i++)
+        more.parts[i] =
+            fsh_load(lowering->builder, fsh_read_access(lowering, plan->reads.items[i]));
+    fsh_guard_work(lowering, plan, reduction->is_in_place ? plan->working : NULL);
+    if (!takes_one_element(reduction))
+        fsh_append_combine(lowering, block, op_of(reduction), accumulators(lowering, reduction),
+                           more);
+    else if (is_unguarded(lowering, reduction))
+        declare_scalars(lowering, block, reduction, more);
+    else
+        fsh_append_assign_parts(lowering, block, accumulators(lowering, reduction), more);
+}
+
+static void store_results(FshLowering *lowering, FshBlock *block, const FshReduction *reduction,
+                          FshPartial totals)
+{
+    for (int i = 0; i < op_of(reduction)->outputs.count; i++) {
+        FshTensorPlan *plan = output_plan(lowering, reduction, i);
+        FshStorage *storages[] = {plan->readers.count ? plan->working : NULL, plan->global};
+        for (int k = 0; k < 2; k++) {
+            if (!storages[k] || (k == 1 && storages[0] == storages[1]))
+                continue;
+            fsh_guard_store(lowering, storages[k]);
+            fsh_append_assign(
+                lowering->builder, block,
+                fsh_load(lowering->builder, fsh_written_access(lowering, storages[k])),
+                totals.parts[i]);
+        }
+    }
+}
+
+/* One group of blocks meets once for each trip of the loops around the grid stage. */
+static FshFlatIndex meeting(FshLowering *lowering, const FshReduction *reduction)
+{
+    FshLoopList loops = {0};
+    if (reduction->grid_scope->nest.parent) {
+        loops = fsh_loops_between(lowering->arena, lowering->kernel->root,
+                                  &reduction->grid_scope->nest);
+        FSH_PUSH(lowering->arena, loops, reduction->grid_scope);
+    }
+    return fsh_flat_extend(
+        lowering, fsh_flat_hardware(lowering, FSH_BLOCK_TYPES & ~reduction->plan->reduced_types),
+        fsh_flat_loops(lowering, loops));
+}
+
+/* The partial results that block `source` of the group leaves for this thread. */
+static FshPartial partials_of(FshLowering *lowering, FshReduction *reduction, FshFlatIndex source)
+{
+    FshFlatIndex at = fsh_flat_extend(lowering, meeting(lowering, reduction), source);
+    at = fsh_flat_extend(lowering, at, fsh_flat_loops(lowering, reduction->grid_loops));
+    at = fsh_flat_extend(
+        lowering, at,
+        fsh_flat_hardware(lowering, FSH_THREAD_TYPES & ~reduction->plan->reduced_types));
+    FshPartial loads = {0};
+    for (int i = 0; i < op_of(reduction)->outputs.count; i++) {
+        const FshTensor *output = op_of(reduction)->outputs.items[i];
+        if (!reduction->partials[i]) {
+            reduction->partials[i] = fsh_buffer_new(
+                lowering->builder, fsh_arena_printf(lowering->arena, "%s_partials", output->name),
+                fsh_accumulator_dtype(lowering, output), FSH_GLOBAL, FSH_BUFFER_SCRATCH, at.size);
+            reduction->partials[i]->is_volatile = true;
+        }
+        loads.parts[i] =
+            fsh_load(lowering->builder, (FshAccess){reduction->partials[i], at.index, {0}});
+    }
+    return loads;
+}
+
+static void finish(FshLowering *lowering, FshBlock *block, FshReduction *reduction)
+{
+    FshTensorPlan *plan = reduction->plan;
+    FshTypeSet threads = plan->reduced_types & FSH_THREAD_TYPES;
+    FshPartial totals = accumulators(lowering, reduction);
+    if (threads && reduction->arrays[0])
+        totals = fsh_let_parts(lowering, block, op_of(reduction), totals);
+    fsh_append_block_reduction(lowering, block, op_of(reduction), threads, totals);
+    if (!reduction->grid_scope) {
+        store_results(lowering, block, reduction, totals);
+        return;
+    }
+    FshFlatIndex source = fsh_flat_hardware(lowering, plan->reduced_types & FSH_BLOCK_TYPES);
+    fsh_guard(lowering, plan, fsh_one_writer_predicates(lowering, threads));
+    fsh_append_assign_parts(lowering, block, partials_of(lowering, reduction, source), totals);
+}
+
+static void meet(FshLowering *lowering, FshBlock *block, const FshReduction *reduction)
+{
+    if (!reduction->is_last) {
+        fsh_append_barrier(lowering, block, true);
+        return;
+    }
+    FshFlatIndex group = meeting(lowering, reduction);
+    reduction->is_last->expr = fsh_append_arrival(
+        lowering, block, reduction->plan->reduced_types & FSH_BLOCK_TYPES, group.index, group.size);
+}
+
+/* The threads that reduced together share out the blocks, and then reduce once more. */
+static void finish_grid(FshLowering *lowering, FshBlock *block, FshReduction *reduction)
+{
+    FshKernelBuilder *builder = lowering->builder;
+    const FshOp *op = op_of(reduction);
+    FshTypeSet types = reduction->plan->reduced_types;
+    if (reduction->is_last)
+        block = &fsh_append_if(builder, block, reduction->is_last->expr)->body;
+    block = fsh_open_loops(lowering, block, reduction->grid_loops);
+    FshPartial totals = fsh_let_parts(lowering, block, op, fsh_identity(lowering, op));
+
+    FshFlatIndex source = fsh_flat_hardware(lowering, types & FSH_BLOCK_TYPES);
+    FshFlatIndex helper = fsh_flat_hardware(lowering, types & FSH_THREAD_TYPES);
+    FshStmt *loop = fsh_append_for(
+        builder, block, fsh_variable_new(builder, "block", builder->program->index_dtype),
+        source.count);
+    loop->start = helper.index;
+    loop->step = helper.count;
+    source.index = fsh_read_index(builder, loop->variable, INT64_MAX);
+    fsh_append_combine(lowering, &loop->body, op, totals, partials_of(lowering, reduction, source));
+
+    fsh_append_block_reduction(lowering, block, op, types & FSH_THREAD_TYPES, totals);
+    store_results(lowering, block, reduction, totals);
+}
+
+void fsh_lower_reduction_task(FshLowering *lowering, FshBlock *block, const FshTask *task)
+{
+    FshReduction *reduction = task->plan->reduction;
+    if (task->kind == FSH_TASK_INITIALISE)
+        initialise(lowering, block, reduction);
+    else if (task->kind == FSH_TASK_ACCUMULATE)
+        accumulate(lowering, block, reduction);
+    else if (task->kind == FSH_TASK_FINISH)
+        finish(lowering, block, reduction);
+    else if (task->kind == FSH_TASK_MEET)
+        meet(lowering, block, reduction);
+    else
+        finish_grid(lowering, block, reduction);
 }

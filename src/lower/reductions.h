@@ -6,3 +6,6 @@
 
 /* Decides where each reduction of lowering->kernel starts and finishes, and which blocks finish. */
 void fsh_plan_reductions(FshLowering *lowering);
+
+/* Appends the statements of a task of any kind but FSH_TASK_COMPUTE. */
+void fsh_lower_reduction_task(FshLowering *lowering, FshBlock *block, const FshTask *task);

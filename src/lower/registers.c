@@ -125,7 +125,7 @@ static FshBlock reuse_in_block(Reuse *reuse, FshBlock stmts)
     return block;
 }
 
-static void reuse_in_kernel(FshLowering *lowering)
+void fsh_reuse_registers(FshLowering *lowering)
 {
     FshKernel *kernel = lowering->kernel->kernel;
     g_autoptr(GHashTable) free_lists =
@@ -137,9 +137,4 @@ static void reuse_in_kernel(FshLowering *lowering)
     reuse.count = 0;
     kernel->body = reuse_in_block(&reuse, kernel->body);
     kernel->largest_local = fsh_largest_buffers(lowering, FSH_LOCAL);
-}
-
-bool fsh_reuse_registers(FshLowering *lowering, GError **error G_GNUC_UNUSED)
-{
-    return fsh_for_each_kernel(lowering, reuse_in_kernel);
 }

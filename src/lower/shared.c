@@ -81,8 +81,7 @@ static void trace_nested(Liveness *liveness, const FshStmt *stmt, LifeList *unfe
     if (!always_runs)
         liveness->last_barrier = barrier_before;
     LifeList otherwise = trace_block(liveness, stmt->otherwise, &inside);
-    FSH_EACH (life, otherwise)
-        FSH_PUSH(arena, open, life);
+    FSH_PUSH_ALL(arena, open, otherwise);
 
     /* What no barrier closes may still be in use while faster threads begin the next trip. */
     const FshLoop *fenced_loop =
@@ -182,7 +181,7 @@ static void explain_reuse(FshLowering *lowering, int index)
 /* Far past any device, and small enough that sums of them cannot overflow. */
 static const int64_t MOST_BYTES = INT64_C(1) << 40;
 
-static void place_in_kernel(FshLowering *lowering)
+void fsh_plan_shared_memory(FshLowering *lowering)
 {
     FshArena *arena = lowering->arena;
     FshKernelPlan *plan = lowering->kernel;
@@ -215,9 +214,4 @@ static void place_in_kernel(FshLowering *lowering)
     for (int i = 0; i < liveness.all.count; i++)
         explain_reuse(lowering, i);
     plan->kernel->largest_shared = fsh_largest_buffers(lowering, FSH_SHARED);
-}
-
-bool fsh_plan_shared_memory(FshLowering *lowering, GError **error G_GNUC_UNUSED)
-{
-    return fsh_for_each_kernel(lowering, place_in_kernel);
 }

@@ -74,7 +74,7 @@ static int64_t unroll_block(Unroller *unroller, FshBlock block)
     return total;
 }
 
-static void unroll_kernel(FshLowering *lowering)
+void fsh_unroll_loops(FshLowering *lowering)
 {
     g_autoptr(GHashTable) small_seen = g_hash_table_new(NULL, NULL);
     g_autoptr(GHashTable) small = g_hash_table_new(NULL, NULL);
@@ -82,9 +82,4 @@ static void unroll_kernel(FshLowering *lowering)
     g_autoptr(GHashTable) large = g_hash_table_new(NULL, NULL);
     unroll_block(&(Unroller){{small_seen, small}, {large_seen, large}, lowering->program},
                  lowering->kernel->kernel->body);
-}
-
-bool fsh_unroll_loops(FshLowering *lowering, GError **error G_GNUC_UNUSED)
-{
-    return fsh_for_each_kernel(lowering, unroll_kernel);
 }

@@ -169,12 +169,12 @@ static FshBlock unswitch_block(FshLowering *lowering, FshBlock stmts, bool is_in
         if (!loop || fsh_loop_iterates(loop))
             nest = FSH_COPY_LIST(lowering->arena, ((FshBlock){&stmt, 1, 1}));
         if (!is_wanted || !append_unswitched(lowering, &block, nest))
-            fsh_append_all(lowering->builder, &block, nest);
+            FSH_PUSH_ALL(lowering->builder->arena, block, nest);
     }
     return block;
 }
 
-static void unswitch_kernel(FshLowering *lowering)
+void fsh_unswitch_loops(FshLowering *lowering)
 {
     FshKernel *kernel = lowering->kernel->kernel;
     bool is_asked = false;
@@ -182,9 +182,4 @@ static void unswitch_kernel(FshLowering *lowering)
         is_asked |= asks_for_it(loop);
     if (is_asked)
         kernel->body = unswitch_block(lowering, kernel->body, false);
-}
-
-bool fsh_unswitch_loops(FshLowering *lowering, GError **error G_GNUC_UNUSED)
-{
-    return fsh_for_each_kernel(lowering, unswitch_kernel);
 }

@@ -163,8 +163,7 @@ static FshExprList stage_operands(Vector *vector, FshBlock *block)
     FshTensorPlan *plan = vector->plan;
     FshExprList operands = fsh_operand_exprs(lowering, plan);
     FshPredicateList predicates = fsh_work_predicates(lowering, plan, plan->working);
-    FSH_EACH (predicate, plan->traversal.pad_range)
-        FSH_PUSH(lowering->arena, predicates, predicate);
+    FSH_PUSH_ALL(lowering->arena, predicates, plan->traversal.pad_range);
     /* A lookup reads its indices where it needs them. */
     int count = plan->reads.count && plan->reads.items[0]->lookup ? 1 : plan->reads.count;
     for (int i = 0; i < count; i++) {

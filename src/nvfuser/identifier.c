@@ -1,7 +1,5 @@
 #include "nvfuser/identifier.h"
 
-#include <string.h>
-
 #include "nvfuser/syntax/lexeme.h"
 
 static const char ending[] = "_fsh";

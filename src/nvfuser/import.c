@@ -1,8 +1,6 @@
 /* Sends a paste to its reader, and checks that a fusion came of it. */
 #include "nvfuser/import.h"
 
-#include <string.h>
-
 #include "nvfuser/draft/guess.h"
 #include "nvfuser/dump/dump.h"
 #include "nvfuser/source/code.h"

@@ -3,8 +3,6 @@
  * a rank, a quotation mark or pytest's E. */
 #include "nvfuser/paste.h"
 
-#include <string.h>
-
 typedef FSH_LIST(char *) LineList;
 
 /* In order of preference. A repro is worth more than the dump in its error message. */

@@ -1,8 +1,6 @@
 /* The tables of nvFuser's words. */
 #include "nvfuser/spelling.h"
 
-#include <string.h>
-
 #include "base/word.h"
 #include "ir/notation.h"
 #include "nvfuser/syntax/lexeme.h"

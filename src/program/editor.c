@@ -5,8 +5,6 @@
 #include <readline/readline.h>
 #include <signal.h>
 #include <stdio.h>
-#include <stdlib.h>
-#include <string.h>
 #include <unistd.h>
 
 #include "commands/completion.h"

@@ -1,7 +1,6 @@
 #include "program/options.h"
 
 #include <getopt.h>
-#include <string.h>
 
 #include "lang/syntax.h"
 #include "lang/text.h"

@@ -1,7 +1,6 @@
 #include "program/prompt.h"
 
 #include <stdio.h>
-#include <string.h>
 #include <unistd.h>
 
 #include "base/file.h"

@@ -2,7 +2,6 @@
  * terms that are computed when they are read. */
 #include "reference/evaluate.h"
 
-#include <inttypes.h>
 #include <math.h>
 
 #include "ir/arithmetic.h"

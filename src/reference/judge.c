@@ -6,7 +6,6 @@
 
 #include <float.h>
 #include <math.h>
-#include <stdlib.h>
 
 #include "ir/arithmetic.h"
 #include "reference/rounding.h"

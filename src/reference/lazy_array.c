@@ -1,8 +1,6 @@
 /* Reading terms a run at a time, and storing them. */
 #include "reference/lazy_array.h"
 
-#include <string.h>
-
 #include "base/allocate.h"
 
 enum { SHORT_RUN = 16, ELEMENTS_IN_A_BATCH = 1 << 16 };

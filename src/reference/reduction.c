@@ -101,11 +101,6 @@ static void add_run(const Work *work, const FshRun *run, Totals *totals)
                             elements[2][i].integer);
 }
 
-static int64_t extent_of(const FshAxis *axis)
-{
-    return fsh_size(fsh_axis_full_extent(axis));
-}
-
 static void add_through_transforms(const Work *work, const int64_t *visible, Totals *totals)
 {
     FshAxisList axes = work->stage->logical;
@@ -173,7 +168,7 @@ static void find_reduced_axes(FshArena *arena, Work *work)
     FshAxisList axes = kept ? work->stage->root : work->stage->logical;
     for (int i = 0; i < axes.count; i++)
         work->reduced_shape[i] =
-            kept || axes.items[i]->kind == FSH_AXIS_REDUCTION ? extent_of(axes.items[i]) : 1;
+            kept || axes.items[i]->kind == FSH_AXIS_REDUCTION ? fsh_axis_size(axes.items[i]) : 1;
     for (int i = 0; kept && i < work->rank; i++)
         work->reduced_shape[kept[i]] = 1;
     work->reduced_count = fsh_shape_count(axes.count, work->reduced_shape);

@@ -26,11 +26,6 @@ static Level level_of(const FshAxis *axis)
     return fsh_is_thread_type(axis->parallel) ? ACROSS_THREADS : ALONG_LOOPS;
 }
 
-static int64_t extent_of(const FshAxis *axis)
-{
-    return fsh_size(fsh_axis_full_extent(axis));
-}
-
 /* `chains` counts the chains that run side by side; the earlier a level, the more there are. */
 static void weigh_chain(FshSumWeights *weights, double length, double *chains)
 {
@@ -58,7 +53,7 @@ static double most_elements(const FshTensor *stage)
 {
     double count = 1;
     FSH_EACH (axis, stage->root)
-        count *= axis->kind == FSH_AXIS_REDUCTION ? (double)extent_of(axis) : 1;
+        count *= axis->kind == FSH_AXIS_REDUCTION ? (double)fsh_axis_size(axis) : 1;
     return count;
 }
 
@@ -70,8 +65,8 @@ FshSumWeights fsh_sum_weights(FshTensorList stages)
         double lengths[LEVEL_COUNT] = {1, 1, 1};
         FSH_EACH (axis, stage->loop)
             if (axis->kind == FSH_AXIS_REDUCTION)
-                lengths[level_of(axis)] =
-                    fmin(lengths[level_of(axis)] * (double)extent_of(axis), most_elements(stage));
+                lengths[level_of(axis)] = fmin(
+                    lengths[level_of(axis)] * (double)fsh_axis_size(axis), most_elements(stage));
         double threads = fmax(lengths[ACROSS_THREADS], 1);
         weigh_threads(&weights, fmin(threads, lengths[ACROSS_BLOCKS]), &chains);
         weigh_chain(&weights, ceil(lengths[ACROSS_BLOCKS] / threads), &chains);
@@ -240,8 +235,8 @@ static void add_loop(FshArena *arena, Stage *stage, FshAxisList loops, int posit
         return;
     Loops *level = &stage->levels[level_of(axis)];
     FSH_PUSH(arena, level->numbers, stage->to_loops.ends[position]);
-    FSH_PUSH(arena, level->extents, extent_of(axis));
-    level->trips *= extent_of(axis);
+    FSH_PUSH(arena, level->extents, fsh_axis_size(axis));
+    level->trips *= fsh_axis_size(axis);
 }
 
 static Stage plan_stage(FshArena *arena, const FshTensor *tensor)

@@ -2,7 +2,6 @@
  */
 #pragma once
 
-#include "base/phrase.h"
 #include "session/session.h"
 
 /* The present value of a symbol, or the random values of an input. */

@@ -94,7 +94,7 @@ static double input_bytes(const FshFusion *fusion)
             continue;
         double bytes = fsh_dtype_bytes(input.tensor->dtype);
         FSH_EACH (axis, input.tensor->logical)
-            bytes *= (double)fsh_size(fsh_axis_full_extent(axis));
+            bytes *= (double)fsh_axis_size(axis);
         total += bytes;
     }
     return total;

@@ -1,8 +1,6 @@
 /* Sets parallel types, and copies them through one fusion-wide partition of the axes. */
 #include "schedule/parallel.h"
 
-#include <inttypes.h>
-
 #include "base/union_find.h"
 #include "ir/notation.h"
 #include "schedule/match.h"
@@ -170,8 +168,7 @@ static int *partition_axes(FshArena *arena, const FshFusion *fusion, FshTensorLi
         FshTransformList fixed = fsh_axis_history(arena, tensor->logical);
         if (fixed.count && partition.fixed.count && !partition.exact)
             partition.exact = fsh_new_sets(arena, axis_count);
-        FSH_EACH (transform, fixed)
-            FSH_PUSH(arena, partition.fixed, transform);
+        FSH_PUSH_ALL(arena, partition.fixed, fixed);
     }
     FSH_EACH (tensor, tensors) {
         const FshOp *op = tensor->definition;

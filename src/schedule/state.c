@@ -40,8 +40,7 @@ static FshDataflow build_dataflow(const FshFusion *fusion)
             FshTensorList *consumers = operand.tensor ? &flow.consumers[operand.tensor->id] : NULL;
             if (!consumers || (consumers->count && FSH_LAST(*consumers)->definition == op))
                 continue;
-            FSH_EACH (output, op->outputs)
-                FSH_PUSH(arena, *consumers, output);
+            FSH_PUSH_ALL(arena, *consumers, op->outputs);
         }
     }
     return flow;

@@ -1,8 +1,6 @@
 /* Checks and applies the transforms that a script asks for by position. */
 #include "schedule/transform.h"
 
-#include <inttypes.h>
-
 #include "base/limits.h"
 #include "ir/constraint.h"
 #include "ir/notation.h"

@@ -16,8 +16,6 @@
  * can serve. */
 #include "schedule/unmappable.h"
 
-#include <string.h>
-
 #include "base/union_find.h"
 #include "ir/pairwise.h"
 #include "schedule/axis_map.h"
@@ -203,8 +201,7 @@ static void unite(const Analysis *analysis, int a, int b)
     kept->class_feeds = fsh_id_set_union(analysis->arena, kept->class_feeds, lost->class_feeds);
     kept->class_follows =
         fsh_id_set_union(analysis->arena, kept->class_follows, lost->class_follows);
-    FSH_EACH (refusal, lost->refusals)
-        FSH_PUSH(analysis->arena, kept->refusals, refusal);
+    FSH_PUSH_ALL(analysis->arena, kept->refusals, lost->refusals);
 }
 
 static void map_axis(Analysis *analysis, FshAxis *axis)

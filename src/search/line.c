@@ -1,7 +1,5 @@
 #include "search/line.h"
 
-#include <string.h>
-
 #include "base/word.h"
 #include "lang/token.h"
 

@@ -1,7 +1,5 @@
 #include "search/repair.h"
 
-#include <string.h>
-
 #include "schedule/inlining.h"
 #include "schedule/propagate.h"
 #include "session/arguments.h"

@@ -1,9 +1,6 @@
 /* Each size gets a fork of the session, so the user's own bindings never change. */
 #include "search/sweep.h"
 
-#include <inttypes.h>
-#include <stdlib.h>
-
 #include "running/inputs.h"
 #include "search/trial.h"
 #include "session/dispatch.h"

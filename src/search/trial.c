@@ -1,8 +1,6 @@
 /* What sweep, shrink and the random tests share. */
 #include "search/trial.h"
 
-#include <string.h>
-
 #include "running/run.h"
 #include "session/dispatch.h"
 #include "session/mend.h"

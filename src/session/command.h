@@ -26,6 +26,7 @@ struct FshCommand {
     /* "T AXIS FACTOR [outer]". Completion reads it: lower-case words stand for themselves, and T,
      * P, C, AXIS, MODE, TYPE, PASS, FILE and STATEMENT for what they name. */
     const char *usage;
+    /* Only for a command that takes other words than its usage counts. */
     int least_words;
     int most_words;
     bool (*run)(FshCall *call, GError **error);

@@ -1,13 +1,12 @@
 #include "session/dispatch.h"
 
-#include <string.h>
-
 #include "eval/definition.h"
 #include "session/arguments.h"
 #include "session/help.h"
 #include "session/mend.h"
 #include "session/state.h"
 #include "session/unknown_verb.h"
+#include "session/usage.h"
 #include "steps/text.h"
 #include "view/colours.h"
 #include "view/definition.h"
@@ -48,11 +47,14 @@ void fsh_suggest_commands(FshSuggestion *suggestion)
 static bool check_word_count(const FshCall *call, GError **error)
 {
     const FshCommand *command = call->command;
-    if (call->count > command->most_words)
-        return fsh_refuse_word(call, &call->words[command->most_words], error);
-    return call->count >= command->least_words ||
-           fsh_fail(error, FSH_ERROR_USAGE, "too few words; usage: %s",
-                    fsh_command_usage(call->arena, command));
+    int least = command->least_words;
+    int most = command->most_words;
+    if (most == 0)
+        fsh_count_usage(call->arena, command->usage, &least, &most);
+    if (call->count > most)
+        return fsh_refuse_word(call, &call->words[most], error);
+    return call->count >= least || fsh_fail(error, FSH_ERROR_USAGE, "too few words; usage: %s",
+                                            fsh_command_usage(call->arena, command));
 }
 
 static bool prepare_call(FshCall *call, GError **error)

@@ -3,7 +3,6 @@
 
 #include "base/word.h"
 #include "session/command.h"
-#include "session/session.h"
 
 /* In the order of `help`; NULL past the last. */
 const FshCommandFamily *fsh_command_family(int index);

@@ -1,7 +1,5 @@
 #include "session/export.h"
 
-#include <string.h>
-
 #include "nvfuser/writer/export.h"
 #include "session/callbacks.h"
 #include "session/user_files.h"

@@ -1,7 +1,5 @@
 #include "session/help.h"
 
-#include <string.h>
-
 #include "eval/functions.h"
 #include "session/arguments.h"
 #include "session/dispatch.h"

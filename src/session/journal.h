@@ -2,8 +2,6 @@
  * session is then one pointer, so undo, checkpoints and taking back a failure are assignments. */
 #pragma once
 
-#include "base/arena.h"
-#include "base/error.h"
 #include "steps/step.h"
 
 typedef struct FshEntry FshEntry;

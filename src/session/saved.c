@@ -1,7 +1,5 @@
 #include "session/saved.h"
 
-#include <string.h>
-
 #include "base/path.h"
 #include "base/stream.h"
 #include "base/word.h"

@@ -1,7 +1,5 @@
 #include "session/script.h"
 
-#include <string.h>
-
 #include "base/file.h"
 #include "lang/reader.h"
 #include "session/dispatch.h"

@@ -1,7 +1,5 @@
 #include "session/unknown_verb.h"
 
-#include <string.h>
-
 #include "eval/functions.h"
 #include "lang/text.h"
 #include "session/arguments.h"

@@ -2,8 +2,6 @@
  * orders an input or an output in memory. */
 #include "session/unschedule.h"
 
-#include <string.h>
-
 #include "lang/text.h"
 #include "session/dispatch.h"
 #include "session/state.h"

@@ -1,8 +1,6 @@
 /* One block of threads as it runs: its registers, shared memory and what the checkers remember. */
 #pragma once
 
-#include <string.h>
-
 #include "sim/code.h"
 #include "sim/sim.h"
 

@@ -1,7 +1,6 @@
 /* The elements of a tensor, as a paused debugger knows them. */
 #pragma once
 
-#include "base/array.h"
 #include "sim/debugger.h"
 
 enum { FSH_MOST_RECALLED = 1 << 16 };

@@ -18,14 +18,6 @@ FshStep *fsh_step_copy(FshArena *arena, const FshStep *step)
     return copy;
 }
 
-FshTextList fsh_tensor_names(FshArena *arena, FshTensorList tensors)
-{
-    FshTextList names = {0};
-    FSH_EACH (tensor, tensors)
-        FSH_PUSH(arena, names, tensor->name);
-    return names;
-}
-
 FshStep fsh_merge_step(FshArena *arena, const char *tensor, int outer, int inner)
 {
     FshStep step = {FSH_STEP_MERGE, .tensor = tensor};

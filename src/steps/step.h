@@ -4,7 +4,6 @@
  * A step knows tensors by name, so it outlives the fusion that it was made for. */
 #pragma once
 
-#include "base/phrase.h"
 #include "schedule/transform.h"
 
 /* Each has a row in table.c, which says what its fields mean. */
@@ -72,8 +71,6 @@ typedef FSH_LIST(FshStep) FshStepList;
 
 /* With all that it points to. */
 FshStep *fsh_step_copy(FshArena *arena, const FshStep *step);
-
-FshTextList fsh_tensor_names(FshArena *arena, FshTensorList tensors);
 
 /* Without the second axis if that is the next one. */
 FshStep fsh_merge_step(FshArena *arena, const char *tensor, int outer, int inner);

@@ -1,8 +1,6 @@
 /* A program's source with its launches, and its times on a GPU. */
 #include "view/code.h"
 
-#include <inttypes.h>
-
 #include "ir/notation.h"
 #include "view/moment.h"
 #include "view/table.h"

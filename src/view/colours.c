@@ -1,7 +1,5 @@
 #include "view/colours.h"
 
-#include <stdlib.h>
-
 #include "view/picture/cells.h"
 
 enum { WHOLE, PRINTED_NUMBER, GROUP_NUMBER, TENSOR, DOMAIN, POSITION, PART_COUNT };

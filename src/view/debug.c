@@ -1,8 +1,6 @@
 /* Where a paused kernel is. */
 #include "view/debug.h"
 
-#include <inttypes.h>
-
 #include "ir/notation.h"
 
 static const char *const reason_names[] = {

@@ -1,9 +1,6 @@
 /* The text and JSON of `show`. */
 #include "view/definition.h"
 
-#include <inttypes.h>
-#include <string.h>
-
 #include "ir/input_options.h"
 #include "ir/op_text.h"
 #include "view/moment.h"
@@ -66,7 +63,7 @@ static json_t *tensor_json(FshArena *arena, const FshTensor *tensor)
     json_t *shape = json_array();
     FshAxisList visible = fsh_visible_axes(arena, tensor);
     FSH_EACH (axis, visible)
-        json_array_append_new(shape, json_integer(fsh_size(fsh_axis_full_extent(axis))));
+        json_array_append_new(shape, json_integer(fsh_axis_size(axis)));
     json_t *texts = json_array();
     FshTransformList transforms = fsh_tensor_transforms(arena, tensor);
     FSH_EACH (transform, transforms)

@@ -1,7 +1,5 @@
 #include "view/fault.h"
 
-#include <inttypes.h>
-
 #include "kernel/effects.h"
 
 static const char *verb(const FshTouch *touch)

@@ -1,7 +1,5 @@
 #include "view/grid.h"
 
-#include <inttypes.h>
-
 enum { CORNER_ROWS = 16, CORNER_COLUMNS = 8, THREADS_IN_A_ROW = 8 };
 
 static const char *cell_text(FshArena *arena, FshRecalled cell)

@@ -27,8 +27,7 @@ static void select_tensor(Listing *listing, const FshTensor *tensor)
 {
     FshAxisList axes = FSH_COPY_LIST(listing->arena, tensor->loop);
     FshAxisList all = fsh_tensor_axes(listing->arena, tensor);
-    FSH_EACH (axis, all)
-        FSH_PUSH(listing->arena, axes, axis);
+    FSH_PUSH_ALL(listing->arena, axes, all);
     FshMarks seen = fsh_marks_new(listing->arena, fsh_id_model_axis_count(listing->model));
     FSH_EACH (axis, axes)
         if (fsh_mark(&seen, fsh_group_of(listing->graph, axis)))
@@ -42,8 +41,7 @@ static void select_axis(Listing *listing, const FshAxis *axis)
     FSH_PUSH(listing->arena, listing->groups, group);
     listing->transforms = fsh_group_definitions(listing->arena, listing->graph, group);
     FshTransformList uses = fsh_group_uses(listing->arena, listing->graph, group);
-    FSH_EACH (use, uses)
-        FSH_PUSH(listing->arena, listing->transforms, use);
+    FSH_PUSH_ALL(listing->arena, listing->transforms, uses);
 }
 
 static void drop_repeated_transforms(Listing *listing)

@@ -1,6 +1,5 @@
 #include "view/moment.h"
 
-#include <inttypes.h>
 #include <math.h>
 
 #include "ir/notation.h"

@@ -1,8 +1,5 @@
 #include "view/origin.h"
 
-#include <inttypes.h>
-#include <stdlib.h>
-
 #include "ir/notation.h"
 #include "kernel/print_expr.h"
 #include "lower/explain.h"

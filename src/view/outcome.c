@@ -1,8 +1,5 @@
 #include "view/outcome.h"
 
-#include <stdlib.h>
-#include <string.h>
-
 /* Of a longer line, only this many characters on each side of the caret are quoted. */
 enum { EXCERPT_REACH = 100 };
 

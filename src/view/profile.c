@@ -1,7 +1,5 @@
 #include "view/profile.h"
 
-#include <inttypes.h>
-
 #include "view/code.h"
 #include "view/table.h"
 

@@ -25,10 +25,8 @@ void fsh_reply_free(FshReply *reply)
 
 void fsh_say(FshReply *reply, const char *format, ...)
 {
-    va_list arguments;
-    va_start(arguments, format);
-    g_string_append_vprintf(reply->text, format, arguments);
-    va_end(arguments);
+    FSH_FORMATTED(text, format);
+    g_string_append(reply->text, text);
     g_string_append_c(reply->text, '\n');
 }
 

@@ -3,7 +3,6 @@
 
 #include <jansson.h>
 
-#include "base/arena.h"
 #include "base/phrase.h"
 
 typedef struct {

@@ -1,7 +1,6 @@
 /* The verdict of a run, its launches, and each output beside the reference. */
 #include "view/run.h"
 
-#include <inttypes.h>
 #include <math.h>
 
 #include "ir/notation.h"

@@ -1,8 +1,6 @@
 /* The answers of sweep and shrink. */
 #include "view/search.h"
 
-#include <inttypes.h>
-
 enum { MOST_LINES = 20 };
 
 void fsh_view_sweep(FshReply *reply, const FshSweepOutcome *outcome)

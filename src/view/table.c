@@ -1,7 +1,5 @@
 #include "view/table.h"
 
-#include <string.h>
-
 enum { GAP = 2, NARROWEST_LAST_COLUMN = 20, HANGING_INDENT = 4 };
 
 struct FshTable {

@@ -1,5 +1,5 @@
 #include "commands/completion.h"
-#include "commands/usage.h"
+#include "session/usage.h"
 #include "support.h"
 
 static const struct {

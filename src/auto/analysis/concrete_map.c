@@ -1,6 +1,5 @@
 #include "auto/analysis/concrete_map.h"
 
-#include "idmodel/signature.h"
 #include "idmodel/traversal.h"
 #include "idmodel/unite.h"
 #include "schedule/match.h"
@@ -234,8 +233,7 @@ static void add_neighbours(FshConcreteMap *map, const FshAxis *axis, FshSide sid
     FSH_EACH_SLOT (slot, map->exact, fsh_group_of(map->exact, axis), side) {
         FshAxisList end = fsh_transform_end(map->exact->transforms[slot / FSH_SLOTS].transform,
                                             side == FSH_USES ? FSH_DEFINITIONS : FSH_USES);
-        FSH_EACH (neighbour, end)
-            FSH_PUSH(map->arena, *axes, neighbour);
+        FSH_PUSH_ALL(map->arena, *axes, end);
     }
 }
 

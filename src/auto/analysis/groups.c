@@ -161,7 +161,7 @@ bool fsh_absorb_group(FshAutoPlan *plan, const FshTransfer *hosts, const FshTran
     FshFusionGroup *host = fsh_fusion_group_of(plan, hosts->consumers.items[0]);
     FshFusionGroup *guest = fsh_fusion_group_of(plan, guests->consumers.items[0]);
     if (host == guest || plan->fallback > FSH_CUT_AT_RESHAPES || host->product || guest->product ||
-        guest->reshape_boundary)
+        guest->boundary)
         return host == guest;
     bool fits = fsh_match_reads(plan, guests, hosts, guest);
     FSH_EACH (dimension, guest->dimensions)
@@ -175,8 +175,7 @@ bool fsh_absorb_group(FshAutoPlan *plan, const FshTransfer *hosts, const FshTran
     reduced = fsh_dimensions_of(&plan->iter_space, reduced, true);
     FSH_EACH (dimension, reduced)
         dimension->role = FSH_REDUCED;
-    FSH_EACH (successor, guest->successors)
-        FSH_PUSH(plan->arena, host->successors, successor);
+    FSH_PUSH_ALL(plan->arena, host->successors, guest->successors);
     guest->merged_into = host;
     return true;
 }

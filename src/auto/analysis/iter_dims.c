@@ -37,10 +37,10 @@ FshIterDim *fsh_new_dimension(FshIterSpace *iter_space, const FshAxis *axis, con
 FshIterDim *fsh_new_reshape_boundary(FshIterSpace *iter_space, const FshTransform *merge,
                                      const void *owner)
 {
-    FshIterDim reshape_boundary = {.kind = FSH_ITER_DIM_JOINED, .transform = merge};
+    FshIterDim boundary = {.kind = FSH_ITER_DIM_JOINED, .transform = merge};
     for (int i = 0; i < 2; i++)
-        reshape_boundary.parts[i] = fsh_new_dimension(iter_space, merge->inputs[i], owner);
-    return new_iter_dim(iter_space, reshape_boundary, merge->outputs[0]);
+        boundary.parts[i] = fsh_new_dimension(iter_space, merge->inputs[i], owner);
+    return new_iter_dim(iter_space, boundary, merge->outputs[0]);
 }
 
 FshIterDim *fsh_resolve_iter_dim(FshIterDim *iter_dim)
@@ -63,12 +63,11 @@ void fsh_undo_transform(FshIterSpace *iter_space, const FshTransform *transform,
         iter_dim.kind = FSH_ITER_DIM_JOINED;
         inputs[0] = new_iter_dim(iter_space, iter_dim, transform->inputs[0]);
     } else if (transform->kind == FSH_MERGE && iter_dim.parts[0]) {
-        bool is_reshape_boundary = iter_dim.parts[0]->transform == transform;
+        bool is_boundary = iter_dim.parts[0]->transform == transform;
         for (int i = 0; i < 2; i++) {
             iter_dim.kind = i ? FSH_ITER_DIM_INNER : FSH_ITER_DIM_OUTER;
-            inputs[i] = is_reshape_boundary
-                            ? iter_dim.parts[0]->parts[i]
-                            : new_iter_dim(iter_space, iter_dim, transform->inputs[i]);
+            inputs[i] = is_boundary ? iter_dim.parts[0]->parts[i]
+                                    : new_iter_dim(iter_space, iter_dim, transform->inputs[i]);
         }
     }
 }
@@ -146,19 +145,11 @@ FshIterDimList fsh_dimensions_of(FshIterSpace *iter_space, FshIterDimList list, 
     return outer_first;
 }
 
-bool fsh_has_iter_dim(FshIterDimList list, const FshIterDim *iter_dim)
-{
-    FSH_EACH (member, list)
-        if (member == iter_dim)
-            return true;
-    return false;
-}
-
 bool fsh_covers_exactly(FshIterSpace *iter_space, FshIterDimList list, FshIterDimList dimensions)
 {
     FshIterDimList found = fsh_dimensions_of(iter_space, list, true);
     FSH_EACH (dimension, found)
-        if (!fsh_has_iter_dim(dimensions, dimension))
+        if (!FSH_HAS(dimensions, dimension))
             return false;
     return found.count && found.count == dimensions.count &&
            fsh_dimensions_of(iter_space, list, false).count == found.count;

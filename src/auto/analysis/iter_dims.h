@@ -86,7 +86,6 @@ static inline bool fsh_was_walked(const FshIterSpace *iter_space, const FshIterD
     return iter_dim->mark == iter_space->mark;
 }
 
-bool fsh_has_iter_dim(FshIterDimList list, const FshIterDim *iter_dim);
 /* Under `list` lies all of each of `dimensions`, of which there are some, and nothing else. */
 bool fsh_covers_exactly(FshIterSpace *iter_space, FshIterDimList list, FshIterDimList dimensions);
 int64_t fsh_space_size(FshIterDimList dimensions);

@@ -3,8 +3,6 @@
  * shared memory. A kernel is a list of segments that do not depend on each other. */
 #pragma once
 
-#include <inttypes.h>
-
 #include "auto/analysis/iter_dims.h"
 #include "auto/script.h"
 #include "base/limits.h"
@@ -63,8 +61,8 @@ typedef struct {
 struct FshFusionGroup {
     FshOpList ops;             /* in topological order */
     FshIterDimList dimensions; /* outer to inner, as they lie in its largest operand */
-    const FshOp *origin; /* its logical axes are plain dimensions, but for the reshape boundary */
-    FshIterDim *reshape_boundary; /* joins two dimensions; or NULL */
+    const FshOp *origin;  /* its logical axes are plain dimensions, but for the reshape boundary */
+    FshIterDim *boundary; /* joins two dimensions; or NULL */
     FshTransferList transfers;
     FshFusionGroupList successors; /* read what it writes */
     FshFusionGroup *merged_into;
@@ -121,10 +119,10 @@ typedef struct {
     const FshArch *arch;
     const FshScheduler *wanted; /* the one that the user named, or NULL */
     FshFallbackLevel fallback;
-    GHashTable *constraints;        /* op to FshOpConstraint bits */
-    GHashTable *reshape_boundaries; /* an origin to its FshReshapeBoundary, or to NULL once that has
-                                       proved useless */
-    bool has_new_reshape_boundary;
+    GHashTable *constraints; /* op to FshOpConstraint bits */
+    GHashTable *boundaries;  /* an origin to its FshReshapeBoundary, or to NULL once that has
+                                        proved useless */
+    bool has_new_boundary;
     bool has_repeated; /* values, which is done once */
 
     /* One round. */

@@ -109,10 +109,9 @@ FshIterDimList fsh_order_ending_in(FshAutoPlan *plan, FshIterDimList dimensions,
 {
     FshIterDimList order = {0};
     FSH_EACH (dimension, dimensions)
-        if (!fsh_has_iter_dim(inner, dimension))
+        if (!FSH_HAS(inner, dimension))
             FSH_PUSH(plan->arena, order, dimension);
-    FSH_EACH (dimension, inner)
-        FSH_PUSH(plan->arena, order, dimension);
+    FSH_PUSH_ALL(plan->arena, order, inner);
     return order;
 }
 

@@ -372,10 +372,7 @@ static void write_fragment(Writer *writer, int side)
 
 static bool is_staged(const Writer *writer, const FshTransfer *transfer)
 {
-    FSH_EACH (store, writer->staged)
-        if (store == transfer)
-            return true;
-    return false;
+    return FSH_HAS(writer->staged, transfer);
 }
 
 /* All but the copies that the threads share out in their own way. */

@@ -54,22 +54,22 @@ static void sort_dimensions(FshAutoPlan *plan, const FshFusionGroup *group, FshM
     FshIterDimList own[] = {dimensions_read(plan, loads.items[0]),
                             dimensions_read(plan, loads.items[1])};
     FSH_EACH (dimension, group->dimensions) {
-        bool in_first = fsh_has_iter_dim(own[0], dimension);
-        FshProductPart part = dimension->role == FSH_REDUCED                    ? FSH_DEPTH
-                              : in_first == fsh_has_iter_dim(own[1], dimension) ? FSH_BATCH
-                              : in_first                                        ? FSH_ROWS
-                                                                                : FSH_COLUMNS;
+        bool in_first = FSH_HAS(own[0], dimension);
+        FshProductPart part = dimension->role == FSH_REDUCED           ? FSH_DEPTH
+                              : in_first == FSH_HAS(own[1], dimension) ? FSH_BATCH
+                              : in_first                               ? FSH_ROWS
+                                                                       : FSH_COLUMNS;
         FSH_PUSH(plan->arena, matmul->dimensions[part], dimension);
     }
     FshIterDimList first = matmul->dimensions[FSH_ROWS];
-    bool is_swapped = fsh_has_iter_dim(first, innermost(group->dimensions));
+    bool is_swapped = FSH_HAS(first, innermost(group->dimensions));
     matmul->dimensions[FSH_ROWS] = matmul->dimensions[is_swapped];
     matmul->dimensions[FSH_COLUMNS] = is_swapped ? first : matmul->dimensions[FSH_COLUMNS];
     for (int side = 0; side < 2; side++)
         matmul->factors[side] =
             (FshFactor){.load = loads.items[side != is_swapped],
-                        .runs_along_depth = fsh_has_iter_dim(matmul->dimensions[FSH_DEPTH],
-                                                             innermost(own[side != is_swapped]))};
+                        .runs_along_depth = FSH_HAS(matmul->dimensions[FSH_DEPTH],
+                                                    innermost(own[side != is_swapped]))};
     for (FshProductPart part = FSH_ROWS; part < FSH_PART_COUNT; part++)
         matmul->sizes[part] = fsh_space_size(matmul->dimensions[part]);
 }

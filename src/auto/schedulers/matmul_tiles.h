@@ -1,7 +1,6 @@
 /* Reads a matrix product's sizes and layouts, and chooses its tiles by a model of their cost. */
 #pragma once
 
-#include "auto/analysis/plan.h"
 #include "auto/schedulers/matmul.h"
 
 /* Gives a product with few results and a great depth a first stage. */

@@ -237,7 +237,7 @@ static bool is_one_for_each_row(FshAutoPlan *plan, const FshTransfer *load, FshI
 {
     FshIterDimList own =
         fsh_dimensions_of(&plan->iter_space, fsh_laid_out_iter_dims(plan, load), false);
-    return fsh_has_iter_dim(own, walked.items[0]) && !fsh_with_role(plan, own, FSH_REDUCED).count &&
+    return FSH_HAS(own, walked.items[0]) && !fsh_with_role(plan, own, FSH_REDUCED).count &&
            fsh_dtype_bytes(load->tensor->dtype) >= FSH_LEAST_ASYNC_BYTES;
 }
 

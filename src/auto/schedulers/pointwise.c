@@ -34,8 +34,7 @@ static const FshTransfer *find_row_operand(FshAutoPlan *plan, const FshFusionGro
     FSH_EACH (load, group->transfers) {
         FshIterDimList real = fsh_real_iter_dims(plan, load->tensor->logical, load->iter_dims);
         FshIterDimList own = fsh_dimensions_of(&plan->iter_space, real, false);
-        if (!load->is_store && load->run > 1 &&
-            !fsh_has_iter_dim(own, group->dimensions.items[outer - 1]))
+        if (!load->is_store && load->run > 1 && !FSH_HAS(own, group->dimensions.items[outer - 1]))
             return load;
     }
     return NULL;
@@ -121,7 +120,7 @@ void fsh_schedule_resize(FshAutoPlan *plan, FshFusionGroup *group)
     FshIterDimList rows = {group->rows.items, row_rank, row_rank};
     FshIterDimList order = FSH_COPY_LIST(plan->arena, rows);
     FSH_EACH (dimension, group->dimensions)
-        if (!fsh_has_iter_dim(rows, dimension))
+        if (!FSH_HAS(rows, dimension))
             FSH_PUSH(plan->arena, order, dimension);
     FshVector vector = fsh_choose_vector(plan, group, order, order.count - row_rank);
     int outer = order.count - fsh_vector_rank(vector, order, order.count - row_rank);

@@ -29,7 +29,7 @@ static FshReference describe_loops(FshAutoPlan *plan, FshTensor *tensor)
 static bool covers(const FshReference *reference, const FshFusionGroup *group)
 {
     FSH_EACH (dimension, group->dimensions)
-        if (!fsh_has_iter_dim(reference->iter_dims, dimension))
+        if (!FSH_HAS(reference->iter_dims, dimension))
             return false;
     return true;
 }
@@ -95,8 +95,7 @@ FshTensorList fsh_group_tensors(FshAutoPlan *plan, const FshFusionGroup *group)
 {
     FshTensorList tensors = FSH_COPY_LIST(plan->arena, group->added);
     FSH_EACH (op, group->ops)
-        FSH_EACH (result, op->outputs)
-            FSH_PUSH(plan->arena, tensors, result);
+        FSH_PUSH_ALL(plan->arena, tensors, op->outputs);
     return tensors;
 }
 
@@ -165,8 +164,8 @@ FshReferenceList fsh_find_references(FshAutoPlan *plan, FshFusionGroup *group)
         return (FshReferenceList){0};
 
     FshReferenceList references =
-        (group->reshape_boundary ? references_at_reshape_boundary : choose_references)(plan, group);
-    if (!references.count && !group->reshape_boundary) {
+        (group->boundary ? references_at_reshape_boundary : choose_references)(plan, group);
+    if (!references.count && !group->boundary) {
         fsh_because(script, "the reshapes on the way to it must shape every tensor's loops");
         fsh_write_spread(script, FSH_STEP_PROPAGATE, fsh_result(group->origin),
                          bounds_of(plan, group));
@@ -214,12 +213,11 @@ static FshTensorList side_of_boundary(FshAutoPlan *plan, const FshFusionGroup *g
     FSH_EACH (op, group->ops) {
         FshIterDimList iter_dims = fsh_iter_dims_of(plan, fsh_result(op)->logical);
         FshIterDimList dimensions = fsh_dimensions_of(&plan->iter_space, iter_dims, false);
-        bool has_reshape_boundary = fsh_was_walked(&plan->iter_space, group->reshape_boundary);
-        bool has_part = fsh_has_iter_dim(dimensions, group->reshape_boundary->parts[0]) ||
-                        fsh_has_iter_dim(dimensions, group->reshape_boundary->parts[1]);
-        if (has_part && has_reshape_boundary != is_after)
-            FSH_EACH (result, op->outputs)
-                FSH_PUSH(plan->arena, others, result);
+        bool has_boundary = fsh_was_walked(&plan->iter_space, group->boundary);
+        bool has_part = FSH_HAS(dimensions, group->boundary->parts[0]) ||
+                        FSH_HAS(dimensions, group->boundary->parts[1]);
+        if (has_part && has_boundary != is_after)
+            FSH_PUSH_ALL(plan->arena, others, op->outputs);
     }
     return fsh_group_tensors_except(plan, group, others);
 }
@@ -232,7 +230,7 @@ void fsh_spread_schedule(FshAutoPlan *plan, const FshFusionGroup *group,
     FshTensorList only = bounds_of(plan, group);
     for (int takes_types = 0; takes_types < 2; takes_types++) {
         FSH_EACH (reference, references) {
-            if (group->reshape_boundary)
+            if (group->boundary)
                 only = side_of_boundary(plan, group, reference.tensor->definition == group->origin);
             fsh_write_spread(plan->script,
                              takes_types ? FSH_STEP_PARALLELIZE_LIKE : FSH_STEP_PROPAGATE,

@@ -34,7 +34,7 @@ static void widen(FshIterDimList order, FshIterDimList *side, FshIterDimList oth
     if (side->count == order.count || fsh_space_size(*side) >= AMPLE_SIDE)
         return;
     FshIterDim **next = order.items + order.count - side->count - 1;
-    if (!fsh_has_iter_dim(other, *next))
+    if (!FSH_HAS(other, *next))
         *side = (FshIterDimList){next, side->count + 1, 0};
 }
 

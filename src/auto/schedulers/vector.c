@@ -22,7 +22,7 @@ static int64_t constant_span(FshAutoPlan *plan, const FshTransfer *transfer, Fsh
     FshIterDimList real = fsh_real_iter_dims(plan, transfer->tensor->logical, transfer->iter_dims);
     FshIterDimList own = fsh_dimensions_of(&plan->iter_space, real, false);
     int first = order.count;
-    while (first > 0 && !fsh_has_iter_dim(own, order.items[first - 1]))
+    while (first > 0 && !FSH_HAS(own, order.items[first - 1]))
         first--;
     return fsh_space_size((FshIterDimList){order.items + first, order.count - first, 0});
 }

@@ -15,8 +15,7 @@ static void write_export(FshAutoPlan *plan, FshFusionGroup *group, FshTransfer *
         return;
     FshOpList readers = {0};
     FSH_EACH (load, loads)
-        FSH_EACH (op, load->consumers)
-            FSH_PUSH(plan->arena, readers, op);
+        FSH_PUSH_ALL(plan->arena, readers, load->consumers);
     fsh_because(script, "%s", fsh_cut_text(plan->arena, plan->cuts[store->tensor->id]));
     FshTensor *copy = fsh_write_cache(script, FSH_STEP_CACHE_AFTER, store->tensor, readers,
                                       is_shared ? "shared" : "global");

@@ -143,7 +143,7 @@ static bool pair_reduced(const FshTensor *result, FshIterDimList spare, FshIterD
             continue;
         FSH_EACH (dimension, spare)
             if (!iter_dims.items[i] && dimension->size == MAX(1, fsh_size(axis->extent)) &&
-                !fsh_has_iter_dim(iter_dims, dimension))
+                !FSH_HAS(iter_dims, dimension))
                 iter_dims.items[i] = dimension;
         if (!iter_dims.items[i])
             return false;
@@ -176,9 +176,8 @@ static bool follow_ties(FshAutoPlan *plan, const FshTensor *result, const FshFus
             continue;
         FshIterDim *iter_dim =
             fsh_resolve_iter_dim(plan->tied_iter_dims[fsh_find_set(plan->ties, axis->id)]);
-        if (!iter_dim || iter_dim->depth > DEEPEST_ITER_DIM ||
-            fsh_has_iter_dim(reduced, iter_dim) ||
-            (group->reshape_boundary && !can_split_into_dimensions(iter_dim)))
+        if (!iter_dim || iter_dim->depth > DEEPEST_ITER_DIM || FSH_HAS(reduced, iter_dim) ||
+            (group->boundary && !can_split_into_dimensions(iter_dim)))
             return false;
         iter_dims.items[i] = iter_dim;
         FSH_PUSH(plan->arena, reduced, iter_dim);
@@ -200,7 +199,7 @@ static bool fit_reduction(Choice *choice, const FshFusionGroup *group, FshTransf
     FshRole row_role = fsh_has_role(group, FSH_REDUCED) ? FSH_REDUCED : FSH_KEPT;
     FshIterDimList spare = {0};
     FSH_EACH (dimension, group->dimensions) {
-        bool is_spare = !fsh_has_iter_dim(kept, dimension);
+        bool is_spare = !FSH_HAS(kept, dimension);
         fits &= !has_roles || is_spare == (dimension->role == row_role);
         if (is_spare)
             FSH_PUSH(plan->arena, spare, dimension);
@@ -234,15 +233,15 @@ static void add_dimensions(FshAutoPlan *plan, FshFusionGroup *group, const FshOp
                            FshIterDimList iter_dims)
 {
     bool is_stage = fsh_constraints(plan, op) & FSH_COLUMN_STAGE;
-    const FshReshapeBoundary *reshape_boundary =
-        op == group->origin ? g_hash_table_lookup(plan->reshape_boundaries, op) : NULL;
+    const FshReshapeBoundary *boundary =
+        op == group->origin ? g_hash_table_lookup(plan->boundaries, op) : NULL;
     for (int i = 0; i < iter_dims.count; i++) {
         const FshAxis *axis = fsh_result(op)->logical.items[i];
-        if (reshape_boundary && reshape_boundary->axis == axis) {
-            iter_dims.items[i] = group->reshape_boundary =
-                fsh_new_reshape_boundary(&plan->iter_space, reshape_boundary->merge, group);
+        if (boundary && boundary->axis == axis) {
+            iter_dims.items[i] = group->boundary =
+                fsh_new_reshape_boundary(&plan->iter_space, boundary->merge, group);
             for (int part = 0; part < 2; part++)
-                FSH_PUSH(plan->arena, group->dimensions, group->reshape_boundary->parts[part]);
+                FSH_PUSH(plan->arena, group->dimensions, group->boundary->parts[part]);
         } else if (!iter_dims.items[i] && axis->kind != FSH_AXIS_BROADCAST) {
             iter_dims.items[i] = fsh_new_dimension(&plan->iter_space, axis, group);
             FSH_PUSH(plan->arena, group->dimensions, iter_dims.items[i]);

@@ -28,24 +28,23 @@ void fsh_propose_reshape_boundary(FshAutoPlan *plan, const FshFusionGroup *group
         half = iter_dim;
     }
     if (!half || !fsh_is_pointwise(group) || plan->fallback != FSH_NO_FALLBACK ||
-        g_hash_table_contains(plan->reshape_boundaries, group->origin))
+        g_hash_table_contains(plan->boundaries, group->origin))
         return;
-    FshReshapeBoundary reshape_boundary = {fsh_resolve_iter_dim(half->parts[0])->axis,
-                                           half->transform};
-    if (fsh_axis_position(fsh_result(group->origin)->logical, reshape_boundary.axis) < 0)
+    FshReshapeBoundary boundary = {fsh_resolve_iter_dim(half->parts[0])->axis, half->transform};
+    if (fsh_axis_position(fsh_result(group->origin)->logical, boundary.axis) < 0)
         return;
-    g_hash_table_insert(plan->reshape_boundaries, (void *)group->origin,
-                        fsh_arena_copy(plan->arena, &reshape_boundary, sizeof reshape_boundary));
-    plan->has_new_reshape_boundary = true;
+    g_hash_table_insert(plan->boundaries, (void *)group->origin,
+                        fsh_arena_copy(plan->arena, &boundary, sizeof boundary));
+    plan->has_new_boundary = true;
 }
 
 bool fsh_review_reshape_boundaries(FshAutoPlan *plan)
 {
-    bool has_changed = plan->has_new_reshape_boundary;
-    plan->has_new_reshape_boundary = false;
+    bool has_changed = plan->has_new_boundary;
+    plan->has_new_boundary = false;
     FSH_EACH (group, plan->groups) {
-        if (group->reshape_boundary && (!group->is_persistent || fsh_has_role(group, FSH_WALKED))) {
-            g_hash_table_insert(plan->reshape_boundaries, (void *)group->origin, NULL);
+        if (group->boundary && (!group->is_persistent || fsh_has_role(group, FSH_WALKED))) {
+            g_hash_table_insert(plan->boundaries, (void *)group->origin, NULL);
             has_changed = true;
         }
     }

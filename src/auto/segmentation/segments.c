@@ -160,8 +160,7 @@ static FshOpList overlapping_readers(FshAutoPlan *plan, const FshSegment *segmen
             if (load->tensor != tensor)
                 continue;
             bytes = fsh_saturating_add(bytes, fsh_transfer_bytes(load));
-            FSH_EACH (op, load->consumers)
-                FSH_PUSH(plan->arena, readers, op);
+            FSH_PUSH_ALL(plan->arena, readers, load->consumers);
         }
     }
     int64_t whole = whole_bytes(tensor);

@@ -1,7 +1,6 @@
 /* The rows of composites.def that only other rows call. */
 #pragma once
 
-#include "nvfuser/calls/call.h"
 #include "nvfuser/source/reader.h"
 
 /* For a row of operations.def, which has bound the paste's arguments to those of the PART. */

@@ -1,7 +1,5 @@
 #include "nvfuser/calls/declaration.h"
 
-#include <string.h>
-
 #include "nvfuser/calls/definition.h"
 #include "nvfuser/draft/assume.h"
 #include "nvfuser/source/reader.h"

@@ -1,7 +1,5 @@
 #include "nvfuser/calls/definition.h"
 
-#include <string.h>
-
 #include "nvfuser/calls/composite.h"
 #include "nvfuser/calls/operation.h"
 #include "nvfuser/calls/promotion.h"

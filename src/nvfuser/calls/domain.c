@@ -1,7 +1,5 @@
 #include "nvfuser/calls/domain.h"
 
-#include <string.h>
-
 #include "nvfuser/draft/restate.h"
 #include "nvfuser/source/container.h"
 #include "nvfuser/source/reader.h"
@@ -139,8 +137,7 @@ static FshTerm *transform_list(FshPasteCall *call)
         after.count = 0;
         for (int i = 0; i < axes.count; i++)
             if (i == MIN(first, second))
-                FSH_EACH (output, outputs->items)
-                    FSH_PUSH(reader->arena, after, output);
+                FSH_PUSH_ALL(reader->arena, after, outputs->items);
             else if (i != MAX(first, second))
                 FSH_PUSH(reader->arena, after, axes.items[i]);
     }

@@ -1,8 +1,6 @@
 /* The table of operations, and how each adjusts the arguments of its several vintages. */
 #include "nvfuser/calls/operation.h"
 
-#include <string.h>
-
 #include "nvfuser/calls/domain.h"
 #include "nvfuser/calls/operation_reduction.h"
 #include "nvfuser/calls/promotion.h"
@@ -153,7 +151,7 @@ static bool has_bounds_in_range(FshReader *reader, FshTerm **values)
         return true; /* it is refused for that */
     for (int dim = 0; dim < axes.count; dim++)
         if (starts[dim] < 0 || starts[dim] > stops[dim] ||
-            stops[dim] > fsh_size(fsh_axis_full_extent(axes.items[dim])))
+            stops[dim] > fsh_axis_size(axes.items[dim]))
             return false;
     return true;
 }
@@ -246,7 +244,7 @@ static const FshTensor *unpadded(const FshTensor *part, int64_t dim, int64_t *st
     const FshTransform *resize = part->logical.items[dim]->definition;
     if (fsh_size(resize->left) != *start || fsh_size(resize->right) < 0)
         return NULL;
-    *start += fsh_size(fsh_axis_full_extent(resize->inputs[0]));
+    *start += fsh_axis_size(resize->inputs[0]);
     return op->operands.items[0].tensor;
 }
 

@@ -23,7 +23,7 @@ static Reduced survey_axes(FshReader *reader, const FshTerm *tensor, const FshTe
         const FshAxis *axis = axes.items[places[i]];
         reduced.has_broadcast |= axis->kind == FSH_AXIS_BROADCAST;
         reduced.has_expanded |= axis->expanded != NULL;
-        reduced.has_empty |= fsh_size(fsh_axis_full_extent(axis)) == 0;
+        reduced.has_empty |= fsh_axis_size(axis) == 0;
     }
     return reduced;
 }

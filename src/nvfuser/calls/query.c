@@ -1,8 +1,5 @@
 #include "nvfuser/calls/query.h"
 
-#include <inttypes.h>
-#include <string.h>
-
 #include "nvfuser/calls/domain.h"
 #include "nvfuser/draft/assume.h"
 #include "nvfuser/source/container.h"

@@ -1,7 +1,5 @@
 #include "nvfuser/calls/scheduling.h"
 
-#include <string.h>
-
 #include "nvfuser/calls/step.h"
 #include "nvfuser/source/convert.h"
 

@@ -1,5 +1,4 @@
 /* The steps that reach many tensors: propagation and inlining. */
-#include <string.h>
 
 #include "nvfuser/calls/step.h"
 #include "nvfuser/spelling.h"

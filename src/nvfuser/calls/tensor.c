@@ -1,7 +1,5 @@
 #include "nvfuser/calls/tensor.h"
 
-#include <string.h>
-
 #include "nvfuser/calls/declaration.h"
 #include "nvfuser/calls/definition.h"
 #include "nvfuser/calls/domain.h"
@@ -104,10 +102,7 @@ static bool read_rank(FshReader *reader, const TensorDeclaration *declared, int 
 static bool is_listed(FshTermList lists, const FshTerm *array)
 {
     FSH_EACH (list, lists)
-        FSH_EACH (item, list->items)
-            if (item == array)
-                return true;
-    return false;
+        return FSH_HAS(list->items, array);
 }
 
 /* The tensor that an input is run with, or NULL. False after a stop. */

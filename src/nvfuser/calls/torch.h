@@ -1,7 +1,6 @@
 /* What the reader needs of PyTorch's tensors besides their calls. */
 #pragma once
 
-#include "nvfuser/calls/call.h"
 #include "nvfuser/source/reader.h"
 
 /* One of `a` and `b` is a tensor; `b` is NULL for a unary sign. A sign such as "+=" works in place.

@@ -206,8 +206,7 @@ FshTerm *fsh_call_unknown(FshPasteCall *call)
     FshTermList given = FSH_COPY_LIST(reader->arena, FSH_TERMS(is_derived ? NULL : cause));
     if (call->self && call->self->kind != FSH_TERM_WORD)
         FSH_PUSH(reader->arena, given, call->self);
-    FSH_EACH (value, call->arguments.values)
-        FSH_PUSH(reader->arena, given, value);
+    FSH_PUSH_ALL(reader->arena, given, call->arguments.values);
     FshTerm *result = fsh_term_unknown_from(reader, given, "%s", cause->reason);
     result->library = *library ? library : NULL;
     result->fusion = cause->fusion = subject;

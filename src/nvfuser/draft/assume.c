@@ -9,10 +9,7 @@ static const char opening[] = "assumed ";
 
 void fsh_draft_assume(FshDraft *draft, const char *format, ...)
 {
-    va_list arguments;
-    va_start(arguments, format);
-    g_autofree char *phrase = g_strdup_vprintf(format, arguments);
-    va_end(arguments);
+    FSH_FORMATTED(phrase, format);
     fsh_draft_note(draft, "%s%s", opening, phrase);
 }
 

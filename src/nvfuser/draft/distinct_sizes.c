@@ -81,7 +81,7 @@ static int64_t largest_tensor(const FshFusion *fusion)
     FSH_EACH (tensor, fusion->tensors) {
         int64_t count = 1;
         FSH_EACH (axis, tensor->logical)
-            count = fsh_saturating_mul(count, fsh_size(fsh_axis_full_extent(axis)));
+            count = fsh_saturating_mul(count, fsh_axis_size(axis));
         largest = MAX(largest, count);
     }
     return largest;

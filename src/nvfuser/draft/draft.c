@@ -1,19 +1,11 @@
 /* Tries statements on the scratch session, and keeps them with what there is to say. */
 #include "nvfuser/draft/draft.h"
 
-#include <string.h>
-
 #include "nvfuser/syntax/lexeme.h"
 #include "steps/text.h"
 
 /* Each refusal makes the scratch session replay its journal. */
 enum { MOST_REFUSALS = 100, MOST_PROBLEMS = 100 };
-
-#define FORMATTED(text, format)                                                                    \
-    va_list arguments;                                                                             \
-    va_start(arguments, format);                                                                   \
-    g_autofree char *text = g_strdup_vprintf(format, arguments);                                   \
-    va_end(arguments)
 
 FshDraft *fsh_draft_new(FshArena *arena, FshSessionCallbacks callbacks)
 {
@@ -36,7 +28,7 @@ static bool is_listed(FshRemarkList list, FshRemark remark)
 
 void fsh_draft_note(FshDraft *draft, const char *format, ...)
 {
-    FORMATTED(text, format);
+    FSH_FORMATTED(text, format);
     char *kept = fsh_arena_strdup(draft->arena, text);
     if (g_hash_table_add(draft->remarks, kept))
         FSH_PUSH(draft->arena, draft->import.notes, (FshRemark){draft->position, kept});
@@ -44,7 +36,7 @@ void fsh_draft_note(FshDraft *draft, const char *format, ...)
 
 bool fsh_draft_stop(FshDraft *draft, const char *format, ...)
 {
-    FORMATTED(text, format);
+    FSH_FORMATTED(text, format);
     FshRemarkList *problems = &draft->import.problems;
     if (problems->count >= MOST_PROBLEMS || (problems->count && draft->doubt.text))
         return false;
@@ -117,7 +109,7 @@ bool fsh_draft_step(FshDraft *draft, FshDraftNeed need, FshStep step)
 
 bool fsh_draft_text(FshDraft *draft, FshDraftNeed need, const char *format, ...)
 {
-    FORMATTED(text, format);
+    FSH_FORMATTED(text, format);
     return fsh_draft_run(draft, need,
                          (FshDraftStatement){.text = fsh_arena_strdup(draft->arena, text)});
 }

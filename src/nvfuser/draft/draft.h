@@ -1,7 +1,6 @@
 /* The statements and remarks of an import, as they are being written. */
 #pragma once
 
-#include "base/phrase.h"
 #include "nvfuser/import.h"
 
 /* For a symbolic extent, blockDim.x as a split factor, and any other symbolic factor. */

@@ -3,8 +3,6 @@
  * made to differ, and the paste is read a last time. */
 #include "nvfuser/draft/guess.h"
 
-#include <inttypes.h>
-
 #include "nvfuser/draft/assume.h"
 #include "nvfuser/draft/distinct_sizes.h"
 
@@ -137,7 +135,7 @@ void fsh_guess_reshape(FshDraft *draft, const char *name, const int64_t *sizes, 
         last = axes.items[dim]->extent->is_constant ? last : dim;
     for (int dim = 0; dim < axes.count && left > 0; dim++) {
         const FshScalar *extent = axes.items[dim]->extent;
-        int64_t size = MAX(fsh_size(fsh_axis_full_extent(axes.items[dim])), 1);
+        int64_t size = MAX(fsh_axis_size(axes.items[dim]), 1);
         while (!extent->is_constant && size <= FSH_ASSUMED_SIZE && left % size)
             size--;
         if (dim != last) {

@@ -1,7 +1,5 @@
 #include "nvfuser/draft/input.h"
 
-#include <inttypes.h>
-
 #include "base/saturating.h"
 #include "nvfuser/draft/guess.h"
 

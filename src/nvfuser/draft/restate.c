@@ -1,8 +1,6 @@
 /* From a tensor's state back to statements. Axes are followed on the model alone. */
 #include "nvfuser/draft/restate.h"
 
-#include <string.h>
-
 #include "base/limits.h"
 
 /* Applies `transform` to the list, and writes it if there is a draft. */
@@ -102,14 +100,6 @@ bool fsh_restate_rfactor(FshDraft *draft, FshTextList names, FshTextList stage_n
     return fsh_draft_step(draft, FSH_DRAFT_DEFINES, step);
 }
 
-static bool has_transform(FshTransformList transforms, const FshTransform *wanted)
-{
-    FSH_EACH (transform, transforms)
-        if (transform == wanted)
-            return true;
-    return false;
-}
-
 /* The transforms that both domains have are made on the loops, and handed to the allocation. */
 static bool restate_allocation(FshDraft *draft, const FshTensor *model, FshAxisList *loop)
 {
@@ -123,7 +113,7 @@ static bool restate_allocation(FshDraft *draft, const FshTensor *model, FshAxisL
     FshTransformList loops = fsh_transforms_between(arena, model->logical, model->loop);
     bool shares = false;
     FSH_EACH (transform, loops)
-        if (has_transform(own, transform)) {
+        if (FSH_HAS(own, transform)) {
             shares = true;
             if (!apply(draft, arena, model->name, FSH_LOOP_DOMAIN, loop, transform))
                 return false;

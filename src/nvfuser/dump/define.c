@@ -1,8 +1,5 @@
 #include "nvfuser/dump/define.h"
 
-#include <inttypes.h>
-#include <string.h>
-
 #include "base/limits.h"
 #include "ir/op_text.h"
 #include "nvfuser/draft/assume.h"

@@ -1,8 +1,6 @@
 /* Imports an IR dump: its inputs, operations and outputs, and then its schedule. */
 #include "nvfuser/dump/dump.h"
 
-#include <string.h>
-
 #include "nvfuser/dump/define.h"
 #include "nvfuser/dump/input.h"
 #include "nvfuser/dump/mention.h"

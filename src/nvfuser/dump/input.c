@@ -1,7 +1,5 @@
 #include "nvfuser/dump/input.h"
 
-#include <string.h>
-
 #include "nvfuser/draft/assume.h"
 #include "nvfuser/draft/input.h"
 #include "nvfuser/dump/scalar.h"

@@ -1,7 +1,5 @@
 #include "nvfuser/dump/mention.h"
 
-#include <string.h>
-
 #include "base/limits.h"
 
 enum { LARGEST_NUMBER = 1 << 29 };

@@ -1,7 +1,5 @@
 #include "nvfuser/dump/read.h"
 
-#include <string.h>
-
 #include "base/limits.h"
 #include "nvfuser/spelling.h"
 #include "nvfuser/syntax/expression.h"

@@ -1,7 +1,5 @@
 #include "nvfuser/dump/recover.h"
 
-#include <string.h>
-
 #include "base/limits.h"
 #include "nvfuser/dump/scalar.h"
 

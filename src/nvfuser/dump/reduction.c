@@ -1,7 +1,5 @@
 #include "nvfuser/dump/reduction.h"
 
-#include <string.h>
-
 #include "base/limits.h"
 #include "ir/op_text.h"
 #include "nvfuser/draft/restate.h"

@@ -1,9 +1,7 @@
 /* A dump's extents and scalars. A scalar is defined when something first needs it. */
 #include "nvfuser/dump/scalar.h"
 
-#include <inttypes.h>
 #include <math.h>
-#include <string.h>
 
 #include "base/limits.h"
 #include "nvfuser/draft/assume.h"
@@ -258,8 +256,7 @@ void fsh_dump_fix_factors(FshDump *dump, const FshTensor *model)
 {
     FshTransformList transforms = fsh_tensor_transforms(dump->arena, model);
     FshTransformList logical = fsh_transforms_between(dump->arena, model->root, model->logical);
-    FSH_EACH (transform, logical)
-        FSH_PUSH(dump->arena, transforms, transform);
+    FSH_PUSH_ALL(dump->arena, transforms, logical);
     FSH_EACH (transform, transforms) {
         const FshTree *factor = ((FshDumpTransform *)transform)->factor;
         if (!factor || transform->factor)

@@ -100,8 +100,7 @@ static FshTermList flattened(FshReader *reader, const FshTerm *list)
         if (item->kind != FSH_TERM_LIST || item->items.count > FSH_MAX_RANK)
             FSH_PUSH(reader->arena, flat, item);
         else
-            FSH_EACH (element, item->items)
-                FSH_PUSH(reader->arena, flat, element);
+            FSH_PUSH_ALL(reader->arena, flat, item->items);
     }
     return flat;
 }

@@ -28,8 +28,7 @@ void fsh_container_splice(FshReader *reader, FshTerm *list, int64_t start, int64
         !fsh_may_change(reader, list, added))
         return;
     added = FSH_COPY_LIST(reader->arena, added);
-    FSH_EACH (item, added)
-        FSH_PUSH(reader->arena, list->items, item);
+    FSH_PUSH_ALL(reader->arena, list->items, added);
     FshTerm **items = list->items.items;
     if (start + removed < count)
         memmove((void *)(items + start + added.count), (void *)(items + start + removed),

@@ -84,8 +84,7 @@ bool fsh_is_doubted(const FshReader *reader, const FshTerm *term)
 static void forget(FshReader *reader, FshTerm *term, FshTerm *cause, FshTermList additions)
 {
     FshTermList held = FSH_COPY_LIST(reader->arena, term->items);
-    FSH_EACH (addition, additions)
-        FSH_PUSH(reader->arena, held, addition);
+    FSH_PUSH_ALL(reader->arena, held, additions);
     FshTerm *unknown = fsh_term_unknown_from(reader, held, "?");
     unknown->fusion = unknown->fusion ? unknown->fusion : fsh_term_fusion(reader, term);
     unknown->reason = cause->reason;

@@ -246,11 +246,9 @@ static FshTerm *fold_lists(FshReader *reader, const char *sign, FshTerm *a, FshT
         return NULL;
     FshTermList items = {0};
     for (int64_t i = 0; i < times && fsh_reader_spends(reader, 1 + list->items.count); i++)
-        FSH_EACH (item, list->items)
-            FSH_PUSH(reader->arena, items, item);
+        FSH_PUSH_ALL(reader->arena, items, list->items);
     if (joins)
-        FSH_EACH (item, b->items)
-            FSH_PUSH(reader->arena, items, item);
+        FSH_PUSH_ALL(reader->arena, items, b->items);
     return fsh_term_container(reader, MAX(a->container, b->container), items);
 }
 

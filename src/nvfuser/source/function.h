@@ -2,7 +2,6 @@
 #pragma once
 
 #include "nvfuser/source/evaluate.h"
-#include "nvfuser/source/term.h"
 
 FshTerm *fsh_function_new(FshReader *reader, const FshTree *tree);
 /* Gives a function its name, after any decorators. Yields the function. */

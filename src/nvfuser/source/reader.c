@@ -26,10 +26,7 @@ int fsh_reader_progress(const FshReader *reader)
 
 FshTerm *fsh_reader_stop(FshReader *reader, const char *format, ...)
 {
-    va_list arguments;
-    va_start(arguments, format);
-    g_autofree char *text = g_strdup_vprintf(format, arguments);
-    va_end(arguments);
+    FSH_FORMATTED(text, format);
     FshDraft *draft = reader->draft;
     if (reader->has_run && !reader->deferred.text)
         reader->deferred = (FshRemark){draft->position, fsh_arena_strdup(reader->arena, text)};

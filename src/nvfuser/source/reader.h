@@ -7,8 +7,6 @@
 
 #include "lang/syntax.h"
 #include "nvfuser/calls/call.h"
-#include "nvfuser/draft/draft.h"
-#include "nvfuser/source/doubt.h"
 #include "nvfuser/source/evaluate.h"
 #include "nvfuser/source/fold.h"
 

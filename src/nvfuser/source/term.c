@@ -1,8 +1,6 @@
 /* What expressions fold to, and how it is written in statements. */
 #include "nvfuser/source/term.h"
 
-#include <string.h>
-
 #include "nvfuser/source/pasted_fusion.h"
 #include "nvfuser/source/reader.h"
 #include "nvfuser/spelling.h"
@@ -96,10 +94,7 @@ FshTerm *fsh_term_failure(FshReader *reader)
 
 FshTerm *fsh_term_unknown(FshReader *reader, const char *format, ...)
 {
-    va_list arguments;
-    va_start(arguments, format);
-    g_autofree char *reason = g_strdup_vprintf(format, arguments);
-    va_end(arguments);
+    FSH_FORMATTED(reason, format);
     FshTerm *term = fsh_term(reader, FSH_TERM_UNKNOWN, "");
     term->reason = fsh_arena_strdup(reader->arena, reason);
     return term;
@@ -144,10 +139,7 @@ FshTerm *fsh_term_unknown_from(FshReader *reader, FshTermList sources, const cha
         term->library = open->library;
         return term;
     }
-    va_list arguments;
-    va_start(arguments, format);
-    g_autofree char *reason = g_strdup_vprintf(format, arguments);
-    va_end(arguments);
+    FSH_FORMATTED(reason, format);
     term->reason = fsh_arena_strdup(reader->arena, reason);
     return term;
 }

@@ -1,10 +1,7 @@
 /* The values that a paste's expressions fold to. */
 #pragma once
 
-#include <string.h>
-
 #include "base/limits.h"
-#include "base/phrase.h"
 #include "nvfuser/syntax/tree.h"
 
 typedef struct FshReader FshReader;

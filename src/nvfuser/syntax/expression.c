@@ -1,7 +1,5 @@
 #include "nvfuser/syntax/expression.h"
 
-#include <string.h>
-
 #include "nvfuser/syntax/cpp_declaration.h"
 
 enum { NOT_LEVEL = 3, COMPARISON_LEVEL = 4, SUM_LEVEL = 10, UNARY_LEVEL = 12, POWER_LEVEL = 13 };

@@ -1,8 +1,6 @@
 /* Cuts a paste into lexemes. */
 #include "nvfuser/syntax/lexeme.h"
 
-#include <string.h>
-
 #include "base/limits.h"
 
 enum { TAB_COLUMNS = 8, WRAPPING_BLANKS = 24 };

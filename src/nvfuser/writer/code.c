@@ -1,7 +1,6 @@
 #include "nvfuser/writer/code.h"
 
 #include <math.h>
-#include <string.h>
 
 #include "nvfuser/identifier.h"
 #include "nvfuser/writer/elementwise.h"

@@ -1,7 +1,5 @@
 #include "nvfuser/writer/composite.h"
 
-#include <string.h>
-
 #include "ir/builder.h"
 #include "ir/op_text.h"
 #include "nvfuser/writer/code.h"

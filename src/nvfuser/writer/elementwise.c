@@ -6,8 +6,6 @@
  * clamp(n, 0, 31) needs no guard. */
 #include "nvfuser/writer/elementwise.h"
 
-#include <string.h>
-
 #include "nvfuser/writer/code.h"
 
 typedef struct {

@@ -1,8 +1,6 @@
 /* Replays the journal, and after each statement writes what it added or did. */
 #include "nvfuser/writer/export.h"
 
-#include <string.h>
-
 #include "base/word.h"
 #include "nvfuser/draft/restate.h"
 #include "nvfuser/writer/boundary.h"

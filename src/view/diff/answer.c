@@ -1,6 +1,4 @@
 /* A diff in words and in JSON. */
-#include <inttypes.h>
-#include <string.h>
 
 #include "idmodel/promotion.h"
 #include "ir/op_text.h"

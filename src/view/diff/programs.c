@@ -1,6 +1,4 @@
 /* Compares the buffers and the source of two lowered programs. */
-#include <inttypes.h>
-#include <string.h>
 
 #include "base/alignment.h"
 #include "kernel/print.h"

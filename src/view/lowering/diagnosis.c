@@ -1,8 +1,6 @@
 /* Mends as statements, in refusals, in the answer of `mend`, and in JSON. */
 #include "view/lowering/diagnosis.h"
 
-#include <string.h>
-
 #include "ir/notation.h"
 #include "steps/text.h"
 #include "view/model_words.h"

@@ -1,7 +1,5 @@
 #include "view/lowering/index_table.h"
 
-#include <inttypes.h>
-
 #include "view/lowering/words.h"
 #include "view/table.h"
 

@@ -2,7 +2,6 @@
 #include "view/picture/canvas.h"
 
 #include <math.h>
-#include <string.h>
 
 #include "ir/op_text.h"
 
@@ -70,10 +69,8 @@ const char *fsh_canvas_finish(FshCanvas *canvas)
 
 void fsh_draw(FshCanvas *canvas, const char *format, ...)
 {
-    va_list arguments;
-    va_start(arguments, format);
-    g_string_append_vprintf(canvas->dot, format, arguments);
-    va_end(arguments);
+    FSH_FORMATTED(text, format);
+    g_string_append(canvas->dot, text);
 }
 
 /* Graphviz reads `]` as markup, and expands a backslash and a letter even inside HTML. */

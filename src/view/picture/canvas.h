@@ -2,7 +2,6 @@
  * and all text in them goes through fsh_label_text. */
 #pragma once
 
-#include "base/phrase.h"
 #include "view/picture/picture.h"
 
 /* The report's dark theme replaces these, so nothing else may have the same values. */

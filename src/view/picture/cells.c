@@ -1,9 +1,6 @@
 /* Gives groups their numbers and fills, and draws axes with them. */
 #include "view/picture/cells.h"
 
-#include <inttypes.h>
-#include <string.h>
-
 #include "idmodel/promotion.h"
 #include "ir/notation.h"
 

@@ -1,7 +1,6 @@
 /* Lays DOT text out and renders it, in this process. */
 #include <gvc.h>
 #include <math.h>
-#include <string.h>
 
 #include "view/picture/picture.h"
 

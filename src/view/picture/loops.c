@@ -1,6 +1,5 @@
 /* The loop nest of the finished kernels, as a table: a row for each piece of work, buffer or
  * barrier in the order of the source, and to its left a tall cell for each loop around it. */
-#include <inttypes.h>
 
 #include "kernel/effects.h"
 #include "lower/plan.h"
@@ -58,10 +57,8 @@ static void add_row(Nest *nest, Row row)
     row.box = nest->box;
     Row *last = nest->rows.count > 0 ? &FSH_LAST(nest->rows) : NULL;
     if (last && joins(nest, last, &row)) {
-        FSH_EACH (tensor, row.tensors)
-            FSH_PUSH(nest->arena, last->tensors, tensor);
-        FSH_EACH (buffer, row.buffers)
-            FSH_PUSH(nest->arena, last->buffers, buffer);
+        FSH_PUSH_ALL(nest->arena, last->tensors, row.tensors);
+        FSH_PUSH_ALL(nest->arena, last->buffers, row.buffers);
         return;
     }
     for (Box *box = row.box; box; box = box->parent)

@@ -1,6 +1,4 @@
 /* Shared memory as offset against time, with a box for each buffer. */
-#include <inttypes.h>
-#include <stdlib.h>
 
 #include "kernel/print.h"
 #include "lower/plan.h"
@@ -170,9 +168,8 @@ static void draw_buffer(const Plot *plot, const FshLowering *lowering, int index
 
 static bool is_in_focus(const FshSubject *subject, const FshTensor *held)
 {
-    FSH_EACH (tensor, subject->tensors)
-        if (tensor == held)
-            return true;
+    if (FSH_HAS(subject->tensors, held))
+        return true;
     FSH_EACH (axis, subject->axes)
         if (axis->tensor && axis->tensor == held)
             return true;

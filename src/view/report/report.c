@@ -1,9 +1,6 @@
 /* Puts the report's sections together. Whatever a user wrote passes through put_text. */
 #include "view/report/report.h"
 
-#include <stdlib.h>
-#include <string.h>
-
 #include "idmodel/promotion.h"
 #include "ir/notation.h"
 #include "view/code.h"
@@ -21,10 +18,8 @@ static void put(Page *page, const char *format, ...) G_GNUC_PRINTF(2, 3);
 
 static void put(Page *page, const char *format, ...)
 {
-    va_list arguments;
-    va_start(arguments, format);
-    g_string_append_vprintf(page->html, format, arguments);
-    va_end(arguments);
+    FSH_FORMATTED(text, format);
+    g_string_append(page->html, text);
 }
 
 static void put_text(Page *page, const char *before, const char *text, const char *after)

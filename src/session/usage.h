@@ -14,5 +14,7 @@ typedef FSH_LIST(FshExpectation) FshExpectationList;
 FshExpectationList fsh_expect_next(FshArena *arena, const char *usage, const char *const *words,
                                    int count);
 
+void fsh_count_usage(FshArena *arena, const char *usage, int *least, int *most);
+
 /* It stands for itself, as "outer" does and "FILE.npy" does not. */
 bool fsh_is_literal_word(const char *word);

@@ -1,6 +1,4 @@
-#include "commands/usage.h"
-
-#include <string.h>
+#include "session/usage.h"
 
 #include "base/word.h"
 #include "idmodel/id_model.h"
@@ -12,7 +10,7 @@ enum { MOST_WORDS = 62 };
 typedef struct {
     FshArena *arena;
     const char *at;
-    const char *const *words;
+    const char *const *words; /* or NULL, to count the words that the usage can take */
     int count;
     FshExpectationList expected;
 } Matcher;
@@ -44,7 +42,9 @@ static Counts match_word(Matcher *matcher, const char *pattern, Counts before)
     for (int i = 0; i <= matcher->count; i++) {
         if (!(before >> i & 1))
             continue;
-        if (i == matcher->count || takes_the_rest)
+        if (!matcher->words)
+            after |= (takes_the_rest ? ~(Counts)1 : 2) << i;
+        else if (i == matcher->count || takes_the_rest)
             FSH_PUSH(matcher->arena, matcher->expected, (FshExpectation){pattern, i});
         else if (can_take(pattern, matcher->words[i]))
             after |= (Counts)2 << i;
@@ -118,4 +118,11 @@ FshExpectationList fsh_expect_next(FshArena *arena, const char *usage, const cha
     Matcher matcher = {arena, usage, words, MIN(count, MOST_WORDS), {0}};
     match_alternatives(&matcher, 1);
     return matcher.expected;
+}
+
+void fsh_count_usage(FshArena *arena, const char *usage, int *least, int *most)
+{
+    Counts counts = match_alternatives(&(Matcher){arena, usage, NULL, MOST_WORDS, {0}}, 1);
+    *least = g_bit_nth_lsf(counts, -1);
+    *most = counts >> MOST_WORDS ? G_MAXINT : g_bit_nth_msf(counts, -1);
 }
