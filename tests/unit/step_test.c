@@ -1,8 +1,8 @@
 /* A step and its statement say the same. */
 #include "random_script.h"
+#include "session/dispatch.h"
 #include "steps/text.h"
 #include "support.h"
-#include "session/dispatch.h"
 
 static const FshStep *read_step(FshArena *arena, const char *text)
 {

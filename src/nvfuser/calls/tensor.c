@@ -102,7 +102,9 @@ static bool read_rank(FshReader *reader, const TensorDeclaration *declared, int 
 static bool is_listed(FshTermList lists, const FshTerm *array)
 {
     FSH_EACH (list, lists)
-        return FSH_HAS(list->items, array);
+        if (FSH_HAS(list->items, array))
+            return true;
+    return false;
 }
 
 /* The tensor that an input is run with, or NULL. False after a stop. */
