@@ -4,7 +4,7 @@ ARFLAGS = cr
 
 noinst_LIBRARIES = libcore.a
 libcore_a_SOURCES =
-EXTRA_DIST = .clang-format .clang-tidy README.md
+EXTRA_DIST = .clang-format .clang-tidy CHANGELOG.md README.md
 CLEANFILES =
 
 # For `find`: the files, without what a build among the sources leaves there.
