@@ -104,11 +104,3 @@ void *fsh_list_reserve(FshArena *arena, void *items, int count, int *capacity, s
     void *larger = fsh_arena_alloc(arena, (size_t)*capacity * item_size);
     return count ? memcpy(larger, items, (size_t)count * item_size) : larger;
 }
-
-bool fsh_has_pointer(const void *const *items, int count, const void *wanted)
-{
-    for (int i = 0; i < count; i++)
-        if (items[i] == wanted)
-            return true;
-    return false;
-}

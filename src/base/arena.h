@@ -69,8 +69,7 @@ void *fsh_list_reserve(FshArena *arena, void *items, int count, int *capacity, s
                         (list).count, (list).count})
 
 /* Whether a list of pointers holds this one. */
-#define FSH_HAS(list, item) fsh_has_pointer((const void *const *)(list).items, (list).count, item)
-bool fsh_has_pointer(const void *const *items, int count, const void *wanted);
+#define FSH_HAS(list, wanted) FSH_ANY(held_item, list, held_item == (wanted))
 
 #define FSH_LAST(list) ((list).items[(list).count - 1])
 
@@ -98,3 +97,29 @@ __attribute__((always_inline)) static inline void fsh_fetch_ahead(const void *cu
          fsh_fetch_ahead(item##_cursor, (list).items + (list).count, sizeof(__typeof__(item))),    \
          true);                                                                                    \
          item##_cursor++)
+
+/* Expressions over a list. The last argument is an expression about `item`. */
+#define FSH_ANY(item, list, ...)                                                                   \
+    ({                                                                                             \
+        bool item##_is_found = false;                                                              \
+        FSH_EACH (item, list)                                                                      \
+            if ((item##_is_found = (__VA_ARGS__)))                                                 \
+                break;                                                                             \
+        item##_is_found;                                                                           \
+    })
+#define FSH_ALL(item, list, ...) (!FSH_ANY(item, list, !(__VA_ARGS__)))
+#define FSH_SELECT(arena, item, list, ...)                                                         \
+    ({                                                                                             \
+        __typeof__(((void)0, list)) item##_chosen = {0};                                           \
+        FSH_EACH (item, list)                                                                      \
+            if (__VA_ARGS__)                                                                       \
+                FSH_PUSH(arena, item##_chosen, item);                                              \
+        item##_chosen;                                                                             \
+    })
+#define FSH_MAP(List, arena, item, list, ...)                                                      \
+    ({                                                                                             \
+        List item##_results = {0};                                                                 \
+        FSH_EACH (item, list)                                                                      \
+            FSH_PUSH(arena, item##_results, __VA_ARGS__);                                          \
+        item##_results;                                                                            \
+    })

@@ -57,10 +57,7 @@ static bool run_output(FshCall *call, GError **error)
         if (!alias)
             return false;
     }
-    FSH_EACH (clause, clauses)
-        if (!add_output(call, &clause, alias, error))
-            return false;
-    return true;
+    return FSH_ALL(clause, clauses, add_output(call, &clause, alias, error));
 }
 
 static const FshScalar *find_symbol(const FshCall *call, const FshWord *name, GError **error)

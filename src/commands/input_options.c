@@ -96,10 +96,7 @@ static bool push_elements(Reading *reading, const FshNode *node)
     }
     if (node->kind != FSH_NODE_LIST)
         return push_value(reading, node, reading->dtype);
-    FSH_EACH (child, node->children)
-        if (!push_elements(reading, child))
-            return false;
-    return true;
+    return FSH_ALL(child, node->children, push_elements(reading, child));
 }
 
 /* A step need not be an element. */
@@ -139,10 +136,8 @@ static bool read_iota(Reading *reading, const FshNode *node)
         return false;
     if (steps->kind != FSH_NODE_LIST)
         return push_value(reading, steps, wide_dtype(reading));
-    FSH_EACH (step, steps->children)
-        if (!push_value(reading, step, wide_dtype(reading)))
-            return false;
-    return check_count(reading, steps, "the steps need", steps->children.count);
+    return FSH_ALL(step, steps->children, push_value(reading, step, wide_dtype(reading))) &&
+           check_count(reading, steps, "the steps need", steps->children.count);
 }
 
 static bool read_values(Reading *reading, const FshNode *node)
@@ -211,8 +206,5 @@ bool fsh_read_input_options(FshCall *call, FshWordList clauses, FshDType dtype, 
     Reading reading = {
         call, {{.fusion = call->fusion, .scratch = call->arena}, true}, dtype, rank, options};
     unsigned seen = 0;
-    FSH_EACH (clause, clauses)
-        if (!read_clause(&reading, &clause, &seen, error))
-            return false;
-    return true;
+    return FSH_ALL(clause, clauses, read_clause(&reading, &clause, &seen, error));
 }

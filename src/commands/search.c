@@ -137,10 +137,8 @@ static bool write_export(FshCall *call, FshTextList lines, GError **error)
 {
     g_autoptr(FshSession) small = fsh_session_new();
     small->root = call->session->root;
-    FSH_EACH (line, lines)
-        if (!fsh_session_run(small, line, NULL, NULL, error))
-            return false;
-    return fsh_export_session(small, call->words[0].text, call->reply, error);
+    return FSH_ALL(line, lines, fsh_session_run(small, line, NULL, NULL, error)) &&
+           fsh_export_session(small, call->words[0].text, call->reply, error);
 }
 
 static bool shrink_towards(FshCall *call, Goal *goal, GError **error)

@@ -263,12 +263,11 @@ static bool run_job(FshJob *job, FshGlobalMemory *memory, GError **error)
     for (int i = 0; i < job->program->kernels.count; i++)
         if (!run_kernel(job, i, error))
             return false;
-    FSH_EACH (buffer, job->program->buffers)
-        if (is_global(buffer) &&
+    return !FSH_ANY(
+        buffer, job->program->buffers,
+        is_global(buffer) &&
             (buffer->role == FSH_BUFFER_OUTPUT || buffer->role == FSH_BUFFER_INTERMEDIATE) &&
-            !transfer(job, FSH_ASK_DOWNLOAD, memory, buffer, error))
-            return false;
-    return true;
+            !transfer(job, FSH_ASK_DOWNLOAD, memory, buffer, error));
 }
 
 bool fsh_gpu_run(FshGpu *gpu, const FshProgram *program, FshGlobalMemory *memory, GError **error)

@@ -4,10 +4,7 @@
 
 static bool all_marked(const FshValGraph *graph, const FshMarks *marks, FshAxisList axes)
 {
-    FSH_EACH (axis, axes)
-        if (!fsh_is_marked(marks, fsh_group_of(graph, axis)))
-            return false;
-    return true;
+    return FSH_ALL(axis, axes, fsh_is_marked(marks, fsh_group_of(graph, axis)));
 }
 
 typedef struct {

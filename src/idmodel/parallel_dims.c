@@ -191,10 +191,7 @@ static bool is_in_segment(const FshTensor *tensor, int segment)
 {
     if (!tensor->is_input)
         return tensor->segment == segment;
-    FSH_EACH (use, tensor->uses)
-        if (use->outputs.items[0]->segment == segment)
-            return true;
-    return false;
+    return FSH_ANY(use, tensor->uses, use->outputs.items[0]->segment == segment);
 }
 
 FshParallelDims *fsh_parallel_dims(FshArena *arena, const FshIdModel *model, int segment)

@@ -275,10 +275,8 @@ static bool is_reshaped(const FshAxis *axis)
     if (!axis->is_rfactor || !axis->tensor->has_root ||
         fsh_axis_position(axis->tensor->logical, axis) < 0)
         return false;
-    FSH_EACH (other, axis->tensor->logical)
-        if (other->is_rfactor && other->kind == FSH_AXIS_REDUCTION)
-            return false;
-    return true;
+    return !FSH_ANY(other, axis->tensor->logical,
+                    other->is_rfactor && other->kind == FSH_AXIS_REDUCTION);
 }
 
 static FshAxisList all_covered(Chooser *chooser, FshGroup group)

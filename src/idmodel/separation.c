@@ -272,10 +272,7 @@ static bool find_resolution(Search *search, bool in_full)
     if (!in_full)
         return blame_resolution(search, fsh_prove(prover, axes[0], axes[1]));
     FshProof proof = fsh_prove_in_full(prover, axes[0], axes[1]);
-    FSH_EACH (lemma, proof)
-        if (blame_resolution(search, lemma.chain))
-            return true;
-    return false;
+    return FSH_ANY(lemma, proof, blame_resolution(search, lemma.chain));
 }
 
 static bool find_own_reason(Search *search)

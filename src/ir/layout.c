@@ -18,10 +18,7 @@ bool fsh_allocation_descends(FshArena *arena, const FshTensor *tensor)
     FSH_EACH (transform, transforms)
         for (int i = 0; i < transform->input_count; i++)
             FSH_PUSH(arena, path, transform->inputs[i]);
-    FSH_EACH (axis, path)
-        if (!axis->definition && fsh_axis_position(tensor->logical, axis) < 0)
-            return false;
-    return true;
+    return !FSH_ANY(axis, path, !axis->definition && fsh_axis_position(tensor->logical, axis) < 0);
 }
 
 static bool has_strides(const FshTensor *tensor)

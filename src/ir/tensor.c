@@ -57,10 +57,7 @@ FshAxisList fsh_defining_axes(FshArena *arena, const FshTensor *tensor)
 
 bool fsh_tensor_has_reduction(const FshTensor *tensor)
 {
-    FSH_EACH (axis, tensor->logical)
-        if (axis->kind == FSH_AXIS_REDUCTION)
-            return true;
-    return false;
+    return FSH_ANY(axis, tensor->logical, axis->kind == FSH_AXIS_REDUCTION);
 }
 
 bool fsh_are_siblings(const FshTensor *a, const FshTensor *b)
@@ -77,8 +74,5 @@ const char *fsh_memory_name(FshMemory memory)
 
 FshTextList fsh_tensor_names(FshArena *arena, FshTensorList tensors)
 {
-    FshTextList names = {0};
-    FSH_EACH (tensor, tensors)
-        FSH_PUSH(arena, names, tensor->name);
-    return names;
+    return FSH_MAP(FshTextList, arena, tensor, tensors, tensor->name);
 }

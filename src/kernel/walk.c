@@ -17,10 +17,8 @@ bool fsh_stmt_contains(const FshStmt *stmt, FshStmtTest holds, const void *data)
     FSH_EACH (inner, stmt->body)
         if (fsh_stmt_contains(inner, holds, data))
             return true;
-    FSH_EACH (inner, stmt->otherwise)
-        if (fsh_stmt_contains(inner, holds, data))
-            return true;
-    return holds(stmt, data);
+    return FSH_ANY(inner, stmt->otherwise, fsh_stmt_contains(inner, holds, data)) ||
+           holds(stmt, data);
 }
 
 int fsh_expr_parts(const FshExpr *expr, const FshExpr **parts)
@@ -82,10 +80,7 @@ void fsh_visit_accesses(const FshStmt *stmt, FshAccessVisitor visit, void *data)
 
 static FshExprList map_list(FshKernelBuilder *builder, FshExprList list, FshExprMap map, void *data)
 {
-    FshExprList mapped = {0};
-    FSH_EACH (expr, list)
-        FSH_PUSH(builder->arena, mapped, map(expr, data));
-    return mapped;
+    return FSH_MAP(FshExprList, builder->arena, expr, list, map(expr, data));
 }
 
 void fsh_map_exprs(FshKernelBuilder *builder, FshStmt *stmt, FshExprMap map, void *data)

@@ -123,10 +123,9 @@ bool fsh_issue_async_copies(FshLowering *lowering, GError **error)
 {
     Issuer issuer = {lowering->program, NULL};
     FSH_EACH (plan, lowering->kernels) {
-        bool has_async = false;
-        FSH_EACH (tensor, plan->plans)
-            has_async |= tensor->tensor->definition &&
-                         tensor->tensor->definition->copy_kind == FSH_COPY_CP_ASYNC;
+        bool has_async = FSH_ANY(tensor, plan->plans,
+                                 tensor->tensor->definition &&
+                                     tensor->tensor->definition->copy_kind == FSH_COPY_CP_ASYNC);
         if (!has_async)
             continue;
         fsh_visit_stmts(plan->kernel->body, issue, &issuer);

@@ -118,10 +118,7 @@ static FshIntList match_preset(FshLowering *lowering, const FshStorage *storage,
 
 static bool is_bulk(const FshTensor *tensor)
 {
-    FSH_EACH (axis, tensor->loop)
-        if (axis->parallel == FSH_BULK)
-            return true;
-    return false;
+    return FSH_ANY(axis, tensor->loop, axis->parallel == FSH_BULK);
 }
 
 static void diagnose_unmatched(FshLowering *lowering, const FshTensor *tensor, const FshAxis *axis)

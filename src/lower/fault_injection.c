@@ -112,9 +112,7 @@ bool fsh_plant_faults(FshLowering *lowering, GError **error)
     FSH_EACH (function, lowering->program->functions)
         if (!function->orders)
             function->body = drop_guards(&guards, function->body);
-    FSH_EACH (alias, lowering->options.aliases)
-        if (!force_alias(lowering, alias, error))
-            return false;
-    return check_number("barrier", lowering->options.dropped_barrier, guards.barriers, error) &&
+    return FSH_ALL(alias, lowering->options.aliases, force_alias(lowering, alias, error)) &&
+           check_number("barrier", lowering->options.dropped_barrier, guards.barriers, error) &&
            check_number("predicate", lowering->options.dropped_predicate, guards.predicates, error);
 }

@@ -7,19 +7,14 @@
 
 static bool has_symbolic_shape(const FshLowering *lowering, const FshTensor *tensor)
 {
-    FSH_EACH (axis, tensor->logical)
-        if (!fsh_extent(lowering, axis)->is_constant)
-            return true;
-    return false;
+    return FSH_ANY(axis, tensor->logical, !fsh_extent(lowering, axis)->is_constant);
 }
 
 static bool has_constant_stride(const FshLowering *lowering, const FshTensor *input,
                                 const FshAxis *axis)
 {
-    FSH_EACH (stride, input->options->strides)
-        if (!stride->is_constant)
-            return false;
-    return fsh_declared_contiguity(input, axis) != FSH_CONTIGUITY_FALSE &&
+    return FSH_ALL(stride, input->options->strides, stride->is_constant) &&
+           fsh_declared_contiguity(input, axis) != FSH_CONTIGUITY_FALSE &&
            !has_symbolic_shape(lowering, input);
 }
 

@@ -113,8 +113,5 @@ bool fsh_always_synchronises(const FshStmt *stmt)
         return true;
     if (stmt->kind != FSH_STMT_CALL)
         return false;
-    FSH_EACH (inner, stmt->function->body)
-        if (inner->kind == FSH_STMT_BARRIER)
-            return true;
-    return false;
+    return FSH_ANY(inner, stmt->function->body, inner->kind == FSH_STMT_BARRIER);
 }

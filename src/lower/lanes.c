@@ -74,11 +74,11 @@ bool fsh_prove_contiguous(FshLaneProof *proof, FshAddress address)
     }
     if (counting != 1)
         return false;
-    FSH_EACH (part, address.parts)
-        if (part.index->kind != FSH_SYM_INDEX_ZERO && variation(proof, part.index) == UNIFORM &&
-            !fsh_prove_multiple(proof, part.stride))
-            return false;
-    return fsh_prove_multiple(proof, address.offset);
+    return !FSH_ANY(part, address.parts,
+                    part.index->kind != FSH_SYM_INDEX_ZERO &&
+                        variation(proof, part.index) == UNIFORM &&
+                        !fsh_prove_multiple(proof, part.stride)) &&
+           fsh_prove_multiple(proof, address.offset);
 }
 
 const FshScalar *fsh_lane_stride(FshArena *arena, const FshSymIndex *lane, FshAddress address)
@@ -107,10 +107,7 @@ bool fsh_prove_unanimous(FshLaneProof *proof, FshPredicateList predicates)
 
 bool fsh_proof_holds_now(const FshLaneProof *proof)
 {
-    FSH_EACH (size, proof->multiples)
-        if (fsh_size(size) % proof->width != 0)
-            return false;
-    return true;
+    return FSH_ALL(size, proof->multiples, fsh_size(size) % proof->width == 0);
 }
 
 static int required_divisor(const FshLowering *lowering, const FshScalar *size)

@@ -28,10 +28,9 @@ static void describe(FshArena *arena, GString *text, const FshStorage *storage)
 const char *fsh_largest_buffers(FshLowering *lowering, FshMemory memory)
 {
     FshArena *arena = lowering->arena;
-    FshTensorPlanList plans = {0};
-    FSH_EACH (plan, lowering->kernel->plans)
-        if (plan->working->buffer->memory == memory && !plan->working->buffer->is_scalar)
-            FSH_PUSH(arena, plans, plan);
+    FshTensorPlanList plans =
+        FSH_SELECT(arena, plan, lowering->kernel->plans,
+                   plan->working->buffer->memory == memory && !plan->working->buffer->is_scalar);
     if (plans.count == 0)
         return "scratch takes it all";
     qsort(plans.items, (size_t)plans.count, sizeof(FshTensorPlan *), compare_sizes);

@@ -42,10 +42,8 @@ static FshLoop *new_loop(Tree *tree)
 
 bool fsh_loop_is_shared(const FshLoop *loop)
 {
-    FSH_EACH (axis, loop->members)
-        if (axis->tensor->definition != loop->members.items[0]->tensor->definition)
-            return true;
-    return false;
+    return FSH_ANY(axis, loop->members,
+                   axis->tensor->definition != loop->members.items[0]->tensor->definition);
 }
 
 static void promote(FshLowering *lowering, FshLoop *loop)

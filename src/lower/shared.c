@@ -138,9 +138,8 @@ static void set_offsets(FshLowering *lowering)
 {
     FshKernelPlan *plan = lowering->kernel;
     FshBufferList buffers = plan->kernel->shared;
-    bool is_symbolic = false;
-    FSH_EACH (buffer, buffers)
-        is_symbolic |= buffers.count > 1 && has_symbolic_size(lowering, buffer);
+    bool is_symbolic =
+        FSH_ANY(buffer, buffers, buffers.count > 1 && has_symbolic_size(lowering, buffer));
     for (int i = 0; i < buffers.count; i++) {
         FshBuffer *buffer = buffers.items[i];
         buffer->offset = plan->shared_places[i].offset;

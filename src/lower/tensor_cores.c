@@ -150,11 +150,11 @@ static bool has_whole_tiles(const FshMma *mma)
             if (!is_edge_predicate(tile, predicate, tile->tensor->compute_at))
                 return false;
     }
-    FSH_EACH (predicate, mma->sum->traversal.bounds)
-        if (predicate.kind != FSH_PREDICATE_SPARE_THREADS &&
-            (predicate.kind != FSH_PREDICATE_UNEVEN_SPLIT || !is_filled_by_a_tile(mma, predicate)))
-            return false;
-    return fills_its_threads(mma->sum);
+    return !FSH_ANY(predicate, mma->sum->traversal.bounds,
+                    predicate.kind != FSH_PREDICATE_SPARE_THREADS &&
+                        (predicate.kind != FSH_PREDICATE_UNEVEN_SPLIT ||
+                         !is_filled_by_a_tile(mma, predicate))) &&
+           fills_its_threads(mma->sum);
 }
 
 static void find_loops_around(FshLowering *lowering, FshMma *mma)

@@ -197,13 +197,8 @@ static bool search_traversal(FshLowering *lowering, FshTensorPlan *plan, const F
         return false;
     explore_backwards(&search);
     choose_definitions(&search);
-    FSH_EACH (node, search.nodes)
-        if (node->loop_position >= 0 && !extract(&search, node))
-            return false;
-    FSH_EACH (node, search.nodes)
-        if (!covers_exactly(&search, node))
-            return false;
-    return true;
+    return !FSH_ANY(node, search.nodes, node->loop_position >= 0 && !extract(&search, node)) &&
+           FSH_ALL(node, search.nodes, covers_exactly(&search, node));
 }
 
 static bool has_promoted_loop(const FshLowering *lowering, const FshTensorPlan *plan)

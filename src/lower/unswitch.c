@@ -177,9 +177,7 @@ static FshBlock unswitch_block(FshLowering *lowering, FshBlock stmts, bool is_in
 void fsh_unswitch_loops(FshLowering *lowering)
 {
     FshKernel *kernel = lowering->kernel->kernel;
-    bool is_asked = false;
-    FSH_EACH (loop, lowering->kernel->loops)
-        is_asked |= asks_for_it(loop);
+    bool is_asked = FSH_ANY(loop, lowering->kernel->loops, asks_for_it(loop));
     if (is_asked)
         kernel->body = unswitch_block(lowering, kernel->body, false);
 }

@@ -4,10 +4,7 @@
 
 static bool is_input_scalar(const FshFusion *fusion, const FshScalar *symbol)
 {
-    FSH_EACH (input, fusion->inputs)
-        if (input.scalar == symbol)
-            return true;
-    return false;
+    return FSH_ANY(input, fusion->inputs, input.scalar == symbol);
 }
 
 static const FshExpr *symbol_expr(FshLowering *lowering, const FshScalar *symbol)
@@ -130,10 +127,8 @@ const FshExpr *fsh_sym_index_expr(FshLowering *lowering, const FshSymIndex *sym_
 
 FshExprList fsh_sym_index_exprs(FshLowering *lowering, FshSymIndexList sym_pool)
 {
-    FshExprList exprs = {0};
-    FSH_EACH (sym_index, sym_pool)
-        FSH_PUSH(lowering->arena, exprs, fsh_sym_index_expr(lowering, sym_index));
-    return exprs;
+    return FSH_MAP(FshExprList, lowering->arena, sym_index, sym_pool,
+                   fsh_sym_index_expr(lowering, sym_index));
 }
 
 const FshExpr *fsh_predicate_expr(FshLowering *lowering, FshPredicate predicate)

@@ -207,10 +207,10 @@ static void compute_between_vectors(Vector *vector, FshBlock *block)
 
 static bool touches_memory(const FshTensorPlan *plan)
 {
-    FSH_EACH (read, plan->reads)
-        if (read->producer && (!read->slots || read->producer->working_memory != FSH_LOCAL))
-            return true;
-    return plan->tensor->memory != FSH_LOCAL;
+    return FSH_ANY(read, plan->reads,
+                   read->producer &&
+                       (!read->slots || read->producer->working_memory != FSH_LOCAL)) ||
+           plan->tensor->memory != FSH_LOCAL;
 }
 
 static void diagnose_vector(FshLowering *lowering, const FshLoop *loop, FshDiagnosis diagnosis)

@@ -94,10 +94,7 @@ const FshInputNeeds *fsh_input_needs(FshArena *arena, const FshFusion *fusion)
 
 bool fsh_has_expanded_axis(const FshTensor *input)
 {
-    FSH_EACH (axis, input->logical)
-        if (axis->expanded)
-            return true;
-    return false;
+    return FSH_ANY(axis, input->logical, axis->expanded);
 }
 
 int64_t fsh_unexpanded_element(const FshTensor *input, const FshArray *array, int64_t at)

@@ -53,9 +53,7 @@ static FshOpList plan(FshArena *arena, Evaluation *evaluation)
     FshOpList needed = {0};
     for (int i = live.count - 1; i >= 0; i--) {
         FshOp *op = live.items[i];
-        bool has_needed_output = false;
-        FSH_EACH (output, op->outputs)
-            has_needed_output |= is_needed(evaluation, output);
+        bool has_needed_output = FSH_ANY(output, op->outputs, is_needed(evaluation, output));
         if (!has_needed_output)
             continue;
         FSH_PUSH(arena, needed, op);
@@ -339,9 +337,6 @@ FshTensorList fsh_tensors_to_observe(FshArena *arena, const FshFusion *fusion)
         if (tensor->is_input || tensor->is_output ||
             (fsh_op_has(tensor->definition, FSH_REDUCES) && !tensor->has_root))
             most = MAX(most, element_count(tensor));
-    FshTensorList chosen = {0};
-    FSH_EACH (tensor, live)
-        if (!tensor->is_output && rounds(tensor) && element_count(tensor) <= most)
-            FSH_PUSH(arena, chosen, tensor);
-    return chosen;
+    return FSH_SELECT(arena, tensor, live,
+                      !tensor->is_output && rounds(tensor) && element_count(tensor) <= most);
 }

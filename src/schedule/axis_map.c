@@ -57,10 +57,7 @@ void fsh_axis_map_put(FshAxisMap *map, FshAxis *key, void *value)
 
 FshAxisList fsh_axis_images(FshArena *arena, const FshAxisMap *images, FshAxisList axes)
 {
-    FshAxisList result = {0};
-    FSH_EACH (axis, axes)
-        FSH_PUSH(arena, result, fsh_axis_map_get(images, axis));
-    return result;
+    return FSH_MAP(FshAxisList, arena, axis, axes, fsh_axis_map_get(images, axis));
 }
 
 FshAxisMap fsh_axis_ancestors(FshArena *arena, FshAxisList axes)
@@ -81,9 +78,7 @@ bool fsh_loops_descend(FshArena *arena, const FshTensor *tensor)
     if (!tensor->has_root && !tensor->has_allocation)
         return true;
     FshAxisMap ancestors = fsh_axis_ancestors(arena, tensor->loop);
-    bool has_all = true;
-    FSH_EACH (axis, tensor->logical)
-        has_all &= fsh_axis_map_get(&ancestors, axis) != NULL;
+    bool has_all = FSH_ALL(axis, tensor->logical, fsh_axis_map_get(&ancestors, axis) != NULL);
     FSH_EACH (axis, tensor->allocation)
         has_all &= fsh_axis_map_get(&ancestors, axis) != NULL;
     return has_all;

@@ -87,9 +87,8 @@ static bool check_uses(const FshTensor *tensor, FshTensorList consumers, bool ar
 static FshTensorList all_consumers(FshArena *arena, const FshFusion *fusion,
                                    const FshTensor *tensor)
 {
-    FshTensorList consumers = {0};
-    FSH_EACH (use, tensor->uses)
-        FSH_PUSH(arena, consumers, use->outputs.items[0]);
+    FshTensorList consumers =
+        FSH_MAP(FshTensorList, arena, use, tensor->uses, use->outputs.items[0]);
     if (fusion->segment_count == 1 && check_uses(tensor, consumers, false, NULL))
         return consumers;
     FshTensorList live = fsh_dataflow(fusion)->consumers[tensor->id];
@@ -122,10 +121,9 @@ static bool check_cache_before(const FshTensor *tensor, GError **error)
         return fsh_fail(error, FSH_ERROR_SCHEDULE,
                         "cannot cache %s, because it is already swizzled; swizzle last",
                         tensor->name);
-    FSH_EACH (operand, tensor->definition->operands)
-        if (operand.tensor && !check_not_inlined(operand.tensor, tensor, error))
-            return false;
-    return check_not_inlined(tensor, tensor, error);
+    return !FSH_ANY(operand, tensor->definition->operands,
+                    operand.tensor && !check_not_inlined(operand.tensor, tensor, error)) &&
+           check_not_inlined(tensor, tensor, error);
 }
 
 FshTensor *fsh_cache_before(FshFusion *fusion, FshTensor *tensor, FshTensorList consumers,

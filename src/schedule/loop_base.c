@@ -24,10 +24,7 @@ static bool covers(FshArena *arena, const FshTensor *tensor, FshAxisList axes)
         for (int i = 0; i < transform->output_count; i++)
             FSH_PUSH(arena, left, transform->outputs[i]);
     }
-    FSH_EACH (axis, tensor->logical)
-        if (!take(&left, axis))
-            return false;
-    return left.count == 0;
+    return FSH_ALL(axis, tensor->logical, take(&left, axis)) && left.count == 0;
 }
 
 bool fsh_set_loop_base(FshFusion *fusion, FshTensor *tensor, FshAxisList axes, GError **error)

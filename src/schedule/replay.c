@@ -59,10 +59,7 @@ static bool create_missing(Replay *replay, const FshMatch *match, GError **error
         if (entry.value && fsh_axis_map_get(&replay->leaves, entry.value))
             fsh_axis_map_put(&replay->images, entry.key, entry.value);
     FshTransformList history = fsh_axis_history(replay->arena, match->targets);
-    FSH_EACH (transform, history)
-        if (!create_transform(replay, transform, error))
-            return false;
-    return true;
+    return FSH_ALL(transform, history, create_transform(replay, transform, error));
 }
 
 static FshAxisList members(FshArena *arena, const FshAxisMap *set)

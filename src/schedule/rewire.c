@@ -25,10 +25,7 @@ void fsh_hand_over_definition(FshTensor *tensor, FshTensor *heir)
 
 static bool reads(const FshOp *op, const FshTensor *tensor)
 {
-    FSH_EACH (operand, op->operands)
-        if (operand.tensor == tensor)
-            return true;
-    return false;
+    return FSH_ANY(operand, op->operands, operand.tensor == tensor);
 }
 
 bool fsh_check_readers(const FshTensor *tensor, FshTensorList consumers, GError **error)

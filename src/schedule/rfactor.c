@@ -125,9 +125,7 @@ static bool check_tensors(FshTensorList tensors, GError **error)
                         first->name);
     bool is_whole = tensors.count == op->outputs.count;
     FSH_EACH (output, op->outputs) {
-        bool is_listed = false;
-        FSH_EACH (tensor, tensors)
-            is_listed |= tensor == output;
+        bool is_listed = FSH_ANY(tensor, tensors, tensor == output);
         is_whole &= is_listed;
         if (output->swizzle[0])
             return fsh_fail(error, FSH_ERROR_SCHEDULE,

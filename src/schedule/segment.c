@@ -45,10 +45,7 @@ static bool check_crossing(const FshTensor *tensor, const FshTensor *consumer, G
 
 static bool is_taken(const bool *needed, const FshTensor *tensor)
 {
-    FSH_EACH (sibling, tensor->definition->outputs)
-        if (needed[sibling->id])
-            return true;
-    return false;
+    return FSH_ANY(sibling, tensor->definition->outputs, needed[sibling->id]);
 }
 
 bool fsh_segment(FshFusion *fusion, FshTensorList tensors, GError **error)

@@ -334,10 +334,9 @@ static void resolve_broadcasts(const Analysis *analysis, FshAxisList axes)
 static bool is_squeezed(const Analysis *analysis, const FshTensor *tensor, const FshAxis *axis)
 {
     int position = fsh_axis_position(fsh_visible_axes(analysis->arena, tensor), axis);
-    FSH_EACH (consumer, analysis->flow->consumers[tensor->id])
-        if (consumer->definition->kind == FSH_SQUEEZE && consumer->definition->flags[position])
-            return true;
-    return false;
+    return FSH_ANY(consumer, analysis->flow->consumers[tensor->id],
+                   consumer->definition->kind == FSH_SQUEEZE &&
+                       consumer->definition->flags[position]);
 }
 
 static bool maps_to(const Analysis *analysis, const FshAxis *axis, const FshAxis *partner,
@@ -348,10 +347,7 @@ static bool maps_to(const Analysis *analysis, const FshAxis *axis, const FshAxis
         return false;
     if (axis->kind == FSH_AXIS_BROADCAST)
         return class != SEVERAL || resolved_class(analysis, partner) == UNRESOLVED;
-    FSH_EACH (root, consumer->root)
-        if (resolved_class(analysis, root) == class)
-            return true;
-    return false;
+    return FSH_ANY(root, consumer->root, resolved_class(analysis, root) == class);
 }
 
 static void judge_axis(const Analysis *analysis, const FshTensor *tensor, FshAxis *axis)

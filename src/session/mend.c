@@ -97,9 +97,8 @@ FshMendPlan *fsh_plan_mends(FshSession *session)
         FshStepList steps = next_mends(&planner, fork);
         if (steps.count == 0)
             break;
-        FshTextList statements = {0};
-        FSH_EACH (step, steps)
-            FSH_PUSH(arena, statements, fsh_step_text(arena, &step));
+        FshTextList statements =
+            FSH_MAP(FshTextList, arena, step, steps, fsh_step_text(arena, &step));
         const char *round = fsh_join(arena, statements, "; ");
         if (!g_hash_table_add(rounds, (char *)round))
             fsh_fail(&plan->obstacle, FSH_ERROR_INTERNAL,

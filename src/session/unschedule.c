@@ -39,18 +39,13 @@ static bool orders_global_memory(const Walk *walk, const FshStep *step)
     const FshTensor *tensor = tensor_meant(walk, step->tensor);
     if (!tensor || !(tensor->is_input || tensor->is_output))
         return false;
-    FSH_EACH (axis, tensor->allocation)
-        if (fsh_axis_position(tensor->logical, axis) < 0)
-            return false;
-    return true;
+    return !FSH_ANY(axis, tensor->allocation, fsh_axis_position(tensor->logical, axis) < 0);
 }
 
 static bool goes(const Walk *walk, const FshStep *step)
 {
-    FSH_EACH (result, step->results)
-        if (g_hash_table_contains(walk->named, result))
-            return false;
-    return !orders_global_memory(walk, step);
+    return !FSH_ANY(result, step->results, g_hash_table_contains(walk->named, result)) &&
+           !orders_global_memory(walk, step);
 }
 
 static void add_names(GHashTable *named, const char *text)

@@ -66,12 +66,11 @@ static bool is_loop(const FshStmt *stmt)
 /* Whether a lane can skip the rest of `block`: by a return, or else by a break if those count. */
 static bool may_leave(FshBlock block, bool counts_breaks)
 {
-    FSH_EACH (stmt, block)
-        if (stmt->kind == FSH_STMT_RETURN || (stmt->kind == FSH_STMT_BREAK && counts_breaks) ||
-            may_leave(stmt->body, counts_breaks && !is_loop(stmt)) ||
-            may_leave(stmt->otherwise, counts_breaks))
-            return true;
-    return false;
+    return FSH_ANY(stmt, block,
+                   stmt->kind == FSH_STMT_RETURN ||
+                       (stmt->kind == FSH_STMT_BREAK && counts_breaks) ||
+                       may_leave(stmt->body, counts_breaks && !is_loop(stmt)) ||
+                       may_leave(stmt->otherwise, counts_breaks));
 }
 
 /* Returns the exit to put back at the end of `body`. */

@@ -2,10 +2,7 @@
 
 static FshTextList copy_names(FshArena *arena, FshTextList names)
 {
-    FshTextList copies = {0};
-    FSH_EACH (name, names)
-        FSH_PUSH(arena, copies, fsh_arena_strdup(arena, name));
-    return copies;
+    return FSH_MAP(FshTextList, arena, name, names, fsh_arena_strdup(arena, name));
 }
 
 FshStep *fsh_step_copy(FshArena *arena, const FshStep *step)

@@ -29,10 +29,7 @@ static void append_launch(FshArena *arena, GString *text, const FshKernel *kerne
 
 static bool takes_arguments(const FshProgram *program)
 {
-    FSH_EACH (kernel, program->kernels)
-        if (kernel->arguments.count > 0)
-            return true;
-    return false;
+    return FSH_ANY(kernel, program->kernels, kernel->arguments.count > 0);
 }
 
 const char *fsh_code_text(FshArena *arena, const FshProgram *program)
@@ -56,11 +53,10 @@ json_t *fsh_launch_json(const FshKernel *kernel)
 
 static json_t *arguments_json(const FshKernel *kernel)
 {
-    json_t *arguments = json_array();
-    FSH_EACH (buffer, kernel->globals)
-        json_array_append_new(arguments, json_pack("{ss ss sI}", "name", buffer->name, "dtype",
-                                                   fsh_dtype_name(buffer->dtype), "elements",
-                                                   (json_int_t)buffer->size));
+    json_t *arguments = FSH_JSON_ARRAY(buffer, kernel->globals,
+                                       json_pack("{ss ss sI}", "name", buffer->name, "dtype",
+                                                 fsh_dtype_name(buffer->dtype), "elements",
+                                                 (json_int_t)buffer->size));
     FSH_EACH (argument, kernel->arguments) {
         FshValue value = argument->argument_value;
         json_t *number =

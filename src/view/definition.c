@@ -35,10 +35,7 @@ static json_t *scalar_json(FshArena *arena, const char *name, const FshScalar *s
 
 static json_t *axes_json(FshArena *arena, FshAxisList axes)
 {
-    json_t *list = json_array();
-    FSH_EACH (axis, axes)
-        json_array_append_new(list, json_string(fsh_axis_text(arena, axis)));
-    return list;
+    return FSH_JSON_ARRAY(axis, axes, json_string(fsh_axis_text(arena, axis)));
 }
 
 static void add_input_json(FshArena *arena, json_t *object, const FshTensor *input)
@@ -95,11 +92,9 @@ static FshOpList dead_ops(FshArena *arena, const FshFusion *fusion, FshOpList li
     bool *is_live = FSH_NEW_ARRAY(arena, bool, fusion->ops.count);
     FSH_EACH (op, live)
         is_live[op->id] = true;
-    FshOpList dead = {0};
-    FSH_EACH (op, fusion->ops)
-        if (!is_live[op->id] && op->outputs.count && op->outputs.items[0]->definition == op)
-            FSH_PUSH(arena, dead, op);
-    return dead;
+    return FSH_SELECT(arena, op, fusion->ops,
+                      !is_live[op->id] && op->outputs.count &&
+                          op->outputs.items[0]->definition == op);
 }
 
 static void set_fusion_json(FshReply *reply, const FshFusion *fusion, FshOpList dead)

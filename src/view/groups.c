@@ -71,9 +71,7 @@ static void find_anomalies(Listing *listing)
     }
     FshCycleList cycles = fsh_graph_cycles(listing->arena, listing->graph);
     FSH_EACH (cycle, cycles) {
-        bool is_listed = false;
-        FSH_EACH (group, cycle)
-            is_listed |= fsh_is_marked(&listed, group);
+        bool is_listed = FSH_ANY(group, cycle, fsh_is_marked(&listed, group));
         if (is_listed)
             FSH_PUSH(listing->arena, listing->cycles, cycle);
     }
@@ -99,10 +97,7 @@ static const char *distinct_words(FshArena *arena, FshTextList words, const char
                                   int most)
 {
     g_autoptr(GHashTable) seen = g_hash_table_new(g_str_hash, g_str_equal);
-    FshTextList distinct = {0};
-    FSH_EACH (word, words)
-        if (g_hash_table_add(seen, (void *)word))
-            FSH_PUSH(arena, distinct, word);
+    FshTextList distinct = FSH_SELECT(arena, word, words, g_hash_table_add(seen, (void *)word));
     int shown = distinct.count <= most ? distinct.count : most - 1;
 
     g_autoptr(GString) text = g_string_new("");
@@ -142,9 +137,8 @@ static const char *promotion_cell(const Listing *listing, FshAxisList members)
 
 static const char *extent_cell(const Listing *listing, FshAxisList members)
 {
-    FshTextList extents = {0};
-    FSH_EACH (member, members)
-        FSH_PUSH(listing->arena, extents, fsh_scalar_text(listing->arena, member->extent));
+    FshTextList extents = FSH_MAP(FshTextList, listing->arena, member, members,
+                                  fsh_scalar_text(listing->arena, member->extent));
     return distinct_words(listing->arena, extents, " | ",
                           listing->query->shows_all ? G_MAXINT : MOST_EXTENTS_SHOWN);
 }
@@ -162,9 +156,7 @@ static void add_group_row(const Listing *listing, FshTable *table, FshGroup grou
 {
     FshArena *arena = listing->arena;
     FshAxisList members = fsh_sorted_members(arena, listing->graph, group);
-    FshTextList names = {0};
-    FSH_EACH (member, members)
-        FSH_PUSH(arena, names, member_name(arena, member));
+    FshTextList names = FSH_MAP(FshTextList, arena, member, members, member_name(arena, member));
     const char *extent = (listing->is_loop ? promotion_cell : extent_cell)(listing, members);
     fsh_table_row(table,
                   fsh_group_text(listing->reply, listing->graph, group, listing->query->shows_all),
@@ -301,9 +293,8 @@ static void say_anomalies(const Listing *listing)
                          "likewise in:", distinct_words(arena, others, " ", most_names(listing)));
 
     for (int i = 0; i < listing->cycles.count && (shows_all || i < MOST_WARNINGS); i++) {
-        FshTextList names = {0};
-        FSH_EACH (group, listing->cycles.items[i])
-            FSH_PUSH(arena, names, fsh_group_text(listing->reply, listing->graph, group, false));
+        FshTextList names = FSH_MAP(FshTextList, arena, group, listing->cycles.items[i],
+                                    fsh_group_text(listing->reply, listing->graph, group, false));
         fsh_say_labelled(listing->reply, "cycle:",
                          fsh_arena_printf(arena, "%s are each made from the others",
                                           distinct_words(arena, names, ", ", most_names(listing))));
@@ -316,9 +307,7 @@ static json_t *group_json(const Listing *listing, FshGroup group)
 {
     FshArena *arena = listing->arena;
     FshAxisList members = fsh_sorted_members(arena, listing->graph, group);
-    json_t *names = json_array();
-    FSH_EACH (member, members)
-        json_array_append_new(names, json_string(fsh_axis_reference(arena, member)));
+    json_t *names = FSH_JSON_ARRAY(member, members, json_string(fsh_axis_reference(arena, member)));
     json_t *fields = json_pack("{so so}", "axes", fsh_axis_numbers_json(members), "names", names);
     if (listing->is_loop) {
         const FshAxis *promotion = fsh_promotion(listing->model, members.items[0]);
@@ -334,9 +323,7 @@ static json_t *transform_group_json(const Listing *listing, const FshTransform *
 {
     FshTransformList members = fsh_transform_group_members(
         listing->arena, listing->graph, fsh_transform_group_of(listing->graph, transform));
-    json_t *outputs = json_array();
-    FSH_EACH (member, members)
-        json_array_append_new(outputs, json_integer(member->outputs[0]->number));
+    json_t *outputs = FSH_JSON_ARRAY(member, members, json_integer(member->outputs[0]->number));
     json_t *fields = fsh_transform_json(transform);
     json_object_set_new(fields, "members", outputs);
     return fields;
@@ -345,29 +332,20 @@ static json_t *transform_group_json(const Listing *listing, const FshTransform *
 /* A member of each of its groups. */
 static json_t *cycle_json(const Listing *listing, FshIntList cycle)
 {
-    json_t *list = json_array();
-    FSH_EACH (group, cycle)
-        json_array_append_new(list, json_integer(fsh_group_first(listing->graph, group)->number));
-    return list;
+    return FSH_JSON_ARRAY(group, cycle,
+                          json_integer(fsh_group_first(listing->graph, group)->number));
 }
 
 static void set_json(const Listing *listing)
 {
-    json_t *groups = json_array();
-    FSH_EACH (group, listing->groups)
-        json_array_append_new(groups, group_json(listing, group));
-    json_t *transforms = json_array();
-    FSH_EACH (transform, listing->transforms)
-        json_array_append_new(transforms, transform_group_json(listing, transform));
-    json_t *cycles = json_array();
-    FSH_EACH (cycle, listing->cycles)
-        json_array_append_new(cycles, cycle_json(listing, cycle));
-    json_t *self_mappings = json_array();
-    FSH_EACH (mapping, listing->self_mappings)
-        json_array_append_new(self_mappings,
-                              json_pack("{ss ss so}", "tensor", mapping.tensor->name, "domain",
-                                        mapping.domain, "axes",
-                                        fsh_axis_numbers_json((FshAxisList){mapping.axes, 2, 0})));
+    json_t *groups = FSH_JSON_ARRAY(group, listing->groups, group_json(listing, group));
+    json_t *transforms =
+        FSH_JSON_ARRAY(transform, listing->transforms, transform_group_json(listing, transform));
+    json_t *cycles = FSH_JSON_ARRAY(cycle, listing->cycles, cycle_json(listing, cycle));
+    json_t *self_mappings = FSH_JSON_ARRAY(
+        mapping, listing->self_mappings,
+        json_pack("{ss ss so}", "tensor", mapping.tensor->name, "domain", mapping.domain, "axes",
+                  fsh_axis_numbers_json((FshAxisList){mapping.axes, 2, 0})));
 
     fsh_reply_set(listing->reply, "mode", json_string(graph_name(listing)));
     fsh_reply_set(listing->reply, "groups", groups);

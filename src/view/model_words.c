@@ -46,10 +46,7 @@ json_t *fsh_named_axis_json(FshArena *arena, const FshAxis *axis)
 
 json_t *fsh_named_axes_json(FshArena *arena, FshAxisList axes)
 {
-    json_t *list = json_array();
-    FSH_EACH (axis, axes)
-        json_array_append_new(list, fsh_named_axis_json(arena, axis));
-    return list;
+    return FSH_JSON_ARRAY(axis, axes, fsh_named_axis_json(arena, axis));
 }
 
 json_t *fsh_statement_json(const FshOrigin *origin)
@@ -62,10 +59,7 @@ json_t *fsh_statement_json(const FshOrigin *origin)
 
 json_t *fsh_axis_numbers_json(FshAxisList axes)
 {
-    json_t *list = json_array();
-    FSH_EACH (axis, axes)
-        json_array_append_new(list, json_integer(axis->number));
-    return list;
+    return FSH_JSON_ARRAY(axis, axes, json_integer(axis->number));
 }
 
 json_t *fsh_transform_json(const FshTransform *transform)

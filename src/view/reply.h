@@ -33,3 +33,12 @@ const char *fsh_coloured(const FshReply *reply, int fill, const char *text);
 
 /* Aligned columns that fit the terminal; the last column wraps. */
 typedef struct FshTable FshTable;
+
+/* An array of what the last argument makes of each `item`. */
+#define FSH_JSON_ARRAY(item, list, ...)                                                            \
+    ({                                                                                             \
+        json_t *item##_array = json_array();                                                       \
+        FSH_EACH (item, list)                                                                      \
+            json_array_append_new(item##_array, __VA_ARGS__);                                      \
+        item##_array;                                                                              \
+    })

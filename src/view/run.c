@@ -160,12 +160,9 @@ static void set_verdict_json(FshReply *reply, const FshVerdict *verdict)
 
 static void set_json(FshReply *reply, const FshRunSummary *summary)
 {
-    json_t *kernels = json_array();
-    FSH_EACH (kernel, summary->program->kernels)
-        json_array_append_new(kernels, fsh_launch_json(kernel));
-    json_t *outputs = json_array();
-    FSH_EACH (output, summary->verdict.outputs)
-        json_array_append_new(outputs, comparison_json(reply->arena, &summary->verdict, &output));
+    json_t *kernels = FSH_JSON_ARRAY(kernel, summary->program->kernels, fsh_launch_json(kernel));
+    json_t *outputs = FSH_JSON_ARRAY(output, summary->verdict.outputs,
+                                     comparison_json(reply->arena, &summary->verdict, &output));
     fsh_reply_set(reply, "backend", json_string(summary->device ? "cuda" : "sim"));
     fsh_reply_set(reply, "device", json_pack("s?", summary->device));
     fsh_reply_set(reply, "checked", json_boolean(summary->was_checked));
@@ -201,9 +198,7 @@ static void say_output(FshReply *reply, const FshComparison *output)
 static void say_choices(FshReply *reply, const FshRunSummary *summary)
 {
     FshArena *arena = reply->arena;
-    json_t *assumed = json_array();
-    FSH_EACH (assumption, summary->assumptions)
-        json_array_append_new(assumed, json_string(assumption));
+    json_t *assumed = FSH_JSON_ARRAY(assumption, summary->assumptions, json_string(assumption));
     fsh_reply_set(reply, "assumed", assumed);
     if (summary->assumptions.count)
         fsh_say(reply, "  assumed %s", fsh_enumerate(arena, summary->assumptions));

@@ -122,9 +122,7 @@ static void say_proof(FshReply *reply, const FshIdModel *model, FshProof proof, 
 
 static json_t *link_json(FshArena *arena, const FshLink *link, FshIntList premises)
 {
-    json_t *numbers = json_array();
-    FSH_EACH (number, premises)
-        json_array_append_new(numbers, json_integer(number));
+    json_t *numbers = FSH_JSON_ARRAY(number, premises, json_integer(number));
     json_t *transforms = json_array();
     for (int i = 0; i < 2 && link->transforms[i]; i++)
         json_array_append_new(transforms, fsh_transform_json(link->transforms[i]));
@@ -222,13 +220,11 @@ static json_t *repair_json(FshArena *arena, const FshRepair *repair)
 {
     if (repair->edits.count == 0)
         return json_null();
-    json_t *edits = json_array();
-    FSH_EACH (edit, repair->edits)
-        json_array_append_new(
-            edits, json_pack("{so so ss?}", "remove",
-                             fsh_statement_json(edit.removes ? edit.statement : NULL), "after",
-                             fsh_statement_json(edit.removes ? NULL : edit.statement), "add",
-                             edit.step ? fsh_step_text(arena, edit.step) : NULL));
+    json_t *edits = FSH_JSON_ARRAY(
+        edit, repair->edits,
+        json_pack("{so so ss?}", "remove", fsh_statement_json(edit.removes ? edit.statement : NULL),
+                  "after", fsh_statement_json(edit.removes ? NULL : edit.statement), "add",
+                  edit.step ? fsh_step_text(arena, edit.step) : NULL));
     return json_pack("{so ss?}", "edits", edits, "lowering_error", repair->breakage);
 }
 
@@ -243,11 +239,10 @@ static json_t *cited_transform_json(const FshTransform *transform)
 
 static json_t *separation_json(FshArena *arena, const FshSeparation *separation, const char *text)
 {
-    json_t *gaps = json_array();
-    FSH_EACH (gap, separation->gaps)
-        json_array_append_new(gaps,
-                              json_pack("{so ss si}", "axis", fsh_named_axis_json(arena, gap.axis),
-                                        "consumer", gap.consumer->name, "position", gap.position));
+    json_t *gaps =
+        FSH_JSON_ARRAY(gap, separation->gaps,
+                       json_pack("{so ss si}", "axis", fsh_named_axis_json(arena, gap.axis),
+                                 "consumer", gap.consumer->name, "position", gap.position));
     json_t *transforms = json_array();
     for (int side = 0; side < 2; side++)
         json_array_append_new(transforms, cited_transform_json(separation->transforms[side]));

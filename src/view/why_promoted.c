@@ -256,10 +256,7 @@ static json_t *token_json(const Story *story, const FshAxis *token)
 
 static json_t *tokens_json(const Story *story, FshAxisList tokens)
 {
-    json_t *list = json_array();
-    FSH_EACH (token, tokens)
-        json_array_append_new(list, token_json(story, token));
-    return list;
+    return FSH_JSON_ARRAY(token, tokens, token_json(story, token));
 }
 
 /* What it is made of, and what is needed that those parts hold. */
@@ -279,14 +276,12 @@ static json_t *choice_json(const Story *story, int step, const FshChoice *choice
                                         [FSH_CHOICE_RESHAPED] = "reshaped",
                                         [FSH_CHOICE_COVERAGE] = "coverage"};
     FshArena *arena = story->arena;
-    json_t *candidates = json_array();
-    FSH_EACH (candidate, choice->candidates)
-        json_array_append_new(candidates,
-                              json_pack("{so so so so}", "member",
-                                        fsh_named_axis_json(arena, candidate.terminal), "axis",
-                                        fsh_named_axis_json(arena, candidate.axis), "covers",
-                                        covers_json(story, choice, &candidate), "lacks",
-                                        token_json(story, candidate.misses)));
+    json_t *candidates = FSH_JSON_ARRAY(
+        candidate, choice->candidates,
+        json_pack("{so so so so}", "member", fsh_named_axis_json(arena, candidate.terminal), "axis",
+                  fsh_named_axis_json(arena, candidate.axis), "covers",
+                  covers_json(story, choice, &candidate), "lacks",
+                  token_json(story, candidate.misses)));
     return json_pack("{si ss so so so}", "step", step, "rule", rules[choice->rule], "needed",
                      tokens_json(story, choice->needed), "candidates", candidates, "chosen",
                      fsh_named_axis_json(arena, choice->chosen));

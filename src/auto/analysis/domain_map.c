@@ -59,11 +59,7 @@ static void add_input_needs(FshDomainMap *map, FshTensor *input)
 static FshAxisList sources_of(FshDomainMap *map, FshAxis *copy)
 {
     FshAxisList history = fsh_exact_history(map->axes, (FshAxisList){&copy, 1, 0});
-    FshAxisList sources = {0};
-    FSH_EACH (axis, history)
-        if (fsh_is_source(map->axes, axis))
-            FSH_PUSH(map->arena, sources, axis);
-    return sources;
+    return FSH_SELECT(map->arena, axis, history, fsh_is_source(map->axes, axis));
 }
 
 static void add_output_needs(FshDomainMap *map, FshTensor *output)
@@ -126,9 +122,8 @@ static void cover_history(FshDomainMap *map, const FshTensor *candidate)
     /* An input that nothing reads is not in the map, and covers nothing. */
     if (!g_hash_table_contains(map->axes->copies, candidate))
         return;
-    FshAxisList reached = {0};
-    FSH_EACH (axis, candidate->logical)
-        FSH_PUSH(map->arena, reached, fsh_axis_copy(map->axes, axis));
+    FshAxisList reached =
+        FSH_MAP(FshAxisList, map->arena, axis, candidate->logical, fsh_axis_copy(map->axes, axis));
     while (fsh_close_backward(map->arena, map->exact, reached, &map->covered).count > 0) {
         reached.count = 0;
         FSH_EACH (lookup, map->lookups)

@@ -21,11 +21,8 @@ FshFusionGroup *fsh_fusion_group_of(const FshAutoPlan *plan, const FshOp *op)
 
 FshIterDimList fsh_iter_dims_of(FshAutoPlan *plan, FshAxisList axes)
 {
-    FshIterDimList iter_dims = {0};
-    FSH_EACH (axis, axes)
-        FSH_PUSH(plan->arena, iter_dims,
-                 fsh_resolve_iter_dim(fsh_axis_map_get(&plan->iter_dim_of, axis)));
-    return iter_dims;
+    return FSH_MAP(FshIterDimList, plan->arena, axis, axes,
+                   fsh_resolve_iter_dim(fsh_axis_map_get(&plan->iter_dim_of, axis)));
 }
 
 FshIterDimList fsh_real_iter_dims(FshAutoPlan *plan, FshAxisList axes, FshIterDimList iter_dims)
@@ -39,19 +36,12 @@ FshIterDimList fsh_real_iter_dims(FshAutoPlan *plan, FshAxisList axes, FshIterDi
 
 FshIterDimList fsh_with_role(FshAutoPlan *plan, FshIterDimList dimensions, FshRole role)
 {
-    FshIterDimList found = {0};
-    FSH_EACH (dimension, dimensions)
-        if (dimension->role == role)
-            FSH_PUSH(plan->arena, found, dimension);
-    return found;
+    return FSH_SELECT(plan->arena, dimension, dimensions, dimension->role == role);
 }
 
 bool fsh_has_role(const FshFusionGroup *group, FshRole role)
 {
-    FSH_EACH (dimension, group->dimensions)
-        if (dimension->role == role)
-            return true;
-    return false;
+    return FSH_ANY(dimension, group->dimensions, dimension->role == role);
 }
 
 FshTransfer fsh_read_by(FshAutoPlan *plan, FshTensor *tensor, FshOp *consumer)

@@ -148,10 +148,8 @@ FshIterDimList fsh_dimensions_of(FshIterSpace *iter_space, FshIterDimList list, 
 bool fsh_covers_exactly(FshIterSpace *iter_space, FshIterDimList list, FshIterDimList dimensions)
 {
     FshIterDimList found = fsh_dimensions_of(iter_space, list, true);
-    FSH_EACH (dimension, found)
-        if (!FSH_HAS(dimensions, dimension))
-            return false;
-    return found.count && found.count == dimensions.count &&
+    return FSH_ALL(dimension, found, FSH_HAS(dimensions, dimension)) && found.count &&
+           found.count == dimensions.count &&
            fsh_dimensions_of(iter_space, list, false).count == found.count;
 }
 

@@ -13,10 +13,7 @@ static bool has_one_reader(const FshAutoPlan *plan, const FshTensor *tensor)
 
 static bool has_broadcast(const FshTensor *tensor)
 {
-    FSH_EACH (axis, tensor->logical)
-        if (axis->kind == FSH_AXIS_BROADCAST)
-            return true;
-    return false;
+    return FSH_ANY(axis, tensor->logical, axis->kind == FSH_AXIS_BROADCAST);
 }
 
 /* It costs nothing between a tile and the multiplication. */

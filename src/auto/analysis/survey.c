@@ -107,10 +107,8 @@ FshIterDimList fsh_laid_out_iter_dims(FshAutoPlan *plan, const FshTransfer *tran
 FshIterDimList fsh_order_ending_in(FshAutoPlan *plan, FshIterDimList dimensions,
                                    FshIterDimList inner)
 {
-    FshIterDimList order = {0};
-    FSH_EACH (dimension, dimensions)
-        if (!FSH_HAS(inner, dimension))
-            FSH_PUSH(plan->arena, order, dimension);
+    FshIterDimList order =
+        FSH_SELECT(plan->arena, dimension, dimensions, !FSH_HAS(inner, dimension));
     FSH_PUSH_ALL(plan->arena, order, inner);
     return order;
 }

@@ -46,10 +46,7 @@ static const FshIterDim *innermost(FshIterDimList dimensions)
 
 static void sort_dimensions(FshAutoPlan *plan, const FshFusionGroup *group, FshMatmulPlan *matmul)
 {
-    FshTransferList loads = {0};
-    FSH_EACH (transfer, group->transfers)
-        if (transfer->is_tiled)
-            FSH_PUSH(plan->arena, loads, transfer);
+    FshTransferList loads = FSH_SELECT(plan->arena, transfer, group->transfers, transfer->is_tiled);
     g_assert(loads.count == 2);
     FshIterDimList own[] = {dimensions_read(plan, loads.items[0]),
                             dimensions_read(plan, loads.items[1])};

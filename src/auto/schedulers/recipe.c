@@ -28,10 +28,7 @@ static FshReference describe_loops(FshAutoPlan *plan, FshTensor *tensor)
 
 static bool covers(const FshReference *reference, const FshFusionGroup *group)
 {
-    FSH_EACH (dimension, group->dimensions)
-        if (!FSH_HAS(reference->iter_dims, dimension))
-            return false;
-    return true;
+    return FSH_ALL(dimension, group->dimensions, FSH_HAS(reference->iter_dims, dimension));
 }
 
 /* Joins each op to those that hand it a reduced dimension. Rows that only meet once they are
@@ -104,11 +101,7 @@ FshTensorList fsh_group_tensors_except(FshAutoPlan *plan, const FshFusionGroup *
 {
     const bool *is_left_out = fsh_mark_tensors(plan->arena, plan->fusion, left_out);
     FshTensorList tensors = fsh_group_tensors(plan, group);
-    FshTensorList rest = {0};
-    FSH_EACH (tensor, tensors)
-        if (!is_left_out[tensor->id])
-            FSH_PUSH(plan->arena, rest, tensor);
-    return rest;
+    return FSH_SELECT(plan->arena, tensor, tensors, !is_left_out[tensor->id]);
 }
 
 /* Empty where a propagation cannot stray: the group has its kernel to itself, and no input links

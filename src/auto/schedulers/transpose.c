@@ -21,11 +21,7 @@ typedef struct {
 
 static FshIterDimList without_ones(FshAutoPlan *plan, FshIterDimList order)
 {
-    FshIterDimList kept = {0};
-    FSH_EACH (dimension, order)
-        if (dimension->size > 1)
-            FSH_PUSH(plan->arena, kept, dimension);
-    return kept;
+    return FSH_SELECT(plan->arena, dimension, order, dimension->size > 1);
 }
 
 /* Takes the next dimension of `order` into its suffix `side`, if that is short and it is free. */

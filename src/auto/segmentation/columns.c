@@ -25,10 +25,7 @@ static bool is_column_reduction(const FshAutoPlan *plan, const FshFusionGroup *g
     if (!fsh_has_role(group, FSH_REDUCED) || fsh_has_role(group, FSH_WALKED) ||
         group->is_persistent || group->product || fsh_reduces_innermost(group))
         return false;
-    FSH_EACH (op, group->ops)
-        if (fsh_constraints(plan, op) & FSH_SETTLED)
-            return false;
-    return true;
+    return !FSH_ANY(op, group->ops, fsh_constraints(plan, op) & FSH_SETTLED);
 }
 
 /* For each tensor id, a group that reduces along rows and moves the whole tensor. */
@@ -83,10 +80,8 @@ static void stage_reduction(FshAutoPlan *plan, FshOp *op, int64_t strips)
     FshScript *script = plan->script;
     const char *reason = g_steal_pointer(&script->next_reason);
     const FshTensor *result = fsh_result(op);
-    FshAxisList reduced = {0};
-    FSH_EACH (axis, result->loop)
-        if (axis->kind == FSH_AXIS_REDUCTION)
-            FSH_PUSH(plan->arena, reduced, axis);
+    FshAxisList reduced =
+        FSH_SELECT(plan->arena, axis, result->loop, axis->kind == FSH_AXIS_REDUCTION);
     FshAxis *rows = fsh_write_merge(script, reduced);
     script->next_reason = reason;
     fsh_write_outer_split(script, &rows, strips);

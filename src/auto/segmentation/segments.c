@@ -26,11 +26,10 @@ static int64_t whole_bytes(const FshTensor *tensor)
 static bool fits(const FshAutoPlan *plan, const FshSegment *segment, int rank, int64_t more_bytes)
 {
     int64_t rows = count_rows(segment, rank);
-    FSH_EACH (group, segment->groups)
-        if (rows < plan->arch->sm_count &&
-            fsh_space_size(group->dimensions) / rows > MOST_LONE_ELEMENTS)
-            return false;
-    return fsh_saturating_add(segment->shared_bytes, more_bytes) / rows <= FSH_MOST_SEGMENT_BYTES;
+    return !FSH_ANY(group, segment->groups,
+                    rows < plan->arch->sm_count &&
+                        fsh_space_size(group->dimensions) / rows > MOST_LONE_ELEMENTS) &&
+           fsh_saturating_add(segment->shared_bytes, more_bytes) / rows <= FSH_MOST_SEGMENT_BYTES;
 }
 
 int64_t fsh_rows_per_block(const FshSegment *segment)

@@ -379,12 +379,11 @@ static FshTerm *sorted(FshPasteCall *call)
     FshTruth is_reversed = backwards ? fsh_term_truth(reader, backwards) : FSH_NO;
     if (!list || is_reversed == FSH_MAYBE)
         return NULL;
-    FshTermList keys = {0};
-    FSH_EACH (item, list->items)
-        FSH_PUSH(reader->arena, keys,
-                 fsh_term_is_given(key)
-                     ? fsh_reader_invoke(reader, key, fsh_positional(reader, FSH_TERMS(item)))
-                     : item);
+    FshTermList keys =
+        FSH_MAP(FshTermList, reader->arena, item, list->items,
+                fsh_term_is_given(key)
+                    ? fsh_reader_invoke(reader, key, fsh_positional(reader, FSH_TERMS(item)))
+                    : item);
     if (is_reversed) {
         reverse(list->items);
         reverse(keys);

@@ -165,10 +165,7 @@ static bool is_dense(FshReader *reader, FshTerm *contiguity)
         return !contiguity;
     FshTermList flags =
         contiguity->kind == FSH_TERM_LIST ? contiguity->items : FSH_TERMS(contiguity);
-    FSH_EACH (flag, flags)
-        if (flag->kind != FSH_TERM_NONE && !fsh_term_is_true(flag))
-            return false;
-    return true;
+    return !FSH_ANY(flag, flags, flag->kind != FSH_TERM_NONE && !fsh_term_is_true(flag));
 }
 
 static FshTerm *set_allocation(FshPasteCall *call, const FshTensor *tensor)

@@ -113,13 +113,12 @@ static FshTerm *new_object(FshPasteCall *call)
 
 static bool are_known(FshReader *reader, const FshArguments *arguments)
 {
-    FSH_EACH (value, arguments->values)
-        if (!fsh_reader_needs(reader, value) ||
+    return !FSH_ANY(
+        value, arguments->values,
+        !fsh_reader_needs(reader, value) ||
             (value->kind == FSH_TERM_OBJECT && value->arguments.values.count &&
              value->arguments.values.items[0]->kind != FSH_TERM_OBJECT &&
-             !fsh_reader_needs(reader, fsh_term_list(reader, value->arguments.values))))
-            return false;
-    return true;
+             !fsh_reader_needs(reader, fsh_term_list(reader, value->arguments.values))));
 }
 
 FshTerm *fsh_call_scheduling(FshPasteCall *call)

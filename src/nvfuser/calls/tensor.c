@@ -101,10 +101,7 @@ static bool read_rank(FshReader *reader, const TensorDeclaration *declared, int 
 
 static bool is_listed(FshTermList lists, const FshTerm *array)
 {
-    FSH_EACH (list, lists)
-        if (FSH_HAS(list->items, array))
-            return true;
-    return false;
+    return FSH_ANY(list, lists, FSH_HAS(list->items, array));
 }
 
 /* The tensor that an input is run with, or NULL. False after a stop. */
@@ -156,10 +153,7 @@ static bool becomes_input(const FshSurvey *survey, int declaration)
     /* Mostly they are added as they are declared. */
     if (declaration <= survey->inputs.count && survey->inputs.items[declaration - 1] == declaration)
         return true;
-    FSH_EACH (input, survey->inputs)
-        if (input == declaration)
-            return true;
-    return false;
+    return FSH_ANY(input, survey->inputs, input == declaration);
 }
 
 static FshTerm *declare_tensor(FshReader *reader, const TensorDeclaration *declared)

@@ -20,10 +20,8 @@ FshDraft *fsh_draft_new(FshArena *arena, FshSessionCallbacks callbacks)
 
 static bool is_listed(FshRemarkList list, FshRemark remark)
 {
-    FSH_EACH (other, list)
-        if (other.position.line == remark.position.line && !strcmp(other.text, remark.text))
-            return true;
-    return false;
+    return FSH_ANY(other, list,
+                   other.position.line == remark.position.line && !strcmp(other.text, remark.text));
 }
 
 void fsh_draft_note(FshDraft *draft, const char *format, ...)
@@ -172,10 +170,7 @@ static bool is_unread(const FshTensor *tensor)
 {
     if (!tensor->definition || tensor->definition->outputs.items[0] != tensor)
         return false;
-    FSH_EACH (sibling, tensor->definition->outputs)
-        if (sibling->uses.count)
-            return false;
-    return true;
+    return !FSH_ANY(sibling, tensor->definition->outputs, sibling->uses.count);
 }
 
 void fsh_draft_assume_outputs(FshDraft *draft)

@@ -102,10 +102,7 @@ bool fsh_guess_size(FshDraft *draft, const FshScalar *extent, int64_t size)
     SolutionList solutions = {0};
     if (extent->operation_count <= LONGEST_EXTENT)
         solve(draft, extent, extent, size, &solutions);
-    FSH_EACH (solution, solutions)
-        if (rebind(draft, solution.name, solution.size))
-            return true;
-    return false;
+    return FSH_ANY(solution, solutions, rebind(draft, solution.name, solution.size));
 }
 
 void fsh_guess_multiple(FshDraft *draft, const FshScalar *extent, int64_t divisor)

@@ -36,20 +36,14 @@ static bool apply_all(FshDraft *draft, FshArena *arena, const char *name, FshSch
                       FshAxisList *axes, FshAxisList to)
 {
     FshTransformList transforms = fsh_transforms_between(arena, *axes, to);
-    FSH_EACH (transform, transforms)
-        if (!apply(draft, arena, name, domain, axes, transform))
-            return false;
-    return true;
+    return FSH_ALL(transform, transforms, apply(draft, arena, name, domain, axes, transform));
 }
 
 bool fsh_domain_reaches(FshArena *arena, FshAxisList from, FshAxisList to)
 {
     if (!apply_all(NULL, arena, NULL, FSH_LOOP_DOMAIN, &from, to))
         return false;
-    FSH_EACH (axis, from)
-        if (fsh_axis_position(to, axis) < 0)
-            return false;
-    return from.count == to.count;
+    return !FSH_ANY(axis, from, fsh_axis_position(to, axis) < 0) && from.count == to.count;
 }
 
 bool fsh_restate_domain(FshDraft *draft, const char *name, FshScheduledDomain domain,

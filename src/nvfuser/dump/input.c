@@ -39,11 +39,7 @@ static FshDeclaredAxis input_axis(FshDump *dump, const FshDumpAxis *axis)
 
 static FshAxisList without_reductions(FshArena *arena, FshAxisList axes)
 {
-    FshAxisList kept = {0};
-    FSH_EACH (axis, axes)
-        if (axis->kind != FSH_AXIS_REDUCTION)
-            FSH_PUSH(arena, kept, axis);
-    return kept;
+    return FSH_SELECT(arena, axis, axes, axis->kind != FSH_AXIS_REDUCTION);
 }
 
 /* The innermost logical axis that each axis with a gap comes from. */

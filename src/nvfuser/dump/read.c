@@ -71,10 +71,7 @@ static FshDumpTensor *take_tensor(Reading *reading, const FshLexeme *lexeme)
 
 FshTextList fsh_dump_names(FshArena *arena, FshDumpTensorList tensors)
 {
-    FshTextList names = {0};
-    FSH_EACH (tensor, tensors)
-        FSH_PUSH(arena, names, tensor->model.name);
-    return names;
+    return FSH_MAP(FshTextList, arena, tensor, tensors, tensor->model.name);
 }
 
 const FshTree *fsh_dump_argument(const FshDumpOp *op, const char *keyword)

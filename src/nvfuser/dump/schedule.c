@@ -81,11 +81,7 @@ static void dump_free_numbers(FshDump *dump)
 
 static FshAxisList without_axis(FshArena *arena, FshAxisList axes, const FshAxis *left_out)
 {
-    FshAxisList kept = {0};
-    FSH_EACH (axis, axes)
-        if (axis != left_out)
-            FSH_PUSH(arena, kept, axis);
-    return kept;
+    return FSH_SELECT(arena, axis, axes, axis != left_out);
 }
 
 /* fsh squeezes a broadcast that older dumps reduce, and a matmul's last step has no K. */
@@ -167,10 +163,8 @@ static void compare_produce_positions(FshDump *dump, FshDumpTensorList made)
 void fsh_dump_schedule(FshDump *dump)
 {
     FshDraft *draft = dump->draft;
-    FshDumpTensorList made = {0};
-    FSH_EACH (tensor, dump->tensors)
-        if (fsh_draft_tensor(draft, tensor->model.name))
-            FSH_PUSH(dump->arena, made, tensor);
+    FshDumpTensorList made =
+        FSH_SELECT(dump->arena, tensor, dump->tensors, fsh_draft_tensor(draft, tensor->model.name));
     FSH_EACH (tensor, made) {
         draft->position = tensor->position;
         schedule_loops(dump, tensor);

@@ -22,9 +22,7 @@ static void unpack(FshReader *reader, FshTreeList targets, FshTerm *value)
     fsh_reader_spends(reader, MAX(targets.count - FREE_TARGETS, 0));
     FshTerm *list = fsh_container_iterate(reader, value);
     int spare = list->items.count - targets.count;
-    bool has_star = false;
-    FSH_EACH (target, targets)
-        has_star |= target->kind == FSH_TREE_SPREAD;
+    bool has_star = FSH_ANY(target, targets, target->kind == FSH_TREE_SPREAD);
     if (list->kind == FSH_TERM_LIST && (has_star ? spare < -1 : spare != 0))
         list = fsh_reader_raise(reader, "there are not as many values as targets");
     FshTermList items = FSH_COPY_LIST(reader->arena, list->items);

@@ -110,9 +110,7 @@ static FshTruth matches_sequence(Matching *matching, const FshTree *pattern, Fsh
     if (fsh_term_is_open(list) || *pattern->name == '{')
         return may_match(matching, pattern, list);
     int spare = list->items.count - pattern->children.count;
-    bool has_star = false;
-    FSH_EACH (part, pattern->children)
-        has_star |= part->kind == FSH_TREE_SPREAD;
+    bool has_star = FSH_ANY(part, pattern->children, part->kind == FSH_TREE_SPREAD);
     if (list->kind != FSH_TERM_LIST || list->container > FSH_TUPLE ||
         (has_star ? spare < -1 : spare))
         return FSH_NO;

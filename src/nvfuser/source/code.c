@@ -86,10 +86,7 @@ static void read_once(FshReader *reader, const FshTree *program, const char *cho
 
 static bool holds_array(FshTermList items)
 {
-    FSH_EACH (item, items)
-        if (item->kind == FSH_TERM_ARRAY)
-            return true;
-    return false;
+    return FSH_ANY(item, items, item->kind == FSH_TERM_ARRAY);
 }
 
 /* A vector among the arguments gives a scalar for each of its elements. */

@@ -147,10 +147,7 @@ static FshTerm *missing(FshReader *reader, const FshArguments *arguments, const 
 
 static bool is_parameter(FshTreeList parameters, const char *name)
 {
-    FSH_EACH (parameter, parameters)
-        if (!strcmp(parameter->name, name))
-            return true;
-    return false;
+    return FSH_ANY(parameter, parameters, !strcmp(parameter->name, name));
 }
 
 /* What `*args` or `**kwargs` is. */

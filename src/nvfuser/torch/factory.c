@@ -256,10 +256,7 @@ static bool collect(const FshTerm *data, const FshTorchShape *shape, int dim, GA
         return fsh_torch_number(data, &value) && g_array_append_val(values, value);
     if (data->kind != FSH_TERM_LIST || data->items.count != shape->sizes[dim])
         return false;
-    FSH_EACH (item, data->items)
-        if (!collect(item, shape, dim + 1, values))
-            return false;
-    return true;
+    return FSH_ALL(item, data->items, collect(item, shape, dim + 1, values));
 }
 
 static bool make_literal(Making *making, const char *name G_GNUC_UNUSED)

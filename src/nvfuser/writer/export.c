@@ -154,10 +154,7 @@ static bool is_left_undecided(const FshWriter *writer, const FshOp *op)
     if (op->kind != FSH_SLICE && op->kind != FSH_PAD && !is_factory &&
         (op->kind != FSH_RESHAPE || writer->format == FSH_PASTE_CPP))
         return false;
-    FSH_EACH (axis, op->outputs.items[0]->root)
-        if (!fsh_axis_full_extent(axis)->is_constant)
-            return true;
-    return false;
+    return FSH_ANY(axis, op->outputs.items[0]->root, !fsh_axis_full_extent(axis)->is_constant);
 }
 
 /* Writes the journal from its start, with the schedule as calls or else as comments. */

@@ -196,9 +196,8 @@ static const char *pad(FshWriter *writer, const FshOp *op)
 
 static const char *cat(FshWriter *writer, const FshOp *op)
 {
-    FshTextList parts = {0};
-    FSH_EACH (padded, op->operands)
-        FSH_PUSH(writer->arena, parts, operand_text(writer, padded.tensor->definition, 0));
+    FshTextList parts = FSH_MAP(FshTextList, writer->arena, padded, op->operands,
+                                operand_text(writer, padded.tensor->definition, 0));
     return fsh_write_text(writer, "fd.ops.cat(%s, dim=%d)", "cat(%s, %d)",
                           fsh_write_list(writer, parts), op->dim);
 }
@@ -276,9 +275,8 @@ void fsh_write_op(FshWriter *writer, const FshOp *op)
     const FshTensor *output = op->outputs.items[0];
     if (output->uses.count && output->uses.items[0]->kind == FSH_CAT)
         return; /* `cat` makes its own pads */
-    FshTextList names = {0};
-    FSH_EACH (each, op->outputs)
-        FSH_PUSH(writer->arena, names, fsh_write_tensor(writer, each));
+    FshTextList names =
+        FSH_MAP(FshTextList, writer->arena, each, op->outputs, fsh_write_tensor(writer, each));
     fsh_write_definition(writer, names, expression(writer, op));
     if (op->kind == FSH_CAT)
         name_pads(writer, op);

@@ -270,19 +270,15 @@ static void set_json(const Answer *answer)
             bindings, change.symbols[0]->name,
             json_pack("{ss ss}", "before", fsh_value_text(answer->arena, change.symbols[0]->value),
                       "after", fsh_value_text(answer->arena, change.symbols[1]->value)));
-    json_t *tensors = json_array();
-    FSH_EACH (change, diff->tensors)
-        json_array_append_new(tensors, tensor_json(answer, &change));
-    json_t *groups = json_array();
-    FSH_EACH (change, diff->groups)
-        json_array_append_new(groups, json_pack("{ss sb so}", "mode", fsh_mode_name(change.mode),
-                                                "joined", change.is_joined, "axes",
-                                                fsh_named_axes_json(answer->arena, change.axes)));
-    json_t *buffers = json_array();
-    FSH_EACH (change, diff->buffers)
-        json_array_append_new(buffers, json_pack("{ss so so}", "name", buffer_name(&change),
-                                                 "before", buffer_json(change.buffers[0]), "after",
-                                                 buffer_json(change.buffers[1])));
+    json_t *tensors = FSH_JSON_ARRAY(change, diff->tensors, tensor_json(answer, &change));
+    json_t *groups = FSH_JSON_ARRAY(change, diff->groups,
+                                    json_pack("{ss sb so}", "mode", fsh_mode_name(change.mode),
+                                              "joined", change.is_joined, "axes",
+                                              fsh_named_axes_json(answer->arena, change.axes)));
+    json_t *buffers = FSH_JSON_ARRAY(change, diff->buffers,
+                                     json_pack("{ss so so}", "name", buffer_name(&change), "before",
+                                               buffer_json(change.buffers[0]), "after",
+                                               buffer_json(change.buffers[1])));
     json_t *lines = json_array();
     FSH_EACH (line, diff->lines)
         if (!line.numbers[0] || !line.numbers[1])

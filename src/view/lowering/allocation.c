@@ -108,13 +108,11 @@ static const char *reuse_text(FshArena *arena, const FshStorage *storage)
 
 static json_t *storage_json(FshArena *arena, const FshStorage *storage)
 {
-    json_t *axes = json_array();
-    FSH_EACH (dim, storage->verdicts)
-        json_array_append_new(
-            axes,
-            json_pack("{so sb sI ss ss}", "axis", fsh_named_axis_json(arena, dim.axis), "kept",
-                      fsh_verdict_keeps(dim.verdict), "extent", (json_int_t)fsh_size(dim.extent),
-                      "rule", rules[dim.verdict], "reason", verdict_reason(arena, storage, dim)));
+    json_t *axes = FSH_JSON_ARRAY(
+        dim, storage->verdicts,
+        json_pack("{so sb sI ss ss}", "axis", fsh_named_axis_json(arena, dim.axis), "kept",
+                  fsh_verdict_keeps(dim.verdict), "extent", (json_int_t)fsh_size(dim.extent),
+                  "rule", rules[dim.verdict], "reason", verdict_reason(arena, storage, dim)));
     const FshBuffer *buffer = storage->buffer;
     return json_pack("{ss ss sI sI si si si so ss ss? ss}", "tensor", storage->plan->tensor->name,
                      "memory", fsh_memory_name(buffer->memory), "elements",

@@ -124,9 +124,8 @@ void fsh_note_mended(FshReply *reply, FshWordedDiagnosisList diagnoses)
 {
     FshArena *arena = reply->arena;
     FSH_EACH (diagnosis, diagnoses) {
-        FshTextList statements = {0};
-        FSH_EACH (mend, diagnosis.mends)
-            FSH_PUSH(arena, statements, fsh_step_text(arena, &mend));
+        FshTextList statements =
+            FSH_MAP(FshTextList, arena, mend, diagnosis.mends, fsh_step_text(arena, &mend));
         fsh_note(reply, "fsh added `%s` to the schedule, because %s",
                  fsh_join(arena, statements, "; "), cited_cause(arena, &diagnosis));
     }

@@ -32,9 +32,7 @@ static const char *hazard_text(FshArena *arena, const FshProgram *program, FshBa
             "%s: every thread must have read the scratch of %s before the next trip overwrites it",
             hazards[barrier.hazard], fsh_stmt_tensor(program, barrier.stmt)->name);
     const char *consequence = "";
-    FshTextList others = {0};
-    FSH_EACH (plan, barrier.others)
-        FSH_PUSH(arena, others, plan->tensor->name);
+    FshTextList others = FSH_MAP(FshTextList, arena, plan, barrier.others, plan->tensor->name);
     if (others.count > 0)
         consequence = fsh_arena_printf(arena, "; it serves %s too", fsh_enumerate(arena, others));
     if (barrier.hazard == FSH_HAZARD_WRITE_AFTER_READ)
@@ -68,10 +66,8 @@ static bool is_wanted(const Barriers *all, const FshStmt *stmt, const FshBarrier
         return !all->tensor || g_hash_table_contains(all->called, all->function);
     if (!barrier || !barrier->read)
         return is_asked_about(all, fsh_stmt_tensor(all->program, stmt));
-    FSH_EACH (other, barrier->others)
-        if (is_asked_about(all, other->tensor))
-            return true;
-    return is_asked_about(all, barrier->read->producer->tensor) ||
+    return FSH_ANY(other, barrier->others, is_asked_about(all, other->tensor)) ||
+           is_asked_about(all, barrier->read->producer->tensor) ||
            is_asked_about(all, barrier->read->consumer->tensor);
 }
 
@@ -174,10 +170,8 @@ typedef struct {
 
 static bool computes(const FshStmt *stmt, const Predicates *found)
 {
-    FSH_EACH (inner, stmt->body)
-        if (computes(inner, found))
-            return true;
-    return fsh_are_siblings(fsh_stmt_tensor(found->program, stmt), found->tensor);
+    return FSH_ANY(inner, stmt->body, computes(inner, found)) ||
+           fsh_are_siblings(fsh_stmt_tensor(found->program, stmt), found->tensor);
 }
 
 static void find_predicate(FshStmt *stmt, void *data)

@@ -39,9 +39,8 @@ static const char *append_access(Iteration *iteration, const char *text, FshAcce
     FshArena *arena = iteration->reply->arena;
     if (!access.index)
         return text;
-    FshTextList coordinates = {0};
-    FSH_EACH (coordinate, access.coordinates)
-        FSH_PUSH(arena, coordinates, value_text(iteration, coordinate));
+    FshTextList coordinates = FSH_MAP(FshTextList, arena, coordinate, access.coordinates,
+                                      value_text(iteration, coordinate));
     return fsh_arena_printf(
         arena, "%s%s%s[%s] at %s", text, *text ? "; " : "",
         fsh_buffer_tensor(iteration->plan->kernel->program, access.buffer)->name,
@@ -50,11 +49,9 @@ static const char *append_access(Iteration *iteration, const char *text, FshAcce
 
 static bool is_in_bounds(Iteration *iteration)
 {
-    FSH_EACH (predicate, iteration->plan->predicates)
-        if (predicate.kind <= FSH_PREDICATE_SPARE_THREADS &&
-            !fsh_expr_evaluate(predicate.expr, read_leaf, iteration).integer)
-            return false;
-    return true;
+    return !FSH_ANY(predicate, iteration->plan->predicates,
+                    predicate.kind <= FSH_PREDICATE_SPARE_THREADS &&
+                        !fsh_expr_evaluate(predicate.expr, read_leaf, iteration).integer);
 }
 
 static json_t *add_row(Iteration *iteration, FshTable *table, int64_t number)

@@ -22,17 +22,15 @@ const char *fsh_scope_text(FshArena *arena, const FshLoop *scope)
 
 const char *fsh_dims_text(FshArena *arena, FshDimList dims)
 {
-    FshTextList sizes = {0};
-    FSH_EACH (dim, dims)
-        FSH_PUSH(arena, sizes, fsh_integer_text(arena, fsh_size(dim.extent)));
+    FshTextList sizes =
+        FSH_MAP(FshTextList, arena, dim, dims, fsh_integer_text(arena, fsh_size(dim.extent)));
     return sizes.count > 0 ? fsh_join(arena, sizes, " x ") : "1";
 }
 
 const char *fsh_indexed_text(FshArena *arena, const FshTensor *tensor, FshExprList coordinates)
 {
-    FshTextList texts = {0};
-    FSH_EACH (coordinate, coordinates)
-        FSH_PUSH(arena, texts, fsh_expr_text(arena, coordinate));
+    FshTextList texts =
+        FSH_MAP(FshTextList, arena, coordinate, coordinates, fsh_expr_text(arena, coordinate));
     return fsh_arena_printf(arena, "%s[%s]", tensor->name, fsh_join(arena, texts, ", "));
 }
 

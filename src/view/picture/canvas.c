@@ -159,13 +159,10 @@ FshTensorList fsh_subject_tensors(const FshSubject *subject, const FshValGraph *
     FSH_EACH (tensor, subject->tensors)
         is_named[tensor->id] = true;
     FshTensorList live = fsh_live_tensors(subject->arena, subject->fusion);
-    FshTensorList chosen = {0};
-    FSH_EACH (tensor, live)
-        if (subject->tensors.count > 0
-                ? is_named[tensor->id]
-                : subject->axes.count == 0 || has_focused_axis(subject, graph, tensor))
-            FSH_PUSH(subject->arena, chosen, tensor);
-    return chosen;
+    return FSH_SELECT(subject->arena, tensor, live,
+                      subject->tensors.count > 0
+                          ? is_named[tensor->id]
+                          : subject->axes.count == 0 || has_focused_axis(subject, graph, tensor));
 }
 
 bool fsh_check_picture_size(int count, int most, const char *things, const FshTensor *example,

@@ -65,10 +65,8 @@ int fsh_group_number(const FshPalette *palette, const FshAxis *axis)
 
 bool fsh_is_in_focus(const FshPalette *palette, const FshAxis *axis)
 {
-    FSH_EACH (focused, palette->subject->axes)
-        if (fsh_mapped(palette->graph, axis, focused))
-            return true;
-    return palette->subject->axes.count == 0;
+    return FSH_ANY(focused, palette->subject->axes, fsh_mapped(palette->graph, axis, focused)) ||
+           palette->subject->axes.count == 0;
 }
 
 static bool is_long(FshArena *arena, const FshScalar *extent)

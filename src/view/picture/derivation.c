@@ -45,10 +45,7 @@ static const FshTransform *step_taking(const Layer *layer, const FshAxis *axis)
 
 static FshAxisList axes_of(FshArena *arena, const Layer *layer)
 {
-    FshAxisList axes = {0};
-    FSH_EACH (spot, layer->spots)
-        FSH_PUSH(arena, axes, spot.axis);
-    return axes;
+    return FSH_MAP(FshAxisList, arena, spot, layer->spots, spot.axis);
 }
 
 /* Takes every transform whose inputs the layer has. Their outputs stand where the inputs stood. */

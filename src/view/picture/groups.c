@@ -162,10 +162,9 @@ static bool is_drawn(const Sheet *sheet, const FshAxis *axis)
 
 static bool is_promoted(const FshPalette *palette, FshAxisList members)
 {
-    FSH_EACH (member, members)
-        if (palette->mode == FSH_MODE_LOOP && fsh_real_promotion(palette->subject->model, member))
-            return true;
-    return false;
+    return FSH_ANY(member, members,
+                   palette->mode == FSH_MODE_LOOP &&
+                       fsh_real_promotion(palette->subject->model, member));
 }
 
 static void draw_group(const Sheet *sheet, const FshAxis *axis)
@@ -270,9 +269,7 @@ static FshHeading heading_of(const Sheet *sheet, FshTensorList tensors)
                               fsh_arena_printf(arena, "rankdir=LR ranksep=0.25 nodesep=0.08 %s",
                                                is_tall(sheet) ? "" : "pack=16 packmode=array_it2")};
     fsh_explain_cells(&heading, palette, tensors);
-    bool has_promotions = false;
-    FSH_EACH (tensor, tensors)
-        has_promotions |= is_promoted(palette, tensor->loop);
+    bool has_promotions = FSH_ANY(tensor, tensors, is_promoted(palette, tensor->loop));
     if (has_promotions)
         fsh_explain(arena, &heading, FSH_INK, "<B>→</B>", "promoted to");
     if (sheet->is_brief || sheet->is_folded)

@@ -170,10 +170,8 @@ static bool is_in_focus(const FshSubject *subject, const FshTensor *held)
 {
     if (FSH_HAS(subject->tensors, held))
         return true;
-    FSH_EACH (axis, subject->axes)
-        if (axis->tensor && axis->tensor == held)
-            return true;
-    return subject->tensors.count + subject->axes.count == 0;
+    return FSH_ANY(axis, subject->axes, axis->tensor && axis->tensor == held) ||
+           subject->tensors.count + subject->axes.count == 0;
 }
 
 const char *fsh_draw_shared_memory(const FshSubject *subject, const FshLowering *lowering,

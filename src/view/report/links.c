@@ -40,9 +40,7 @@ static void index_kernel_lines(Linker *linker, const FshProgram *program, const 
 static void add_loops(FshArena *arena, FshLoopList *to, FshLoopList more)
 {
     FSH_EACH (loop, more) {
-        bool is_there = false;
-        FSH_EACH (known, *to)
-            is_there |= known == loop;
+        bool is_there = FSH_ANY(known, *to, known == loop);
         if (!is_there)
             FSH_PUSH(arena, *to, loop);
     }

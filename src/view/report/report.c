@@ -114,9 +114,8 @@ static void put_lowering(Page *page)
         put_text(page, "<details><summary>the verdict on each axis</summary><pre class=\"answer\">",
                  report->verdicts, "</pre></details>\n");
     put(page, "</section>\n<section id=\"shared\"><h2>Shared memory</h2>\n");
-    bool uses_shared_memory = false;
-    FSH_EACH (kernel, fsh_lowering_program(report->lowering)->kernels)
-        uses_shared_memory |= kernel->shared.count > 0;
+    bool uses_shared_memory =
+        FSH_ANY(kernel, fsh_lowering_program(report->lowering)->kernels, kernel->shared.count > 0);
     if (uses_shared_memory)
         put_picture(page, fsh_draw_shared_memory(page->subject, report->lowering, &refusal),
                     FSH_MODE_LOOP, &refusal);
