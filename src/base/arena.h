@@ -116,7 +116,7 @@ __attribute__((always_inline)) static inline void fsh_fetch_ahead(const void *cu
                 FSH_PUSH(arena, item##_chosen, item);                                              \
         item##_chosen;                                                                             \
     })
-#define FSH_MAP(List, arena, item, list, ...)                                                      \
+#define FSH_COLLECT(List, arena, item, list, ...)                                                  \
     ({                                                                                             \
         List item##_results = {0};                                                                 \
         FSH_EACH (item, list)                                                                      \

@@ -121,9 +121,8 @@ static bool read_scheduler(FshCall *call, const FshScheduler **wanted, GError **
 static bool check_wanted(const FshCall *call, const FshScript *script, const FshScheduler *wanted,
                          GError **error)
 {
-    FSH_EACH (kernel, script->kernels)
-        if (!wanted || kernel.scheduler == wanted->name)
-            return true;
+    if (FSH_ANY(kernel, script->kernels, !wanted || kernel.scheduler == wanted->name))
+        return true;
     if (script->has_vector_product && g_str_equal(wanted->name, "matmul")) {
         fsh_note(call->reply, "a product with a vector reads each element once and needs no tiles, "
                               "so the reduction scheduler takes it");
@@ -158,9 +157,7 @@ static bool run_auto(FshCall *call, GError **error)
 }
 
 static const FshCommand commands[] = {
-    {.name = "auto",
-     .usage = "[pointwise|reduction|normalization|transpose|resize|matmul]",
-     .run = run_auto,
+    {"auto", "[pointwise|reduction|normalization|transpose|resize|matmul]", run_auto,
      .summary = "schedule the fusion, in several kernels if need be, and show the statements",
      .details = "The choices follow from the bound sizes, the strides and `set arch`. The result "
                 "is ordinary statements, which `history` and `save` list and one `undo` takes "

@@ -1,5 +1,4 @@
 /* break, watch and delete. */
-
 #include "inspect/inspect.h"
 #include "running/pause.h"
 #include "session/arguments.h"
@@ -173,25 +172,17 @@ static bool delete_breakpoints(FshCall *call, GError **error)
 }
 
 static const FshCommand commands[] = {
-    {.name = "break",
-     .short_name = "b",
-     .usage = "[LINE|T|FUNCTION [if CONDITION]]",
-     .run = set_breakpoint,
+    {"break", "[LINE|T|FUNCTION [if CONDITION]]", set_breakpoint, .short_name = "b",
      .summary = "stop at a CUDA line, where a tensor is computed, or in a function or kernel",
      .details = "A condition is an expression as for `print`, tested in each thread that is there. "
                 "Without words it lists the breakpoints and watchpoints.",
      .example = FSH_PAUSED_EXAMPLE "break Y if blockIdx.x == 2 and threadIdx.x == 9\ncontinue"},
-    {.name = "watch",
-     .usage = "T [if CONDITION]",
-     .run = watch,
+    {"watch", "T [if CONDITION]", watch,
      .summary = "stop just after an element is written: watch T[i, j]",
      .details = "The subscripts are the tensor's own coordinates, wherever it lies. Ranges watch a "
                 "tile, and a bare name all of it. In the condition, `value` is what is written.",
      .example = FSH_PAUSED_EXAMPLE "watch E[1, :] if value > 1\ncontinue"},
-    {.name = "delete",
-     .short_name = "d",
-     .usage = "[NUMBER...]",
-     .run = delete_breakpoints,
+    {"delete", "[NUMBER...]", delete_breakpoints, .short_name = "d",
      .summary = "remove breakpoints and watchpoints, or all of them",
      .example = FSH_PAUSED_EXAMPLE "break Y\ndelete 1\ncontinue"},
     {0},

@@ -1,5 +1,4 @@
 /* The commands with which a script checks itself. */
-
 #include "inspect/condition.h"
 #include "session/dispatch.h"
 #include "session/state.h"
@@ -49,10 +48,7 @@ static bool run_expect_error(FshCall *call, GError **error)
 }
 
 static const FshCommand commands[] = {
-    {.name = "assert",
-     .usage = "CONDITION",
-     .run = run_assert,
-     .summary = "fail unless a condition holds",
+    {"assert", "CONDITION", run_assert, .summary = "fail unless a condition holds",
      .details = "A condition has comparisons, arithmetic, symbols, `not`, `and`, `or`, and:\n"
                 "  mapped(MODE, A, B)  whether two axes are in one group\n"
                 "  extent(AXIS)        its size under the present bindings\n"
@@ -65,11 +61,8 @@ static const FshCommand commands[] = {
      .example = "input T0 f32[8, 64]\nT1 = exp(T0)\nT2 = neg(T1)\noutput T2\ninline_at T1 1\n"
                 "assert mapped(loop, T1[0], T2[0]) and not mapped(loop, T1[1], T2[1])\n"
                 "assert inlined(T1) == 1 and allocated(T1) == 64\n"},
-    {.name = "expect_error",
-     .usage = "\"TEXT\" STATEMENT",
-     .least_words = 2,
+    {"expect_error", "\"TEXT\" STATEMENT", run_expect_error, .least_words = 2,
      .most_words = FSH_ANY_COUNT,
-     .run = run_expect_error,
      .summary = "fail unless the statement fails with this text in its message",
      .example = "input T0 f32[8]\nexpect_error \"unknown tensor\" split T9 0 4\n"},
     {0},

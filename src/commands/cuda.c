@@ -1,5 +1,4 @@
 /* code, ptx and bench. */
-
 #include "commands/output_file.h"
 #include "running/inputs.h"
 #include "session/gpu.h"
@@ -78,23 +77,16 @@ static bool bench(FshCall *call, GError **error)
 }
 
 static const FshCommand commands[] = {
-    {.name = "code",
-     .usage = "[FILE]",
-     .run = code,
-     .summary = "show the CUDA source, or write it to a file",
+    {"code", "[FILE]", code, .summary = "show the CUDA source, or write it to a file",
      .details = "It needs no header, and nvcc compiles it as it is. Comments give each kernel's "
                 "launch shape and arguments, and number its barriers and predicates.",
      .example = "input X f32[N=1000]\nY = relu(X)\noutput Y\nsplit Y 0 128\nparallelize Y 0 BIDx\n"
                 "parallelize Y 1 TIDx\ncode\ncode relu.cu"},
-    {.name = "ptx",
-     .usage = "[FILE]",
-     .run = ptx,
+    {"ptx", "[FILE]", ptx,
      .summary = "show the PTX that NVRTC makes of the source, or write it to a file",
      .details = "It is for the architecture of `set arch`, and needs NVRTC but no GPU.",
      .example = "# needs: nvrtc\ninput X f32[N=1000]\nY = relu(X)\noutput Y\nptx"},
-    {.name = "bench",
-     .usage = "",
-     .run = bench,
+    {"bench", "", bench,
      .summary = "time the kernels on the GPU, beside a device copy of as many bytes",
      .details = "After a warm-up, each run starts from a cold L2 cache and is timed by CUDA "
                 "events. It does not check the values: `run cuda` does. Without a GPU, use "

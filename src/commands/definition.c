@@ -1,5 +1,4 @@
 /* The commands that frame a fusion's definition: input, output, bind, assume and show. */
-
 #include "eval/definition.h"
 #include "commands/input.h"
 #include "eval/evaluator.h"
@@ -171,12 +170,8 @@ static bool run_show(FshCall *call, GError **error)
 }
 
 static const FshCommand commands[] = {
-    {.name = "input",
-     .usage = "NAME DTYPE[SIZES] [strides=[STRIDES]] [OPTION...]",
-     .least_words = 2,
-     .most_words = FSH_ANY_COUNT,
-     .run = fsh_run_input,
-     .is_journaled = true,
+    {"input", "NAME DTYPE[SIZES] [strides=[STRIDES]] [OPTION...]", fsh_run_input, .least_words = 2,
+     .most_words = FSH_ANY_COUNT, .is_journaled = true,
      .summary = "add an input tensor, or with DTYPE=VALUE a run-time scalar",
      .details = "A size is a number, a symbol, or SYMBOL=NUMBER where a symbol first appears. A "
                 "literal 1 is a broadcast axis. The dtypes are f32, f64, f16, bf16, i32, i64 and "
@@ -188,36 +183,24 @@ static const FshCommand commands[] = {
      .example = "input X f32[M=128, 1, 64]\ninput W bf16[M, 8] strides=[1, M]\n"
                 "input V f32[M, 8] contiguity=[false, true] offset=1 values=uniform(0, 1)\n"
                 "input eps f32=1e-5\nshow\nshow V"},
-    {.name = "output",
-     .usage = "T... [alias=INPUT]",
-     .run = run_output,
-     .is_journaled = true,
+    {"output", "T... [alias=INPUT]", run_output, .is_journaled = true,
      .summary = "make tensors outputs of the fusion",
      .details = "Only what reaches an output is scheduled and computed. With alias=, one output is "
                 "written in place of an input of the same dtype and shape.",
      .example = "input X f32[8]\nY = X + 1\nZ = X * 2\noutput Y\noutput Z alias=X\nshow"},
-    {.name = "bind",
-     .usage = "NAME=VALUE...",
-     .run = run_bind,
-     .is_journaled = true,
+    {"bind", "NAME=VALUE...", run_bind, .is_journaled = true,
      .summary = "give symbols other sizes, or run-time scalars other values",
      .details = "The schedule stays as it is. Sizes that contradict a definition are refused, with "
                 "the statement that needs otherwise; symbols that must agree are bound in one "
                 "statement. In a script, -D NAME=VALUE on the command line wins.",
      .example = "input X f32[M=4, N=8]\nY = sum(X, [1])\noutput Y\nbind M=100 N=7\nshow Y"},
-    {.name = "assume",
-     .usage = "NAME...",
-     .run = run_assume,
-     .is_journaled = true,
+    {"assume", "NAME...", run_assume, .is_journaled = true,
      .summary = "mark what was chosen and not given, for `run` to list with its verdict",
      .details = "`import` writes these. A name stands for a symbol's value or an input's random "
                 "values, until `bind` or `load` gives it others. A phrase in quotes stands for "
                 "anything else.",
      .example = "input X f32[M=7]\nY = -X\noutput Y\nassume M \"f32 for the dtype of X\"\nrun sim"},
-    {.name = "show",
-     .usage = "[T...|all]",
-     .run = run_show,
-     .shows_axes = true,
+    {"show", "[T...|all]", run_show, .shows_axes = true,
      .summary = "the fusion, or tensors with their domains and transforms",
      .details =
          "T2_s_float[iS6{2}, rthreadIdx.x7{32}] ca_pos( 1 ) is tensor T2, in shared memory (l "

@@ -41,9 +41,7 @@ static bool run_diff(FshCall *call, GError **error)
 }
 
 static const FshCommand commands[] = {
-    {.name = "diff",
-     .usage = "CHECKPOINT [all]",
-     .run = run_diff,
+    {"diff", "CHECKPOINT [all]", run_diff,
      .summary = "show how tensors, groups, buffers and the kernel differ from a checkpoint",
      .details = "Numbering never counts as a difference. A tensor is known by its name, an axis by "
                 "how it derives from its tensor's root, and a variable of the kernel by its uses.",

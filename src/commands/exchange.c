@@ -38,9 +38,7 @@ static bool run_export(FshCall *call, GError **error)
 #define DEFINITION "input T0 f32[M=128, N=64]\nT1 = sum(exp(T0), [1])\noutput T1\n"
 
 static const FshCommand commands[] = {
-    {.name = "import",
-     .usage = "FILE [NAME] [partial]",
-     .run = run_import,
+    {"import", "FILE [NAME] [partial]", run_import,
      .summary = "load an nvFuser Python repro, IR dump or C++ test, as it was pasted",
      .details = "The text is read and never executed; logs and Markdown around it are passed "
                 "over. It becomes ordinary statements, which `history` lists, and takes the place "
@@ -48,9 +46,7 @@ static const FshCommand commands[] = {
                 "take, or the number of the dump. What fsh cannot follow, lacks or refuses is an "
                 "error at its line, and `partial` loads what comes before that.",
      .example = DEFINITION "export repro.py\nimport repro.py\nassert extent(T1[0]) == 128\n"},
-    {.name = "export",
-     .usage = "FILE.py|FILE.cpp",
-     .run = run_export,
+    {"export", "FILE.py|FILE.cpp", run_export,
      .summary = "write the fusion and its schedule as an nvFuser repro or test",
      .details =
          "A step that the format has no call for gets a note, and stays as an `fsh:` comment that "

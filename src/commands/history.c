@@ -1,5 +1,4 @@
 /* The commands that move through the journal, write it out and read scripts into it. */
-
 #include "base/stream.h"
 #include "commands/output_file.h"
 #include "session/arguments.h"
@@ -166,52 +165,30 @@ static bool run_restore(FshCall *call, GError **error)
 #define DEFINITION "input T0 f32[128]\nT1 = exp(T0)\noutput T1\n"
 
 static const FshCommand commands[] = {
-    {.name = "undo",
-     .usage = "[STEPS]",
-     .run = run_undo,
-     .summary = "take back the last change",
+    {"undo", "[STEPS]", run_undo, .summary = "take back the last change",
      .details = "All that one `auto`, `import`, `source`, `reset` or `restore` did is one step.",
      .example = DEFINITION "split T1 0 32\nundo\nassert extent(T1[0]) == 128\n"},
-    {.name = "redo",
-     .usage = "[STEPS]",
-     .run = run_redo,
-     .summary = "make the change that `undo` took back",
+    {"redo", "[STEPS]", run_redo, .summary = "make the change that `undo` took back",
      .example = DEFINITION "split T1 0 32\nundo\nredo\nassert extent(T1[0]) == 4\n"},
-    {.name = "history",
-     .usage = "[COUNT]",
-     .run = run_history,
+    {"history", "[COUNT]", run_history,
      .summary = "list the statements that made the present state, or the last few",
      .example = DEFINITION "history\n"},
-    {.name = "checkpoint",
-     .usage = "[NAME]",
-     .run = run_checkpoint,
+    {"checkpoint", "[NAME]", run_checkpoint,
      .summary = "name the present state, for `restore` and `diff`; or list the names",
      .example = DEFINITION "checkpoint plain\nsplit T1 0 32\ncheckpoint\n"},
-    {.name = "restore",
-     .usage = "CHECKPOINT",
-     .run = run_restore,
-     .summary = "go to the state of a checkpoint",
+    {"restore", "CHECKPOINT", run_restore, .summary = "go to the state of a checkpoint",
      .example = DEFINITION
      "checkpoint plain\nsplit T1 0 32\nrestore plain\nassert extent(T1[0]) == 128\n"},
-    {.name = "reset",
-     .usage = "",
-     .run = run_reset,
-     .summary = "start again with no tensors and the first settings",
+    {"reset", "", run_reset, .summary = "start again with no tensors and the first settings",
      .details = "Checkpoints stay, and `undo` brings everything back.",
      .example = DEFINITION "reset\ninput T0 f16[4, 4]\n"},
-    {.name = "save",
-     .usage = "FILE.fsh",
-     .run = run_save,
-     .summary = "write a script that makes the present state",
+    {"save", "FILE.fsh", run_save, .summary = "write a script that makes the present state",
      .details =
          "It holds the statements that `history` lists. `auto`, `import` and `source` appear "
          "as the statements that they ran. A `load` names its file, which has to stay. "
          "If FILE is one that the session has read, the original is kept as FILE.orig.",
      .example = DEFINITION "save work.fsh\n"},
-    {.name = "source",
-     .usage = "FILE.fsh",
-     .run = run_source,
-     .summary = "run a script",
+    {"source", "FILE.fsh", run_source, .summary = "run a script",
      .details = "If one of its statements fails, all of them are taken back.",
      .example = DEFINITION "save work.fsh\nreset\nsource work.fsh\nassert extent(T1[0]) == 128\n"},
     {0},

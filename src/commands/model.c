@@ -1,5 +1,4 @@
 /* The commands that list what the model knows. */
-
 #include "view/model.h"
 #include "commands/model_words.h"
 #include "idmodel/parallel_types.h"
@@ -76,13 +75,8 @@ static bool run_references(FshCall *call, GError **error G_GNUC_UNUSED)
 }
 
 static const FshCommand commands[] = {
-    {.name = "groups",
-     .usage = "MODE [T|AXIS] [all]",
-     .least_words = 1,
-     .most_words = 5,
-     .run = run_groups,
-     .shows_axes = true,
-     .summary = "list the groups of axes and transforms in a graph",
+    {"groups", "MODE [T|AXIS] [all]", run_groups, .least_words = 1, .most_words = 5,
+     .shows_axes = true, .summary = "list the groups of axes and transforms in a graph",
      .details = "The modes:\n"
                 "  exact         the same axis, as operations and like transforms hand it on\n"
                 "  almost_exact  also across splits and merges that change no extent\n"
@@ -92,26 +86,18 @@ static const FshCommand commands[] = {
                 "MODE&MODE intersects two graphs. idg{11 16} is the group of iS11 and iS16; a long "
                 "one ends in the number left out. Cycles and self-mapped tensors are flagged.",
      .example = FSH_MODEL_EXAMPLE "groups loop\ngroups exact T3\ngroups exact&loop T3[0]\n"},
-    {.name = "dims",
-     .usage = "",
-     .run = run_dims,
-     .shows_axes = true,
+    {"dims", "", run_dims, .shows_axes = true,
      .summary = "show the size of each block and thread dimension, and the launch shape",
      .details = "A dimension is as large as the longest axis on it. It is exact if every such axis "
                 "has that extent whatever the bindings; otherwise the shorter ones are guarded.",
      .example = FSH_MODEL_EXAMPLE "parallelize T3 0 BIDx\nparallelize T3 1 TIDx\ndims\n"},
-    {.name = "references",
-     .usage = "",
-     .run = run_references,
+    {"references", "", run_references,
      .summary = "say which outputs can be the reference of a pointwise schedule",
      .details = "A reference has every axis of every input and of every other output, directly or "
                 "through reshapes, so a schedule propagated from it reaches them all.",
      .example = "input T0 f32[4]\ninput T1 f32[3, 4]\nT2 = exp(T0)\nT3 = T2 + T1\noutput T2 T3\n"
                 "references\n"},
-    {.name = "facts",
-     .usage = "",
-     .run = run_facts,
-     .summary = "print all that the model knows, as one line of JSON",
+    {"facts", "", run_facts, .summary = "print all that the model knows, as one line of JSON",
      .details = "Tensors, axes, transforms, the five partitions, promoted extents, buffer sizes, "
                 "parallel dimensions and references. What cannot be known of a schedule that does "
                 "not lower is left out.",

@@ -1,5 +1,4 @@
 /* The commands that make tensors and axes read as they do in another compiler. */
-
 #include "schedule/naming.h"
 #include "session/arguments.h"
 
@@ -43,19 +42,10 @@ static bool run_renumber(FshCall *call, GError **error)
 #define DEFINITION "input T0 f32[M=128, N=64]\nT1 = sum(exp(T0), [1])\noutput T1\n"
 
 static const FshCommand commands[] = {
-    {.name = "rename",
-     .usage = "T NAME",
-     .run = run_rename,
-     .is_journaled = true,
-     .summary = "give a tensor another name",
+    {"rename", "T NAME", run_rename, .is_journaled = true, .summary = "give a tensor another name",
      .example = DEFINITION "rename T1_1 powers\nshow powers\n"},
-    {.name = "renumber",
-     .usage = "T NUMBER...",
-     .least_words = 1,
-     .most_words = FSH_ANY_COUNT,
-     .run = run_renumber,
-     .is_journaled = true,
-     .summary = "give a tensor's axes the numbers that they have in a dump",
+    {"renumber", "T NUMBER...", run_renumber, .least_words = 1, .most_words = FSH_ANY_COUNT,
+     .is_journaled = true, .summary = "give a tensor's axes the numbers that they have in a dump",
      .details = "One number for each root axis, then for the outputs of each transform, in the "
                 "order of `show T`. `_` leaves an axis as it is. An axis of another tensor that "
                 "had one of the numbers gets a new one.",

@@ -130,12 +130,10 @@ static bool render(FshCall *call, GError **error)
 }
 
 static const FshCommand commands[] = {
-    {.name = "render",
-     .usage = "MODE|fusion|transforms|loops|smem FILE [T|AXIS...] | why FILE MODE AXIS AXIS | "
-              "diff FILE CHECKPOINT",
-     .least_words = 2,
-     .most_words = FSH_ANY_COUNT,
-     .run = render,
+    {"render",
+     "MODE|fusion|transforms|loops|smem FILE [T|AXIS...] | why FILE MODE AXIS AXIS | "
+     "diff FILE CHECKPOINT",
+     render, .least_words = 2, .most_words = FSH_ANY_COUNT,
      .summary = "draw a picture, as .png, .svg, .pdf or .dot",
      .details = "A MODE draws its groups and their graph, `fusion` the flow of data, `transforms` "
                 "each tensor from root to loop, `loops` the loop nest with buffers and barriers, "

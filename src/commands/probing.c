@@ -300,11 +300,7 @@ static bool profile(FshCall *call, GError **error)
 }
 
 static const FshCommand commands[] = {
-    {.name = "print",
-     .short_name = "p",
-     .usage = "[EXPR [all]]",
-     .most_words = FSH_ANY_COUNT,
-     .run = print,
+    {"print", "[EXPR [all]]", print, .short_name = "p", .most_words = FSH_ANY_COUNT,
      .summary = "show a variable, an element or a tile of a paused kernel or the last run",
      .details = "  print                        every variable of the thread followed\n"
                 "  print i0 * 4 + threadIdx.x   an expression, in that thread\n"
@@ -316,16 +312,12 @@ static const FshCommand commands[] = {
                 "Of a local or shared tensor it shows what this block has stored so far. With no "
                 "kernel paused, it shows the elements that `store` would write.",
      .example = FSH_PAUSED_EXAMPLE "break Y\ncontinue\nprint E\nprint E all\nprint X[0:2, 0:4]"},
-    {.name = "origin",
-     .usage = "T [all]",
-     .run = origin,
+    {"origin", "T [all]", origin,
      .summary = "trace T[i, j] back to its thread, line, index and scheduling statements",
      .details = "It follows what the writer read for a screen, or with `all` to the inputs. It "
                 "runs without the checkers, so it also answers for a kernel that races.",
      .example = FSH_KERNEL_EXAMPLE "origin Y[2, 5]"},
-    {.name = "profile",
-     .usage = "[T]",
-     .run = profile,
+    {"profile", "[T]", profile,
      .summary = "count bytes, sectors and bank conflicts for each tensor and line",
      .details = "A request is one warp's execution of one access. Global memory moves sectors of "
                 "32 bytes; shared memory has 32 banks of 4. The least bytes are each needed input "

@@ -71,9 +71,7 @@ static bool report(FshCall *call, GError **error)
 }
 
 static const FshCommand commands[] = {
-    {.name = "report",
-     .usage = "FILE.html",
-     .run = report,
+    {"report", "FILE.html", report,
      .summary = "write one self-contained web page for a design review",
      .details = "It holds the script, the pictures, the groups, the allocations, the shared-memory "
                 "plan, the kernel and its profile, which takes one run of the simulator. Pointing "

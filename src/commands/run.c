@@ -1,5 +1,4 @@
 /* load, store and run. */
-
 #include "running/run.h"
 #include "base/npy.h"
 #include "commands/output_file.h"
@@ -145,18 +144,13 @@ static bool run(FshCall *call, GError **error)
 }
 
 static const FshCommand commands[] = {
-    {.name = "run",
-     .usage = "[sim|cuda]",
-     .run = run,
+    {"run", "[sim|cuda]", run,
      .summary = "run the kernels and compare them with the unscheduled reference",
      .details = "Without a word it uses the GPU where there is one, else the simulator. Each "
                 "element may differ from the float64 reference by what rounding can do to it, and "
                 "no more. The simulator also fails on a race or a bad access.",
      .example = "input X f32[8, 100]\nY = sum(exp(X), [1])\noutput Y\nrun sim"},
-    {.name = "load",
-     .usage = "T FILE [bits|numbers]",
-     .run = load,
-     .is_journaled = true,
+    {"load", "T FILE [bits|numbers]", load, .is_journaled = true,
      .summary = "give an input its values from a .npy file",
      .details =
          "The file holds the logical shape. Its values are rounded to the input's dtype, and "
@@ -165,10 +159,7 @@ static const FshCommand commands[] = {
          "0-d array. Inputs that are not loaded are random; `set seed` changes them.",
      .example =
          "input X f32[4]\nY = X * 2\noutput Y\nrun sim\nstore Y y.npy\nload X y.npy\nrun sim"},
-    {.name = "store",
-     .usage = "T FILE",
-     .run = store,
-     .summary = "write a tensor of the last run to a .npy file",
+    {"store", "T FILE", store, .summary = "write a tensor of the last run to a .npy file",
      .details = "The file holds the logical shape, with bf16 as f32. A tensor that the kernel does "
                 "not leave in global memory gets the reference's values.",
      .example = "input X f32[4]\nY = X * 2\noutput Y\nrun sim\nstore Y y.npy"},

@@ -1,5 +1,4 @@
 /* sweep and shrink. */
-
 #include "base/path.h"
 #include "base/stream.h"
 #include "commands/output_file.h"
@@ -190,16 +189,12 @@ static bool shrink(FshCall *call, GError **error)
 }
 
 static const FshCommand commands[] = {
-    {.name = "sweep",
-     .usage = "NAME=FIRST..LAST... [STATEMENT]",
-     .run = sweep,
+    {"sweep", "NAME=FIRST..LAST... [STATEMENT]", sweep,
      .summary = "run at each size and name the smallest that fails",
      .details = "The statement is `run` unless one is given. Sizes that `bind`, lowering or the "
                 "launch refuses are counted apart. A loaded input is random at other sizes.",
      .example = "input X f32[N=64]\nY = X + 1\noutput Y\nsplit Y 0 8\nsweep N=1..20 run sim"},
-    {.name = "shrink",
-     .usage = "FILE [STATEMENT]",
-     .run = shrink,
+    {"shrink", "FILE [STATEMENT]", shrink,
      .summary = "write the smallest script in which a statement fails the same way",
      .details = "It drops operations, scheduling steps and options, and lowers sizes, while the "
                 "statement (`run` unless one is given) gives the same kind of error. The session "

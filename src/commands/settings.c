@@ -208,10 +208,7 @@ static bool run_set(FshCall *call, GError **error)
 }
 
 static const FshCommand commands[] = {
-    {.name = "set",
-     .usage = "[SETTING [VALUE]]",
-     .run = run_set,
-     .is_journaled = true,
+    {"set", "[SETTING [VALUE]]", run_set, .is_journaled = true,
      .summary = "change a setting or plant a fault; alone, list them",
      .details = "The settings are seed, arch, checks, validate, threads and strict. The faults are "
                 "pass.syncs off, pass.predicates off, drop.barrier N, drop.predicate N and alias "

@@ -36,24 +36,15 @@ static bool run_quit(FshCall *call, GError **error G_GNUC_UNUSED)
 }
 
 static const FshCommand commands[] = {
-    {.name = "help",
-     .usage = "[WORD]",
-     .run = run_help,
+    {"help", "[WORD]", run_help,
      .summary = "list the commands, or explain a command, a function or a topic",
      .example = "help split\nhelp sum\n"},
-    {.name = "time",
-     .usage = "STATEMENT",
-     .run = run_time,
-     .summary = "run a statement and say how long it took",
+    {"time", "STATEMENT", run_time, .summary = "run a statement and say how long it took",
      .details = "This is fsh's own time on the CPU's clock. `bench` times kernels on a GPU.",
      .example = "input T0 f32[128]\ntime T1 = exp(T0)\n"},
-    {.name = "quit",
-     .short_name = "q",
-     .usage = "",
-     .run = run_quit,
+    {"quit", "", run_quit, .short_name = "q",
      .summary = "leave the debugger if a kernel is paused, else fsh",
-     .details = "Ctrl-D does the same at the prompt.",
-     .example = "quit\n"},
+     .details = "Ctrl-D does the same at the prompt.", .example = "quit\n"},
     {0},
 };
 

@@ -111,13 +111,9 @@ static bool run_why(FshCall *call, GError **error)
 }
 
 static const FshCommand commands[] = {
-    {.name = "why",
-     .usage =
-         "MODE A B [all] | promoted AXIS [all] | inline T | reference T | sync [T] | predicate T",
-     .least_words = 1,
-     .most_words = FSH_ANY_COUNT,
-     .run = run_why,
-     .shows_axes = true,
+    {"why",
+     "MODE A B [all] | promoted AXIS [all] | inline T | reference T | sync [T] | predicate T",
+     run_why, .least_words = 1, .most_words = FSH_ANY_COUNT, .shows_axes = true,
      .summary = "explain a decision of the model or of lowering",
      .details = "  MODE A B       the chain of reasons that maps two axes; or where they part,\n"
                 "                 and a change that was tried and maps them\n"

@@ -1,4 +1,4 @@
-/* In the child: loads the driver, and keeps its context, module and memory. */
+/* In the child: loads the driver, keeps its context, module and memory, and launches kernels. */
 #pragma once
 
 #include "cuda/child.h"

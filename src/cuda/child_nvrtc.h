@@ -1,4 +1,4 @@
-/* In the child: compiles with NVRTC. */
+/* In the child: finds NVRTC, and compiles with it. */
 #pragma once
 
 #include "cuda/child.h"

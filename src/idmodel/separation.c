@@ -120,9 +120,8 @@ static bool are_unrelated(Search *search)
     FshAxisList first = history(search, graph, search->result.axes[0]);
     int count = first.count + history(search, graph, search->result.axes[1]).count;
     search->result.history = MAX(search->result.history, count);
-    FSH_EACH (axis, first)
-        if (fsh_is_marked(&search->marks, fsh_group_of(graph, axis)))
-            return false;
+    if (FSH_ANY(axis, first, fsh_is_marked(&search->marks, fsh_group_of(graph, axis))))
+        return false;
     search->result.kind = FSH_APART_UNRELATED;
     return true;
 }

@@ -1,3 +1,4 @@
+/* Maps axes and transforms, and whatever follows from that. */
 #pragma once
 
 #include "idmodel/graph.h"

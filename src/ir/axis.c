@@ -167,9 +167,8 @@ static FshTransform *pending_definition(const Sort *sort, const FshAxis *axis)
         return NULL;
     if (sort->members)
         return g_hash_table_contains(sort->members, axis->definition) ? NULL : axis->definition;
-    FSH_EACH (transform, sort->sorted)
-        if (transform == axis->definition)
-            return NULL;
+    if (FSH_ANY(transform, sort->sorted, transform == axis->definition))
+        return NULL;
     return axis->definition;
 }
 

@@ -10,8 +10,8 @@ static const char *listed(FshArena *arena, FshTextList texts)
 
 static const char *sizes_text(FshArena *arena, const FshTensor *tensor)
 {
-    FshTextList sizes = FSH_MAP(FshTextList, arena, axis, tensor->logical,
-                                fsh_scalar_text(arena, fsh_axis_full_extent(axis)));
+    FshTextList sizes = FSH_COLLECT(FshTextList, arena, axis, tensor->logical,
+                                    fsh_scalar_text(arena, fsh_axis_full_extent(axis)));
     return listed(arena, sizes);
 }
 
@@ -38,8 +38,8 @@ static const char *removed_text(FshArena *arena, const FshOp *op)
 
 static const char *permutation_text(FshArena *arena, const FshTensor *tensor)
 {
-    FshTextList dims = FSH_MAP(FshTextList, arena, axis, tensor->logical,
-                               fsh_integer_text(arena, fsh_axis_position(tensor->root, axis)));
+    FshTextList dims = FSH_COLLECT(FshTextList, arena, axis, tensor->logical,
+                                   fsh_integer_text(arena, fsh_axis_position(tensor->root, axis)));
     return listed(arena, dims);
 }
 

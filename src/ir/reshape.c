@@ -2,7 +2,6 @@
  *
  * The plan comes from the sizes bound now. It stays right under any binding for which its splits
  * divide and its result has the requested shape, so those are the constraints that it records. */
-
 #include "ir/broadcast.h"
 
 static const char plan_reason[] = "the reshape was planned that way";

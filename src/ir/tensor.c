@@ -74,5 +74,5 @@ const char *fsh_memory_name(FshMemory memory)
 
 FshTextList fsh_tensor_names(FshArena *arena, FshTensorList tensors)
 {
-    return FSH_MAP(FshTextList, arena, tensor, tensors, tensor->name);
+    return FSH_COLLECT(FshTextList, arena, tensor, tensors, tensor->name);
 }

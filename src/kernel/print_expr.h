@@ -1,3 +1,4 @@
+/* Expressions as CUDA. */
 #pragma once
 
 #include "kernel/printer.h"

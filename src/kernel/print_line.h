@@ -1,4 +1,4 @@
-/* Collects the printer's output, a line at a time. */
+/* Collects the printer's output a line at a time, and writes its types and literals. */
 #pragma once
 
 #include "kernel/printer.h"

@@ -14,9 +14,8 @@ void fsh_visit_stmts(FshBlock block, FshStmtVisitor visit, void *data)
 
 bool fsh_stmt_contains(const FshStmt *stmt, FshStmtTest holds, const void *data)
 {
-    FSH_EACH (inner, stmt->body)
-        if (fsh_stmt_contains(inner, holds, data))
-            return true;
+    if (FSH_ANY(inner, stmt->body, fsh_stmt_contains(inner, holds, data)))
+        return true;
     return FSH_ANY(inner, stmt->otherwise, fsh_stmt_contains(inner, holds, data)) ||
            holds(stmt, data);
 }
@@ -80,7 +79,7 @@ void fsh_visit_accesses(const FshStmt *stmt, FshAccessVisitor visit, void *data)
 
 static FshExprList map_list(FshKernelBuilder *builder, FshExprList list, FshExprMap map, void *data)
 {
-    return FSH_MAP(FshExprList, builder->arena, expr, list, map(expr, data));
+    return FSH_COLLECT(FshExprList, builder->arena, expr, list, map(expr, data));
 }
 
 void fsh_map_exprs(FshKernelBuilder *builder, FshStmt *stmt, FshExprMap map, void *data)

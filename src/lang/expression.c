@@ -1,5 +1,4 @@
 /* Parses expressions by precedence climbing, with Python's precedence. */
-
 #include "base/limits.h"
 #include "lang/syntax.h"
 #include "lang/token.h"

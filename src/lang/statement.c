@@ -1,5 +1,4 @@
 /* Parses a statement: a definition into its targets and expression, a command into its words. */
-
 #include "lang/syntax.h"
 #include "lang/token.h"
 

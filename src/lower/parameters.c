@@ -1,5 +1,4 @@
 /* The pass that lists the buffers and scalars that each kernel takes. */
-
 #include "lower/passes.h"
 
 typedef struct {

@@ -1,6 +1,4 @@
-/* The search for a tensor's index traversal. Any index traversal in which each axis is used once
- * gives right values, so the search may guess: what it finds is checked here, and each read is
- * checked against it. */
+/* Finds a tensor's index traversal. */
 #pragma once
 
 #include "lower/traversal.h"

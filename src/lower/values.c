@@ -127,8 +127,8 @@ const FshExpr *fsh_sym_index_expr(FshLowering *lowering, const FshSymIndex *sym_
 
 FshExprList fsh_sym_index_exprs(FshLowering *lowering, FshSymIndexList sym_pool)
 {
-    return FSH_MAP(FshExprList, lowering->arena, sym_index, sym_pool,
-                   fsh_sym_index_expr(lowering, sym_index));
+    return FSH_COLLECT(FshExprList, lowering->arena, sym_index, sym_pool,
+                       fsh_sym_index_expr(lowering, sym_index));
 }
 
 const FshExpr *fsh_predicate_expr(FshLowering *lowering, FshPredicate predicate)

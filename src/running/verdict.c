@@ -104,9 +104,9 @@ static FshComparison worst_of(FshComparisonList comparisons)
 static FshComparison difference_of_runs(const FshFinishedRun *run, const FshReference *anchored,
                                         const FshArray *const *first)
 {
-    FshComparisonList comparisons =
-        FSH_MAP(FshComparisonList, run->arena, output, fsh_session_fusion(run->session)->outputs,
-                fsh_reference_compare_loosely(anchored, output, first[output->id]));
+    FshComparisonList comparisons = FSH_COLLECT(
+        FshComparisonList, run->arena, output, fsh_session_fusion(run->session)->outputs,
+        fsh_reference_compare_loosely(anchored, output, first[output->id]));
     return worst_of(comparisons);
 }
 

@@ -57,7 +57,7 @@ void fsh_axis_map_put(FshAxisMap *map, FshAxis *key, void *value)
 
 FshAxisList fsh_axis_images(FshArena *arena, const FshAxisMap *images, FshAxisList axes)
 {
-    return FSH_MAP(FshAxisList, arena, axis, axes, fsh_axis_map_get(images, axis));
+    return FSH_COLLECT(FshAxisList, arena, axis, axes, fsh_axis_map_get(images, axis));
 }
 
 FshAxisMap fsh_axis_ancestors(FshArena *arena, FshAxisList axes)

@@ -88,7 +88,7 @@ static FshTensorList all_consumers(FshArena *arena, const FshFusion *fusion,
                                    const FshTensor *tensor)
 {
     FshTensorList consumers =
-        FSH_MAP(FshTensorList, arena, use, tensor->uses, use->outputs.items[0]);
+        FSH_COLLECT(FshTensorList, arena, use, tensor->uses, use->outputs.items[0]);
     if (fusion->segment_count == 1 && check_uses(tensor, consumers, false, NULL))
         return consumers;
     FshTensorList live = fsh_dataflow(fusion)->consumers[tensor->id];

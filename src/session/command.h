@@ -22,14 +22,14 @@ enum { FSH_ANY_COUNT = 1 << 30 };
 
 struct FshCommand {
     const char *name;
-    const char *short_name; /* or NULL */
     /* "T AXIS FACTOR [outer]". Completion reads it: lower-case words stand for themselves, and T,
      * P, C, AXIS, MODE, TYPE, PASS, FILE and STATEMENT for what they name. */
     const char *usage;
+    bool (*run)(FshCall *call, GError **error);
     /* Only for a command that takes other words than its usage counts. */
     int least_words;
     int most_words;
-    bool (*run)(FshCall *call, GError **error);
+    const char *short_name; /* or NULL */
     /* It changes the session, so it is journaled and drops the analyses. If it fails, the journal
      * is replayed, so it need not take back what it did. But it reads all its words first: after a
      * FSH_ERROR_SYNTAX or FSH_ERROR_USAGE the session is taken to be as it was. A command that

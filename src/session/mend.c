@@ -98,7 +98,7 @@ FshMendPlan *fsh_plan_mends(FshSession *session)
         if (steps.count == 0)
             break;
         FshTextList statements =
-            FSH_MAP(FshTextList, arena, step, steps, fsh_step_text(arena, &step));
+            FSH_COLLECT(FshTextList, arena, step, steps, fsh_step_text(arena, &step));
         const char *round = fsh_join(arena, statements, "; ");
         if (!g_hash_table_add(rounds, (char *)round))
             fsh_fail(&plan->obstacle, FSH_ERROR_INTERNAL,

@@ -3,7 +3,7 @@
 
 #include "sim/block.h"
 
-/* These and the ones below yield false after an alarm. */
+/* Here and in the checkers, a function yields false after an alarm. */
 bool fsh_check_bounds(FshBlockState *block, const FshSite *site, bool *is_contiguous);
 bool fsh_perform_load(FshBlockState *block, const FshSite *site);
 bool fsh_perform_store(FshBlockState *block, const FshSite *site);

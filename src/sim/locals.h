@@ -1,3 +1,4 @@
+/* Catches uninitialised and overwritten elements of threads' local buffers. */
 #pragma once
 
 #include "sim/block.h"

@@ -1,3 +1,4 @@
+/* Catches races in shared and global memory. */
 #pragma once
 
 #include "sim/block.h"

@@ -1,3 +1,4 @@
+/* Takes the machine back in time. */
 #pragma once
 
 #include "sim/machine.h"

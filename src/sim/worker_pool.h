@@ -3,7 +3,7 @@
 
 #include "sim/machine.h"
 
-/* worker pool.c. Runs code that is not observed to its end, on as many cores as the options allow.
+/* Runs code that is not observed to its end, on as many cores as the options allow.
  */
 FshMachineStatus fsh_machine_run(FshMachine *machine, GError **error);
 bool fsh_pool_is_stopping(const FshWorkerPool *pool);

@@ -1,5 +1,4 @@
 /* A step as the statement that a person would type. */
-
 #include "ir/copy_kind.h"
 #include "steps/text.h"
 

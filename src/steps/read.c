@@ -1,5 +1,4 @@
 /* Reads a step from a statement's words, as its row describes them. */
-
 #include "eval/definition.h"
 #include "eval/names.h"
 #include "ir/copy_kind.h"

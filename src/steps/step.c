@@ -2,7 +2,7 @@
 
 static FshTextList copy_names(FshArena *arena, FshTextList names)
 {
-    return FSH_MAP(FshTextList, arena, name, names, fsh_arena_strdup(arena, name));
+    return FSH_COLLECT(FshTextList, arena, name, names, fsh_arena_strdup(arena, name));
 }
 
 FshStep *fsh_step_copy(FshArena *arena, const FshStep *step)

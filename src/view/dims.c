@@ -1,5 +1,4 @@
 /* The parallel dimension map of each kernel, and the launch shape that follows from it. */
-
 #include "idmodel/proof_text.h"
 #include "ir/notation.h"
 #include "view/model.h"

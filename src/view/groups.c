@@ -137,8 +137,8 @@ static const char *promotion_cell(const Listing *listing, FshAxisList members)
 
 static const char *extent_cell(const Listing *listing, FshAxisList members)
 {
-    FshTextList extents = FSH_MAP(FshTextList, listing->arena, member, members,
-                                  fsh_scalar_text(listing->arena, member->extent));
+    FshTextList extents = FSH_COLLECT(FshTextList, listing->arena, member, members,
+                                      fsh_scalar_text(listing->arena, member->extent));
     return distinct_words(listing->arena, extents, " | ",
                           listing->query->shows_all ? G_MAXINT : MOST_EXTENTS_SHOWN);
 }
@@ -156,7 +156,8 @@ static void add_group_row(const Listing *listing, FshTable *table, FshGroup grou
 {
     FshArena *arena = listing->arena;
     FshAxisList members = fsh_sorted_members(arena, listing->graph, group);
-    FshTextList names = FSH_MAP(FshTextList, arena, member, members, member_name(arena, member));
+    FshTextList names =
+        FSH_COLLECT(FshTextList, arena, member, members, member_name(arena, member));
     const char *extent = (listing->is_loop ? promotion_cell : extent_cell)(listing, members);
     fsh_table_row(table,
                   fsh_group_text(listing->reply, listing->graph, group, listing->query->shows_all),
@@ -293,8 +294,9 @@ static void say_anomalies(const Listing *listing)
                          "likewise in:", distinct_words(arena, others, " ", most_names(listing)));
 
     for (int i = 0; i < listing->cycles.count && (shows_all || i < MOST_WARNINGS); i++) {
-        FshTextList names = FSH_MAP(FshTextList, arena, group, listing->cycles.items[i],
-                                    fsh_group_text(listing->reply, listing->graph, group, false));
+        FshTextList names =
+            FSH_COLLECT(FshTextList, arena, group, listing->cycles.items[i],
+                        fsh_group_text(listing->reply, listing->graph, group, false));
         fsh_say_labelled(listing->reply, "cycle:",
                          fsh_arena_printf(arena, "%s are each made from the others",
                                           distinct_words(arena, names, ", ", most_names(listing))));

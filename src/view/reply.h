@@ -31,9 +31,6 @@ void fsh_reply_set(FshReply *reply, const char *key, json_t *value);
 /* `text` in the hue of the pictures' fill of that number, if the reply wants colour. */
 const char *fsh_coloured(const FshReply *reply, int fill, const char *text);
 
-/* Aligned columns that fit the terminal; the last column wraps. */
-typedef struct FshTable FshTable;
-
 /* An array of what the last argument makes of each `item`. */
 #define FSH_JSON_ARRAY(item, list, ...)                                                            \
     ({                                                                                             \

@@ -1,7 +1,9 @@
-/* The aligned columns that reply.h declares. */
+/* Aligned columns that fit the terminal; the last column wraps. */
 #pragma once
 
 #include "view/reply.h"
+
+typedef struct FshTable FshTable;
 
 FshTable *fsh_table_new(FshReply *reply, const char *first_heading, ...) G_GNUC_NULL_TERMINATED;
 void fsh_table_row(FshTable *table, ...); /* one string for each heading */

@@ -1,5 +1,4 @@
 /* Why two axes are mapped, or what keeps them apart. */
-
 #include "idmodel/explain.h"
 #include "idmodel/proof_text.h"
 #include "ir/notation.h"

@@ -1,5 +1,4 @@
 /* How a loop came by its extent: the steps of promotion that touched its group. */
-
 #include "idmodel/explain.h"
 #include "idmodel/proof_text.h"
 #include "ir/notation.h"

@@ -122,8 +122,8 @@ static void cover_history(FshDomainMap *map, const FshTensor *candidate)
     /* An input that nothing reads is not in the map, and covers nothing. */
     if (!g_hash_table_contains(map->axes->copies, candidate))
         return;
-    FshAxisList reached =
-        FSH_MAP(FshAxisList, map->arena, axis, candidate->logical, fsh_axis_copy(map->axes, axis));
+    FshAxisList reached = FSH_COLLECT(FshAxisList, map->arena, axis, candidate->logical,
+                                      fsh_axis_copy(map->axes, axis));
     while (fsh_close_backward(map->arena, map->exact, reached, &map->covered).count > 0) {
         reached.count = 0;
         FSH_EACH (lookup, map->lookups)

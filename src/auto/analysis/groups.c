@@ -21,8 +21,8 @@ FshFusionGroup *fsh_fusion_group_of(const FshAutoPlan *plan, const FshOp *op)
 
 FshIterDimList fsh_iter_dims_of(FshAutoPlan *plan, FshAxisList axes)
 {
-    return FSH_MAP(FshIterDimList, plan->arena, axis, axes,
-                   fsh_resolve_iter_dim(fsh_axis_map_get(&plan->iter_dim_of, axis)));
+    return FSH_COLLECT(FshIterDimList, plan->arena, axis, axes,
+                       fsh_resolve_iter_dim(fsh_axis_map_get(&plan->iter_dim_of, axis)));
 }
 
 FshIterDimList fsh_real_iter_dims(FshAutoPlan *plan, FshAxisList axes, FshIterDimList iter_dims)

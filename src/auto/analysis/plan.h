@@ -206,8 +206,6 @@ static inline const FshOp *fsh_resizer(const FshTransfer *transfer)
     return op && fsh_op_has(op, FSH_RESIZES) ? op : NULL;
 }
 
-/* reshape boundaries.c */
-
 static inline int64_t fsh_transfer_bytes(const FshTransfer *transfer)
 {
     return transfer->elements * fsh_dtype_bytes(transfer->tensor->dtype);

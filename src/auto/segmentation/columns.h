@@ -1,3 +1,4 @@
+/* The first stage of a column reduction. */
 #pragma once
 
 #include "auto/analysis/plan.h"

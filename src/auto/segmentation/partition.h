@@ -1,5 +1,4 @@
-/* Goes from the outputs backward. Each op joins a group of its consumers if it can, and is cut off
- * from them if it cannot. Groups that read one tensor in the same way become one. */
+/* Puts each live operation in a fusion group. */
 #pragma once
 
 #include "auto/analysis/plan.h"

@@ -1,3 +1,4 @@
+/* Lets a row stay on the chip through a reshape that merges it with a kept axis. */
 #pragma once
 
 #include "auto/analysis/plan.h"
@@ -7,6 +8,6 @@
 void fsh_propose_reshape_boundary(FshAutoPlan *plan, const FshFusionGroup *group,
                                   FshIterDimList kept);
 
-/* reshape boundaries.c: tries the new reshape boundaries, and drops those that kept no row on the
+/* Tries the new reshape boundaries, and drops those that kept no row on the
  * chip. */
 bool fsh_review_reshape_boundaries(FshAutoPlan *plan);

@@ -174,9 +174,8 @@ static bool stage_overlap(FshAutoPlan *plan, FshSegment *segment, const FshTenso
     if (source && fsh_fusion_group_of(plan, source)->segment == segment)
         return false;
     FshOpList readers = overlapping_readers(plan, segment, tensor);
-    FSH_EACH (op, readers)
-        if (fsh_constraints(plan, op) & FSH_SETTLED)
-            return false;
+    if (FSH_ANY(op, readers, fsh_constraints(plan, op) & FSH_SETTLED))
+        return false;
     int axes[FSH_MAX_RANK];
     int rank = readers.count ? shared_rows(plan, segment, tensor, axes) : 0;
     if (!rank || !fits(plan, segment, rank, whole_bytes(tensor)) ||

@@ -380,10 +380,10 @@ static FshTerm *sorted(FshPasteCall *call)
     if (!list || is_reversed == FSH_MAYBE)
         return NULL;
     FshTermList keys =
-        FSH_MAP(FshTermList, reader->arena, item, list->items,
-                fsh_term_is_given(key)
-                    ? fsh_reader_invoke(reader, key, fsh_positional(reader, FSH_TERMS(item)))
-                    : item);
+        FSH_COLLECT(FshTermList, reader->arena, item, list->items,
+                    fsh_term_is_given(key)
+                        ? fsh_reader_invoke(reader, key, fsh_positional(reader, FSH_TERMS(item)))
+                        : item);
     if (is_reversed) {
         reverse(list->items);
         reverse(keys);

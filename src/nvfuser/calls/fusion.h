@@ -1,3 +1,4 @@
+/* Calls on the fusion and its tensors. */
 #pragma once
 
 #include "nvfuser/calls/call.h"

@@ -1,5 +1,4 @@
 /* The steps that reach many tensors: propagation and inlining. */
-
 #include "nvfuser/calls/step.h"
 #include "nvfuser/spelling.h"
 #include "schedule/propagate.h"

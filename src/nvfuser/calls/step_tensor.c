@@ -1,5 +1,4 @@
 /* The steps that schedule one tensor. */
-
 #include "base/word.h"
 #include "nvfuser/calls/copy_kind.h"
 #include "nvfuser/calls/definition.h"

@@ -1,3 +1,4 @@
+/* Calls that the reader does not know. */
 #pragma once
 
 #include "nvfuser/calls/call.h"

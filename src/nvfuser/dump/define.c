@@ -21,9 +21,8 @@ typedef struct {
 
 static const char *list_text(Defining *defining, FshTextList items)
 {
-    FSH_EACH (item, items)
-        if (!item)
-            return NULL;
+    if (FSH_ANY(item, items, !item))
+        return NULL;
     return fsh_arena_printf(defining->arena, "[%s]", fsh_join(defining->arena, items, ", "));
 }
 

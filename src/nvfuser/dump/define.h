@@ -3,5 +3,4 @@
 
 #include "nvfuser/dump/dump.h"
 
-/* dump_define.c and dump_reduction.c */
 void fsh_dump_define(FshDump *dump, const FshDumpOp *op);

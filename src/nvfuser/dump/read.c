@@ -71,7 +71,7 @@ static FshDumpTensor *take_tensor(Reading *reading, const FshLexeme *lexeme)
 
 FshTextList fsh_dump_names(FshArena *arena, FshDumpTensorList tensors)
 {
-    return FSH_MAP(FshTextList, arena, tensor, tensors, tensor->model.name);
+    return FSH_COLLECT(FshTextList, arena, tensor, tensors, tensor->model.name);
 }
 
 const FshTree *fsh_dump_argument(const FshDumpOp *op, const char *keyword)

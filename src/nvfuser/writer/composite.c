@@ -49,8 +49,8 @@ static bool is_taken_by_nvfuser(const FshComposite *call)
 static const char *drawing(FshWriter *writer, const FshComposite *call, const char *const *texts)
 {
     const FshTensor *result = call->results[0];
-    FshTextList sizes = FSH_MAP(FshTextList, writer->arena, axis, result->logical,
-                                fsh_write_scalar(writer, fsh_axis_full_extent(axis), false));
+    FshTextList sizes = FSH_COLLECT(FshTextList, writer->arena, axis, result->logical,
+                                    fsh_write_scalar(writer, fsh_axis_full_extent(axis), false));
     const char *seed = "";
     if (call->arguments[2].scalar)
         seed = fsh_write_text(writer, ", rng_seed=%s, rng_offset=fd.define_scalar(0)",

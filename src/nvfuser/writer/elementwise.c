@@ -83,9 +83,8 @@ static bool is_size(const FshWriter *writer, const FshScalar *scalar)
     if (!scalar || scalar->is_constant)
         return scalar && fsh_size(scalar) >= 0;
     if (scalar->kind == FSH_SCALAR_SYMBOL) {
-        FSH_EACH (input, fsh_draft_fusion(writer->draft)->inputs)
-            if (input.scalar == scalar)
-                return false;
+        if (FSH_ANY(input, fsh_draft_fusion(writer->draft)->inputs, input.scalar == scalar))
+            return false;
         return true;
     }
     return (scalar->op == FSH_OP_ADD || scalar->op == FSH_OP_MUL || scalar->op == FSH_OP_DIV ||

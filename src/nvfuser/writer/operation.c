@@ -196,8 +196,8 @@ static const char *pad(FshWriter *writer, const FshOp *op)
 
 static const char *cat(FshWriter *writer, const FshOp *op)
 {
-    FshTextList parts = FSH_MAP(FshTextList, writer->arena, padded, op->operands,
-                                operand_text(writer, padded.tensor->definition, 0));
+    FshTextList parts = FSH_COLLECT(FshTextList, writer->arena, padded, op->operands,
+                                    operand_text(writer, padded.tensor->definition, 0));
     return fsh_write_text(writer, "fd.ops.cat(%s, dim=%d)", "cat(%s, %d)",
                           fsh_write_list(writer, parts), op->dim);
 }
@@ -276,7 +276,7 @@ void fsh_write_op(FshWriter *writer, const FshOp *op)
     if (output->uses.count && output->uses.items[0]->kind == FSH_CAT)
         return; /* `cat` makes its own pads */
     FshTextList names =
-        FSH_MAP(FshTextList, writer->arena, each, op->outputs, fsh_write_tensor(writer, each));
+        FSH_COLLECT(FshTextList, writer->arena, each, op->outputs, fsh_write_tensor(writer, each));
     fsh_write_definition(writer, names, expression(writer, op));
     if (op->kind == FSH_CAT)
         name_pads(writer, op);

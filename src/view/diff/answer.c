@@ -1,5 +1,4 @@
 /* A diff in words and in JSON. */
-
 #include "idmodel/promotion.h"
 #include "ir/op_text.h"
 #include "view/diff/diff.h"

@@ -1,5 +1,4 @@
 /* Compares the tensors and the groups of two fusions. */
-
 #include "idmodel/extents.h"
 #include "idmodel/marks.h"
 #include "idmodel/proof_text.h"

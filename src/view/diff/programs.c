@@ -1,5 +1,4 @@
 /* Compares the buffers and the source of two lowered programs. */
-
 #include "base/alignment.h"
 #include "kernel/print.h"
 #include "lang/text.h"

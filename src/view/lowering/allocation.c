@@ -1,5 +1,4 @@
 /* `alloc`: each buffer's axes with their verdicts, its size, its place and its reuse. */
-
 #include "ir/notation.h"
 #include "view/lowering/words.h"
 #include "view/table.h"

@@ -125,7 +125,7 @@ void fsh_note_mended(FshReply *reply, FshWordedDiagnosisList diagnoses)
     FshArena *arena = reply->arena;
     FSH_EACH (diagnosis, diagnoses) {
         FshTextList statements =
-            FSH_MAP(FshTextList, arena, mend, diagnosis.mends, fsh_step_text(arena, &mend));
+            FSH_COLLECT(FshTextList, arena, mend, diagnosis.mends, fsh_step_text(arena, &mend));
         fsh_note(reply, "fsh added `%s` to the schedule, because %s",
                  fsh_join(arena, statements, "; "), cited_cause(arena, &diagnosis));
     }

@@ -32,7 +32,7 @@ static const char *hazard_text(FshArena *arena, const FshProgram *program, FshBa
             "%s: every thread must have read the scratch of %s before the next trip overwrites it",
             hazards[barrier.hazard], fsh_stmt_tensor(program, barrier.stmt)->name);
     const char *consequence = "";
-    FshTextList others = FSH_MAP(FshTextList, arena, plan, barrier.others, plan->tensor->name);
+    FshTextList others = FSH_COLLECT(FshTextList, arena, plan, barrier.others, plan->tensor->name);
     if (others.count > 0)
         consequence = fsh_arena_printf(arena, "; it serves %s too", fsh_enumerate(arena, others));
     if (barrier.hazard == FSH_HAZARD_WRITE_AFTER_READ)

@@ -39,8 +39,8 @@ static const char *append_access(Iteration *iteration, const char *text, FshAcce
     FshArena *arena = iteration->reply->arena;
     if (!access.index)
         return text;
-    FshTextList coordinates = FSH_MAP(FshTextList, arena, coordinate, access.coordinates,
-                                      value_text(iteration, coordinate));
+    FshTextList coordinates = FSH_COLLECT(FshTextList, arena, coordinate, access.coordinates,
+                                          value_text(iteration, coordinate));
     return fsh_arena_printf(
         arena, "%s%s%s[%s] at %s", text, *text ? "; " : "",
         fsh_buffer_tensor(iteration->plan->kernel->program, access.buffer)->name,

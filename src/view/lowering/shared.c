@@ -1,5 +1,4 @@
 /* `smem`: the shared-memory planner's stages. */
-
 #include "view/lowering/words.h"
 #include "view/table.h"
 

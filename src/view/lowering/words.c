@@ -23,14 +23,14 @@ const char *fsh_scope_text(FshArena *arena, const FshLoop *scope)
 const char *fsh_dims_text(FshArena *arena, FshDimList dims)
 {
     FshTextList sizes =
-        FSH_MAP(FshTextList, arena, dim, dims, fsh_integer_text(arena, fsh_size(dim.extent)));
+        FSH_COLLECT(FshTextList, arena, dim, dims, fsh_integer_text(arena, fsh_size(dim.extent)));
     return sizes.count > 0 ? fsh_join(arena, sizes, " x ") : "1";
 }
 
 const char *fsh_indexed_text(FshArena *arena, const FshTensor *tensor, FshExprList coordinates)
 {
     FshTextList texts =
-        FSH_MAP(FshTextList, arena, coordinate, coordinates, fsh_expr_text(arena, coordinate));
+        FSH_COLLECT(FshTextList, arena, coordinate, coordinates, fsh_expr_text(arena, coordinate));
     return fsh_arena_printf(arena, "%s[%s]", tensor->name, fsh_join(arena, texts, ", "));
 }
 

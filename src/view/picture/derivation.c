@@ -45,7 +45,7 @@ static const FshTransform *step_taking(const Layer *layer, const FshAxis *axis)
 
 static FshAxisList axes_of(FshArena *arena, const Layer *layer)
 {
-    return FSH_MAP(FshAxisList, arena, spot, layer->spots, spot.axis);
+    return FSH_COLLECT(FshAxisList, arena, spot, layer->spots, spot.axis);
 }
 
 /* Takes every transform whose inputs the layer has. Their outputs stand where the inputs stood. */

@@ -1,5 +1,4 @@
 /* One mode's groups twice over: on the left each tensor's axes, and on the right the ValGraph. */
-
 #include "idmodel/promotion.h"
 #include "idmodel/proof_text.h"
 #include "ir/notation.h"

@@ -1,6 +1,5 @@
 /* The loop nest of the finished kernels, as a table: a row for each piece of work, buffer or
  * barrier in the order of the source, and to its left a tall cell for each loop around it. */
-
 #include "kernel/effects.h"
 #include "lower/plan.h"
 #include "view/code.h"

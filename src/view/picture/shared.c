@@ -1,5 +1,4 @@
 /* Shared memory as offset against time, with a box for each buffer. */
-
 #include "kernel/print.h"
 #include "lower/plan.h"
 #include "view/picture/plane.h"
