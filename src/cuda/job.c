@@ -23,11 +23,12 @@ static void add_fill(GByteArray *steps, uint64_t address, uint64_t bytes, int va
             steps, (FshJobStep){FSH_JOB_FILL, .target = address, .source = value, .bytes = bytes});
 }
 
+/* The compiler may read the last elements of shared memory as one whole vector of 16 bytes. */
 static FshJobStep launch_step(const FshKernel *kernel, uint64_t function)
 {
     FshJobStep step = {kernel->is_cooperative ? FSH_JOB_LAUNCH_COOPERATIVE : FSH_JOB_LAUNCH,
                        .argument_count = kernel->globals.count + kernel->arguments.count,
-                       .target = function, .bytes = kernel->shared_bytes};
+                       .target = function, .bytes = (kernel->shared_bytes + 15) / 16 * 16};
     for (int i = 0; i < 3; i++) {
         step.grid[i] = kernel->dims[FSH_BIDX + i];
         step.block[i] = kernel->dims[FSH_TIDX + i];

@@ -52,6 +52,7 @@ FshPartial fsh_let_parts(FshLowering *lowering, FshBlock *block, const FshOp *op
 static void combine_welford(FshKernelBuilder *builder, FshBlock *block, FshPartial total,
                             FshPartial more)
 {
+    g_assert(total.parts[0] && total.parts[2] && more.parts[1] && more.parts[2]);
     const FshExpr *average = total.parts[0];
     const FshExpr *count = total.parts[2];
     FshDType real = average->dtype;

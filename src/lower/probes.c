@@ -25,7 +25,7 @@ static void append_record(Prober *prober, const FshProbe *probe, FshAccess read)
     const FshExpr *place = zero;
     const FshExpr *is_inside = NULL;
     FshAxisList axes = fsh_visible_axes(builder->arena, probe->tensor);
-    for (int i = 0; i < probe->rank; i++) {
+    for (int i = 0; i < read.coordinates.count; i++) {
         if (axes.items[i]->kind == FSH_AXIS_BROADCAST)
             continue;
         const FshExpr *at = read.coordinates.items[i];

@@ -81,7 +81,7 @@ static void choose_tolerance(Judge *judge)
     /* A value near a tie may round to either of two halves. */
     if (fsh_dtype_is_narrow(dtype)) {
         judge->tolerance += ldexp(1, -fsh_dtypes[dtype].fraction_bits);
-        judge->least_step = fmax(fsh_narrow_to_float(1, dtype), FLT_MIN);
+        judge->least_step = fmaxf(fsh_narrow_to_float(1, dtype), FLT_MIN);
     }
 }
 
@@ -124,7 +124,7 @@ static FshEstimate anchor(const FshJudgement *judgement, FshEstimate expected, F
     FshEstimate anchored = fsh_exact_estimate(got);
     const FshOp *op = judgement->tensor->definition;
     if (!fsh_dtype_is_real(got.dtype) || !isfinite(got.real))
-        return anchored;
+        return judgement->differs_by_thread ? expected : anchored;
     if (judgement->differs_by_thread)
         anchored.radius = expected.radius + fsh_estimate_distance(expected, got);
     /* A product, or the last one in a math function, may be fused into a sum unrounded. */

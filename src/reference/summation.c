@@ -277,5 +277,6 @@ FshRehearsal fsh_rehearse(FshArena *arena, FshTensorList stages, const GPtrArray
         FSH_PUSH(arena, rehearser.stages, plan_stage(arena, stage));
         rehearser.truncates |= stage->uses_tensor_cores;
     }
+    g_assert(rehearser.stages.items);
     return rehearse_stage(&rehearser, 0, visible);
 }

@@ -161,6 +161,7 @@ bool fsh_reach_verdict(const FshFinishedRun *run, FshVerdict *verdict,
     g_autoptr(GError) obstacle = NULL;
     if (verdict->culprit.worst != FSH_CLOSE &&
         !fsh_judge_by_operation(run, verdict, observed, &obstacle)) {
+        g_assert(obstacle);
         verdict->outcome = FSH_NOT_OBSERVED;
         verdict->obstacle = fsh_arena_strdup(run->arena, obstacle->message);
     }

@@ -262,6 +262,7 @@ static bool run_part(FshSession *session, FshFrame frame, const char *text, FshR
                                         : fsh_parse_statement(reply->arena, text, position, &cause);
     if (statement && run_in_frame(session, frame, statement, reply, &cause))
         return true;
+    g_assert(cause);
     /* A position in text that the user never saw would mislead. */
     if (session->blamed_file)
         g_propagate_error(error, g_steal_pointer(&cause));

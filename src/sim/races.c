@@ -47,7 +47,7 @@ static inline View view_buffer(const FshMachine *machine, const FshBlockState *b
                  .owner = (uint32_t)buffer->id + 1,
                  .horizon = block ? block->horizon : 0,
                  .identity_bits = fsh_clock_unit(machine) - 1};
-    if (buffer->memory == FSH_SHARED) {
+    if (block && buffer->memory == FSH_SHARED) {
         int granule = block->code->shared_granule;
         int64_t start = buffer->offset / granule;
         view.shadow = (FshShadow){block->shadow.writes + start, block->shadow.reads + start,

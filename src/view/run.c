@@ -43,7 +43,7 @@ static int64_t wrong_count(const FshVerdict *verdict, const FshComparison *outpu
 static const char *mismatch_text(FshArena *arena, const FshRunSummary *summary)
 {
     const FshVerdict *verdict = &summary->verdict;
-    FshComparison shown = {0};
+    FshComparison shown = verdict->outputs.items[0];
     FSH_EACH (output, verdict->outputs)
         if (output.worst > shown.worst)
             shown = output;

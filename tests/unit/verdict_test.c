@@ -68,6 +68,19 @@ START_TEST(what_threads_derive_from_a_welford_may_differ_between_them)
 }
 END_TEST
 
+/* The order of the updates decides whether a thread's M2 of a row with infinities is inf or NaN. */
+START_TEST(threads_may_disagree_about_the_variance_of_infinities)
+{
+    g_autoptr(FshSession) session = fsh_test_session(
+        "input A i64[24, 32] strides=[64, 2]; input B i64[3, 32] strides=[0, 0]\n"
+        "R = reciprocal(cat([B, A], 0)); V, M = var_mean(R, [1]); output V M; auto");
+    g_autoptr(FshArena) arena = fsh_arena_new();
+    FshVerdict verdict;
+    ck_assert(judge(arena, session, &verdict, NULL));
+    ck_assert_int_ne(verdict.outcome, FSH_MISMATCH);
+}
+END_TEST
+
 static void spoil_output(const FshProgram *program, FshGlobalMemory *memory)
 {
     FSH_EACH (buffer, program->buffers)
@@ -126,6 +139,7 @@ void fsh_add_verdict_tests(TCase *tests)
 {
     tcase_add_loop_test(tests, no_operation_of_a_right_kernel_is_wrong, 0, BATCH_COUNT);
     tcase_add_test(tests, what_threads_derive_from_a_welford_may_differ_between_them);
+    tcase_add_test(tests, threads_may_disagree_about_the_variance_of_infinities);
     tcase_add_test(tests, a_right_second_run_does_not_excuse_the_first);
     tcase_add_loop_test(tests, a_long_sum_of_any_pattern_matches_in_any_order, 0,
                         G_N_ELEMENTS(summands) * G_N_ELEMENTS(reductions));

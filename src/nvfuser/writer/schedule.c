@@ -392,11 +392,11 @@ static bool rfactor(const Call *call)
     FshWriter *writer = call->writer;
     const FshStep *step = call->step;
     const char *axes = fsh_write_integers(writer, step->numbers.items, step->numbers.count);
-    if (step->names.count <= 1)
+    FshTextList tensors = tensor_texts(call, step->names);
+    if (tensors.count <= 1)
         return write_made(call, "rfactor", "rFactor", axes);
     if (call->is_python)
         return false;
-    FshTextList tensors = tensor_texts(call, step->names);
     FshTextList names = tensor_texts(call, step->results);
     const char *stages = fsh_write_spare(writer, "stages");
     fsh_write_line(writer, "", "auto %s = %s->rFactor(%s, %s);", stages, tensors.items[0], axes,
