@@ -21,7 +21,7 @@ const FshExpr *fsh_index(FshKernelBuilder *builder, int64_t value)
 
 static bool is_index(const FshExpr *expr, FshOperator op)
 {
-    return fsh_is_index_operation(expr) && expr->op == op;
+    return expr->is_index_operation && expr->op == op;
 }
 
 static bool is_number(const FshExpr *expr)
@@ -81,8 +81,8 @@ static int compare_summands(const void *first, const void *second)
 {
     const Summand *a = first;
     const Summand *b = second;
-    if (fsh_expr_rank(a->atom) != fsh_expr_rank(b->atom))
-        return fsh_expr_rank(a->atom) - fsh_expr_rank(b->atom);
+    if (a->atom->rank != b->atom->rank)
+        return a->atom->rank - b->atom->rank;
     bool a_is_product = is_index(a->atom, FSH_OP_MUL);
     if (a_is_product != is_index(b->atom, FSH_OP_MUL))
         return a_is_product ? -1 : 1;
@@ -308,7 +308,7 @@ const FshExpr *fsh_index_binary(FshKernelBuilder *builder, FshOperator op, const
 const FshExpr *fsh_rebuild(FshKernelBuilder *builder, const FshExpr *expr,
                            const FshExpr *const *operands)
 {
-    if (fsh_is_index_operation(expr))
+    if (expr->is_index_operation)
         return fsh_index_binary(builder, expr->op, operands[0], operands[1]);
     return fsh_operation(builder, expr->op, operands, expr->dtype);
 }

@@ -3,13 +3,6 @@
 #include "kernel/effects.h"
 #include "kernel/names.h"
 
-/* What only the builder knows of an expression. */
-typedef struct {
-    FshExpr expr;
-    int rank;
-    bool is_index;
-} BuiltExpr;
-
 static guint hash_expr(gconstpointer key)
 {
     const FshExpr *expr = key;
@@ -28,7 +21,7 @@ static gboolean equal_exprs(gconstpointer first, gconstpointer second)
            a->value.integer == b->value.integer && a->variable == b->variable &&
            a->hardware == b->hardware && a->most == b->most && a->operands[0] == b->operands[0] &&
            a->operands[1] == b->operands[1] && a->operands[2] == b->operands[2] &&
-           fsh_is_index_operation(a) == fsh_is_index_operation(b);
+           a->is_index_operation == b->is_index_operation;
 }
 
 FshKernelBuilder *fsh_kernel_builder_new(FshArena *arena)
@@ -153,22 +146,19 @@ void fsh_end_function(FshKernelBuilder *builder)
     builder->provenance = builder->callers_provenance;
 }
 
-static BuiltExpr blank_expr(FshExprKind kind, FshDType dtype)
+static FshExpr blank_expr(FshExprKind kind, FshDType dtype)
 {
-    return (BuiltExpr){.expr = {.kind = kind,
-                                .dtype = dtype,
-                                .is_stable = true,
-                                .least = -INT64_MAX,
-                                .most = INT64_MAX}};
+    return (FshExpr){
+        .kind = kind, .dtype = dtype, .is_stable = true, .least = -INT64_MAX, .most = INT64_MAX};
 }
 
-static const FshExpr *add_expr(FshKernelBuilder *builder, BuiltExpr built)
+static const FshExpr *add_expr(FshKernelBuilder *builder, FshExpr built)
 {
-    built.expr.id = builder->program->expr_count++;
+    built.id = builder->program->expr_count++;
     return fsh_arena_copy(builder->expr_arena, &built, sizeof built);
 }
 
-static const FshExpr *intern(FshKernelBuilder *builder, BuiltExpr built)
+static const FshExpr *intern(FshKernelBuilder *builder, FshExpr built)
 {
     const FshExpr *expr = g_hash_table_lookup(builder->exprs, &built);
     if (!expr) {
@@ -180,10 +170,10 @@ static const FshExpr *intern(FshKernelBuilder *builder, BuiltExpr built)
 
 const FshExpr *fsh_constant(FshKernelBuilder *builder, FshValue value)
 {
-    BuiltExpr built = blank_expr(FSH_EXPR_CONSTANT, value.dtype);
-    built.expr.value = value;
+    FshExpr built = blank_expr(FSH_EXPR_CONSTANT, value.dtype);
+    built.value = value;
     if (!fsh_dtype_is_real(value.dtype))
-        built.expr.least = built.expr.most = value.integer;
+        built.least = built.most = value.integer;
     return intern(builder, built);
 }
 
@@ -193,11 +183,11 @@ const FshExpr *fsh_number(FshKernelBuilder *builder, int64_t value, FshDType dty
                         fsh_value_cast((FshValue){.dtype = FSH_I64, .integer = value}, dtype));
 }
 
-static BuiltExpr variable_expr(const FshVariable *variable)
+static FshExpr variable_expr(const FshVariable *variable)
 {
-    BuiltExpr built = blank_expr(FSH_EXPR_VARIABLE, variable->dtype);
-    built.expr.variable = variable;
-    built.expr.is_stable = !variable->is_mutable;
+    FshExpr built = blank_expr(FSH_EXPR_VARIABLE, variable->dtype);
+    built.variable = variable;
+    built.is_stable = !variable->is_mutable;
     built.rank = variable->is_argument ? 0 : variable->id + 1;
     return built;
 }
@@ -209,51 +199,51 @@ const FshExpr *fsh_read(FshKernelBuilder *builder, const FshVariable *variable)
 
 const FshExpr *fsh_read_index(FshKernelBuilder *builder, const FshVariable *variable, int64_t most)
 {
-    BuiltExpr built = variable_expr(variable);
-    built.expr.least = 0;
-    built.expr.most = MAX(most, 0);
+    FshExpr built = variable_expr(variable);
+    built.least = 0;
+    built.most = MAX(most, 0);
     return intern(builder, built);
 }
 
 const FshExpr *fsh_hardware(FshKernelBuilder *builder, FshExprKind kind, FshParallelType type,
                             int64_t most)
 {
-    BuiltExpr built = blank_expr(kind, builder->program->index_dtype);
-    built.expr.hardware = type;
-    built.expr.least = kind == FSH_EXPR_HARDWARE_SIZE;
-    built.expr.most = most;
+    FshExpr built = blank_expr(kind, builder->program->index_dtype);
+    built.hardware = type;
+    built.least = kind == FSH_EXPR_HARDWARE_SIZE;
+    built.most = most;
     return intern(builder, built);
 }
 
 const FshExpr *fsh_load(FshKernelBuilder *builder, FshAccess access)
 {
-    BuiltExpr built = blank_expr(FSH_EXPR_LOAD, access.buffer->dtype);
-    built.expr.access = access;
-    built.expr.is_stable = false;
-    built.rank = fsh_expr_rank(access.index);
+    FshExpr built = blank_expr(FSH_EXPR_LOAD, access.buffer->dtype);
+    built.access = access;
+    built.is_stable = false;
+    built.rank = access.index->rank;
     return add_expr(builder, built);
 }
 
-static const FshExpr *finish_operation(FshKernelBuilder *builder, BuiltExpr built, FshOperator op,
+static const FshExpr *finish_operation(FshKernelBuilder *builder, FshExpr built, FshOperator op,
                                        const FshExpr *const *operands, int count)
 {
     FshValue values[3];
     g_assert(count <= (int)G_N_ELEMENTS(values));
     bool is_constant = true;
     int operation_count = 1;
-    built.expr.op = op;
+    built.op = op;
     for (int i = 0; i < count; i++) {
         g_assert(operands[i]);
-        built.expr.operands[i] = operands[i];
-        built.expr.is_stable &= operands[i]->is_stable;
-        built.rank = MAX(built.rank, fsh_expr_rank(operands[i]));
+        built.operands[i] = operands[i];
+        built.is_stable &= operands[i]->is_stable;
+        built.rank = MAX(built.rank, operands[i]->rank);
         operation_count += operands[i]->operation_count;
         is_constant &= operands[i]->kind == FSH_EXPR_CONSTANT;
         values[i] = operands[i]->value;
     }
-    built.expr.operation_count = (uint16_t)MIN(operation_count, UINT16_MAX);
+    built.operation_count = (uint16_t)MIN(operation_count, UINT16_MAX);
     if (is_constant)
-        return fsh_constant(builder, fsh_operator_apply(op, values, built.expr.dtype));
+        return fsh_constant(builder, fsh_operator_apply(op, values, built.dtype));
     return intern(builder, built);
 }
 
@@ -304,21 +294,11 @@ const FshExpr *fsh_both(FshKernelBuilder *builder, const FshExpr *a, const FshEx
 const FshExpr *fsh_index_operation(FshKernelBuilder *builder, FshOperator op, const FshExpr *a,
                                    const FshExpr *b, int64_t least, int64_t most)
 {
-    BuiltExpr built = blank_expr(FSH_EXPR_OPERATION, binary_dtype(op, a));
-    built.is_index = true;
-    built.expr.least = least;
-    built.expr.most = most;
+    FshExpr built = blank_expr(FSH_EXPR_OPERATION, binary_dtype(op, a));
+    built.is_index_operation = true;
+    built.least = least;
+    built.most = most;
     return finish_operation(builder, built, op, (const FshExpr *[]){a, b}, 2);
-}
-
-bool fsh_is_index_operation(const FshExpr *expr)
-{
-    return ((const BuiltExpr *)expr)->is_index;
-}
-
-int fsh_expr_rank(const FshExpr *expr)
-{
-    return ((const BuiltExpr *)expr)->rank;
 }
 
 bool fsh_is_constant(const FshExpr *expr, int64_t value)

@@ -61,9 +61,6 @@ const FshExpr *fsh_both(FshKernelBuilder *builder, const FshExpr *a, const FshEx
 /* An operation on indices, which cannot overflow, with the bounds that the caller worked out. */
 const FshExpr *fsh_index_operation(FshKernelBuilder *builder, FshOperator op, const FshExpr *a,
                                    const FshExpr *b, int64_t least, int64_t most);
-bool fsh_is_index_operation(const FshExpr *expr);
-/* Grows with the depth of the innermost loop whose index is in the expression; 0 for none. */
-int fsh_expr_rank(const FshExpr *expr);
 bool fsh_is_constant(const FshExpr *expr, int64_t value);
 
 /* Each of these appends a statement to `block` and returns it. */

@@ -101,7 +101,9 @@ struct FshExpr {
     FshExprKind kind;
     FshDType dtype;
     bool is_stable;           /* no load and no mutable variable in it */
+    bool is_index_operation;  /* on indices, so it cannot overflow */
     uint16_t operation_count; /* as a tree, loads' indices apart; stops at UINT16_MAX */
+    int rank; /* grows with the depth of the innermost loop whose index is in it; 0 for none */
     /* For stable integers, bounds that hold in every thread at any size. */
     int64_t least;
     int64_t most;

@@ -254,8 +254,8 @@ const char *fsh_cuda_spelling(const FshExpr *expr)
         return info->cuda_real;
     if (fsh_dtype_is_unsigned(expr->operands[0]->dtype) && fsh_unsigned_spelling(expr->op))
         return fsh_unsigned_spelling(expr->op);
-    return fsh_is_index_operation(expr) && index_spellings[expr->op] ? index_spellings[expr->op]
-                                                                     : info->cuda_integer;
+    return expr->is_index_operation && index_spellings[expr->op] ? index_spellings[expr->op]
+                                                                 : info->cuda_integer;
 }
 
 static void put_call(FshPrinter *printer, const FshExpr *expr, const char *spelling)

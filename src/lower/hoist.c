@@ -128,7 +128,7 @@ static const FshExpr *hoist_parts(Hoister *hoister, const FshExpr *expr, int dep
     if (expr->kind == FSH_EXPR_LOAD)
         return fsh_load(hoister->builder,
                         (FshAccess){expr->access.buffer, parts[0], expr->access.coordinates});
-    if (fsh_is_index_operation(expr))
+    if (expr->is_index_operation)
         return fsh_index_operation(hoister->builder, expr->op, parts[0], parts[1], expr->least,
                                    expr->most);
     return fsh_operation(hoister->builder, expr->op, parts, expr->dtype);
@@ -155,10 +155,9 @@ static const FshExpr *hoist(Hoister *hoister, const FshExpr *expr, int user_dept
 {
     if (is_leaf(expr))
         return expr;
-    int depth = fsh_is_index_operation(expr) ? depth_of(hoister, expr) : NOT_MOVABLE;
+    int depth = expr->is_index_operation ? depth_of(hoister, expr) : NOT_MOVABLE;
     Index *index = &hoister->indices[expr->id];
-    if (!expr->is_stable && fsh_is_index_operation(expr) && index->uses > 1 &&
-        fsh_is_long_expr(expr))
+    if (!expr->is_stable && expr->is_index_operation && index->uses > 1 && fsh_is_long_expr(expr))
         return name_in_place(hoister, expr, user_depth);
     if (depth != NOT_MOVABLE && index->name && index->scope->is_open)
         return index->name;

@@ -42,9 +42,9 @@ static const FshExpr *extreme(Nest *nest, const FshExpr *expr, bool is_greatest)
 {
     if (!expr->is_stable)
         return NULL;
-    if (fsh_expr_rank(expr) == 0)
+    if (expr->rank == 0)
         return expr;
-    if (fsh_is_index_operation(expr)) {
+    if (expr->is_index_operation) {
         GHashTable *known = nest->extremes[is_greatest];
         if (!g_hash_table_contains(known, expr))
             g_hash_table_insert(known, (void *)expr,
@@ -66,7 +66,7 @@ static void cover_predicate(Nest *nest, const FshExpr *predicate)
         cover_predicate(nest, predicate->operands[1]);
         return;
     }
-    if (!fsh_is_index_operation(predicate) || predicate->op == FSH_OP_EQ)
+    if (!predicate->is_index_operation || predicate->op == FSH_OP_EQ)
         return;
     /* A loop's copies share a variable and differ in their bounds. */
     g_hash_table_remove_all(nest->extremes[false]);
