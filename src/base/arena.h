@@ -73,29 +73,11 @@ void *fsh_list_reserve(FshArena *arena, void *items, int count, int *capacity, s
 
 #define FSH_LAST(list) ((list).items[(list).count - 1])
 
-/* In a long list of pointers, starts to load the object that a walk reaches a few turns later. The
- * objects of a large fusion do not fit the cache. Items that only look like pointers do no harm. */
-__attribute__((always_inline)) static inline void fsh_fetch_ahead(const void *cursor,
-                                                                  const void *end, size_t item_size)
-{
-    enum { TURNS = 8, LINE_BYTES = 64, OBJECT_BYTES = 5 * LINE_BYTES };
-    const char *object;
-    ptrdiff_t distance = TURNS * sizeof object;
-    if (item_size != sizeof object || (const char *)end - (const char *)cursor <= distance)
-        return;
-    memcpy((void *)&object, (const char *)cursor + distance, sizeof object);
-#pragma GCC unroll 5
-    for (int at = 0; at < OBJECT_BYTES; at += LINE_BYTES)
-        __builtin_prefetch((const void *)((uintptr_t)object + at));
-}
-
 /* Declares `item` as a copy of each element in turn. The body must not push to the list. */
 #define FSH_EACH(item, list)                                                                       \
     for (__typeof__(*(list).items) item, *item##_cursor = (list).items;                            \
          (list).count > 0 && item##_cursor < (list).items + (list).count &&                        \
-         ((item) = *item##_cursor,                                                                 \
-         fsh_fetch_ahead(item##_cursor, (list).items + (list).count, sizeof(__typeof__(item))),    \
-         true);                                                                                    \
+         ((item) = *item##_cursor, true);                                                          \
          item##_cursor++)
 
 /* Expressions over a list. The last argument is an expression about `item`. */

@@ -8,6 +8,44 @@
     static FshTensor *call_##name(FshBuilder *builder, const FshArgument *a,                       \
                                   FshInvocation *call G_GNUC_UNUSED)
 
+/* For a builder that takes the arguments as they are. */
+#define PASSES(name, ...)                                                                          \
+    GLUE(name)                                                                                     \
+    {                                                                                              \
+        return fsh_build_##name(builder, __VA_ARGS__);                                             \
+    }
+
+PASSES(segment_set, a[0].tensor)
+PASSES(broadcast, a[0].tensor, a[1].flags.items, a[1].flags.count)
+PASSES(broadcast_in_dim, a[0].tensor, a[1].sizes, a[2].dims)
+PASSES(unsqueeze, a[0].tensor, a[1].dim)
+PASSES(squeeze, a[0].tensor, a[1].dims, a[2].flag)
+PASSES(expand, a[0].tensor, a[1].sizes)
+PASSES(scan, call->function->op, a[0].tensor, a[1].dim, a[2].scalar)
+PASSES(mean, a[0].tensor, a[1].dims, a[2].flag)
+PASSES(reshape, a[0].tensor, a[1].sizes)
+PASSES(flatten, a[0].tensor, a[1].dim, a[2].dim)
+PASSES(permute, a[0].tensor, a[1].dims)
+PASSES(transpose, a[0].tensor, a[1].dim, a[2].dim)
+PASSES(stride_order, a[0].tensor, a[1].dims)
+PASSES(slice, a[0].tensor, a[1].sizes, a[2].sizes)
+PASSES(pad, a[0].tensor, a[1].sizes, a[2].scalar)
+PASSES(cat, a[0].tensors, a[1].dim)
+PASSES(gather, a[0].tensor, a[1].tensor, a[2].dim)
+PASSES(take_along_axis, a[0].tensor, a[1].tensor, a[2].dim)
+PASSES(index_select, a[0].tensor, a[1].tensor, a[2].dim)
+PASSES(select, a[0].tensor, a[1].scalar, a[2].dim)
+PASSES(embedding, a[0].tensor, a[1].tensor)
+PASSES(full, a[0].sizes, a[1].scalar, a[2].dtype)
+PASSES(iota, a[0].scalar, a[1].scalar, a[2].scalar, a[3].dtype)
+PASSES(uniform, a[0].sizes, a[1].scalar, a[2].scalar, a[3].dtype, a[4].scalar)
+PASSES(normal, a[0].sizes, a[1].scalar, a[2].scalar, a[3].dtype, a[4].scalar)
+PASSES(matmul, a[0].tensor, a[1].tensor)
+PASSES(linear, a[0].tensor, a[1].tensor, a[2].tensor)
+PASSES(softmax, a[0].tensor, a[1].dim)
+PASSES(layer_norm, a[0].tensor, a[1].tensor, a[2].tensor, a[3].scalar)
+PASSES(rms_norm, a[0].tensor, a[1].tensor, a[2].scalar)
+
 GLUE(cast)
 {
     if (a[0].scalar)
@@ -23,50 +61,10 @@ GLUE(trunc_div)
     return NULL;
 }
 
-GLUE(segment_set)
-{
-    return fsh_build_segment_set(builder, a[0].tensor);
-}
-
-GLUE(broadcast)
-{
-    return fsh_build_broadcast(builder, a[0].tensor, a[1].flags.items, a[1].flags.count);
-}
-
-GLUE(broadcast_in_dim)
-{
-    return fsh_build_broadcast_in_dim(builder, a[0].tensor, a[1].sizes, a[2].dims);
-}
-
-GLUE(unsqueeze)
-{
-    return fsh_build_unsqueeze(builder, a[0].tensor, a[1].dim);
-}
-
-GLUE(squeeze)
-{
-    return fsh_build_squeeze(builder, a[0].tensor, a[1].dims, a[2].flag);
-}
-
-GLUE(expand)
-{
-    return fsh_build_expand(builder, a[0].tensor, a[1].sizes);
-}
-
 GLUE(reduction)
 {
     return (a[3].flag ? fsh_build_raw_reduction : fsh_build_reduction)(
         builder, call->function->op, a[0].tensor, a[1].dims, a[2].flag);
-}
-
-GLUE(scan)
-{
-    return fsh_build_scan(builder, call->function->op, a[0].tensor, a[1].dim, a[2].scalar);
-}
-
-GLUE(mean)
-{
-    return fsh_build_mean(builder, a[0].tensor, a[1].dims, a[2].flag);
 }
 
 GLUE(var)
@@ -90,31 +88,6 @@ GLUE(welford)
     return welford.average;
 }
 
-GLUE(reshape)
-{
-    return fsh_build_reshape(builder, a[0].tensor, a[1].sizes);
-}
-
-GLUE(flatten)
-{
-    return fsh_build_flatten(builder, a[0].tensor, a[1].dim, a[2].dim);
-}
-
-GLUE(permute)
-{
-    return fsh_build_permute(builder, a[0].tensor, a[1].dims);
-}
-
-GLUE(transpose)
-{
-    return fsh_build_transpose(builder, a[0].tensor, a[1].dim, a[2].dim);
-}
-
-GLUE(stride_order)
-{
-    return fsh_build_stride_order(builder, a[0].tensor, a[1].dims);
-}
-
 GLUE(size)
 {
     FshScalarList sizes = fsh_tensor_sizes(builder, a[0].tensor);
@@ -122,77 +95,6 @@ GLUE(size)
     if (dim >= 0)
         call->results[0].scalar = sizes.items[dim];
     return NULL;
-}
-
-GLUE(slice)
-{
-    return fsh_build_slice(builder, a[0].tensor, a[1].sizes, a[2].sizes);
-}
-
-GLUE(pad)
-{
-    return fsh_build_pad(builder, a[0].tensor, a[1].sizes, a[2].scalar);
-}
-
-GLUE(cat)
-{
-    return fsh_build_cat(builder, a[0].tensors, a[1].dim);
-}
-
-GLUE(gather)
-{
-    return fsh_build_gather(builder, a[0].tensor, a[1].tensor, a[2].dim);
-}
-
-GLUE(take_along_axis)
-{
-    return fsh_build_take_along_axis(builder, a[0].tensor, a[1].tensor, a[2].dim);
-}
-
-GLUE(index_select)
-{
-    return fsh_build_index_select(builder, a[0].tensor, a[1].tensor, a[2].dim);
-}
-
-GLUE(select)
-{
-    return fsh_build_select(builder, a[0].tensor, a[1].scalar, a[2].dim);
-}
-
-GLUE(embedding)
-{
-    return fsh_build_embedding(builder, a[0].tensor, a[1].tensor);
-}
-
-GLUE(full)
-{
-    return fsh_build_full(builder, a[0].sizes, a[1].scalar, a[2].dtype);
-}
-
-GLUE(iota)
-{
-    return fsh_build_iota(builder, a[0].scalar, a[1].scalar, a[2].scalar, a[3].dtype);
-}
-
-GLUE(uniform)
-{
-    return fsh_build_uniform(builder, a[0].sizes, a[1].scalar, a[2].scalar, a[3].dtype,
-                             a[4].scalar);
-}
-
-GLUE(normal)
-{
-    return fsh_build_normal(builder, a[0].sizes, a[1].scalar, a[2].scalar, a[3].dtype, a[4].scalar);
-}
-
-GLUE(matmul)
-{
-    return fsh_build_matmul(builder, a[0].tensor, a[1].tensor);
-}
-
-GLUE(linear)
-{
-    return fsh_build_linear(builder, a[0].tensor, a[1].tensor, a[2].tensor);
 }
 
 static const FshScalar *as_flag(FshBuilder *builder, const FshScalar *scalar)
@@ -224,21 +126,6 @@ GLUE(attention_backward)
     call->results[1].tensor = gradients.key;
     call->results[2].tensor = gradients.value;
     return gradients.query;
-}
-
-GLUE(softmax)
-{
-    return fsh_build_softmax(builder, a[0].tensor, a[1].dim);
-}
-
-GLUE(layer_norm)
-{
-    return fsh_build_layer_norm(builder, a[0].tensor, a[1].tensor, a[2].tensor, a[3].scalar);
-}
-
-GLUE(rms_norm)
-{
-    return fsh_build_rms_norm(builder, a[0].tensor, a[1].tensor, a[2].scalar);
 }
 
 GLUE(cache_after)

@@ -14,6 +14,7 @@
  * every binding. As in nvFuser, each rule runs once, over the groups as they were before it. */
 #include "idmodel/divisible_splits.h"
 
+#include "base/saturating.h"
 #include "idmodel/unite.h"
 
 /* An extent shares its parts, so as a tree it can be exponentially long. */
@@ -25,21 +26,11 @@ static bool is_searched(const FshScalar *extent, FshOperator op)
            extent->operation_count <= MOST_OPERATIONS_SEARCHED;
 }
 
-static int64_t greatest_common_divisor(int64_t a, int64_t b)
-{
-    while (b) {
-        int64_t rest = a % b;
-        a = b;
-        b = rest;
-    }
-    return ABS(a);
-}
-
 /* The greatest divisor of `factor` that is known to divide `extent`. */
 static int64_t known_divisor(const FshScalar *extent, int64_t factor)
 {
     if (extent->is_constant)
-        return greatest_common_divisor(factor, fsh_size(extent) % factor);
+        return fsh_common_divisor(factor, fsh_size(extent) % factor);
     if (is_searched(extent, FSH_OP_MUL)) {
         int64_t first = known_divisor(extent->operands[0], factor);
         return first * known_divisor(extent->operands[1], factor / first);

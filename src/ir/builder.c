@@ -190,9 +190,8 @@ FshTensor *fsh_finish_op(FshBuilder *builder, const FshOp *op)
     FSH_EACH (operand, op->operands)
         if (operand.tensor && !fsh_check_readable(builder, operand.tensor))
             return NULL;
-    FSH_EACH (output, op->outputs)
-        if (!fsh_finish_tensor(builder, output))
-            return NULL;
+    if (!FSH_ALL(output, op->outputs, fsh_finish_tensor(builder, output)))
+        return NULL;
     return fsh_op_add(builder->fusion, op)->outputs.items[0];
 }
 

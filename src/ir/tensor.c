@@ -1,6 +1,8 @@
 /* Reads a tensor's domains. */
 #include "ir/tensor.h"
 
+#include "base/saturating.h"
+
 FshAxisList fsh_visible_axes(FshArena *arena, const FshTensor *tensor)
 {
     FshAxisList visible = {FSH_NEW_ARRAY(arena, FshAxis *, tensor->logical.count), 0,
@@ -75,4 +77,13 @@ const char *fsh_memory_name(FshMemory memory)
 FshTextList fsh_tensor_names(FshArena *arena, FshTensorList tensors)
 {
     return FSH_COLLECT(FshTextList, arena, tensor, tensors, tensor->name);
+}
+
+int64_t fsh_element_count(const FshTensor *tensor)
+{
+    int64_t elements = 1;
+    FSH_EACH (axis, tensor->logical)
+        if (axis->kind == FSH_AXIS_ITERATION)
+            elements = fsh_saturating_mul(elements, fsh_size(axis->extent));
+    return elements;
 }

@@ -133,3 +133,5 @@ extern const char *const fsh_memory_names[];
 const char *fsh_memory_name(FshMemory memory); /* "shared" */
 
 FshTextList fsh_tensor_names(FshArena *arena, FshTensorList tensors);
+/* Those that take up memory, at the bound sizes. */
+int64_t fsh_element_count(const FshTensor *tensor);

@@ -176,9 +176,8 @@ static void put_shared_buffers(FshPrinter *printer, const FshKernel *kernel)
 {
     if (kernel->shared.count == 0)
         return;
-    bool is_placed = true;
-    FSH_EACH (buffer, kernel->shared)
-        is_placed = is_placed && (kernel->shared_bytes > 0 || buffer->size == 0);
+    bool is_placed =
+        FSH_ALL(buffer, kernel->shared, (kernel->shared_bytes > 0 || buffer->size == 0));
     printer->depth++;
     if (is_placed)
         fsh_put_lines(printer, "extern __shared__ __align__(16) char shared_memory[];\n");

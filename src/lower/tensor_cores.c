@@ -333,9 +333,8 @@ static void load_fragments(Fragment *fragment, FshBlock *block)
     FshKernelBuilder *builder = lowering->builder;
     FshRead *tile = fragment->mma->tiles[fragment->side];
     FSH_EACH (loop, fragment->mma->around) {
-        bool varies = false;
-        FSH_EACH (coordinate, tile->coordinates)
-            varies |= fsh_sym_index_uses(coordinate, loop->index);
+        bool varies =
+            FSH_ANY(coordinate, tile->coordinates, fsh_sym_index_uses(coordinate, loop->index));
         if (varies)
             FSH_PUSH(lowering->arena, fragment->loops, loop);
     }

@@ -201,9 +201,8 @@ bool fsh_validate_schedule(FshLowering *lowering, GError **error)
         return fsh_fail(error, FSH_ERROR_LOWERING,
                         "the fusion has no output, so there is nothing to compute; name one with "
                         "`output T`");
-    FSH_EACH (tensor, lowering->tensors)
-        if (!check_history(tensor, error))
-            return false;
+    if (!FSH_ALL(tensor, lowering->tensors, check_history(tensor, error)))
+        return false;
     FSH_EACH (op, lowering->ops)
         if (!fsh_check_copy_kind(lowering, op, error) || !check_kernel_order(lowering, op, error))
             return false;

@@ -214,9 +214,7 @@ static void try_range(FshInputSet *set, FshTensorList inputs, int range)
 {
     const FshFusion *fusion = set->job.fusion;
     Draw other = copy_of(set, set->draw.arrays, set->draw.ranges);
-    bool is_drawn = true;
-    FSH_EACH (input, inputs)
-        is_drawn = is_drawn && draw_input(set, &other, input, range, NULL);
+    bool is_drawn = FSH_ALL(input, inputs, draw_input(set, &other, input, range, NULL));
     if (is_drawn && evaluate(set, &other, NULL) &&
         total_spoilt(set, &other) < total_spoilt(set, &set->draw) - WORTHWHILE_GAIN) {
         FSH_EACH (input, fusion->inputs)

@@ -110,14 +110,6 @@ static void count_roundings(Evaluation *evaluation, const FshOp *op)
             most + (is_sum ? evaluation->reductions[op->id].weights.per_square : 1);
 }
 
-static double element_count(const FshTensor *tensor)
-{
-    double count = 1;
-    FSH_EACH (axis, tensor->logical)
-        count *= axis->kind == FSH_AXIS_ITERATION ? (double)fsh_size(axis->extent) : 1;
-    return count;
-}
-
 /* The lanes of a warp join their moments in different orders, and each keeps its own. So does each
  * keep what it computes from them, until a broadcast gives the lanes different elements. */
 static void trace_copies(Evaluation *evaluation, const FshOp *op)
@@ -126,7 +118,7 @@ static void trace_copies(Evaluation *evaluation, const FshOp *op)
         bool differs = op->kind == FSH_WELFORD;
         FSH_EACH (operand, op->operands)
             differs |= operand.tensor && evaluation->differs_by_thread[operand.tensor->id] &&
-                       element_count(operand.tensor) == element_count(output);
+                       fsh_element_count(operand.tensor) == fsh_element_count(output);
         evaluation->differs_by_thread[output->id] = differs;
     }
 }
@@ -331,12 +323,12 @@ static bool rounds(const FshTensor *tensor)
 FshTensorList fsh_tensors_to_observe(FshArena *arena, const FshFusion *fusion)
 {
     /* Small tensors cost nothing, whatever they come from. */
-    double most = 1 << 16;
+    int64_t most = 1 << 16;
     FshTensorList live = fsh_live_tensors(arena, fusion);
     FSH_EACH (tensor, live)
         if (tensor->is_input || tensor->is_output ||
             (fsh_op_has(tensor->definition, FSH_REDUCES) && !tensor->has_root))
-            most = MAX(most, element_count(tensor));
+            most = MAX(most, fsh_element_count(tensor));
     return FSH_SELECT(arena, tensor, live,
-                      !tensor->is_output && rounds(tensor) && element_count(tensor) <= most);
+                      !tensor->is_output && rounds(tensor) && fsh_element_count(tensor) <= most);
 }

@@ -81,9 +81,7 @@ static void limit_by_agreement(Search *search, const FshTensor *tensor, const Fs
 static void limit_by_counterparts(Search *search, const FshTensor *tensor,
                                   const FshTensor *consumer)
 {
-    bool has_blocker = false;
-    FSH_EACH (axis, consumer->loop)
-        has_blocker |= blocks(search, axis);
+    bool has_blocker = FSH_ANY(axis, consumer->loop, blocks(search, axis));
     if (!has_blocker)
         return;
     FshMatch match = fsh_match_pair(search->arena, tensor, consumer, FSH_TO_CONSUMER, tensor->loop);

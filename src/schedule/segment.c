@@ -50,9 +50,8 @@ static bool is_taken(const bool *needed, const FshTensor *tensor)
 
 bool fsh_segment(FshFusion *fusion, FshTensorList tensors, GError **error)
 {
-    FSH_EACH (tensor, tensors)
-        if (!check_untaken(fusion, tensor, error))
-            return false;
+    if (!FSH_ALL(tensor, tensors, check_untaken(fusion, tensor, error)))
+        return false;
 
     g_autoptr(FshArena) arena = fsh_arena_new();
     const FshDataflow *flow = fsh_dataflow(fusion);

@@ -135,9 +135,8 @@ bool fsh_refuse_schedule(const FshMendPlan *plan, GError **error)
 bool fsh_run_mends(FshSession *session, const FshMendPlan *plan, GError **error)
 {
     FSH_EACH (diagnosis, plan->diagnoses)
-        FSH_EACH (mend, diagnosis.mends)
-            if (!fsh_session_apply(session, &mend, NULL, error))
-                return false;
+        if (!FSH_ALL(mend, diagnosis.mends, fsh_session_apply(session, &mend, NULL, error)))
+            return false;
     return true;
 }
 

@@ -4,15 +4,6 @@
 #include "ir/layout.h"
 #include "schedule/state.h"
 
-int64_t fsh_element_count(const FshTensor *tensor)
-{
-    int64_t elements = 1;
-    FSH_EACH (axis, tensor->logical)
-        if (axis->kind == FSH_AXIS_ITERATION)
-            elements *= fsh_size(axis->extent);
-    return elements;
-}
-
 static int64_t count_elements(const FshTransfer *transfer)
 {
     const FshOp *reader = transfer->is_direct ? transfer->consumers.items[0] : NULL;

@@ -9,9 +9,6 @@ void fsh_survey(FshAutoPlan *plan);
 /* For each tensor id, its loads in all the groups. */
 FshTransferList *fsh_index_loads(FshAutoPlan *plan);
 
-/* Those that take up memory. */
-int64_t fsh_element_count(const FshTensor *tensor);
-
 /* The iteration dimensions of the axes that take up memory, outer to inner. */
 FshIterDimList fsh_laid_out_iter_dims(FshAutoPlan *plan, const FshTransfer *transfer);
 

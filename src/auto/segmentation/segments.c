@@ -16,11 +16,7 @@ static int64_t count_rows(const FshSegment *segment, int rank)
 
 static int64_t whole_bytes(const FshTensor *tensor)
 {
-    int64_t bytes = fsh_dtype_bytes(tensor->dtype);
-    FSH_EACH (axis, tensor->logical)
-        if (axis->kind == FSH_AXIS_ITERATION)
-            bytes *= fsh_size(axis->extent);
-    return bytes;
+    return fsh_saturating_mul(fsh_element_count(tensor), fsh_dtype_bytes(tensor->dtype));
 }
 
 static bool fits(const FshAutoPlan *plan, const FshSegment *segment, int rank, int64_t more_bytes)
@@ -140,9 +136,8 @@ static FshSegment *readers_segment(const FshAutoPlan *plan, const FshFusionGroup
     FSH_EACH (successor, group->successors)
         if (successor->segment != segment || !fsh_is_pointwise(successor))
             return NULL;
-    FSH_EACH (op, group->ops)
-        if (op->copy_kind == FSH_COPY_SEGMENT_SET)
-            return NULL;
+    if (FSH_ANY(op, group->ops, op->copy_kind == FSH_COPY_SEGMENT_SET))
+        return NULL;
     bool has_room = segment && segment->groups.count < FSH_MOST_GROUPS;
     return has_room && fsh_is_pointwise(group) && plan->fallback <= FSH_CUT_AT_RESHAPES ? segment
                                                                                         : NULL;

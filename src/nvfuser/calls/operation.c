@@ -30,15 +30,6 @@ static const char *pointwise(FshReader *reader, FshTerm **values, const char *ex
     return expression;
 }
 
-/* A flag that is left out is false. False after a stop. */
-static bool read_flag(FshReader *reader, FshTerm *term, bool *flag)
-{
-    *flag = fsh_term_is_true(term);
-    return !term || term->kind == FSH_TERM_NUMBER ||
-           (fsh_term_text(reader, term) &&
-            fsh_draft_stop(reader->draft, "a flag here is not a constant"));
-}
-
 static const char *unsupported(FshReader *reader, const char *what)
 {
     fsh_draft_stop(reader->draft, "%s is not supported", what);
@@ -160,7 +151,7 @@ static const char *slicing(FshReader *reader, FshTerm **values, const char *expr
 {
     int64_t numbers[FSH_MAX_RANK];
     bool is_manual;
-    if (!read_flag(reader, values[4], &is_manual) ||
+    if (!fsh_term_flag(reader, values[4], &is_manual) ||
         (values[3] && !fsh_term_text(reader, values[3])))
         return NULL;
     int count = values[3] ? fsh_term_as_integers(values[3], numbers) : 0;
@@ -256,7 +247,7 @@ static const char *joining(FshReader *reader, FshTerm **values, const char *expr
     int64_t dim;
     if (!is_python && values[2] && !fsh_is_among(values[2]->text, "Iteration Symbolic"))
         return unsupported(reader, "this `iter_type`");
-    if (!read_flag(reader, values[is_python ? 2 : 3], &is_padded))
+    if (!fsh_term_flag(reader, values[is_python ? 2 : 3], &is_padded))
         return NULL;
     if (!is_padded || values[0]->items.count < 2 || !fsh_term_as_integer(values[1], &dim))
         return expression;

@@ -34,15 +34,6 @@ static bool read_order(FshReader *reader, FshTerm *term, FshDeclaredInput *input
                        fsh_draft_stop(reader->draft, "this input's stride order cannot be read"));
 }
 
-/* An argument that may be left out. */
-static bool read_flag(FshReader *reader, FshTerm *term, bool *flag)
-{
-    *flag = fsh_term_is_true(term);
-    return !term || term->kind == FSH_TERM_NUMBER ||
-           (fsh_term_text(reader, term) &&
-            fsh_draft_stop(reader->draft, "an argument here must be true or false"));
-}
-
 static bool read_axis(FshReader *reader, FshTerm *size, const int64_t *run_size,
                       FshDeclaredAxis *axis)
 {
@@ -66,7 +57,7 @@ static bool read_axis(FshReader *reader, FshTerm *size, const int64_t *run_size,
 static bool read_axes(FshReader *reader, const TensorDeclaration *declared, FshDeclaredInput *input)
 {
     bool is_static;
-    if (!read_flag(reader, declared->is_static, &is_static) ||
+    if (!fsh_term_flag(reader, declared->is_static, &is_static) ||
         !fsh_reader_needs(reader, declared->expanded))
         return false;
     for (int dim = 0; dim < input->rank; dim++) {
@@ -79,7 +70,7 @@ static bool read_axes(FshReader *reader, const TensorDeclaration *declared, FshD
         bool is_expanded;
         if (!read_axis(reader, size, input->run ? &input->run->sizes[dim] : NULL,
                        &input->axes[dim]) ||
-            !read_flag(reader, fsh_term_item(declared->expanded, dim), &is_expanded))
+            !fsh_term_flag(reader, fsh_term_item(declared->expanded, dim), &is_expanded))
             return false;
         input->axes[dim].contiguity = is_expanded ? FSH_CONTIGUITY_NONE : FSH_CONTIGUITY_OPEN;
     }
@@ -164,7 +155,7 @@ static FshTerm *declare_tensor(FshReader *reader, const TensorDeclaration *decla
     FshDeclaredInput input = {.dtype = like ? like->dtype : FSH_F32};
     const FshTorchTensor *argument;
     if (fsh_reader_is_idle(reader) || !fsh_term_as_dtype(reader, declared->dtype, &input.dtype) ||
-        !read_flag(reader, declared->is_cpu, &input.is_cpu) ||
+        !fsh_term_flag(reader, declared->is_cpu, &input.is_cpu) ||
         !read_rank(reader, declared, &input.rank) ||
         !choose_argument(reader, declared, given, &input, &argument))
         return term;

@@ -165,9 +165,7 @@ void fsh_read_dump(FshDraft *draft, const FshPaste *paste, const char *choice)
     draft->position = dump.cut.position;
     if (dump.cut.text)
         fsh_draft_stop(draft, "the dump is cut off in the definition of %s", dump.cut.text);
-    bool is_guesswork = false;
-    FSH_EACH (tensor, dump.tensors)
-        is_guesswork |= lacks_transforms(tensor);
+    bool is_guesswork = FSH_ANY(tensor, dump.tensors, lacks_transforms(tensor));
     draft->position = (FshPosition){0, 0};
     if (draft->import.problems.count && is_guesswork)
         fsh_draft_stop(draft, "this dump shows scheduled loops but not their transforms; print "

@@ -328,3 +328,11 @@ FshArguments fsh_positional(FshReader *reader, FshTermList values)
         fsh_add_argument(reader, &arguments, "", value);
     return arguments;
 }
+
+bool fsh_term_flag(FshReader *reader, FshTerm *term, bool *flag)
+{
+    *flag = fsh_term_is_true(term);
+    return !term || term->kind == FSH_TERM_NUMBER ||
+           (fsh_term_text(reader, term) &&
+            fsh_draft_stop(reader->draft, "a flag here must be a constant true or false"));
+}

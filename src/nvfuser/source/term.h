@@ -138,6 +138,8 @@ FshPastedFusion *fsh_term_fusion(FshReader *reader, const FshTerm *term);
 bool fsh_term_as_integer(const FshTerm *term, int64_t *value);
 int fsh_term_as_integers(const FshTerm *term, int64_t *values); /* up to FSH_MAX_RANK; or -1 */
 bool fsh_term_is_true(const FshTerm *term);
+/* An argument that is left out is false. */
+bool fsh_term_flag(FshReader *reader, FshTerm *term, bool *flag);
 /* As an fsh expression; or NULL after a stop that says why there is none. */
 const char *fsh_term_text(FshReader *reader, FshTerm *term);
 const FshTensor *fsh_term_tensor(FshReader *reader, const FshTerm *term); /* or NULL */

@@ -147,9 +147,8 @@ static bool has_focused_axis(const FshSubject *subject, const FshValGraph *graph
 {
     FshAxisList axes = fsh_tensor_axes(subject->arena, tensor);
     FSH_EACH (axis, axes)
-        FSH_EACH (focused, subject->axes)
-            if (fsh_mapped(graph, axis, focused))
-                return true;
+        if (FSH_ANY(focused, subject->axes, fsh_mapped(graph, axis, focused)))
+            return true;
     return false;
 }
 
