@@ -120,7 +120,7 @@ void decodeBarrier(Decoder &d)
 // or of that column.
 template <bool STORE> void moveMatrices(Warp &w, const Instr &in, Mask)
 {
-    u8 *rows[32] = {};
+    std::vector<u8 *> rows(8 * in.count);
     for (int l = 0; l < 8 * in.count; l++) {
         Space space = in.space;
         rows[l] = w.locate(space, w.reg(in.op[0])[l] + in.offset, 16, STORE, l);
