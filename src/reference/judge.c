@@ -203,3 +203,12 @@ FshComparison fsh_judge(const FshJudgement *judgement)
     }
     return judge.comparison;
 }
+
+FshComparison fsh_worst_comparison(FshComparisonList comparisons)
+{
+    FshComparison worst = {0};
+    FSH_EACH (comparison, comparisons)
+        if (comparison.worst > worst.worst)
+            worst = comparison;
+    return worst;
+}

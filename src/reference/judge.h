@@ -27,3 +27,5 @@ typedef struct {
 } FshJudgement;
 
 FshComparison fsh_judge(const FshJudgement *judgement);
+/* The first of those that stand worst. */
+FshComparison fsh_worst_comparison(FshComparisonList comparisons);

@@ -98,16 +98,20 @@ static GPtrArray *take_operands(Evaluation *evaluation, const FshOp *op)
     return operands;
 }
 
+static bool is_sum(const FshOp *op)
+{
+    return op->kind == FSH_WELFORD || (op->kind == FSH_REDUCTION && op->op == FSH_OP_ADD);
+}
+
 static void count_roundings(Evaluation *evaluation, const FshOp *op)
 {
     double *roundings = evaluation->reference->roundings;
     double most = 0;
     FSH_EACH (operand, reading_op(evaluation, op)->operands)
         most = MAX(most, operand.tensor ? roundings[operand.tensor->id] : 0);
-    bool is_sum = op->kind == FSH_WELFORD || (op->kind == FSH_REDUCTION && op->op == FSH_OP_ADD);
     FSH_EACH (output, op->outputs)
         roundings[output->id] =
-            most + (is_sum ? evaluation->reductions[op->id].weights.per_square : 1);
+            most + (is_sum(op) ? evaluation->reductions[op->id].weights.per_square : 1);
 }
 
 /* The lanes of a warp join their moments in different orders, and each keeps its own. So does each
@@ -160,8 +164,7 @@ static bool observe(Evaluation *evaluation, const FshOp *op, const GPtrArray *op
                               .anchored = anchored,
                               .progress = job->progress};
     Reassessment reassessment = {evaluation, op, operands, number};
-    if (fsh_op_has(op, FSH_REDUCES) && fsh_dtype_is_real(output->dtype) &&
-        (op->kind == FSH_WELFORD || op->op == FSH_OP_ADD)) {
+    if (is_sum(op) && fsh_dtype_is_real(output->dtype)) {
         const FshLazyArray *operand = operands->pdata[0];
         judgement.reassess = reassess;
         judgement.data = &reassessment;

@@ -10,6 +10,7 @@
 
 #include "cuda/job.h"
 #include "lower/probes.h"
+#include "reference/judge.h"
 #include "running/inputs.h"
 #include "running/pause.h"
 
@@ -90,16 +91,6 @@ static const FshArray **run_with_probes(const FshFinishedRun *run, FshTensorList
     return arrays;
 }
 
-/* The first of those that stand worst. */
-static FshComparison worst_of(FshComparisonList comparisons)
-{
-    FshComparison worst = {0};
-    FSH_EACH (comparison, comparisons)
-        if (comparison.worst > worst.worst)
-            worst = comparison;
-    return worst;
-}
-
 /* A compiler may round differently around the probes, so the two runs need only be close. */
 static FshComparison difference_of_runs(const FshFinishedRun *run, const FshReference *anchored,
                                         const FshArray *const *first)
@@ -107,7 +98,7 @@ static FshComparison difference_of_runs(const FshFinishedRun *run, const FshRefe
     FshComparisonList comparisons = FSH_COLLECT(
         FshComparisonList, run->arena, output, fsh_session_fusion(run->session)->outputs,
         fsh_reference_compare_loosely(anchored, output, first[output->id]));
-    return worst_of(comparisons);
+    return fsh_worst_comparison(comparisons);
 }
 
 bool fsh_judge_by_operation(const FshFinishedRun *run, FshVerdict *verdict,
@@ -124,7 +115,7 @@ bool fsh_judge_by_operation(const FshFinishedRun *run, FshVerdict *verdict,
     if (!anchored)
         return false;
     verdict->is_by_operation = true;
-    verdict->culprit = worst_of(fsh_reference_judgements(anchored));
+    verdict->culprit = fsh_worst_comparison(fsh_reference_judgements(anchored));
     if (verdict->culprit.worst > FSH_ADMITTED) {
         verdict->outcome = verdict->culprit.worst == FSH_WRONG ? FSH_MISMATCH : FSH_BOUNDS_TOO_WIDE;
         return true;
@@ -157,7 +148,7 @@ bool fsh_reach_verdict(const FshFinishedRun *run, FshVerdict *verdict,
     *verdict = (FshVerdict){.outcome = FSH_MATCHES};
     if (!compare_outputs(run, &verdict->outputs, error))
         return false;
-    verdict->culprit = worst_of(verdict->outputs);
+    verdict->culprit = fsh_worst_comparison(verdict->outputs);
     g_autoptr(GError) obstacle = NULL;
     if (verdict->culprit.worst != FSH_CLOSE &&
         !fsh_judge_by_operation(run, verdict, observed, &obstacle)) {

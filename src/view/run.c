@@ -4,6 +4,7 @@
 #include <math.h>
 
 #include "ir/notation.h"
+#include "reference/judge.h"
 #include "view/code.h"
 #include "view/moment.h"
 
@@ -43,10 +44,7 @@ static int64_t wrong_count(const FshVerdict *verdict, const FshComparison *outpu
 static const char *mismatch_text(FshArena *arena, const FshRunSummary *summary)
 {
     const FshVerdict *verdict = &summary->verdict;
-    FshComparison shown = verdict->outputs.items[0];
-    FSH_EACH (output, verdict->outputs)
-        if (output.worst > shown.worst)
-            shown = output;
+    FshComparison shown = fsh_worst_comparison(verdict->outputs);
     int64_t wrong = wrong_count(verdict, &shown);
     const char *text = fsh_arena_printf(
         arena,

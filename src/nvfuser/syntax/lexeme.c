@@ -43,7 +43,7 @@ static int indent_of(const char *line)
 static FshLexeme *add(Lexer *lexer, FshLexemeKind kind, const char *from, const char *to,
                       const char *end)
 {
-    char *text = memcpy(fsh_arena_alloc(lexer->arena, to - from + 1), from, to - from);
+    char *text = fsh_arena_span(lexer->arena, from, to);
     FshIntList shifts = lexer->paste->shifts;
     int shift = lexer->line <= shifts.count ? shifts.items[lexer->line - 1] : 0;
     FSH_PUSH(lexer->arena, lexer->lexemes,
