@@ -27,7 +27,8 @@ void fsh_remark(FshScript *script, const char *format, ...)
              (FshScriptLine){NULL, fsh_arena_strdup(script->arena, text)});
 }
 
-const char *fsh_fresh_name(FshScript *script, const FshTensor *tensor, const char *suffix)
+/* NAME_suffix, with a number after it if that is taken. */
+static const char *fresh_name(FshScript *script, const FshTensor *tensor, const char *suffix)
 {
     const char *stem = fsh_arena_printf(script->arena, "%s_%s", tensor->name, suffix);
     const char *name = stem;
@@ -41,7 +42,7 @@ FshTensor *fsh_write_cache(FshScript *script, FshStepKind kind, const FshTensor 
 {
     if (script->error)
         return NULL;
-    const char *name = fsh_fresh_name(script, tensor, suffix);
+    const char *name = fresh_name(script, tensor, suffix);
     FshStep step = {kind, tensor->name, .results = {&name, 1, 0}};
     FSH_EACH (op, consumers)
         FSH_PUSH(script->arena, step.names, op->outputs.items[0]->name);
@@ -55,7 +56,7 @@ void fsh_write_rfactor(FshScript *script, const FshOp *op, FshAxisList axes)
     if (op->outputs.count > 1)
         step.names = fsh_tensor_names(script->arena, op->outputs);
     FSH_EACH (result, op->outputs)
-        FSH_PUSH(script->arena, step.results, fsh_fresh_name(script, result, "part"));
+        FSH_PUSH(script->arena, step.results, fresh_name(script, result, "part"));
     FSH_EACH (axis, axes)
         FSH_PUSH(script->arena, step.numbers, fsh_loop_position(axis));
     fsh_write(script, step);

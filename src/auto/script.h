@@ -36,9 +36,6 @@ void fsh_write_choice(FshScript *script, FshStepKind kind, const FshTensor *tens
 void fsh_because(FshScript *script, const char *format, ...) G_GNUC_PRINTF(2, 3);
 void fsh_remark(FshScript *script, const char *format, ...) G_GNUC_PRINTF(2, 3);
 
-/* NAME_suffix, with a number after it if that is taken. */
-const char *fsh_fresh_name(FshScript *script, const FshTensor *tensor, const char *suffix);
-
 /* `kind` is a cache or a recomputation. Yields the new tensor. */
 FshTensor *fsh_write_cache(FshScript *script, FshStepKind kind, const FshTensor *tensor,
                            FshOpList consumers, const char *suffix);

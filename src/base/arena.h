@@ -90,6 +90,20 @@ void *fsh_list_reserve(FshArena *arena, void *items, int count, int *capacity, s
         item##_is_found;                                                                           \
     })
 #define FSH_ALL(item, list, ...) (!FSH_ANY(item, list, !(__VA_ARGS__)))
+/* The first that fits, or NULL. */
+#define FSH_FIND(item, list, ...)                                                                  \
+    ({                                                                                             \
+        __typeof__(*(list).items) item##_match = NULL;                                             \
+        FSH_ANY(item, list, (__VA_ARGS__) && (item##_match = item));                               \
+        item##_match;                                                                              \
+    })
+#define FSH_SUM(Number, item, list, ...)                                                           \
+    ({                                                                                             \
+        Number item##_sum = 0;                                                                     \
+        FSH_EACH (item, list)                                                                      \
+            item##_sum += (__VA_ARGS__);                                                           \
+        item##_sum;                                                                                \
+    })
 #define FSH_SELECT(arena, item, list, ...)                                                         \
     ({                                                                                             \
         __typeof__(((void)0, list)) item##_chosen = {0};                                           \
@@ -105,3 +119,21 @@ void *fsh_list_reserve(FshArena *arena, void *items, int count, int *capacity, s
             FSH_PUSH(arena, item##_results, __VA_ARGS__);                                          \
         item##_results;                                                                            \
     })
+/* The same for each `index` below `count`. */
+#define FSH_TABULATE(List, arena, index, count, ...)                                               \
+    ({                                                                                             \
+        List index##_results = {0};                                                                \
+        for (int index = 0; index < (count); index++)                                              \
+            FSH_PUSH(arena, index##_results, __VA_ARGS__);                                         \
+        index##_results;                                                                           \
+    })
+
+/* Defines a comparator for qsort, which puts the `item` with the least key first. */
+#define FSH_DEFINE_ORDER(name, Item, item, ...)                                                    \
+    static int name(const void *first, const void *second)                                         \
+    {                                                                                              \
+        __typeof__(Item) item = *(__typeof__(Item) const *)first;                                  \
+        __auto_type first_key = __VA_ARGS__;                                                       \
+        (item) = *(__typeof__(Item) const *)second;                                                \
+        return (first_key > (__VA_ARGS__)) - (first_key < (__VA_ARGS__));                          \
+    }

@@ -177,3 +177,8 @@ void fsh_value_store(FshValue value, void *element)
     else
         *(uint64_t *)element = bits;
 }
+
+double fsh_real_of(FshValue value)
+{
+    return fsh_value_cast(value, FSH_F64).real;
+}

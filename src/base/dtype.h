@@ -69,6 +69,8 @@ typedef struct {
 
 /* Converts as a CUDA cast does: rounding to nearest even, truncating and saturating to integers. */
 FshValue fsh_value_cast(FshValue value, FshDType dtype);
+double fsh_real_of(FshValue value);
+#define FSH_REAL(number) ((FshValue){FSH_F64, .real = (number)})
 /* The nearest value that a real `dtype` holds. */
 double fsh_round_real(double value, FshDType dtype);
 /* `element` is aligned. */

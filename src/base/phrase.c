@@ -17,6 +17,11 @@ const char *fsh_join(FshArena *arena, FshTextList texts, const char *separator)
     return join(arena, texts, separator, separator);
 }
 
+const char *fsh_bracketed(FshArena *arena, FshTextList texts)
+{
+    return fsh_arena_printf(arena, "[%s]", fsh_join(arena, texts, ", "));
+}
+
 const char *fsh_enumerate(FshArena *arena, FshTextList texts)
 {
     return join(arena, texts, ", ", " and ");

@@ -6,6 +6,11 @@
 typedef FSH_LIST(const char *) FshTextList;
 
 const char *fsh_join(FshArena *arena, FshTextList texts, const char *separator);
+/* Joins what the last argument makes of each `item`. */
+#define FSH_JOIN(arena, item, list, separator, ...)                                                \
+    fsh_join(arena, FSH_COLLECT(FshTextList, arena, item, list, __VA_ARGS__), separator)
+/* "[a, b, c]" */
+const char *fsh_bracketed(FshArena *arena, FshTextList texts);
 /* "a, b and c" */
 const char *fsh_enumerate(FshArena *arena, FshTextList texts);
 /* The same for the first few of `total` things: "a, b and 5 more". */

@@ -73,11 +73,7 @@ static bool read_line(FshCall *call, const FshPause *pause, FshBreakpoint *break
 
 static const FshStmt *first_stop(FshBlock body)
 {
-    FSH_EACH (stmt, body) {
-        if (fsh_is_stop(stmt))
-            return stmt;
-    }
-    return NULL;
+    return FSH_FIND(stmt, body, fsh_is_stop(stmt));
 }
 
 /* Of a device function or a kernel. */

@@ -118,8 +118,8 @@ static bool read_range(Reading *reading, const FshNode *node)
         !push_value(reading, node->children.items[1], wide))
         return false;
     FshScalarList ends = reading->options->values.scalars;
-    double low = fsh_value_cast(ends.items[0]->value, FSH_F64).real;
-    double high = fsh_value_cast(ends.items[1]->value, FSH_F64).real;
+    double low = fsh_real_of(ends.items[0]->value);
+    double high = fsh_real_of(ends.items[1]->value);
     double most = reading->dtype == FSH_BOOL ? 2 : reading->dtype == FSH_I32 ? 0x1p31 : INFINITY;
     if (high > most)
         return fsh_reject(&reading->evaluator, node, "this range goes past what %s holds",

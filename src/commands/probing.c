@@ -85,11 +85,8 @@ static bool print_across_threads(FshCall *call, FshInspector inspector, const Su
 
 static bool has_range(const FshNode *node)
 {
-    FSH_EACH (child, node->children) {
-        if (node->kind == FSH_NODE_SUBSCRIPT && child->kind == FSH_NODE_RANGE)
-            return true;
-    }
-    return false;
+    return FSH_ANY(child, node->children,
+                   node->kind == FSH_NODE_SUBSCRIPT && child->kind == FSH_NODE_RANGE);
 }
 
 /* A whole large tensor shrinks to its corner, but a range that was asked for never does. */

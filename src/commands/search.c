@@ -109,10 +109,9 @@ static FshTextList journal_lines(FshCall *call)
     /* The trials look for arrays in the working folder, so only there can paths stay relative. */
     g_autofree char *folder = fsh_script_folder(call->words[0].text);
     const char *base = fsh_is_same_file(folder, ".") ? folder : NULL;
-    FshTextList lines = {0};
-    for (int i = 0; i < fsh_journal_length(call->session); i++)
-        FSH_PUSH(call->arena, lines,
-                 fsh_relocated_statement(call->arena, fsh_journal_entry(call->session, i), base));
+    FshTextList lines = FSH_TABULATE(
+        FshTextList, call->arena, i, fsh_journal_length(call->session),
+        fsh_relocated_statement(call->arena, fsh_journal_entry(call->session, i), base));
     FshValue override;
     FSH_EACH (symbol, call->fusion->symbols)
         if (fsh_session_override(call->session, symbol->name, &override))

@@ -73,7 +73,8 @@ bool fsh_driver_check(FshChild *child, const char *call, int result)
     return false;
 }
 
-bool fsh_driver_released(FshChild *child, bool is_released)
+/* For calls that free something. If one fails, only the child's end will free it. */
+static bool driver_released(FshChild *child, bool is_released)
 {
     if (!is_released && child->answer.outcome != FSH_ANSWER_FAULTED)
         child->answer.outcome = FSH_ANSWER_SPOILED;
@@ -134,7 +135,7 @@ static bool open_context(FshChild *child)
     if (!FSH_DRIVER(child, cuDevicePrimaryCtxRetain, &context, driver->device))
         return false;
     if (!FSH_DRIVER(child, cuCtxSetCurrent, context)) {
-        fsh_driver_released(child, FSH_DRIVER(child, cuDevicePrimaryCtxRelease, driver->device));
+        driver_released(child, FSH_DRIVER(child, cuDevicePrimaryCtxRelease, driver->device));
         return false;
     }
     driver->context = context;
@@ -159,7 +160,7 @@ static bool unload_module(FshChild *child)
 {
     void *module = child->driver->module;
     child->driver->module = NULL;
-    return !module || fsh_driver_released(child, FSH_DRIVER(child, cuModuleUnload, module));
+    return !module || driver_released(child, FSH_DRIVER(child, cuModuleUnload, module));
 }
 
 void fsh_child_close_device(FshChild *child)
@@ -197,7 +198,7 @@ bool fsh_child_allocate_on_device(FshChild *child)
 
 bool fsh_child_free_on_device(FshChild *child)
 {
-    return fsh_driver_released(child, FSH_DRIVER(child, cuMemFree, child->request.address));
+    return driver_released(child, FSH_DRIVER(child, cuMemFree, child->request.address));
 }
 
 bool fsh_child_upload(FshChild *child)
@@ -323,7 +324,7 @@ bool fsh_child_execute(FshChild *child)
     Timers timers = {.events = fsh_child_allocate(sizeof(void *) * 2 * timer_count)};
     bool is_done = execute(child, &timers, timer_count);
     for (size_t i = 0; i < timers.created; i++)
-        is_done &= fsh_driver_released(child, FSH_DRIVER(child, cuEventDestroy, timers.events[i]));
+        is_done &= driver_released(child, FSH_DRIVER(child, cuEventDestroy, timers.events[i]));
     free(timers.events);
     return is_done;
 }

@@ -35,7 +35,8 @@ static const FshSymbol symbols[] = {
     FSH_NVRTC_FUNCTIONS(SYMBOL) SYMBOL(nvrtcGetErrorString, ){NULL, 0},
 };
 
-int fsh_nvrtc_target(const FshNvrtc *nvrtc, int capability)
+/* The newest capability that it knows and a device of `capability` runs, or 0. */
+static int nvrtc_target(const FshNvrtc *nvrtc, int capability)
 {
     int count = 0;
     if (nvrtc->nvrtcGetNumSupportedArchs(&count) != 0)
@@ -53,7 +54,7 @@ int fsh_nvrtc_target(const FshNvrtc *nvrtc, int capability)
 static Rank rank_of(const FshNvrtc *nvrtc, const FshRequest *request)
 {
     int driver = request->driver_version ? (int)request->driver_version : INT_MAX;
-    int target = fsh_nvrtc_target(nvrtc, (int)request->number);
+    int target = nvrtc_target(nvrtc, (int)request->number);
     bool is_newer = nvrtc->major * MAJOR + nvrtc->minor * MINOR > driver;
     if (target == 0 || nvrtc->major > driver / MAJOR)
         return UNFIT;
@@ -162,7 +163,7 @@ static bool check(FshChild *child, const char *call, int result)
 
 static bool choose_target(FshChild *child, int capability, int *target)
 {
-    *target = fsh_nvrtc_target(child->nvrtc, capability);
+    *target = nvrtc_target(child->nvrtc, capability);
     return *target > 0 ||
            fsh_child_fail(child,
                           "NVRTC %d.%d no longer compiles for sm_%d; set FSH_NVRTC to the "

@@ -53,6 +53,3 @@ struct FshDriver {
 bool fsh_driver_check(FshChild *child, const char *call, int result);
 #define FSH_DRIVER(child, name, ...)                                                               \
     fsh_driver_check(child, #name, (child)->driver->name(__VA_ARGS__))
-
-/* For calls that free something. If one fails, only the child's end will free it. */
-bool fsh_driver_released(FshChild *child, bool is_released);

@@ -26,6 +26,3 @@ struct FshNvrtc {
     int major;
     int minor;
 };
-
-/* The newest capability that it knows and a device of `capability` runs, or 0. */
-int fsh_nvrtc_target(const FshNvrtc *nvrtc, int capability);

@@ -7,10 +7,7 @@
 enum { FIRST_RUNS = 3, LEAST_RUNS = 5, L2_FILLS = 4 };
 static const double milliseconds_to_spend = 500;
 
-static int compare_floats(const void *a, const void *b)
-{
-    return (*(const float *)a > *(const float *)b) - (*(const float *)a < *(const float *)b);
-}
+FSH_DEFINE_ORDER(compare_floats, float, value, value)
 
 static double quantile(const float *sorted, int count, double fraction)
 {

@@ -171,10 +171,8 @@ static const FshAxis *common_source(Search *search, const FshAxis *a, const FshA
     fsh_marks_clear(&search->marks);
     FSH_EACH (axis, theirs)
         fsh_mark(&search->marks, axis->id);
-    FSH_EACH (axis, ours)
-        if (fsh_is_marked(&search->marks, axis->id) && are_mapped(search, axis, a))
-            return axis;
-    return NULL;
+    return FSH_FIND(axis, ours,
+                    fsh_is_marked(&search->marks, axis->id) && are_mapped(search, axis, a));
 }
 
 /* Whether two transforms take the same axes, and make these two of them. */

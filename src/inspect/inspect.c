@@ -212,11 +212,8 @@ static const FshVariable *find_argument(const FshViewpoint *viewpoint, const cha
 {
     if (!viewpoint->point)
         return NULL;
-    FSH_EACH (argument, viewpoint->machine->block->code->kernel->arguments) {
-        if (strcmp(argument->name, name) == 0)
-            return argument;
-    }
-    return NULL;
+    return FSH_FIND(argument, viewpoint->machine->block->code->kernel->arguments,
+                    strcmp(argument->name, name) == 0);
 }
 
 static bool inspect_name(const FshInspector *inspector, const FshNode *node, FshValue *value,

@@ -7,20 +7,10 @@
 #include "ir/builder.h"
 #include "ir/composite.h"
 
-static const FshScalar *real(FshBuilder *builder, double value)
-{
-    return fsh_literal(builder->fusion->scalars, (FshValue){.dtype = FSH_F64, .real = value});
-}
-
 static const FshScalar *size_from_end(FshBuilder *builder, const FshTensor *tensor, int place)
 {
     FshScalarList sizes = fsh_tensor_sizes(builder, tensor);
     return sizes.items[sizes.count - place];
-}
-
-static FshTensor *widened(FshBuilder *builder, FshTensor *tensor)
-{
-    return tensor ? fsh_build_as(builder, tensor, fsh_working_dtype(tensor->dtype)) : NULL;
 }
 
 static FshTensor *flipped(FshBuilder *builder, FshTensor *tensor)
@@ -43,7 +33,7 @@ static FshTensor *by_row(FshBuilder *builder, FshOperator op, FshTensor *matrix,
 static FshTensor *hide_unless(FshBuilder *builder, FshTensor *is_seen, FshTensor *scores)
 {
     FshOperand choice[] = {
-        {.tensor = is_seen}, {.tensor = scores}, {.scalar = real(builder, -INFINITY)}};
+        {.tensor = is_seen}, {.tensor = scores}, {.scalar = fsh_real_literal(builder, -INFINITY)}};
     return fsh_build_pointwise(builder, FSH_OP_WHERE, choice).tensor;
 }
 
@@ -52,7 +42,7 @@ static FshTensor *replace_where(FshBuilder *builder, FshTensor *condition, doubl
                                 FshTensor *tensor)
 {
     FshOperand choice[] = {
-        {.tensor = condition}, {.scalar = real(builder, value)}, {.tensor = tensor}};
+        {.tensor = condition}, {.scalar = fsh_real_literal(builder, value)}, {.tensor = tensor}};
     return condition ? fsh_build_pointwise(builder, FSH_OP_WHERE, choice).tensor : tensor;
 }
 
@@ -110,8 +100,8 @@ static FshTensor *causal_mask(FshBuilder *builder, const FshAttention *attention
 /* [..., QUERIES, KEYS], in f32 or f64. */
 static FshTensor *scores_of(FshBuilder *builder, const FshAttention *attention)
 {
-    FshTensor *query = widened(builder, attention->query);
-    FshTensor *key = flipped(builder, widened(builder, attention->key));
+    FshTensor *query = fsh_build_widened(builder, attention->query);
+    FshTensor *key = flipped(builder, fsh_build_widened(builder, attention->key));
     const FshScalar *scale = scale_of(builder, attention);
     FshTensor *scores =
         fsh_build_with_scalar(builder, FSH_OP_MUL, fsh_build_matmul(builder, query, key), scale);
@@ -148,7 +138,7 @@ FshAttentionResults fsh_build_attention(FshBuilder *builder, const FshAttention 
     FshTensor *peak = reduce_rows(builder, FSH_OP_MAXIMUM, scores);
     FshTensor *is_blind =
         may_see_nothing(builder, attention)
-            ? fsh_build_with_scalar(builder, FSH_OP_EQ, peak, real(builder, -INFINITY))
+            ? fsh_build_with_scalar(builder, FSH_OP_EQ, peak, fsh_real_literal(builder, -INFINITY))
             : NULL;
     peak = replace_where(builder, is_blind, 0, peak);
     FshTensor *powers =
@@ -196,9 +186,9 @@ FshAttentionGradients fsh_build_attention_backward(FshBuilder *builder,
     FshTensor *weights = fsh_build_unary(
         builder, FSH_OP_EXP,
         by_row(builder, FSH_OP_SUB, scores_of(builder, attention), forward->logsumexp));
-    FshTensor *wide_gradient = widened(builder, gradient);
-    FshTensor *of_weights = fsh_build_matmul(builder, wide_gradient,
-                                             flipped(builder, widened(builder, attention->value)));
+    FshTensor *wide_gradient = fsh_build_widened(builder, gradient);
+    FshTensor *of_weights = fsh_build_matmul(
+        builder, wide_gradient, flipped(builder, fsh_build_widened(builder, attention->value)));
     FshTensor *of_totals = reduce_rows(
         builder, FSH_OP_ADD, fsh_build_binary(builder, FSH_OP_MUL, gradient, forward->output));
     FshTensor *of_scores = fsh_build_binary(builder, FSH_OP_MUL, weights,

@@ -239,3 +239,12 @@ bool fsh_parallel_type_parse(const char *word, FshParallelType *type)
         *type = (FshParallelType)found;
     return found >= 0;
 }
+
+FSH_DEFINE_ORDER(by_number, FshAxis *, axis, axis->number)
+
+FshAxisList fsh_axes_by_number(FshArena *arena, FshAxisList axes)
+{
+    FshAxisList sorted = FSH_COPY_LIST(arena, axes);
+    qsort(sorted.items, (size_t)sorted.count, sizeof(FshAxis *), by_number);
+    return sorted;
+}

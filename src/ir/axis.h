@@ -93,6 +93,7 @@ FshTransformList fsh_transforms_between(FshArena *arena, FshAxisList from, FshAx
 
 /* The position of `axis`, or -1. */
 int fsh_axis_position(FshAxisList axes, const FshAxis *axis);
+FshAxisList fsh_axes_by_number(FshArena *arena, FshAxisList axes);
 
 /* The expanded extent if there is one, else the extent. */
 const FshScalar *fsh_axis_full_extent(const FshAxis *axis);

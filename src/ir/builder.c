@@ -25,10 +25,7 @@ const char *fsh_describe_size(FshBuilder *builder, const FshScalar *size)
 
 int fsh_tensor_rank(const FshTensor *tensor)
 {
-    int rank = 0;
-    FSH_EACH (axis, tensor->logical)
-        rank += axis->kind != FSH_AXIS_REDUCTION;
-    return rank;
+    return FSH_SUM(int, axis, tensor->logical, axis->kind != FSH_AXIS_REDUCTION);
 }
 
 FshScalarList fsh_tensor_sizes(FshBuilder *builder, const FshTensor *tensor)
@@ -207,4 +204,9 @@ FshTensor *fsh_emit_op(FshBuilder *builder, FshOp model, FshOperand *operands, i
 FshTensor *fsh_emit_unary_op(FshBuilder *builder, FshOp model, FshTensor *input, FshTensor *output)
 {
     return fsh_emit_op(builder, model, &(FshOperand){.tensor = input}, 1, output);
+}
+
+const FshScalar *fsh_real_literal(FshBuilder *builder, double value)
+{
+    return fsh_literal(builder->fusion->scalars, FSH_REAL(value));
 }

@@ -57,3 +57,5 @@ static inline FshDType fsh_working_dtype(FshDType dtype)
 {
     return dtype == FSH_F64 ? FSH_F64 : FSH_F32;
 }
+
+const FshScalar *fsh_real_literal(FshBuilder *builder, double value);

@@ -55,18 +55,13 @@ static FshTensor *draw(FshBuilder *builder, FshScalarList shape, FshDType dtype,
     return make(builder, FSH_UNIFORM, shape, fsh_working_dtype(dtype), &stream, 1);
 }
 
-static const FshScalar *real_literal(FshBuilder *builder, double value)
-{
-    return fsh_literal(builder->fusion->scalars, (FshValue){.dtype = FSH_F64, .real = value});
-}
-
 /* tensor * scale + shift, as `dtype`, without the steps that change nothing. */
 static FshTensor *spread(FshBuilder *builder, FshTensor *tensor, const FshScalar *scale,
                          const FshScalar *shift, FshDType dtype)
 {
-    if (as(builder, scale, FSH_F64).scalar != real_literal(builder, 1))
+    if (as(builder, scale, FSH_F64).scalar != fsh_real_literal(builder, 1))
         tensor = fsh_build_with_scalar(builder, FSH_OP_MUL, tensor, scale);
-    if (as(builder, shift, FSH_F64).scalar != real_literal(builder, 0))
+    if (as(builder, shift, FSH_F64).scalar != fsh_real_literal(builder, 0))
         tensor = fsh_build_with_scalar(builder, FSH_OP_ADD, tensor, shift);
     return fsh_build_as(builder, tensor, dtype);
 }
@@ -98,10 +93,10 @@ FshTensor *fsh_build_normal(FshBuilder *builder, FshScalarList shape, const FshS
 {
     FshComposite call = begin_drawing(builder, FSH_COMPOSITE_NORMAL, mean, deviation, seed);
     FshTensor *radius = fsh_build_unary(builder, FSH_OP_LOG, draw(builder, shape, dtype, seed, 0));
-    radius = fsh_build_with_scalar(builder, FSH_OP_MUL, radius, real_literal(builder, -2));
+    radius = fsh_build_with_scalar(builder, FSH_OP_MUL, radius, fsh_real_literal(builder, -2));
     radius = fsh_build_unary(builder, FSH_OP_SQRT, radius);
     FshTensor *angle = draw(builder, shape, dtype, seed, 1);
-    angle = fsh_build_with_scalar(builder, FSH_OP_MUL, angle, real_literal(builder, 2 * G_PI));
+    angle = fsh_build_with_scalar(builder, FSH_OP_MUL, angle, fsh_real_literal(builder, 2 * G_PI));
     FshTensor *normal =
         fsh_build_binary(builder, FSH_OP_MUL, radius, fsh_build_unary(builder, FSH_OP_COS, angle));
     return fsh_end_composite(builder, call, spread(builder, normal, deviation, mean, dtype));

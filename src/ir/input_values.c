@@ -94,7 +94,7 @@ static double rounding_slack(const FshArray *array)
 {
     double largest = 0;
     for (int64_t i = 0; i < array->count; i++)
-        largest = fmax(largest, fabs(fsh_value_cast(fsh_array_get(array, i), FSH_F64).real));
+        largest = fmax(largest, fabs(fsh_real_of(fsh_array_get(array, i))));
     return largest * (fsh_dtype_is_narrow(array->dtype) ? 0x1p-7
                       : array->dtype == FSH_F32         ? 0x1p-22
                                                         : 0x1p-48);
@@ -102,7 +102,7 @@ static double rounding_slack(const FshArray *array)
 
 static double real_of(const FshScalar *scalar)
 {
-    return fsh_value_cast(scalar->value, FSH_F64).real;
+    return fsh_real_of(scalar->value);
 }
 
 /* `fraction` is between 0 and 1. */
@@ -117,7 +117,7 @@ static FshValue integer_between(const FshScalar *low, const FshScalar *high, dou
 static FshValue real_between(FshDType dtype, double low, double high, double fraction)
 {
     double value = fsh_round_real(low * (1 - fraction) + high * fraction, dtype);
-    return (FshValue){FSH_F64, .real = value >= low && value < high ? value : low / 2 + high / 2};
+    return FSH_REAL(value >= low && value < high ? value : low / 2 + high / 2);
 }
 
 static FshValue iota_value(FshScalarList scalars, const FshArray *array, int64_t element,
@@ -132,7 +132,7 @@ static FshValue iota_value(FshScalarList scalars, const FshArray *array, int64_t
         real += real_of(scalars.items[i]) * (double)times;
         integer += (uint64_t)scalars.items[i]->value.integer * (uint64_t)times;
     }
-    return is_real ? (FshValue){FSH_F64, .real = real} : (FshValue){FSH_I64, {(int64_t)integer}};
+    return is_real ? FSH_REAL(real) : (FshValue){FSH_I64, {(int64_t)integer}};
 }
 
 static FshValue given_value(FshGivenValues values, const FshArray *array, int64_t element,

@@ -1,17 +1,12 @@
 /* Softmax, layer norm and RMS norm, written out as nvFuser writes them. */
 #include "ir/reduction.h"
 
-static FshTensor *as_real(FshBuilder *builder, FshTensor *tensor)
-{
-    return tensor ? fsh_build_as(builder, tensor, fsh_working_dtype(tensor->dtype)) : NULL;
-}
-
 FshTensor *fsh_build_softmax(FshBuilder *builder, FshTensor *tensor, int dim)
 {
     FshIntList dims = {&dim, 1, 1};
     if (!tensor || !fsh_mark_reduced(builder, tensor, dims))
         return NULL;
-    FshTensor *x = as_real(builder, tensor);
+    FshTensor *x = fsh_build_widened(builder, tensor);
     FshTensor *peak = fsh_build_reduction(builder, FSH_OP_MAXIMUM, x, dims, true);
     FshTensor *power =
         fsh_build_unary(builder, FSH_OP_EXP, fsh_build_binary(builder, FSH_OP_SUB, x, peak));
@@ -69,7 +64,7 @@ FshTensor *fsh_build_layer_norm(FshBuilder *builder, FshTensor *tensor, FshTenso
     Extent extent = normalized_extent(builder, tensor, weight);
     if (!extent.flags)
         return NULL;
-    FshTensor *x = as_real(builder, tensor);
+    FshTensor *x = fsh_build_widened(builder, tensor);
     FshWelford welford = fsh_build_welford(builder, x, extent.dims, false);
     FshTensor *mean = fsh_build_broadcast(builder, welford.average, extent.flags, extent.rank);
     FshTensor *centred = fsh_build_binary(builder, FSH_OP_SUB, x, mean);
@@ -84,7 +79,7 @@ FshTensor *fsh_build_rms_norm(FshBuilder *builder, FshTensor *tensor, FshTensor 
     Extent extent = normalized_extent(builder, tensor, weight);
     if (!extent.flags)
         return NULL;
-    FshTensor *x = as_real(builder, tensor);
+    FshTensor *x = fsh_build_widened(builder, tensor);
     FshTensor *squares = fsh_build_reduction(
         builder, FSH_OP_ADD, fsh_build_binary(builder, FSH_OP_MUL, x, x), extent.dims, true);
     return scale(builder, x, squares, extent, epsilon, weight);

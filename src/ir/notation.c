@@ -3,6 +3,8 @@
 
 #include <math.h>
 
+#include "base/phrase.h"
+
 /* A longer expression helps nobody, and shared parts could make it exponentially long. */
 enum { MOST_OPERATIONS_SHOWN = 40 };
 
@@ -144,10 +146,7 @@ const char *fsh_axis_text(FshArena *arena, const FshAxis *axis)
 
 const char *fsh_axes_text(FshArena *arena, FshAxisList axes)
 {
-    g_autoptr(GString) text = g_string_new("");
-    FSH_EACH (axis, axes)
-        g_string_append_printf(text, "%s%s", text->len ? ", " : "", fsh_axis_text(arena, axis));
-    return fsh_arena_strdup(arena, text->str);
+    return FSH_JOIN(arena, axis, axes, ", ", fsh_axis_text(arena, axis));
 }
 
 const char *fsh_axis_reference(FshArena *arena, const FshAxis *axis)

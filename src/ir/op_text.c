@@ -3,24 +3,18 @@
 
 #include "ir/copy_kind.h"
 
-static const char *listed(FshArena *arena, FshTextList texts)
-{
-    return fsh_arena_printf(arena, "[%s]", fsh_join(arena, texts, ", "));
-}
-
 static const char *sizes_text(FshArena *arena, const FshTensor *tensor)
 {
     FshTextList sizes = FSH_COLLECT(FshTextList, arena, axis, tensor->logical,
                                     fsh_scalar_text(arena, fsh_axis_full_extent(axis)));
-    return listed(arena, sizes);
+    return fsh_bracketed(arena, sizes);
 }
 
 static const char *flags_text(FshArena *arena, const FshOp *op)
 {
-    FshTextList flags = {0};
-    for (int i = 0; i < op->outputs.items[0]->root.count; i++)
-        FSH_PUSH(arena, flags, op->flags[i] ? "true" : "false");
-    return listed(arena, flags);
+    FshTextList flags = FSH_TABULATE(FshTextList, arena, i, op->outputs.items[0]->root.count,
+                                     op->flags[i] ? "true" : "false");
+    return fsh_bracketed(arena, flags);
 }
 
 /* The axes that a squeeze or a reduction takes away. */
@@ -33,14 +27,14 @@ static const char *removed_text(FshArena *arena, const FshOp *op)
     for (int dim = 0; dim < rank; dim++)
         if (squeezes ? op->flags[dim] : root.items[dim]->kind == FSH_AXIS_REDUCTION)
             FSH_PUSH(arena, dims, fsh_integer_text(arena, dim));
-    return listed(arena, dims);
+    return fsh_bracketed(arena, dims);
 }
 
 static const char *permutation_text(FshArena *arena, const FshTensor *tensor)
 {
     FshTextList dims = FSH_COLLECT(FshTextList, arena, axis, tensor->logical,
                                    fsh_integer_text(arena, fsh_axis_position(tensor->root, axis)));
-    return listed(arena, dims);
+    return fsh_bracketed(arena, dims);
 }
 
 static const char *widths_text(FshArena *arena, const FshTensor *tensor)
@@ -51,7 +45,7 @@ static const char *widths_text(FshArena *arena, const FshTensor *tensor)
         FSH_PUSH(arena, widths, resize ? fsh_scalar_text(arena, resize->left) : "0");
         FSH_PUSH(arena, widths, resize ? fsh_scalar_text(arena, resize->right) : "0");
     }
-    return listed(arena, widths);
+    return fsh_bracketed(arena, widths);
 }
 
 static const char *ranges_text(FshArena *arena, const FshTensor *tensor)
@@ -73,7 +67,8 @@ static const char *ranges_text(FshArena *arena, const FshTensor *tensor)
         FSH_PUSH(arena, starts, start);
         FSH_PUSH(arena, stops, stop);
     }
-    return fsh_arena_printf(arena, "%s, %s", listed(arena, starts), listed(arena, stops));
+    return fsh_arena_printf(arena, "%s, %s", fsh_bracketed(arena, starts),
+                            fsh_bracketed(arena, stops));
 }
 
 const char *fsh_reduction_name(FshOperator op)

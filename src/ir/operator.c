@@ -119,5 +119,5 @@ FshValue fsh_operator_identity(FshOperator op, FshDType dtype)
         identity = INFINITY;
     else if ((op == FSH_OP_MAXIMUM || op == FSH_OP_FMAX) && dtype != FSH_BOOL)
         identity = -INFINITY;
-    return fsh_value_cast((FshValue){FSH_F64, .real = identity}, dtype);
+    return fsh_value_cast(FSH_REAL(identity), dtype);
 }

@@ -39,6 +39,8 @@ FshTensor *fsh_build_with_scalar(FshBuilder *builder, FshOperator op, FshTensor 
 FshTensor *fsh_build_cast(FshBuilder *builder, FshTensor *tensor, FshDType dtype);
 /* The tensor itself, if the dtype is the same. */
 FshTensor *fsh_build_as(FshBuilder *builder, FshTensor *tensor, FshDType dtype);
+/* In the dtype that it is computed in. NULL stays NULL. */
+FshTensor *fsh_build_widened(FshBuilder *builder, FshTensor *tensor);
 /* A copy after which `auto` ends the kernel. */
 FshTensor *fsh_build_segment_set(FshBuilder *builder, FshTensor *tensor);
 

@@ -13,19 +13,13 @@ static int category(int dtype)
     return dtype == NO_DTYPE ? -1 : (dtype != FSH_BOOL) + fsh_dtype_is_real((FshDType)dtype);
 }
 
-static FshDType operand_dtype(FshOperand operand)
-{
-    g_assert(operand.tensor || operand.scalar);
-    return operand.tensor ? operand.tensor->dtype : operand.scalar->value.dtype;
-}
-
 /* Tensors outweigh 0-d tensors, and those scalars, unless the lighter is of a higher category. */
 FshDType fsh_common_dtype(const FshOperand *operands, int count)
 {
     int by_weight[3] = {NO_DTYPE, NO_DTYPE, NO_DTYPE};
     for (int i = 0; i < count; i++) {
         int weight = operands[i].tensor ? 1 + (fsh_tensor_rank(operands[i].tensor) > 0) : 0;
-        by_weight[weight] = promote(by_weight[weight], (int)operand_dtype(operands[i]));
+        by_weight[weight] = promote(by_weight[weight], (int)fsh_operand_dtype(operands[i]));
     }
     int common = NO_DTYPE;
     for (int weight = 2; weight >= 0; weight--)
@@ -241,4 +235,9 @@ FshTensor *fsh_build_segment_set(FshBuilder *builder, FshTensor *tensor)
     if (copy)
         copy->definition->copy_kind = FSH_COPY_SEGMENT_SET;
     return copy;
+}
+
+FshTensor *fsh_build_widened(FshBuilder *builder, FshTensor *tensor)
+{
+    return tensor ? fsh_build_as(builder, tensor, fsh_working_dtype(tensor->dtype)) : NULL;
 }

@@ -135,3 +135,14 @@ const char *fsh_memory_name(FshMemory memory); /* "shared" */
 FshTextList fsh_tensor_names(FshArena *arena, FshTensorList tensors);
 /* Those that take up memory, at the bound sizes. */
 int64_t fsh_element_count(const FshTensor *tensor);
+
+static inline FshTensor *fsh_result(const FshOp *op)
+{
+    return op->outputs.items[0];
+}
+
+static inline FshDType fsh_operand_dtype(FshOperand operand)
+{
+    g_assert(operand.tensor || operand.scalar);
+    return operand.tensor ? operand.tensor->dtype : operand.scalar->value.dtype;
+}

@@ -59,8 +59,8 @@ static const FshScalar *variance_scale(FshScalarPool *scalars, const FshScalar *
     const FshScalar *freedom =
         fsh_scalar_binary(scalars, FSH_OP_SUB, fsh_scalar_cast(scalars, count, FSH_F64),
                           fsh_scalar_cast(scalars, correction, FSH_F64));
-    freedom = fsh_scalar_binary(scalars, FSH_OP_MAXIMUM, freedom,
-                                fsh_literal(scalars, (FshValue){.dtype = FSH_F64, .real = 0}));
+    freedom =
+        fsh_scalar_binary(scalars, FSH_OP_MAXIMUM, freedom, fsh_literal(scalars, FSH_REAL(0)));
     return fsh_scalar_apply(scalars, FSH_OP_RECIPROCAL, &freedom, FSH_F64);
 }
 

@@ -47,6 +47,26 @@ static void put_declarator(FshPrinter *printer, const FshVariable *variable)
                    fsh_type_text(printer, variable->dtype), variable->name);
 }
 
+/* `form`, where $d declares the statement's variable, $v is its value, $n its count, and $t, $s and
+ * $r point to its target, source and second source. */
+static void put_form(FshPrinter *printer, const FshStmt *stmt, const char *form)
+{
+    for (const char *mark; (mark = strchr(form, '$')); form = mark + 2) {
+        fsh_put_format(printer, "%.*s", (int)(mark - form), form);
+        if (mark[1] == 'd')
+            put_declarator(printer, stmt->variable);
+        else if (mark[1] == 'v')
+            fsh_put_value(printer, stmt->value);
+        else if (mark[1] == 'n')
+            fsh_put_format(printer, "%d", stmt->count);
+        else if (mark[1] == 't')
+            put_pointer(printer, &stmt->target, use_of_target(stmt));
+        else
+            put_pointer(printer, mark[1] == 's' ? &stmt->source : &stmt->second_source, reading);
+    }
+    fsh_put(printer, form);
+}
+
 static bool reads_target(const FshExpr *expr, const FshStmt *stmt)
 {
     if (stmt->kind == FSH_STMT_ASSIGN)
@@ -65,20 +85,13 @@ static void put_assignment(FshPrinter *printer, const FshStmt *stmt)
                         value->op == FSH_OP_MUL || value->op == FSH_OP_DIV) &&
                        !fsh_cuda_spelling(value)[1] && reads_target(value->operands[0], stmt);
     if (!is_compound) {
-        fsh_put(printer, " = ");
-        fsh_put_value(printer, value);
+        put_form(printer, stmt, " = $v");
         return;
     }
     if (stmt->kind == FSH_STMT_STORE)
         fsh_note_use(printer, stmt->target.buffer, reading);
     fsh_put_format(printer, " %s= ", fsh_operator_info(value->op)->cuda_real);
     (value->op == FSH_OP_DIV ? fsh_put_argument : fsh_put_value)(printer, value->operands[1]);
-}
-
-static void put_let(FshPrinter *printer, const FshStmt *stmt)
-{
-    put_declarator(printer, stmt->variable);
-    fsh_put_value(printer, stmt->value);
 }
 
 static void put_assign(FshPrinter *printer, const FshStmt *stmt)
@@ -126,27 +139,17 @@ static void put_store(FshPrinter *printer, const FshStmt *stmt)
     const FshBuffer *buffer = stmt->target.buffer;
     fsh_note_use(printer, buffer, use_of_target(stmt));
     fsh_put_element(printer, &stmt->target);
-    if (buffer->is_volatile && fsh_dtype_is_narrow(buffer->dtype)) {
-        fsh_put(printer, ".bits = (");
-        fsh_put_value(printer, stmt->value);
-        fsh_put(printer, ").bits");
-    } else {
+    if (buffer->is_volatile && fsh_dtype_is_narrow(buffer->dtype))
+        put_form(printer, stmt, ".bits = ($v).bits");
+    else
         put_assignment(printer, stmt);
-    }
 }
 
 static void put_async_copy(FshPrinter *printer, const FshStmt *stmt, int bytes)
 {
     fsh_need_helper(printer, stmt->value ? FSH_HELPER_COPY_ASYNC_OR_ZERO : FSH_HELPER_COPY_ASYNC);
-    fsh_put_format(printer, "copy_async%s<%d>(", stmt->value ? "_or_zero" : "", bytes);
-    put_pointer(printer, &stmt->target, use_of_target(stmt));
-    fsh_put(printer, ", ");
-    put_pointer(printer, &stmt->source, reading);
-    if (stmt->value) {
-        fsh_put(printer, ", ");
-        fsh_put_value(printer, stmt->value);
-    }
-    fsh_put(printer, ")");
+    fsh_put_format(printer, "copy_async%s<%d>", stmt->value ? "_or_zero" : "", bytes);
+    put_form(printer, stmt, stmt->value ? "($t, $s, $v)" : "($t, $s)");
 }
 
 /* CUDA's own type of this many bytes, which the compiler moves in one access. */
@@ -203,72 +206,37 @@ static void put_call(FshPrinter *printer, const FshStmt *stmt)
     fsh_put(printer, ")");
 }
 
-static void put_barrier(FshPrinter *printer, const FshStmt *stmt)
+static void put_return(FshPrinter *printer, const FshStmt *stmt)
 {
-    fsh_put(printer, stmt->kind == FSH_STMT_FENCE ? "__threadfence()" : "__syncthreads()");
-}
-
-static void put_exit(FshPrinter *printer, const FshStmt *stmt)
-{
-    fsh_put(printer, stmt->kind == FSH_STMT_BREAK ? "break" : stmt->value ? "return " : "return");
-    if (stmt->value)
-        fsh_put_value(printer, stmt->value);
-}
-
-static void put_atomic_add(FshPrinter *printer, const FshStmt *stmt)
-{
-    put_declarator(printer, stmt->variable);
-    fsh_put(printer, "atomicAdd(");
-    put_pointer(printer, &stmt->target, use_of_target(stmt));
-    fsh_put(printer, ", ");
-    fsh_put_value(printer, stmt->value);
-    fsh_put(printer, ")");
+    put_form(printer, stmt, stmt->value ? "return $v" : "return");
 }
 
 static void put_shuffle(FshPrinter *printer, const FshStmt *stmt)
 {
     bool is_half = fsh_dtype_is_narrow(stmt->value->dtype);
-    put_declarator(printer, stmt->variable);
-    fsh_put(printer, is_half ? "{(unsigned short)__shfl_xor_sync(0xffffffff, ("
-                             : "__shfl_xor_sync(0xffffffff, ");
+    put_form(printer, stmt,
+             is_half ? "$d{(unsigned short)__shfl_xor_sync(0xffffffff, ("
+                     : "$d__shfl_xor_sync(0xffffffff, ");
     fsh_put_argument(printer, stmt->value);
-    fsh_put_format(printer, is_half ? ").bits, %d)}" : ", %d)", stmt->count);
+    put_form(printer, stmt, is_half ? ").bits, $n)}" : ", $n)");
 }
 
-static void put_async_commit(FshPrinter *printer, const FshStmt *stmt G_GNUC_UNUSED)
+static void need_async_helper(FshPrinter *printer, const FshStmt *stmt)
 {
-    fsh_need_helper(printer, FSH_HELPER_ASYNC_COMMIT);
-    fsh_put(printer, "async_commit()");
+    fsh_need_helper(printer, stmt->kind == FSH_STMT_ASYNC_WAIT ? FSH_HELPER_ASYNC_WAIT
+                                                               : FSH_HELPER_ASYNC_COMMIT);
 }
 
-static void put_async_wait(FshPrinter *printer, const FshStmt *stmt)
-{
-    fsh_need_helper(printer, FSH_HELPER_ASYNC_WAIT);
-    fsh_put_format(printer, "async_wait<%d>()", stmt->count);
-}
-
-static void put_load_matrix(FshPrinter *printer, const FshStmt *stmt)
+static void name_load_matrix(FshPrinter *printer, const FshStmt *stmt)
 {
     fsh_put_load_matrix_name(printer, stmt->count, stmt->is_transposed);
-    fsh_put(printer, "(");
-    put_pointer(printer, &stmt->target, use_of_target(stmt));
-    fsh_put(printer, ", ");
-    put_pointer(printer, &stmt->source, reading);
-    fsh_put(printer, ")");
 }
 
-static void put_mma(FshPrinter *printer, const FshStmt *stmt)
+static void need_mma_helpers(FshPrinter *printer, const FshStmt *stmt)
 {
     bool is_f16 = stmt->source.buffer->dtype == FSH_F16;
     fsh_need_narrow_helper(printer, stmt->source.buffer->dtype, FSH_NARROW_TYPE);
     fsh_need_helper(printer, is_f16 ? FSH_HELPER_MMA_F16 : FSH_HELPER_MMA_BF16);
-    fsh_put(printer, "mma_m16n8k16(");
-    put_pointer(printer, &stmt->target, use_of_target(stmt));
-    fsh_put(printer, ", ");
-    put_pointer(printer, &stmt->source, reading);
-    fsh_put(printer, ", ");
-    put_pointer(printer, &stmt->second_source, reading);
-    fsh_put(printer, ")");
 }
 
 static void put_for(FshPrinter *printer, const FshStmt *stmt)
@@ -296,8 +264,7 @@ static void put_for(FshPrinter *printer, const FshStmt *stmt)
 
 static void put_conditional(FshPrinter *printer, const FshStmt *stmt)
 {
-    fsh_put(printer, stmt->kind == FSH_STMT_WHILE ? "while (" : "if (");
-    fsh_put_value(printer, stmt->value);
+    put_form(printer, stmt, stmt->kind == FSH_STMT_WHILE ? "while ($v" : "if ($v");
     finish(printer, stmt, ") {");
     fsh_put_block(printer, stmt->body);
     if (stmt->otherwise.count > 0) {
@@ -313,30 +280,32 @@ static void put_task(FshPrinter *printer, const FshStmt *stmt)
     fsh_end_line(printer, stmt);
 }
 
+/* A statement is what `put` writes, then its `form`, and a semicolon unless it `ends_itself`. */
 static const struct {
     void (*put)(FshPrinter *printer, const FshStmt *stmt);
+    const char *form;
     bool ends_itself;
 } forms[] = {
-    [FSH_STMT_LET] = {put_let, false},
-    [FSH_STMT_ASSIGN] = {put_assign, false},
-    [FSH_STMT_DECLARE] = {put_declare, false},
-    [FSH_STMT_STORE] = {put_store, false},
-    [FSH_STMT_COPY] = {put_copy, false},
-    [FSH_STMT_FOR] = {put_for, true},
-    [FSH_STMT_IF] = {put_conditional, true},
-    [FSH_STMT_WHILE] = {put_conditional, true},
-    [FSH_STMT_BREAK] = {put_exit, false},
-    [FSH_STMT_RETURN] = {put_exit, false},
-    [FSH_STMT_CALL] = {put_call, false},
-    [FSH_STMT_BARRIER] = {put_barrier, false},
-    [FSH_STMT_FENCE] = {put_barrier, false},
-    [FSH_STMT_ATOMIC_ADD] = {put_atomic_add, false},
-    [FSH_STMT_SHUFFLE] = {put_shuffle, false},
-    [FSH_STMT_ASYNC_COMMIT] = {put_async_commit, false},
-    [FSH_STMT_ASYNC_WAIT] = {put_async_wait, false},
-    [FSH_STMT_LOAD_MATRIX] = {put_load_matrix, false},
-    [FSH_STMT_MMA] = {put_mma, false},
-    [FSH_STMT_TASK] = {put_task, true},
+    [FSH_STMT_LET] = {.form = "$d$v"},
+    [FSH_STMT_ASSIGN] = {.put = put_assign},
+    [FSH_STMT_DECLARE] = {.put = put_declare},
+    [FSH_STMT_STORE] = {.put = put_store},
+    [FSH_STMT_COPY] = {.put = put_copy},
+    [FSH_STMT_FOR] = {.put = put_for, .ends_itself = true},
+    [FSH_STMT_IF] = {.put = put_conditional, .ends_itself = true},
+    [FSH_STMT_WHILE] = {.put = put_conditional, .ends_itself = true},
+    [FSH_STMT_BREAK] = {.form = "break"},
+    [FSH_STMT_RETURN] = {.put = put_return},
+    [FSH_STMT_CALL] = {.put = put_call},
+    [FSH_STMT_BARRIER] = {.form = "__syncthreads()"},
+    [FSH_STMT_FENCE] = {.form = "__threadfence()"},
+    [FSH_STMT_ATOMIC_ADD] = {.form = "$datomicAdd($t, $v)"},
+    [FSH_STMT_SHUFFLE] = {.put = put_shuffle},
+    [FSH_STMT_ASYNC_COMMIT] = {.put = need_async_helper, .form = "async_commit()"},
+    [FSH_STMT_ASYNC_WAIT] = {.put = need_async_helper, .form = "async_wait<$n>()"},
+    [FSH_STMT_LOAD_MATRIX] = {.put = name_load_matrix, .form = "($t, $s)"},
+    [FSH_STMT_MMA] = {.put = need_mma_helpers, .form = "mma_m16n8k16($t, $s, $r)"},
+    [FSH_STMT_TASK] = {.put = put_task, .ends_itself = true},
 };
 G_STATIC_ASSERT(G_N_ELEMENTS(forms) == FSH_STMT_KIND_COUNT);
 
@@ -355,7 +324,10 @@ void fsh_put_block(FshPrinter *printer, FshBlock block)
     printer->depth++;
     for (int i = 0; i < block.count; i++) {
         const FshStmt *stmt = block.items[i];
-        forms[stmt->kind].put(printer, stmt);
+        if (forms[stmt->kind].put)
+            forms[stmt->kind].put(printer, stmt);
+        if (forms[stmt->kind].form)
+            put_form(printer, stmt, forms[stmt->kind].form);
         if (i + 1 < block.count && initialises(block.items[i + 1], stmt)) {
             put_assignment(printer, block.items[++i]);
             finish(printer, block.items[i], ";");

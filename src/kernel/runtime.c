@@ -91,7 +91,7 @@ static void write_uniform_draw(FshKernelBuilder *builder, FshBlock *body)
     split_mix(builder, body, z, with(builder, FSH_OP_ADD, fsh_cast(builder, count, FSH_U64), 1));
     const FshExpr *middle = fsh_binary(
         builder, FSH_OP_ADD, fsh_cast(builder, with(builder, FSH_OP_SHIFT_RIGHT, z, 12), FSH_F64),
-        fsh_constant(builder, (FshValue){FSH_F64, .real = 0.5}));
+        fsh_constant(builder, FSH_REAL(0.5)));
     fsh_append(builder, body, FSH_STMT_RETURN)->value =
         fsh_binary(builder, FSH_OP_DIV, middle, fsh_number(builder, INT64_C(1) << 52, FSH_F64));
 }

@@ -62,7 +62,7 @@ static bool convert_number(FshArena *arena, FshToken *token, GError **error)
     bool is_real = !is_hexadecimal && strpbrk(digits, ".eE");
     errno = 0;
     if (is_real)
-        token->value = (FshValue){FSH_F64, .real = g_ascii_strtod(digits, &end)};
+        token->value = FSH_REAL(g_ascii_strtod(digits, &end));
     else
         token->value =
             (FshValue){FSH_I64, .integer = g_ascii_strtoll(digits, &end, is_hexadecimal ? 16 : 10)};

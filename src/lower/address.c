@@ -33,10 +33,7 @@ static FshSymIndexList preset_indices(FshLowering *lowering, const FshStorage *s
                                  fsh_extent(lowering, transform->outputs[1]),
                                  &indices[step.outputs[0]], &indices[step.outputs[1]]);
     }
-    FshSymIndexList found = {0};
-    for (int i = 0; i < wanted.count; i++)
-        FSH_PUSH(arena, found, indices[route.ends[i]]);
-    return found;
+    return FSH_TABULATE(FshSymIndexList, arena, i, wanted.count, indices[route.ends[i]]);
 }
 
 static const FshSymIndex *slot_along(FshLowering *lowering, const FshStorage *storage,

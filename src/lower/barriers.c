@@ -173,9 +173,7 @@ static void protect_scratch(FshLowering *lowering, FshBlock *block, bool may_fol
 {
     FshBlock stmts = *block;
     *block = (FshBlock){0};
-    int barriers = 0;
-    FSH_EACH (stmt, stmts)
-        barriers += fsh_always_synchronises(stmt);
+    int barriers = FSH_SUM(int, stmt, stmts, fsh_always_synchronises(stmt));
     FSH_EACH (stmt, stmts) {
         FSH_PUSH(lowering->arena, *block, stmt);
         if ((!stmt->function || fsh_is_barrier(stmt)) && stmt->body.count == 0)

@@ -4,12 +4,7 @@
 
 enum { BUFFERS_NAMED = 3 };
 
-static int compare_sizes(const void *first, const void *second)
-{
-    int64_t a = fsh_buffer_bytes((*(FshTensorPlan *const *)first)->working->buffer);
-    int64_t b = fsh_buffer_bytes((*(FshTensorPlan *const *)second)->working->buffer);
-    return (a < b) - (a > b);
-}
+FSH_DEFINE_ORDER(largest_first, FshTensorPlan *, plan, -fsh_buffer_bytes(plan->working->buffer))
 
 static void describe(FshArena *arena, GString *text, const FshStorage *storage)
 {
@@ -33,7 +28,7 @@ const char *fsh_largest_buffers(FshLowering *lowering, FshMemory memory)
                    plan->working->buffer->memory == memory && !plan->working->buffer->is_scalar);
     if (plans.count == 0)
         return "scratch takes it all";
-    qsort(plans.items, (size_t)plans.count, sizeof(FshTensorPlan *), compare_sizes);
+    qsort(plans.items, (size_t)plans.count, sizeof(FshTensorPlan *), largest_first);
 
     g_autoptr(GString) text = g_string_new(NULL);
     for (int i = 0; i < MIN(plans.count, BUFFERS_NAMED); i++)

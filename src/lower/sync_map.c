@@ -19,11 +19,9 @@ static FshMemory memory_shared_along(FshTypeSet types)
 static const FshAxis *axis_bound_to(const FshLowering *lowering, const FshTensor *tensor,
                                     FshParallelType type)
 {
-    FSH_EACH (axis, tensor->loop)
-        if (axis->kind != FSH_AXIS_BROADCAST &&
-            fsh_spread_parallel_type(lowering->model, axis) == type)
-            return axis;
-    return NULL;
+    return FSH_FIND(axis, tensor->loop,
+                    axis->kind != FSH_AXIS_BROADCAST &&
+                        fsh_spread_parallel_type(lowering->model, axis) == type);
 }
 
 /* By nvFuser's rule: the consumer has no axis of that type whose promotion maps to the producer's.

@@ -11,7 +11,8 @@
 
 enum { MMA_DEPTH = 16, COLUMN_PAIRS = 4, MOST_FRAGMENT_TRIPS = 64 };
 
-const FshSymIndex *fsh_lane_part(FshLowering *lowering, int side)
+/* The part of threadIdx.x that picks a row (0) or a column pair (1). */
+static const FshSymIndex *lane_part(FshLowering *lowering, int side)
 {
     FshSymIndexPool *sym_pool = lowering->kernel->sym_pool;
     const FshSymIndex *parts[2];
@@ -70,10 +71,11 @@ static bool has_loop_shape(FshLowering *lowering, FshMma *mma)
 static bool lies_along(FshLowering *lowering, const FshMma *mma, const FshRead *tile, int side)
 {
     FshSymIndexPool *sym_pool = lowering->kernel->sym_pool;
-    const FshSymIndex *lane_part = fsh_lane_part(lowering, side);
+    const FshSymIndex *part_of_lane = lane_part(lowering, side);
     const FshSymIndex *zero = fsh_sym_index_zero(sym_pool);
     FSH_EACH (coordinate, tile->coordinates) {
-        const FshSymIndex *rest = fsh_sym_index_replace(sym_pool, coordinate, 1, &lane_part, &zero);
+        const FshSymIndex *rest =
+            fsh_sym_index_replace(sym_pool, coordinate, 1, &part_of_lane, &zero);
         if (fsh_sym_index_uses(rest, fsh_sym_index_hardware(sym_pool, FSH_TIDX)) ||
             fsh_sym_index_uses(rest, mma->pairs[!side]->index))
             return false;
@@ -180,7 +182,9 @@ static void find_loops_around(FshLowering *lowering, FshMma *mma)
     (mma->around.count ? mma->around.items[0] : mma->pairs[0])->mma = mma;
 }
 
-void fsh_diagnose_tensor_cores(FshLowering *lowering, const FshTensor *sum, FshDiagnosis diagnosis)
+/* Refuses the use of tensor cores for `sum`. */
+static void diagnose_tensor_cores(FshLowering *lowering, const FshTensor *sum,
+                                  FshDiagnosis diagnosis)
 {
     diagnosis.origin = fsh_step_origins(lowering->fusion, sum)->tensor_cores;
     fsh_add_diagnosis(lowering, diagnosis);
@@ -201,7 +205,7 @@ static bool check_mma(FshLowering *lowering, FshMma *mma)
         diagnosis.kind = FSH_CAUSE_MMA_PARTIAL_TILES;
     else
         return true;
-    fsh_diagnose_tensor_cores(lowering, diagnosis.tensor, diagnosis);
+    diagnose_tensor_cores(lowering, diagnosis.tensor, diagnosis);
     return false;
 }
 
@@ -254,7 +258,7 @@ static FshAddress element_at(const Fragment *fragment, const FshSymIndex *line,
     FshLowering *lowering = fragment->lowering;
     FshSymIndexPool *sym_pool = lowering->kernel->sym_pool;
     const FshMma *mma = fragment->mma;
-    const FshSymIndex *from[] = {fsh_lane_part(lowering, fragment->side),
+    const FshSymIndex *from[] = {lane_part(lowering, fragment->side),
                                  mma->pairs[fragment->side]->index, mma->depth->index,
                                  fragment->doubled ? fragment->doubled->index : NULL};
     const FshSymIndex *to[] = {line, half, depth, half};
@@ -296,9 +300,9 @@ static bool choose_direction(Fragment *fragment)
         if (fsh_prove_contiguous(&proof, address) && proof.multiples.count == 0)
             return true;
     }
-    fsh_diagnose_tensor_cores(lowering, fragment->mma->sum->tensor,
-                              (FshDiagnosis){FSH_CAUSE_MMA_ROWS, address.storage->plan->tensor,
-                                             .other = fragment->mma->sum->tensor});
+    diagnose_tensor_cores(lowering, fragment->mma->sum->tensor,
+                          (FshDiagnosis){FSH_CAUSE_MMA_ROWS, address.storage->plan->tensor,
+                                         .other = fragment->mma->sum->tensor});
     return false;
 }
 

@@ -16,11 +16,5 @@ struct FshMma {
     FshLoopList around; /* kept loops around those, over which fragments are loaded once */
 };
 
-/* The part of threadIdx.x that picks a row (0) or a column pair (1). */
-const FshSymIndex *fsh_lane_part(FshLowering *lowering, int side);
-
-/* Refuses the use of tensor cores for `sum`. */
-void fsh_diagnose_tensor_cores(FshLowering *lowering, const FshTensor *sum, FshDiagnosis diagnosis);
-
 /* Appends what replaces `stmt`. Returns false, having appended nothing, if it is no such nest. */
 bool fsh_lower_mma(FshLowering *lowering, FshBlock *block, const FshStmt *stmt);

@@ -1,5 +1,5 @@
 /* Every operation but the reductions. Layout operations only change strides; the others become
- * terms that are computed when they are read. */
+ * lazy arrays, which are computed when they are read. */
 #include "reference/evaluate.h"
 
 #include <math.h>
@@ -7,21 +7,10 @@
 #include "ir/arithmetic.h"
 #include "reference/rounding.h"
 
-static FshDType operand_dtype(const FshOp *op, int index)
-{
-    FshOperand operand = op->operands.items[index];
-    return operand.tensor ? operand.tensor->dtype : operand.scalar->value.dtype;
-}
-
-static const FshTensor *output_of(const FshOp *op)
-{
-    return op->outputs.items[0];
-}
-
 /* How far a slice or a pad moves the elements along an axis. */
 static int64_t shift_along(const FshOp *op, int axis)
 {
-    const FshTransform *resize = output_of(op)->logical.items[axis]->definition;
+    const FshTransform *resize = fsh_result(op)->logical.items[axis]->definition;
     return resize ? fsh_size(resize->left) : 0;
 }
 
@@ -31,102 +20,104 @@ static void cast_all(FshEstimate *elements, int count, FshDType from, FshDType t
         elements[i] = fsh_estimate_cast(elements[i], from, to);
 }
 
-static void read_cast(const FshLazyArray *term, const FshRun *run, FshEstimate *results)
+static void read_cast(const FshLazyArray *lazy, const FshRun *run, FshEstimate *results)
 {
-    fsh_lazy_read(fsh_lazy_operand(term, 0), run, results);
-    cast_all(results, run->count, operand_dtype(term->op, 0), output_of(term->op)->dtype);
+    fsh_lazy_read(fsh_lazy_operand(lazy, 0), run, results);
+    cast_all(results, run->count, fsh_operand_dtype(lazy->op->operands.items[0]),
+             fsh_result(lazy->op)->dtype);
 }
 
-static void read_pointwise(const FshLazyArray *term, const FshRun *run, FshEstimate *results)
+static void read_pointwise(const FshLazyArray *lazy, const FshRun *run, FshEstimate *results)
 {
     FshEstimate others[2][FSH_RUN_LENGTH];
     FshEstimate *operands[] = {results, others[0], others[1]};
-    int arity = term->op->operands.count;
+    int arity = lazy->op->operands.count;
     g_assert(arity <= 3);
     for (int i = 0; i < arity; i++)
-        fsh_lazy_read(fsh_lazy_operand(term, i), run, operands[i]);
-    fsh_estimate_apply_all(term->op->op, operand_dtype(term->op, arity - 1), operands, run->count,
-                           results);
+        fsh_lazy_read(fsh_lazy_operand(lazy, i), run, operands[i]);
+    fsh_estimate_apply_all(lazy->op->op, fsh_operand_dtype(lazy->op->operands.items[arity - 1]),
+                           operands, run->count, results);
 }
 
-static FshEstimate pad_element(const FshLazyArray *term, int64_t *at)
+static FshEstimate pad_element(const FshLazyArray *lazy, int64_t *at)
 {
-    const FshLazyArray *inside = fsh_lazy_operand(term, 0);
-    for (int i = 0; i < term->rank; i++) {
-        at[i] -= shift_along(term->op, i);
+    const FshLazyArray *inside = fsh_lazy_operand(lazy, 0);
+    for (int i = 0; i < lazy->rank; i++) {
+        at[i] -= shift_along(lazy->op, i);
         if (at[i] < 0 || at[i] >= inside->shape[i])
-            return fsh_estimate_cast(fsh_lazy_element(fsh_lazy_operand(term, 1), at),
-                                     operand_dtype(term->op, 1), output_of(term->op)->dtype);
+            return fsh_estimate_cast(fsh_lazy_element(fsh_lazy_operand(lazy, 1), at),
+                                     fsh_operand_dtype(lazy->op->operands.items[1]),
+                                     fsh_result(lazy->op)->dtype);
     }
     return fsh_lazy_element(inside, at);
 }
 
-static FshEstimate cat_element(const FshLazyArray *term, int64_t *at)
+static FshEstimate cat_element(const FshLazyArray *lazy, int64_t *at)
 {
     int low = 0;
-    for (int high = term->op->starts.count; high - low > 1;) {
+    for (int high = lazy->op->starts.count; high - low > 1;) {
         int middle = (low + high) / 2;
-        if (fsh_size(term->op->starts.items[middle]) <= at[term->op->dim])
+        if (fsh_size(lazy->op->starts.items[middle]) <= at[lazy->op->dim])
             low = middle;
         else
             high = middle;
     }
-    return fsh_lazy_element(fsh_lazy_operand(term, low), at);
+    return fsh_lazy_element(fsh_lazy_operand(lazy, low), at);
 }
 
-static FshEstimate lookup_element(const FshLazyArray *term, int64_t *at)
+static FshEstimate lookup_element(const FshLazyArray *lazy, int64_t *at)
 {
-    FshEstimate index = fsh_lazy_element(fsh_lazy_operand(term, 1), at);
-    at[term->op->dim] = index.integer;
-    FshEstimate element = fsh_lazy_element(fsh_lazy_operand(term, 0), at);
+    FshEstimate index = fsh_lazy_element(fsh_lazy_operand(lazy, 1), at);
+    at[lazy->op->dim] = index.integer;
+    FshEstimate element = fsh_lazy_element(fsh_lazy_operand(lazy, 0), at);
     if (index.radius > 0)
         element.radius = INFINITY;
     return element;
 }
 
-static FshEstimate iota_element(const FshLazyArray *term, int64_t *at)
+static FshEstimate iota_element(const FshLazyArray *lazy, int64_t *at)
 {
-    FshDType given = operand_dtype(term->op, 0);
+    FshDType given = fsh_operand_dtype(lazy->op->operands.items[0]);
     FshDType dtype = fsh_dtype_is_narrow(given) ? FSH_F32 : given;
     FshEstimate pair[] = {fsh_estimate_cast((FshEstimate){.integer = at[0]}, FSH_I64, dtype),
-                          fsh_lazy_element(fsh_lazy_operand(term, 1), at)};
+                          fsh_lazy_element(fsh_lazy_operand(lazy, 1), at)};
     pair[0] = fsh_estimate_apply(FSH_OP_MUL, dtype, pair);
-    pair[1] = fsh_lazy_element(fsh_lazy_operand(term, 0), at);
+    pair[1] = fsh_lazy_element(fsh_lazy_operand(lazy, 0), at);
     return fsh_estimate_cast(fsh_estimate_apply(FSH_OP_ADD, dtype, pair), dtype,
-                             output_of(term->op)->dtype);
+                             fsh_result(lazy->op)->dtype);
 }
 
-static FshEstimate uniform_element(const FshLazyArray *term, int64_t *at)
+static FshEstimate uniform_element(const FshLazyArray *lazy, int64_t *at)
 {
-    int64_t stream = fsh_lazy_element(fsh_lazy_operand(term, 0), at).integer;
-    FshEstimate draw = {.real = fsh_random_draw(stream, fsh_lazy_offset(term, at))};
-    return fsh_estimate_cast(draw, FSH_F64, output_of(term->op)->dtype);
+    int64_t stream = fsh_lazy_element(fsh_lazy_operand(lazy, 0), at).integer;
+    FshEstimate draw = {.real = fsh_random_draw(stream, fsh_lazy_offset(lazy, at))};
+    return fsh_estimate_cast(draw, FSH_F64, fsh_result(lazy->op)->dtype);
 }
 
-static void read_by_element(const FshLazyArray *term, const FshRun *run, FshEstimate *results)
+static void read_by_element(const FshLazyArray *lazy, const FshRun *run, FshEstimate *results)
 {
-    static FshEstimate (*const readers[])(const FshLazyArray *term, int64_t *at) = {
+    static FshEstimate (*const readers[])(const FshLazyArray *lazy, int64_t *at) = {
         [FSH_PAD] = pad_element,       [FSH_CAT] = cat_element,
         [FSH_IOTA] = iota_element,     [FSH_UNIFORM] = uniform_element,
         [FSH_GATHER] = lookup_element, [FSH_INDEX_SELECT] = lookup_element,
     };
     for (int i = 0; i < run->count; i++) {
         int64_t at[FSH_MAX_RANK];
-        for (int axis = 0; axis < term->rank; axis++)
-            at[axis] = term->strides[axis] ? run->at[axis] + (axis == run->axis ? i : 0) : 0;
-        results[i] = readers[term->op->kind](term, at);
+        for (int axis = 0; axis < lazy->rank; axis++)
+            at[axis] = lazy->strides[axis] ? run->at[axis] + (axis == run->axis ? i : 0) : 0;
+        results[i] = readers[lazy->op->kind](lazy, at);
     }
 }
 
-static FshLazyArray *computed(FshLazyArray *term, FshRunReader compute, const FshOp *op,
+static FshLazyArray *computed(FshLazyArray *lazy, FshRunReader compute, const FshOp *op,
                               GPtrArray *operands)
 {
-    term->compute = compute;
-    term->op = op;
-    term->operands = g_ptr_array_ref(operands);
+    lazy->compute = compute;
+    lazy->op = op;
+    lazy->operands = g_ptr_array_ref(operands);
     for (guint i = 0; i < operands->len; i++)
-        term->depth = MAX(term->depth, fsh_lazy_operand(term, (int)i)->depth + 1);
-    return term;
+        lazy->depth = MAX(lazy->depth, fsh_lazy_operand(lazy, (int)i)->depth + 1);
+    return lazy;
 }
 
 static bool store_operand(const FshReferenceJob *job, const FshOp *op, GPtrArray *operands,
@@ -145,28 +136,28 @@ static bool store_operand(const FshReferenceJob *job, const FshOp *op, GPtrArray
 static FshLazyArray *pointwise(const FshReferenceJob *job, const FshOp *op, GPtrArray *operands,
                                FshRunReader compute, GError **error)
 {
-    g_autoptr(FshLazyArray) term = fsh_lazy_like(output_of(op));
-    for (int axis = 0; axis < term->rank; axis++) {
+    g_autoptr(FshLazyArray) lazy = fsh_lazy_like(fsh_result(op));
+    for (int axis = 0; axis < lazy->rank; axis++) {
         bool changes = false;
         for (guint i = 0; i < operands->len; i++)
             changes |= ((FshLazyArray *)operands->pdata[i])->strides[axis] != 0;
-        term->strides[axis] = changes;
+        lazy->strides[axis] = changes;
     }
     int64_t shape[FSH_MAX_RANK];
-    int64_t count = fsh_lazy_varying_shape(term, shape);
+    int64_t count = fsh_lazy_varying_shape(lazy, shape);
     for (int i = 0; i < op->operands.count; i++) {
         const FshLazyArray *operand = operands->pdata[i];
         bool is_read_again = operand->compute && fsh_lazy_varying_shape(operand, shape) != count;
         if (is_read_again && !store_operand(job, op, operands, i, error))
             return NULL;
     }
-    return computed(g_steal_pointer(&term), compute, op, operands);
+    return computed(g_steal_pointer(&lazy), compute, op, operands);
 }
 
 /* The operand's axis that an axis of the result shows, or -1. */
 static int source_axis(const FshOp *op, int axis)
 {
-    const FshTensor *output = output_of(op);
+    const FshTensor *output = fsh_result(op);
     int source = axis;
     if (op->kind == FSH_POINTWISE)
         return fsh_axis_position(output->root, output->logical.items[axis]);
@@ -183,19 +174,19 @@ static FshLazyArray *view(const FshReferenceJob *job, const FshOp *op, GPtrArray
     if (!store_operand(job, op, operands, 0, error))
         return NULL;
     FshLazyArray *source = operands->pdata[0];
-    FshLazyArray *term = fsh_lazy_like(output_of(op));
-    term->owner = fsh_lazy_ref(source->owner ? source->owner : source);
-    term->elements = source->elements;
-    term->array = source->array;
-    term->offset = source->offset;
-    for (int axis = 0; op->kind != FSH_RESHAPE && axis < term->rank; axis++) {
+    FshLazyArray *lazy = fsh_lazy_like(fsh_result(op));
+    lazy->owner = fsh_lazy_ref(source->owner ? source->owner : source);
+    lazy->elements = source->elements;
+    lazy->array = source->array;
+    lazy->offset = source->offset;
+    for (int axis = 0; op->kind != FSH_RESHAPE && axis < lazy->rank; axis++) {
         int from = source_axis(op, axis);
         int64_t stride = from < 0 ? 0 : source->strides[from];
         if (op->kind == FSH_SLICE)
-            term->offset -= shift_along(op, axis) * stride;
-        term->strides[axis] = term->shape[axis] == 1 ? 0 : stride;
+            lazy->offset -= shift_along(op, axis) * stride;
+        lazy->strides[axis] = lazy->shape[axis] == 1 ? 0 : stride;
     }
-    return term;
+    return lazy;
 }
 
 static bool check_indices(const FshOp *op, const FshLazyArray *table, const FshLazyArray *indices,
@@ -214,12 +205,12 @@ static bool check_indices(const FshOp *op, const FshLazyArray *table, const FshL
             return fsh_fail(error, FSH_ERROR_USAGE,
                             "index out of range: %s looks up axis %d of %s, which is empty; bind a "
                             "size of 1 or more",
-                            output_of(op)->name, op->dim, op->operands.items[0].tensor->name);
+                            fsh_result(op)->name, op->dim, op->operands.items[0].tensor->name);
         g_autofree char *place = fsh_shape_text(indices->rank, at);
         return fsh_fail(error, FSH_ERROR_USAGE,
                         "index out of range: %s%s is %" PRId64 ", but %s looks it up along axis %d "
                         "of %s, which has %" PRId64 " elements; load indices from 0 to below that",
-                        op->operands.items[1].tensor->name, place, index, output_of(op)->name,
+                        op->operands.items[1].tensor->name, place, index, fsh_result(op)->name,
                         op->dim, op->operands.items[0].tensor->name, extent);
     }
     return true;
@@ -228,10 +219,11 @@ static bool check_indices(const FshOp *op, const FshLazyArray *table, const FshL
 static FshLazyArray *cast(const FshReferenceJob *job, const FshOp *op, GPtrArray *operands,
                           GError **error)
 {
-    bool is_exact = fsh_cast_is_exact(operand_dtype(op, 0), output_of(op)->dtype);
+    bool is_exact =
+        fsh_cast_is_exact(fsh_operand_dtype(op->operands.items[0]), fsh_result(op)->dtype);
     if (is_exact && op->operands.items[0].tensor)
-        return output_of(op)->has_root ? view(job, op, operands, error)
-                                       : fsh_lazy_ref(operands->pdata[0]);
+        return fsh_result(op)->has_root ? view(job, op, operands, error)
+                                        : fsh_lazy_ref(operands->pdata[0]);
     return pointwise(job, op, operands, read_cast, error);
 }
 
@@ -267,5 +259,5 @@ FshLazyArray *fsh_evaluate_op(const FshReferenceJob *job, const FshOp *op, GPtrA
     case FSH_WELFORD:
         g_assert_not_reached();
     }
-    return computed(fsh_lazy_like(output_of(op)), read_by_element, op, operands);
+    return computed(fsh_lazy_like(fsh_result(op)), read_by_element, op, operands);
 }

@@ -1,4 +1,4 @@
-/* The value of each kind of operation, from the terms of its operands. */
+/* The value of each kind of operation, from the lazy arrays of its operands. */
 #pragma once
 
 #include "reference/summation.h"

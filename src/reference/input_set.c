@@ -175,10 +175,7 @@ bool fsh_is_mostly_not_finite(const FshInputSet *set, const FshTensor *output)
 
 static double total_spoilt(const FshInputSet *set, const Draw *draw)
 {
-    double total = 0;
-    FSH_EACH (output, set->job.fusion->outputs)
-        total += spoilt_share(set, draw, output);
-    return total;
+    return FSH_SUM(double, output, set->job.fusion->outputs, spoilt_share(set, draw, output));
 }
 
 /* The inputs that may be drawn again and reach an output with too many spoilt elements. */

@@ -19,10 +19,7 @@ enum {
     REASSESSING_BUDGET = 1 << 25,
 };
 
-static int compare_doubles(const void *a, const void *b)
-{
-    return (*(const double *)a > *(const double *)b) - (*(const double *)a < *(const double *)b);
-}
+FSH_DEFINE_ORDER(compare_doubles, double, value, value)
 
 /* Values that bf16 cannot tell apart count once, so that a mask of -1e30 is not typical. */
 static double median_of_distinct(double *magnitudes, int count)
@@ -35,10 +32,10 @@ static double median_of_distinct(double *magnitudes, int count)
     return kept ? magnitudes[(kept - 1) / 2] : 0;
 }
 
-FshSample fsh_sample_lazy(const FshLazyArray *term, FshDType dtype)
+FshSample fsh_sample_lazy(const FshLazyArray *lazy, FshDType dtype)
 {
     int64_t shape[FSH_MAX_RANK];
-    int64_t count = fsh_lazy_varying_shape(term, shape);
+    int64_t count = fsh_lazy_varying_shape(lazy, shape);
     int size = (int)CLAMP(count, 0, SAMPLE_SIZE);
     FshSample sample = {0};
     double magnitudes[SAMPLE_SIZE];
@@ -46,9 +43,9 @@ FshSample fsh_sample_lazy(const FshLazyArray *term, FshDType dtype)
     for (int i = 0; i < size; i++) {
         int64_t at[FSH_MAX_RANK];
         int64_t drawn = count == size ? i : (int64_t)(fsh_random_draw(0, i) * (double)count);
-        fsh_shape_unravel(term->rank, shape, MIN(drawn, count - 1), at);
-        FshValue value = fsh_estimate_value(fsh_lazy_element(term, at), dtype);
-        double magnitude = fabs(fsh_value_cast(value, FSH_F64).real);
+        fsh_shape_unravel(lazy->rank, shape, MIN(drawn, count - 1), at);
+        FshValue value = fsh_estimate_value(fsh_lazy_element(lazy, at), dtype);
+        double magnitude = fabs(fsh_real_of(value));
         sample.nan_share += isnan(magnitude) ? 1.0 / size : 0;
         sample.infinite_share += isinf(magnitude) ? 1.0 / size : 0;
         if (isfinite(magnitude) && magnitude > 0)

@@ -3,7 +3,7 @@
 
 #include "reference/lazy_array.h"
 
-FshSample fsh_sample_lazy(const FshLazyArray *term, FshDType dtype);
+FshSample fsh_sample_lazy(const FshLazyArray *lazy, FshDType dtype);
 
 typedef struct {
     const FshTensor *tensor;

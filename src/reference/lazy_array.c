@@ -1,15 +1,15 @@
-/* Reading terms a run at a time, and storing them. */
+/* Reading lazy arrays a run at a time, and storing them. */
 #include "reference/lazy_array.h"
 
 #include "base/allocate.h"
 
 enum { SHORT_RUN = 16, ELEMENTS_IN_A_BATCH = 1 << 16 };
 
-static void lay_out(FshLazyArray *term, const int64_t *stored_shape)
+static void lay_out(FshLazyArray *lazy, const int64_t *stored_shape)
 {
     int64_t stride = 1;
-    for (int i = term->rank - 1; i >= 0; i--) {
-        term->strides[i] = stored_shape[i] == 1 ? 0 : stride;
+    for (int i = lazy->rank - 1; i >= 0; i--) {
+        lazy->strides[i] = stored_shape[i] == 1 ? 0 : stride;
         /* A lazy array that overflows can be computed, but never stored. */
         if (__builtin_mul_overflow(stride, MAX(stored_shape[i], 1), &stride))
             stride = 1;
@@ -18,12 +18,12 @@ static void lay_out(FshLazyArray *term, const int64_t *stored_shape)
 
 FshLazyArray *fsh_lazy_new(int rank, const int64_t *shape)
 {
-    FshLazyArray *term = g_rc_box_new0(FshLazyArray);
-    term->rank = rank;
+    FshLazyArray *lazy = g_rc_box_new0(FshLazyArray);
+    lazy->rank = rank;
     for (int i = 0; i < rank; i++)
-        term->shape[i] = shape[i];
-    lay_out(term, shape);
-    return term;
+        lazy->shape[i] = shape[i];
+    lay_out(lazy, shape);
+    return lazy;
 }
 
 FshLazyArray *fsh_lazy_like(const FshTensor *tensor)
@@ -33,72 +33,72 @@ FshLazyArray *fsh_lazy_like(const FshTensor *tensor)
     return fsh_lazy_new(rank, shape);
 }
 
-FshLazyArray *fsh_lazy_ref(FshLazyArray *term)
+FshLazyArray *fsh_lazy_ref(FshLazyArray *lazy)
 {
-    return g_rc_box_acquire(term);
+    return g_rc_box_acquire(lazy);
 }
 
-static void clear_term(void *data)
+static void clear_array(void *data)
 {
-    FshLazyArray *term = data;
-    if (!term->owner)
-        g_free(term->elements);
-    fsh_lazy_unref(term->owner);
-    g_clear_pointer(&term->operands, g_ptr_array_unref);
+    FshLazyArray *lazy = data;
+    if (!lazy->owner)
+        g_free(lazy->elements);
+    fsh_lazy_unref(lazy->owner);
+    g_clear_pointer(&lazy->operands, g_ptr_array_unref);
 }
 
-void fsh_lazy_unref(FshLazyArray *term)
+void fsh_lazy_unref(FshLazyArray *lazy)
 {
-    if (term)
-        g_rc_box_release_full(term, clear_term);
+    if (lazy)
+        g_rc_box_release_full(lazy, clear_array);
 }
 
-int64_t fsh_lazy_varying_shape(const FshLazyArray *term, int64_t *shape)
+int64_t fsh_lazy_varying_shape(const FshLazyArray *lazy, int64_t *shape)
 {
-    for (int i = 0; i < term->rank; i++)
-        shape[i] = term->strides[i] ? term->shape[i] : MIN(term->shape[i], 1);
-    return fsh_shape_count(term->rank, shape);
+    for (int i = 0; i < lazy->rank; i++)
+        shape[i] = lazy->strides[i] ? lazy->shape[i] : MIN(lazy->shape[i], 1);
+    return fsh_shape_count(lazy->rank, shape);
 }
 
-int64_t fsh_lazy_offset(const FshLazyArray *term, const int64_t *at)
+int64_t fsh_lazy_offset(const FshLazyArray *lazy, const int64_t *at)
 {
-    int64_t offset = term->offset;
-    for (int i = 0; i < term->rank; i++)
-        offset += at[i] * term->strides[i];
+    int64_t offset = lazy->offset;
+    for (int i = 0; i < lazy->rank; i++)
+        offset += at[i] * lazy->strides[i];
     return offset;
 }
 
-void fsh_lazy_read(const FshLazyArray *term, const FshRun *run, FshEstimate *results)
+void fsh_lazy_read(const FshLazyArray *lazy, const FshRun *run, FshEstimate *results)
 {
-    if (term->compute) {
-        term->compute(term, run, results);
+    if (lazy->compute) {
+        lazy->compute(lazy, run, results);
         return;
     }
-    int64_t at = fsh_lazy_offset(term, run->at);
-    int64_t stride = term->strides[run->axis];
-    if (term->elements) {
+    int64_t at = fsh_lazy_offset(lazy, run->at);
+    int64_t stride = lazy->strides[run->axis];
+    if (lazy->elements) {
         for (int i = 0; i < run->count; i++)
-            results[i] = term->elements[at + i * stride];
-    } else if (term->array->dtype == FSH_F32) {
-        const float *floats = term->array->data;
+            results[i] = lazy->elements[at + i * stride];
+    } else if (lazy->array->dtype == FSH_F32) {
+        const float *floats = lazy->array->data;
         for (int i = 0; i < run->count; i++)
             results[i] = (FshEstimate){.real = floats[at + i * stride]};
     } else {
         for (int i = 0; i < run->count; i++)
-            results[i] = fsh_exact_estimate(fsh_array_get(term->array, at + i * stride));
+            results[i] = fsh_exact_estimate(fsh_array_get(lazy->array, at + i * stride));
     }
 }
 
-FshEstimate fsh_lazy_element(const FshLazyArray *term, const int64_t *at)
+FshEstimate fsh_lazy_element(const FshLazyArray *lazy, const int64_t *at)
 {
     FshRun run;
     run.axis = 0;
     run.count = 1;
     run.at[0] = 0;
-    for (int i = 0; i < term->rank; i++)
+    for (int i = 0; i < lazy->rank; i++)
         run.at[i] = at[i];
     FshEstimate element = {0};
-    fsh_lazy_read(term, &run, &element);
+    fsh_lazy_read(lazy, &run, &element);
     return element;
 }
 
@@ -174,13 +174,13 @@ bool fsh_share_work(const FshReferenceJob *job, int64_t count, double cost,
     return fsh_keep_going(job->progress, error);
 }
 
-bool fsh_lazy_allocate(FshLazyArray *term, const char *name, GError **error)
+bool fsh_lazy_allocate(FshLazyArray *lazy, const char *name, GError **error)
 {
     int64_t shape[FSH_MAX_RANK];
     g_autofree char *what = g_strconcat("the reference value of ", name, NULL);
-    term->elements =
-        fsh_allocate(fsh_lazy_varying_shape(term, shape), sizeof(FshEstimate), what, error);
-    return term->elements != NULL;
+    lazy->elements =
+        fsh_allocate(fsh_lazy_varying_shape(lazy, shape), sizeof(FshEstimate), what, error);
+    return lazy->elements != NULL;
 }
 
 typedef struct {
@@ -201,21 +201,21 @@ static void copy_run(const void *data, int64_t index)
         target[i * copy->to->strides[run.axis]] = elements[i];
 }
 
-FshLazyArray *fsh_lazy_store(const FshReferenceJob *job, FshLazyArray *term, bool is_dense,
+FshLazyArray *fsh_lazy_store(const FshReferenceJob *job, FshLazyArray *lazy, bool is_dense,
                              const char *name, GError **error)
 {
-    if (!term->compute && !is_dense)
-        return fsh_lazy_ref(term);
-    g_autoptr(FshLazyArray) stored = fsh_lazy_new(term->rank, term->shape);
-    if (!term->compute && memcmp(stored->strides, term->strides, sizeof term->strides) == 0)
-        return fsh_lazy_ref(term);
+    if (!lazy->compute && !is_dense)
+        return fsh_lazy_ref(lazy);
+    g_autoptr(FshLazyArray) stored = fsh_lazy_new(lazy->rank, lazy->shape);
+    if (!lazy->compute && memcmp(stored->strides, lazy->strides, sizeof lazy->strides) == 0)
+        return fsh_lazy_ref(lazy);
 
     int64_t shape[FSH_MAX_RANK] = {0};
-    fsh_lazy_varying_shape(is_dense ? stored : term, shape);
+    fsh_lazy_varying_shape(is_dense ? stored : lazy, shape);
     lay_out(stored, shape);
-    Copy copy = {.from = term, .to = stored};
-    fsh_runs_init(&copy.runs, term->rank, shape, -1);
-    double cost = (double)MIN(copy.runs.extent, FSH_RUN_LENGTH) * (term->depth + 1);
+    Copy copy = {.from = lazy, .to = stored};
+    fsh_runs_init(&copy.runs, lazy->rank, shape, -1);
+    double cost = (double)MIN(copy.runs.extent, FSH_RUN_LENGTH) * (lazy->depth + 1);
     if (!fsh_lazy_allocate(stored, name, error) ||
         !fsh_share_work(job, copy.runs.count, cost, copy_run, &copy, error))
         return NULL;

@@ -14,7 +14,7 @@ typedef struct {
 } FshRun;
 
 typedef struct FshLazyArray FshLazyArray;
-typedef void (*FshRunReader)(const FshLazyArray *term, const FshRun *run, FshEstimate *results);
+typedef void (*FshRunReader)(const FshLazyArray *lazy, const FshRun *run, FshEstimate *results);
 
 struct FshLazyArray {
     int rank;
@@ -22,7 +22,7 @@ struct FshLazyArray {
     /* 0 along an axis where nothing changes, so that any coordinate there is valid. */
     int64_t strides[FSH_MAX_RANK];
 
-    /* Stored in one of these, which `owner`, if it is set, or else this term keeps alive. */
+    /* Stored in one of these, which `owner`, if it is set, or else this lazy array keeps alive. */
     FshEstimate *elements;
     const FshArray *array;
     int64_t offset;
@@ -39,27 +39,27 @@ struct FshLazyArray {
 FshLazyArray *fsh_lazy_new(int rank, const int64_t *shape);
 /* The same with the shape of a tensor. */
 FshLazyArray *fsh_lazy_like(const FshTensor *tensor);
-FshLazyArray *fsh_lazy_ref(FshLazyArray *term);
-void fsh_lazy_unref(FshLazyArray *term);
+FshLazyArray *fsh_lazy_ref(FshLazyArray *lazy);
+void fsh_lazy_unref(FshLazyArray *lazy);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(FshLazyArray, fsh_lazy_unref)
 
-/* Gives the term room for its elements. `name` is the tensor's. */
-bool fsh_lazy_allocate(FshLazyArray *term, const char *name, GError **error);
-/* A stored term with the same estimates. With `is_dense` its strides are row-major. */
-FshLazyArray *fsh_lazy_store(const FshReferenceJob *job, FshLazyArray *term, bool is_dense,
+/* Gives the lazy array room for its elements. `name` is the tensor's. */
+bool fsh_lazy_allocate(FshLazyArray *lazy, const char *name, GError **error);
+/* A stored lazy array with the same estimates. With `is_dense` its strides are row-major. */
+FshLazyArray *fsh_lazy_store(const FshReferenceJob *job, FshLazyArray *lazy, bool is_dense,
                              const char *name, GError **error);
 
 /* Its shape, with 1 wherever nothing changes. Returns the number of such elements. */
-int64_t fsh_lazy_varying_shape(const FshLazyArray *term, int64_t *shape);
-int64_t fsh_lazy_offset(const FshLazyArray *term, const int64_t *at);
+int64_t fsh_lazy_varying_shape(const FshLazyArray *lazy, int64_t *shape);
+int64_t fsh_lazy_offset(const FshLazyArray *lazy, const int64_t *at);
 
-static inline FshLazyArray *fsh_lazy_operand(const FshLazyArray *term, int index)
+static inline FshLazyArray *fsh_lazy_operand(const FshLazyArray *lazy, int index)
 {
-    return term->operands->pdata[index];
+    return lazy->operands->pdata[index];
 }
 
-void fsh_lazy_read(const FshLazyArray *term, const FshRun *run, FshEstimate *results);
-FshEstimate fsh_lazy_element(const FshLazyArray *term, const int64_t *at);
+void fsh_lazy_read(const FshLazyArray *lazy, const FshRun *run, FshEstimate *results);
+FshEstimate fsh_lazy_element(const FshLazyArray *lazy, const int64_t *at);
 
 /* Cuts a shape into runs, in row-major order if `axis` is its last. */
 typedef struct {

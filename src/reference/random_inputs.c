@@ -18,7 +18,7 @@ static bool needs_positive(const FshOp *op, int operand)
         return true;
     case FSH_OP_POW: {
         const FshScalar *exponent = op->operands.items[1].scalar;
-        double power = exponent ? fsh_value_cast(exponent->value, FSH_F64).real : 0.5;
+        double power = exponent ? fsh_real_of(exponent->value) : 0.5;
         return operand == 0 && power != rint(power);
     }
     case FSH_OP_DIV:
@@ -168,7 +168,7 @@ FshArray *fsh_random_input(const FshTensor *input, FshDrawRange range, uint64_t 
     for (int64_t i = 0; i < array->count; i++) {
         int64_t draw = is_expanded ? fsh_unexpanded_element(input, array, i) : i;
         double value = least + (limit - least) * fsh_random_draw(stream, draw);
-        fsh_array_set(array, i, (FshValue){FSH_F64, .real = is_real ? value : floor(value)});
+        fsh_array_set(array, i, FSH_REAL(is_real ? value : floor(value)));
     }
     return array;
 }

@@ -6,7 +6,7 @@
 
 FshReductionStages fsh_plan_reduction(FshArena *arena, const FshOp *op);
 
-/* `results` gets a new term for each output, even if it fails. */
+/* `results` gets a new lazy array for each output, even if it fails. */
 bool fsh_evaluate_reduction(const FshReferenceJob *job, const FshReductionStages *reduction,
                             const GPtrArray *operands, FshLazyArray **results, GError **error);
 

@@ -13,8 +13,8 @@ enum { DEEPEST_LAZY_ARRAY = 12 };
 struct FshReference {
     FshArena *arena;
     int tensor_count;
-    FshLazyArray **terms; /* by tensor id */
-    double *roundings;    /* likewise, as in FshJudgement */
+    FshLazyArray **arrays; /* by tensor id */
+    double *roundings;     /* likewise, as in FshJudgement */
     FshComparisonList judgements;
 };
 
@@ -32,7 +32,7 @@ void fsh_reference_free(FshReference *reference)
     if (!reference)
         return;
     for (int i = 0; i < reference->tensor_count; i++)
-        fsh_lazy_unref(reference->terms[i]);
+        fsh_lazy_unref(reference->arrays[i]);
     fsh_arena_free(reference->arena);
 }
 
@@ -67,33 +67,33 @@ static FshOpList plan(FshArena *arena, Evaluation *evaluation)
     return needed;
 }
 
-static FshLazyArray *scalar_term(const FshScalar *scalar)
+static FshLazyArray *scalar_array(const FshScalar *scalar)
 {
-    FshLazyArray *term = fsh_lazy_new(0, NULL);
-    term->elements = g_new(FshEstimate, 1);
-    *term->elements = fsh_exact_estimate(scalar->value);
+    FshLazyArray *lazy = fsh_lazy_new(0, NULL);
+    lazy->elements = g_new(FshEstimate, 1);
+    *lazy->elements = fsh_exact_estimate(scalar->value);
     /* A kernel may work out a scalar expression itself, with its own math functions. */
     if (fsh_dtype_is_real(scalar->value.dtype) && isfinite(scalar->value.real) &&
         scalar->kind == FSH_SCALAR_OPERATION && scalar->op != FSH_OP_CAST)
-        term->elements->radius = 8 * fsh_precision(scalar->value.dtype)->unit *
+        lazy->elements->radius = 8 * fsh_precision(scalar->value.dtype)->unit *
                                  MIN(scalar->operation_count, 16) * fabs(scalar->value.real);
-    return term;
+    return lazy;
 }
 
 static GPtrArray *take_operands(Evaluation *evaluation, const FshOp *op)
 {
-    FshLazyArray **terms = evaluation->reference->terms;
+    FshLazyArray **arrays = evaluation->reference->arrays;
     GPtrArray *operands = g_ptr_array_new_with_free_func((GDestroyNotify)fsh_lazy_unref);
     FSH_EACH (operand, op->operands) {
         if (!operand.tensor) {
-            g_ptr_array_add(operands, scalar_term(operand.scalar));
+            g_ptr_array_add(operands, scalar_array(operand.scalar));
             continue;
         }
         int id = operand.tensor->id;
         evaluation->reads_left[id]--;
         g_ptr_array_add(operands, is_needed(evaluation, operand.tensor)
-                                      ? fsh_lazy_ref(terms[id])
-                                      : g_steal_pointer(&terms[id]));
+                                      ? fsh_lazy_ref(arrays[id])
+                                      : g_steal_pointer(&arrays[id]));
     }
     return operands;
 }
@@ -152,8 +152,8 @@ static bool observe(Evaluation *evaluation, const FshOp *op, const GPtrArray *op
     FshReference *reference = evaluation->reference;
     const FshTensor *output = op->outputs.items[number];
     const FshArray *got = job->observed[output->id];
-    g_autoptr(FshLazyArray) expected = g_steal_pointer(&reference->terms[output->id]);
-    FshLazyArray *anchored = reference->terms[output->id] = fsh_lazy_new(got->rank, got->shape);
+    g_autoptr(FshLazyArray) expected = g_steal_pointer(&reference->arrays[output->id]);
+    FshLazyArray *anchored = reference->arrays[output->id] = fsh_lazy_new(got->rank, got->shape);
     if (!fsh_lazy_allocate(anchored, output->name, error))
         return false;
     FshJudgement judgement = {output,
@@ -179,26 +179,26 @@ static bool observe(Evaluation *evaluation, const FshOp *op, const GPtrArray *op
 static bool compute(Evaluation *evaluation, const FshOp *op, GPtrArray *operands, GError **error)
 {
     const FshReferenceJob *job = evaluation->job;
-    FshLazyArray **terms = evaluation->reference->terms;
+    FshLazyArray **arrays = evaluation->reference->arrays;
     if (fsh_op_has(op, FSH_REDUCES)) {
         FshLazyArray *results[3] = {0};
         bool is_done =
             fsh_evaluate_reduction(job, &evaluation->reductions[op->id], operands, results, error);
         for (int i = 0; i < op->outputs.count; i++)
-            terms[op->outputs.items[i]->id] = results[i];
+            arrays[op->outputs.items[i]->id] = results[i];
         return is_done;
     }
 
     const FshTensor *output = op->outputs.items[0];
-    g_autoptr(FshLazyArray) term = fsh_evaluate_op(job, op, operands, error);
-    if (!term)
+    g_autoptr(FshLazyArray) lazy = fsh_evaluate_op(job, op, operands, error);
+    if (!lazy)
         return false;
     /* Of the wanted tensors, only the outputs are read whole again and again. */
     bool is_read_once = !output->is_output && evaluation->reads_left[output->id] == 1;
-    terms[output->id] = is_read_once && term->depth < DEEPEST_LAZY_ARRAY
-                            ? g_steal_pointer(&term)
-                            : fsh_lazy_store(job, term, false, output->name, error);
-    return terms[output->id] != NULL;
+    arrays[output->id] = is_read_once && lazy->depth < DEEPEST_LAZY_ARRAY
+                             ? g_steal_pointer(&lazy)
+                             : fsh_lazy_store(job, lazy, false, output->name, error);
+    return arrays[output->id] != NULL;
 }
 
 static bool evaluate(Evaluation *evaluation, const FshOp *op, GError **error)
@@ -223,7 +223,7 @@ FshReference *fsh_reference_new(const FshReferenceJob *job, FshTensorList wanted
     *reference =
         (FshReference){.arena = arena,
                        .tensor_count = fusion->tensors.count,
-                       .terms = FSH_NEW_ARRAY(arena, FshLazyArray *, fusion->tensors.count),
+                       .arrays = FSH_NEW_ARRAY(arena, FshLazyArray *, fusion->tensors.count),
                        .roundings = FSH_NEW_ARRAY(arena, double, fusion->tensors.count)};
     Evaluation evaluation = {job,
                              reference,
@@ -235,8 +235,8 @@ FshReference *fsh_reference_new(const FshReferenceJob *job, FshTensorList wanted
         evaluation.is_wanted[tensor->id] = true;
     FSH_EACH (input, fusion->inputs) {
         if (input.tensor) {
-            reference->terms[input.tensor->id] = fsh_lazy_like(input.tensor);
-            reference->terms[input.tensor->id]->array = job->inputs[input.tensor->id];
+            reference->arrays[input.tensor->id] = fsh_lazy_like(input.tensor);
+            reference->arrays[input.tensor->id]->array = job->inputs[input.tensor->id];
         }
     }
     FshOpList ops = plan(arena, &evaluation);
@@ -246,30 +246,30 @@ FshReference *fsh_reference_new(const FshReferenceJob *job, FshTensorList wanted
     return g_steal_pointer(&reference);
 }
 
-static const FshLazyArray *kept_term(const FshReference *reference, const FshTensor *tensor)
+static const FshLazyArray *kept_array(const FshReference *reference, const FshTensor *tensor)
 {
-    g_assert(reference->terms[tensor->id]);
-    return reference->terms[tensor->id];
+    g_assert(reference->arrays[tensor->id]);
+    return reference->arrays[tensor->id];
 }
 
 FshEstimate fsh_reference_element(const FshReference *reference, const FshTensor *tensor,
                                   const int64_t *coordinates)
 {
-    return fsh_lazy_element(kept_term(reference, tensor), coordinates);
+    return fsh_lazy_element(kept_array(reference, tensor), coordinates);
 }
 
 FshArray *fsh_reference_array(const FshReference *reference, const FshTensor *tensor,
                               GError **error)
 {
-    const FshLazyArray *term = kept_term(reference, tensor);
-    FshArray *array = fsh_array_new(tensor->dtype, term->rank, term->shape, error);
+    const FshLazyArray *lazy = kept_array(reference, tensor);
+    FshArray *array = fsh_array_new(tensor->dtype, lazy->rank, lazy->shape, error);
     FshRuns runs;
-    fsh_runs_in_order(&runs, term->rank, term->shape);
+    fsh_runs_in_order(&runs, lazy->rank, lazy->shape);
     for (int64_t index = 0, at = 0; array && index < runs.count; index++) {
         FshRun run;
         FshEstimate elements[FSH_RUN_LENGTH];
         fsh_runs_get(&runs, index, &run);
-        fsh_lazy_read(term, &run, elements);
+        fsh_lazy_read(lazy, &run, elements);
         for (int i = 0; i < run.count; i++)
             fsh_array_set(array, at++, fsh_estimate_value(elements[i], array->dtype));
     }
@@ -278,16 +278,16 @@ FshArray *fsh_reference_array(const FshReference *reference, const FshTensor *te
 
 FshSample fsh_reference_sample(const FshReference *reference, const FshTensor *tensor)
 {
-    return fsh_sample_lazy(kept_term(reference, tensor), tensor->dtype);
+    return fsh_sample_lazy(kept_array(reference, tensor), tensor->dtype);
 }
 
 static FshComparison compare(const FshReference *reference, const FshTensor *tensor,
                              const FshArray *got, bool ignores_radii)
 {
-    const FshLazyArray *term = kept_term(reference, tensor);
-    g_assert(got->count == fsh_shape_count(term->rank, term->shape));
+    const FshLazyArray *lazy = kept_array(reference, tensor);
+    g_assert(got->count == fsh_shape_count(lazy->rank, lazy->shape));
     return fsh_judge(&(FshJudgement){.tensor = tensor,
-                                     .expected = term,
+                                     .expected = lazy,
                                      .got = got,
                                      .roundings = reference->roundings[tensor->id],
                                      .ignores_radii = ignores_radii});

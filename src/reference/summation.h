@@ -27,6 +27,6 @@ typedef struct {
     double truncated; /* the sizes of those that tensor cores truncate, added up */
 } FshRehearsal;
 
-/* One element of the last stage. `operands` are the terms that the first stage reads. */
+/* One element of the last stage. `operands` are the lazy arrays that the first stage reads. */
 FshRehearsal fsh_rehearse(FshArena *arena, FshTensorList stages, const GPtrArray *operands,
                           const int64_t *visible);

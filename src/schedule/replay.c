@@ -210,9 +210,7 @@ void fsh_replay_allocation(FshFusion *fusion, const FshTensor *source, FshTensor
                                      copy->root, copy->loop);
     FshTransformList transforms = fsh_axis_history(arena, source->allocation);
     FshAxisList axes = derive_images(fusion, &match.table, transforms, source->allocation, false);
-    int reductions = 0;
-    FSH_EACH (axis, source->allocation)
-        reductions += axis->kind == FSH_AXIS_REDUCTION;
+    int reductions = FSH_SUM(int, axis, source->allocation, axis->kind == FSH_AXIS_REDUCTION);
     /* An allocation domain upstream of the logical one has no counterpart in the copy. */
     if (axes.count + reductions == source->allocation.count)
         fsh_set_allocation(fusion, copy, axes);

@@ -7,10 +7,8 @@ const FshTensor *fsh_read_by_later_kernel(const FshFusion *fusion, const FshTens
 {
     if (fusion->segment_count == 1)
         return NULL;
-    FSH_EACH (consumer, fsh_dataflow(fusion)->consumers[tensor->id])
-        if (!fsh_same_kernel(tensor, consumer))
-            return consumer;
-    return NULL;
+    return FSH_FIND(consumer, fsh_dataflow(fusion)->consumers[tensor->id],
+                    !fsh_same_kernel(tensor, consumer));
 }
 
 static bool check_untaken(const FshFusion *fusion, const FshTensor *tensor, GError **error)

@@ -37,7 +37,7 @@ const char *fsh_find_array_file(const FshSession *session, const char *path, Fsh
 
 static bool holds_value(FshDType dtype, FshValue value)
 {
-    double real = fsh_value_cast(value, FSH_F64).real;
+    double real = fsh_real_of(value);
     FshValue held = fsh_value_cast(value, dtype);
     if (fsh_dtype_is_real(dtype))
         return isfinite(held.real) || !isfinite(real);

@@ -14,11 +14,10 @@ bool fsh_export_session(FshSession *session, const char *path, FshReply *reply, 
     g_autoptr(FshSession) scratch = fsh_session_fork(session, 0, error);
     if (!scratch)
         return false;
-    FshDraftStatementList journal = {0};
-    for (int i = 0; i < fsh_journal_length(session); i++)
-        FSH_PUSH(reply->arena, journal,
-                 (FshDraftStatement){fsh_journal_entry(session, i)->text,
-                                     .step = fsh_journal_step(session, i)});
+    FshDraftStatementList journal =
+        FSH_TABULATE(FshDraftStatementList, reply->arena, i, fsh_journal_length(session),
+                     (FshDraftStatement){fsh_journal_entry(session, i)->text,
+                                         .step = fsh_journal_step(session, i)});
     const FshExport *export =
         fsh_export(reply->arena, g_str_has_suffix(path, ".cpp") ? FSH_PASTE_CPP : FSH_PASTE_PYTHON,
                    fsh_session_fusion(session), journal, fsh_callbacks_of(scratch), error);

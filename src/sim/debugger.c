@@ -321,11 +321,7 @@ const FshBreakpoint *fsh_debugger_add(FshDebugger *debugger, FshBreakpoint break
 
 bool fsh_debugger_has(const FshDebugger *debugger, int64_t number)
 {
-    FSH_EACH (breakpoint, debugger->breakpoints) {
-        if (breakpoint.number == number)
-            return true;
-    }
-    return false;
+    return FSH_ANY(breakpoint, debugger->breakpoints, breakpoint.number == number);
 }
 
 void fsh_debugger_delete(FshDebugger *debugger, int64_t number)

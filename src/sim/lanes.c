@@ -130,37 +130,26 @@ FSH_INLINE int32_t divide_by_inverse(int32_t a, double inverse)
     return (int32_t)((a + copysign(0.5, (double)a)) * inverse);
 }
 
-FSH_VECTORISED static void divide_by_uniform(PARAMETERS)
-{
-    (void)cs;
-    int32_t b = *(const int32_t *)bs;
-    const int32_t *a = as;
-    int32_t *quotient = out;
-    if (b <= 0) {
-        for (int lane = first; lane < end; lane++)
-            quotient[lane] = divide(a[lane], b);
-        return;
+#define BY_UNIFORM(name, exactly, from_quotient)                                                   \
+    FSH_VECTORISED static void name(PARAMETERS)                                                    \
+    {                                                                                              \
+        (void)cs;                                                                                  \
+        int32_t b = *(const int32_t *)bs;                                                          \
+        const int32_t *a = as;                                                                     \
+        int32_t *results = out;                                                                    \
+        if (b <= 0) {                                                                              \
+            for (int lane = first; lane < end; lane++)                                             \
+                results[lane] = exactly(a[lane], b);                                               \
+            return;                                                                                \
+        }                                                                                          \
+        double inverse = 1.0 / b;                                                                  \
+        FSH_EACH_LANE (lane, first, end) {                                                         \
+            int32_t quotient = divide_by_inverse(a[lane], inverse);                                \
+            results[lane] = (from_quotient);                                                       \
+        }                                                                                          \
     }
-    double inverse = 1.0 / b;
-    FSH_EACH_LANE (lane, first, end)
-        quotient[lane] = divide_by_inverse(a[lane], inverse);
-}
-
-FSH_VECTORISED static void modulo_by_uniform(PARAMETERS)
-{
-    (void)cs;
-    int32_t b = *(const int32_t *)bs;
-    const int32_t *a = as;
-    int32_t *rest = out;
-    if (b <= 0) {
-        for (int lane = first; lane < end; lane++)
-            rest[lane] = modulo(a[lane], b);
-        return;
-    }
-    double inverse = 1.0 / b;
-    FSH_EACH_LANE (lane, first, end)
-        rest[lane] = a[lane] - divide_by_inverse(a[lane], inverse) * b;
-}
+BY_UNIFORM(divide_by_uniform, divide, quotient)
+BY_UNIFORM(modulo_by_uniform, modulo, a[lane] - (quotient * b))
 
 FshLaneLoop fsh_uniform_divisor_loop(FshOperator op)
 {

@@ -11,11 +11,8 @@ typedef struct {
 
 const FshBuffer *fsh_whole_buffer(const FshProgram *program, const FshTensor *tensor)
 {
-    FSH_EACH (buffer, program->buffers) {
-        if (fsh_buffer_tensor(program, buffer) == tensor && buffer->is_whole)
-            return buffer;
-    }
-    return NULL;
+    return FSH_FIND(buffer, program->buffers,
+                    fsh_buffer_tensor(program, buffer) == tensor && buffer->is_whole);
 }
 
 static FshRecalled read_cell(const FshMachine *machine, const FshBuffer *whole,

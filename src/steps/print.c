@@ -2,11 +2,6 @@
 #include "ir/copy_kind.h"
 #include "steps/text.h"
 
-static const char *list_text(FshArena *arena, FshTextList items)
-{
-    return fsh_arena_printf(arena, "[%s]", fsh_join(arena, items, ", "));
-}
-
 static const char *call_text(FshArena *arena, const FshStep *step)
 {
     bool is_rfactor = step->kind == FSH_STEP_RFACTOR;
@@ -16,9 +11,9 @@ static const char *call_text(FshArena *arena, const FshStep *step)
     bool has_second = is_rfactor || second.count > 0;
     return fsh_arena_printf(arena, "%s = %s(%s%s%s)", fsh_join(arena, step->results, ", "),
                             fsh_step_info(step->kind)->name,
-                            is_rfactor && step->names.count > 0 ? list_text(arena, step->names)
+                            is_rfactor && step->names.count > 0 ? fsh_bracketed(arena, step->names)
                                                                 : step->tensor,
-                            has_second ? ", " : "", has_second ? list_text(arena, second) : "");
+                            has_second ? ", " : "", has_second ? fsh_bracketed(arena, second) : "");
 }
 
 /* `next` counts the numbers that have been written. */
@@ -78,13 +73,13 @@ const char *fsh_step_text(FshArena *arena, const FshStep *step)
     if (!has_said_choice)
         g_string_append_printf(text, " %s", info->choices[step->choice]);
     if (info->takes_selection && (step->names.count > 0 || step->selects_none))
-        g_string_append_printf(text, " only=%s", list_text(arena, step->names));
+        g_string_append_printf(text, " only=%s", fsh_bracketed(arena, step->names));
     FshTextList types = {0};
     for (int type = 0; type < FSH_PARALLEL_TYPE_COUNT; type++)
         if (step->types & 1U << type)
             FSH_PUSH(arena, types, fsh_parallel_type_name((FshParallelType)type));
     if (types.count > 0)
-        g_string_append_printf(text, " types=%s", list_text(arena, types));
+        g_string_append_printf(text, " types=%s", fsh_bracketed(arena, types));
     return fsh_arena_strdup(arena, text->str);
 }
 

@@ -44,11 +44,10 @@ static void add_input_json(FshArena *arena, json_t *object, const FshTensor *inp
     json_t *strides = layout->strides ? json_array() : json_null();
     for (int dim = 0; layout->strides && dim < layout->visible.count; dim++)
         json_array_append_new(strides, json_integer(layout->strides[dim]));
-    json_t *contiguity = json_array();
-    for (int i = 0; i < layout->axes.count; i++)
-        json_array_append_new(contiguity, layout->axes.items[i]->kind == FSH_AXIS_BROADCAST
-                                              ? json_null()
-                                              : json_boolean(fsh_counts_as_contiguous(layout, i)));
+    json_t *contiguity = FSH_JSON_TABULATE(i, layout->axes.count,
+                                           layout->axes.items[i]->kind == FSH_AXIS_BROADCAST
+                                               ? json_null()
+                                               : json_boolean(fsh_counts_as_contiguous(layout, i)));
     json_object_set_new(object, "strides", strides);
     json_object_set_new(object, "contiguity", contiguity);
     json_object_set_new(object, "offset", json_integer(layout->offset));

@@ -21,17 +21,13 @@ static const char *shape_text(FshArena *arena, const FshParallelDims *dims, int 
 
 static json_t *shape_json(const FshParallelDims *dims, int first)
 {
-    json_t *sizes = json_array();
-    for (int i = 0; i < LAUNCH_RANK; i++)
-        json_array_append_new(sizes, json_integer(launch_size(dims, first + i)));
-    return sizes;
+    return FSH_JSON_TABULATE(i, LAUNCH_RANK, json_integer(launch_size(dims, first + i)));
 }
 
 static const char *mentions(FshArena *arena, FshAxisList axes)
 {
-    FshTextList phrases = {0};
-    for (int i = 0; i < MIN(axes.count, MOST_AXES_SHOWN); i++)
-        FSH_PUSH(arena, phrases, fsh_axis_mention(arena, axes.items[i]));
+    FshTextList phrases = FSH_TABULATE(FshTextList, arena, i, MIN(axes.count, MOST_AXES_SHOWN),
+                                       fsh_axis_mention(arena, axes.items[i]));
     return fsh_enumerate_some(arena, phrases, axes.count);
 }
 

@@ -99,13 +99,10 @@ static const char *distinct_words(FshArena *arena, FshTextList words, const char
     g_autoptr(GHashTable) seen = g_hash_table_new(g_str_hash, g_str_equal);
     FshTextList distinct = FSH_SELECT(arena, word, words, g_hash_table_add(seen, (void *)word));
     int shown = distinct.count <= most ? distinct.count : most - 1;
-
-    g_autoptr(GString) text = g_string_new("");
-    for (int i = 0; i < shown; i++)
-        g_string_append_printf(text, "%s%s", i > 0 ? separator : "", distinct.items[i]);
-    if (shown < distinct.count)
-        g_string_append_printf(text, " and %d more", distinct.count - shown);
-    return fsh_arena_strdup(arena, text->str);
+    int hidden = distinct.count - shown;
+    distinct.count = shown;
+    const char *text = fsh_join(arena, distinct, separator);
+    return hidden ? fsh_arena_printf(arena, "%s and %d more", text, hidden) : text;
 }
 
 static int most_names(const Listing *listing)
@@ -244,9 +241,7 @@ static void add_count(FshArena *arena, FshTextList *phrases, int count, const ch
 
 static void say_listing(const Listing *listing)
 {
-    int singles = 0;
-    FSH_EACH (group, listing->groups)
-        singles += fsh_group_size(listing->graph, group) == 1;
+    int singles = FSH_SUM(int, group, listing->groups, fsh_group_size(listing->graph, group) == 1);
     if (listing->groups.count == 0)
         fsh_say(listing->reply, "the %s graph is empty: no input or output has an axis",
                 graph_name(listing));

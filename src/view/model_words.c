@@ -4,17 +4,9 @@
 
 enum { MOST_NUMBERS_SHOWN = 7 };
 
-static int by_number(const void *left, const void *right)
-{
-    return (*(FshAxis *const *)left)->number - (*(FshAxis *const *)right)->number;
-}
-
 FshAxisList fsh_sorted_members(FshArena *arena, const FshValGraph *graph, FshGroup group)
 {
-    FshAxisList members = fsh_group_members(arena, graph, group);
-    if (members.count > 1)
-        qsort(members.items, (size_t)members.count, sizeof(FshAxis *), by_number);
-    return members;
+    return fsh_axes_by_number(arena, fsh_group_members(arena, graph, group));
 }
 
 const char *fsh_group_text(FshReply *reply, const FshValGraph *graph, FshGroup group, bool whole)

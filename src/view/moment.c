@@ -20,10 +20,7 @@ const char *fsh_position_text(FshArena *arena, const FshKernel *kernel, FshParal
 
 json_t *fsh_integers_json(int count, const int64_t *integers)
 {
-    json_t *array = json_array();
-    for (int i = 0; i < count; i++)
-        json_array_append_new(array, json_integer(integers[i]));
-    return array;
+    return FSH_JSON_TABULATE(i, count, json_integer(integers[i]));
 }
 
 json_t *fsh_position_json(const FshKernel *kernel, FshParallelType x, int64_t number)

@@ -43,9 +43,8 @@ const char *fsh_answer_text(FshReply *reply, const FshFailure *failure)
     if (!reply->wants_json)
         return reply->text->str;
     if (reply->notes->len > 0) {
-        json_t *notes = json_array();
-        for (guint i = 0; i < reply->notes->len; i++)
-            json_array_append_new(notes, lenient_string(reply->notes->pdata[i]));
+        json_t *notes =
+            FSH_JSON_TABULATE(i, reply->notes->len, lenient_string(reply->notes->pdata[i]));
         fsh_reply_set(reply, "notes", notes);
     }
     if (failure)

@@ -39,3 +39,11 @@ const char *fsh_coloured(const FshReply *reply, int fill, const char *text);
             json_array_append_new(item##_array, __VA_ARGS__);                                      \
         item##_array;                                                                              \
     })
+/* The same for each `index` below `count`. */
+#define FSH_JSON_TABULATE(index, count, ...)                                                       \
+    ({                                                                                             \
+        json_t *index##_array = json_array();                                                      \
+        for (int index = 0; index < (int)(count); index++)                                         \
+            json_array_append_new(index##_array, __VA_ARGS__);                                     \
+        index##_array;                                                                             \
+    })

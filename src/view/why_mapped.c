@@ -138,10 +138,8 @@ static json_t *proof_json(FshArena *arena, FshProof proof)
 {
     json_t *chains = json_array();
     FSH_EACH (lemma, proof) {
-        json_t *links = json_array();
-        for (int i = 0; i < lemma.chain.count; i++)
-            json_array_append_new(links,
-                                  link_json(arena, &lemma.chain.items[i], lemma.premises[i]));
+        json_t *links = FSH_JSON_TABULATE(
+            i, lemma.chain.count, link_json(arena, &lemma.chain.items[i], lemma.premises[i]));
         json_array_append_new(chains, links);
     }
     return chains;
@@ -242,9 +240,8 @@ static json_t *separation_json(FshArena *arena, const FshSeparation *separation,
         FSH_JSON_ARRAY(gap, separation->gaps,
                        json_pack("{so ss si}", "axis", fsh_named_axis_json(arena, gap.axis),
                                  "consumer", gap.consumer->name, "position", gap.position));
-    json_t *transforms = json_array();
-    for (int side = 0; side < 2; side++)
-        json_array_append_new(transforms, cited_transform_json(separation->transforms[side]));
+    json_t *transforms =
+        FSH_JSON_TABULATE(side, 2, cited_transform_json(separation->transforms[side]));
     FshAxisList axes = {(FshAxis **)separation->axes, 2, 0};
     FshAxisList partners = {(FshAxis **)separation->partners, 2, 0};
     return json_pack("{ss ss so sb so so so so}", "kind",

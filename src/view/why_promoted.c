@@ -158,9 +158,8 @@ static const char *token_text(const Story *story, const FshAxis *token)
 static const char *tokens_text(Story *story, FshAxisList tokens)
 {
     int shown = story->shows_all ? tokens.count : MIN(tokens.count, MOST_TOKENS);
-    FshTextList phrases = {0};
-    for (int i = 0; i < shown; i++)
-        FSH_PUSH(story->arena, phrases, token_text(story, tokens.items[i]));
+    FshTextList phrases =
+        FSH_TABULATE(FshTextList, story->arena, i, shown, token_text(story, tokens.items[i]));
     story->is_abridged |= shown < tokens.count;
     return tokens.count > 0 ? fsh_enumerate_some(story->arena, phrases, tokens.count)
                             : "nothing but broadcasts";

@@ -153,9 +153,7 @@ FshTensor *fsh_best_reference(FshDomainMap *map)
     FshTensor *best = NULL;
     int most = -1;
     FSH_EACH (output, map->outputs) {
-        int count = 0;
-        FSH_EACH (axis, output->logical)
-            count += axis->kind == FSH_AXIS_ITERATION;
+        int count = FSH_SUM(int, axis, output->logical, axis->kind == FSH_AXIS_ITERATION);
         if (count > most && !fsh_check_reference(map, output).missed_tensor) {
             best = output;
             most = count;

@@ -182,11 +182,6 @@ static inline int64_t fsh_round_up_to_power_of_two(int64_t count)
     return power;
 }
 
-static inline FshTensor *fsh_result(const FshOp *op)
-{
-    return op->outputs.items[0];
-}
-
 /* It runs last in its segment, so what it stores goes to global memory. */
 static inline bool fsh_is_head(const FshFusionGroup *group)
 {

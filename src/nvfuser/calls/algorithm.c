@@ -73,10 +73,9 @@ static FshTerm *rearrange(Range *range)
     if (middle && (middle->kind != FSH_TERM_POINTER || middle->owner != range->list || shift < 0 ||
                    shift > count))
         return NULL;
-    FshTermList values = {0};
-    for (int i = 0; i < count; i++)
-        FSH_PUSH(range->reader->arena, values,
-                 range->items.items[middle ? (i + shift) % count : count - 1 - i]);
+    FshTermList values =
+        FSH_TABULATE(FshTermList, range->reader->arena, i, count,
+                     range->items.items[middle ? (i + shift) % count : count - 1 - i]);
     write_all(range, values);
     return at(range, count - shift);
 }
@@ -84,13 +83,11 @@ static FshTerm *rearrange(Range *range)
 static FshTerm *fill(Range *range)
 {
     FshReader *reader = range->reader;
-    FshTermList values = {0};
-    for (int i = 0; i < range->items.count; i++)
-        FSH_PUSH(reader->arena, values,
-                 *range->name == 'f' ? rest(range, 0)
-                 : *range->name == 'g'
-                     ? fsh_reader_invoke(reader, rest(range, 0), (FshArguments){0})
-                     : fsh_fold(reader, "+", rest(range, 0), fsh_term_integer(reader, i)));
+    FshTermList values = FSH_TABULATE(
+        FshTermList, reader->arena, i, range->items.count,
+        *range->name == 'f'   ? rest(range, 0)
+        : *range->name == 'g' ? fsh_reader_invoke(reader, rest(range, 0), (FshArguments){0})
+                              : fsh_fold(reader, "+", rest(range, 0), fsh_term_integer(reader, i)));
     return write_all(range, values);
 }
 

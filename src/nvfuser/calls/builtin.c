@@ -9,15 +9,10 @@
 
 enum { LONGEST_LIST = 1 << 14, MOST_PERMUTED = 6 };
 
-static FshTerm *argument(FshPasteCall *call, int position)
-{
-    return fsh_argument(&call->arguments, position, "");
-}
-
 /* The items that a loop over an argument would have; or NULL. */
 static FshTerm *iterated(FshPasteCall *call, int position)
 {
-    FshTerm *list = fsh_container_iterate(call->reader, argument(call, position));
+    FshTerm *list = fsh_container_iterate(call->reader, fsh_call_argument(call, position, ""));
     return list->kind == FSH_TERM_LIST ? fsh_term_list(call->reader, list->items) : NULL;
 }
 
@@ -46,11 +41,6 @@ static FshTerm *mapped(FshReader *reader, FshTerm *function, FshTermList row)
     return result;
 }
 
-static FshTerm *real(FshReader *reader, double value)
-{
-    return fsh_term_number(reader, (FshValue){FSH_F64, .real = value});
-}
-
 static bool is_plain_number(const FshTerm *term)
 {
     return term->kind == FSH_TERM_NUMBER && !term->is_typed;
@@ -58,14 +48,14 @@ static bool is_plain_number(const FshTerm *term)
 
 static FshTerm *convert(FshPasteCall *call)
 {
-    FshTerm *value = argument(call, 0);
+    FshTerm *value = fsh_call_argument(call, 0, "");
     if (!strcmp(call->name, "bool")) {
         FshTruth truth = fsh_term_truth(call->reader, value);
         return truth == FSH_MAYBE ? NULL : fsh_term_boolean(call->reader, truth);
     }
     char *end = NULL;
     if (value->kind == FSH_TERM_STRING)
-        value = real(call->reader, g_ascii_strtod(value->text, &end));
+        value = fsh_term_real(call->reader, g_ascii_strtod(value->text, &end));
     if (!is_plain_number(value) || (end && *end))
         return NULL;
     FshValue number = fsh_value_cast(value->number, FSH_F64);
@@ -82,7 +72,7 @@ static FshTerm *cast(FshPasteCall *call)
     if (!site || !site->callee || !site->callee->types.count)
         return NULL;
     const FshTree *type = site->callee->types.items[0];
-    FshTerm *value = argument(call, 0);
+    FshTerm *value = fsh_call_argument(call, 0, "");
     if (*call->name == 'd') { /* it asks what the value is */
         FshTerm *is_one =
             fsh_reader_call(&(FshPasteCall){call->reader, "isA", "", type->name, .self = value});
@@ -96,7 +86,7 @@ static FshTerm *cast(FshPasteCall *call)
 
 static FshTerm *identity(FshPasteCall *call)
 {
-    return argument(call, 0);
+    return fsh_call_argument(call, 0, "");
 }
 
 static FshTerm *move(FshPasteCall *call)
@@ -120,7 +110,7 @@ static FshTerm *make_pointer(FshPasteCall *call)
 
 static FshTerm *limit(FshPasteCall *call)
 {
-    return real(call->reader, *call->name == 'i' ? INFINITY : NAN);
+    return fsh_term_real(call->reader, *call->name == 'i' ? INFINITY : NAN);
 }
 
 static FshTerm *function_of_real(FshPasteCall *call)
@@ -131,7 +121,7 @@ static FshTerm *function_of_real(FshPasteCall *call)
     } functions[] = {{"sqrt", sqrt}, {"exp", exp},   {"log", log},
                      {"log2", log2}, {"ceil", ceil}, {"floor", floor},
                      {"abs", fabs},  {"fabs", fabs}, {"round", nearbyint}};
-    FshTerm *value = argument(call, 0);
+    FshTerm *value = fsh_call_argument(call, 0, "");
     bool is_python = !fsh_reader_is_cpp(call->reader);
     if (!is_plain_number(value) || (!is_python && !strcmp(call->name, "round")))
         return NULL;
@@ -151,8 +141,8 @@ static FshTerm *function_of_real(FshPasteCall *call)
 static FshTerm *of_two_numbers(FshPasteCall *call)
 {
     FshReader *reader = call->reader;
-    FshTerm *a = argument(call, 0);
-    FshTerm *b = argument(call, 1);
+    FshTerm *a = fsh_call_argument(call, 0, "");
+    FshTerm *b = fsh_call_argument(call, 1, "");
     if (!is_plain_number(a) || !is_plain_number(b))
         return NULL;
     if (!strcmp(call->name, "divmod"))
@@ -160,7 +150,7 @@ static FshTerm *of_two_numbers(FshPasteCall *call)
     if (!strcmp(call->name, "pow"))
         return fsh_fold(reader, "**",
                         *call->qualifier || fsh_reader_is_cpp(reader)
-                            ? real(reader, fsh_value_cast(a->number, FSH_F64).real)
+                            ? fsh_term_real(reader, fsh_real_of(a->number))
                             : a,
                         b);
     FshTerm *most = fsh_fold(reader, "+", a, fsh_fold(reader, "-", b, fsh_term_integer(reader, 1)));
@@ -171,13 +161,15 @@ static FshTerm *reduce(FshPasteCall *call)
 {
     FshReader *reader = call->reader;
     bool is_extreme = *call->name == 'm';
-    FshTerm *list = is_extreme && argument(call, 1) ? fsh_term_list(reader, call->arguments.values)
-                                                    : iterated(call, 0);
+    FshTerm *list = is_extreme && fsh_call_argument(call, 1, "")
+                        ? fsh_term_list(reader, call->arguments.values)
+                        : iterated(call, 0);
     if (!list || (is_extreme && !list->items.count))
         return NULL;
-    FshTerm *result = is_extreme          ? list->items.items[0]
-                      : argument(call, 1) ? argument(call, 1)
-                                          : fsh_term_integer(reader, *call->name == 'p');
+    FshTerm *result = is_extreme ? list->items.items[0]
+                      : fsh_call_argument(call, 1, "")
+                          ? fsh_call_argument(call, 1, "")
+                          : fsh_term_integer(reader, *call->name == 'p');
     FSH_EACH (value, list->items) {
         if (!is_plain_number(value) || !is_plain_number(result))
             return NULL;
@@ -207,8 +199,10 @@ static FshTerm *range(FshPasteCall *call)
     int64_t bounds[3] = {0, 0, 1};
     int count = call->arguments.values.count;
     for (int i = 0; i < count; i++)
-        if (!(is_plain_number(argument(call, i)) || (call->reader->prefix && *call->name != 'a')) ||
-            !fsh_term_as_integer(argument(call, i), &bounds[i + (count == 1)]) || !bounds[2])
+        if (!(is_plain_number(fsh_call_argument(call, i, "")) ||
+              (call->reader->prefix && *call->name != 'a')) ||
+            !fsh_term_as_integer(fsh_call_argument(call, i, ""), &bounds[i + (count == 1)]) ||
+            !bounds[2])
             return NULL;
     FshTermList items = {0};
     for (int64_t i = bounds[0]; bounds[2] > 0 ? i < bounds[1] : i > bounds[1];) {
@@ -228,7 +222,7 @@ static FshTerm *container(FshPasteCall *call)
                         : *call->name == 's' ? FSH_SET
                         : *call->name == 'd' ? FSH_MAP
                                              : FSH_TUPLE;
-    FshTerm *first = argument(call, 0);
+    FshTerm *first = fsh_call_argument(call, 0, "");
     FshTerm *list = !first ? fsh_term_list(reader, (FshTermList){0})
                     : kind == FSH_MAP && first->container == FSH_MAP ? first
                                                                      : iterated(call, 0);
@@ -243,7 +237,7 @@ static FshTerm *tuple(FshPasteCall *call)
 
 static FshTerm *length(FshPasteCall *call)
 {
-    FshTerm *list = argument(call, 0);
+    FshTerm *list = fsh_call_argument(call, 0, "");
     return list->kind == FSH_TERM_LIST ? fsh_term_integer(call->reader, list->items.count) : NULL;
 }
 
@@ -257,7 +251,7 @@ static FshTerm *zip(FshPasteCall *call)
         return NULL;
     FshTermList lists = {0};
     int count = INT_MAX;
-    for (int i = *call->name == 'm'; argument(call, i) && !(counts && i); i++) {
+    for (int i = *call->name == 'm'; fsh_call_argument(call, i, "") && !(counts && i); i++) {
         FSH_PUSH(reader->arena, lists, iterated(call, i));
         if (!FSH_LAST(lists))
             return NULL;
@@ -271,13 +265,14 @@ static FshTerm *zip(FshPasteCall *call)
         for (int j = 0; j < lists.count; j++) {
             FshTerm *item = lists.items[j]->items.items[i];
             if (fsh_reader_is_cpp(reader)) {
-                item = fsh_term_pointer(reader, argument(call, j + (*call->name == 'm')), i);
+                item = fsh_term_pointer(reader,
+                                        fsh_call_argument(call, j + (*call->name == 'm'), ""), i);
                 item->text = "&";
             }
             FSH_PUSH(reader->arena, row, item);
         }
         FSH_PUSH(reader->arena, rows,
-                 *call->name == 'm' ? mapped(reader, argument(call, 0), row)
+                 *call->name == 'm' ? mapped(reader, fsh_call_argument(call, 0, ""), row)
                                     : fsh_term_container(reader, FSH_TUPLE, row));
     }
     return lazily(call, rows);
@@ -288,7 +283,7 @@ static FshTerm *product(FshPasteCall *call)
     FshReader *reader = call->reader;
     FshTerm *rows =
         fsh_term_list(reader, FSH_TERMS(fsh_term_container(reader, FSH_TUPLE, (FshTermList){0})));
-    for (int i = 0; argument(call, i); i++) {
+    for (int i = 0; fsh_call_argument(call, i, ""); i++) {
         FshTerm *list = iterated(call, i);
         FshTermList longer = {0};
         if (!list || (int64_t)rows->items.count * list->items.count > LONGEST_LIST)
@@ -324,7 +319,8 @@ static FshTerm *permutations(FshPasteCall *call)
     FshTerm *list = iterated(call, 0);
     int64_t length = list ? list->items.count : 0;
     if (!list || length > MOST_PERMUTED ||
-        (argument(call, 1) && !fsh_term_as_integer(argument(call, 1), &length)))
+        (fsh_call_argument(call, 1, "") &&
+         !fsh_term_as_integer(fsh_call_argument(call, 1, ""), &length)))
         return NULL;
     FshTermList rows = {0};
     if (length >= 0 && length <= list->items.count)
@@ -337,17 +333,20 @@ static FshTerm *part(FshPasteCall *call)
 {
     const FshCallSite *site = call->arguments.site;
     if (!site || !site->callee || !site->callee->types.count ||
-        argument(call, 0)->kind != FSH_TERM_LIST)
+        fsh_call_argument(call, 0, "")->kind != FSH_TERM_LIST)
         return NULL;
     FshTerm *index = fsh_reader_evaluate(call->reader, site->callee->types.items[0]);
-    return fsh_call_yields(call, fsh_container_item(call->reader, argument(call, 0), index, false));
+    return fsh_call_yields(
+        call, fsh_container_item(call->reader, fsh_call_argument(call, 0, ""), index, false));
 }
 
 static FshTerm *attribute(FshPasteCall *call)
 {
-    FshTree name = {FSH_TREE_MEMBER, .name = argument(call, 1)->text};
-    return argument(call, 1)->kind == FSH_TERM_STRING
-               ? fsh_reader_member(call->reader, fsh_temporary(argument(call, 0)), &name).value
+    FshTree name = {FSH_TREE_MEMBER, .name = fsh_call_argument(call, 1, "")->text};
+    return fsh_call_argument(call, 1, "")->kind == FSH_TERM_STRING
+               ? fsh_reader_member(call->reader, fsh_temporary(fsh_call_argument(call, 0, "")),
+                                   &name)
+                     .value
                : NULL;
 }
 
@@ -371,7 +370,7 @@ static FshTerm *reversed(FshPasteCall *call)
 static FshTerm *sorted(FshPasteCall *call)
 {
     FshReader *reader = call->reader;
-    FshTerm *given = argument(call, 0);
+    FshTerm *given = fsh_call_argument(call, 0, "");
     FshTerm *list =
         given->container == FSH_SET ? fsh_term_list(reader, given->items) : iterated(call, 0);
     FshTerm *key = fsh_call_argument(call, -1, "key");
@@ -399,7 +398,7 @@ static FshTerm *sorted(FshPasteCall *call)
 static FshTerm *partial(FshPasteCall *call)
 {
     FshReader *reader = call->reader;
-    FshTerm *function = argument(call, 0);
+    FshTerm *function = fsh_call_argument(call, 0, "");
     if ((function->kind != FSH_TERM_FUNCTION && function->kind != FSH_TERM_WORD) ||
         function->arguments.values.count)
         return NULL;
@@ -417,7 +416,7 @@ static FshTerm *unwrap(FshPasteCall *call)
     if (!strcmp(call->name, "has_value"))
         return fsh_term_boolean(call->reader, self->kind != FSH_TERM_NONE);
     if (!strcmp(call->name, "value_or") && self->kind == FSH_TERM_NONE)
-        return argument(call, 0);
+        return fsh_call_argument(call, 0, "");
     if (fsh_is_among(call->name, "evaluate as") && self->kind != FSH_TERM_NUMBER)
         return NULL;
     return self->kind == FSH_TERM_NUMBER && strcmp(call->name, "get") != 0 &&
@@ -477,7 +476,7 @@ FshTerm *fsh_call_builtin(FshPasteCall *call)
         return fsh_call_by_signature(call, methods, G_N_ELEMENTS(methods));
     if (!is_in_library(call))
         return NULL;
-    if (!strcmp(call->name, "partial") && argument(call, 0))
+    if (!strcmp(call->name, "partial") && fsh_call_argument(call, 0, ""))
         return partial(call);
     if (fsh_is_among(call->name, "make_unique make_shared"))
         return make_pointer(call);

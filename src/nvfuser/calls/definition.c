@@ -93,9 +93,7 @@ static bool bind_arguments(FshPasteCall *call, const char *parameters, FshTerm *
 {
     FshReader *reader = call->reader;
     g_auto(GStrv) parts = g_strsplit(parameters, ", ", FSH_MOST_OPERANDS);
-    int unbound = 0;
-    FSH_EACH (value, call->arguments.values)
-        unbound += fsh_term_is_given(value);
+    int unbound = FSH_SUM(int, value, call->arguments.values, fsh_term_is_given(value));
     for (int i = 0; parts[i]; i++) {
         char *fallback = strchr(parts[i], '=');
         if (fallback)

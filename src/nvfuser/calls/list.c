@@ -7,11 +7,6 @@
 
 enum { LONGEST_RESIZE = 1 << 14 };
 
-static FshTerm *argument(FshPasteCall *call, int position)
-{
-    return fsh_argument(&call->arguments, position, "");
-}
-
 static bool is_keyed(const FshTerm *list)
 {
     return list->container == FSH_SET || list->container == FSH_MAP;
@@ -66,7 +61,7 @@ static FshTerm *iterator(FshPasteCall *call)
 
 static FshTerm *item(FshPasteCall *call)
 {
-    FshTerm *key = argument(call, 0);
+    FshTerm *key = fsh_call_argument(call, 0, "");
     key = key ? key : fsh_term_integer(call->reader, *call->name == 'f' ? 0 : -1);
     return fsh_call_yields(call, fsh_container_item(call->reader, call->self, key, false));
 }
@@ -82,7 +77,7 @@ static FshTerm *add(FshPasteCall *call)
     fsh_container_add(reader, call->self,
                       fsh_reader_is_cpp(reader)
                           ? fsh_construct_item(reader, call->self, call->arguments)
-                          : argument(call, 0),
+                          : fsh_call_argument(call, 0, ""),
                       false);
     return fsh_reader_is_cpp(reader)
                ? fsh_term_unknown_from(reader, FSH_TERMS(call->self),
@@ -102,7 +97,7 @@ static FshTerm *add_all(FshPasteCall *call, FshTermList items)
 
 static FshTerm *extend(FshPasteCall *call)
 {
-    FshTerm *more = argument(call, 0);
+    FshTerm *more = fsh_call_argument(call, 0, "");
     if (call->self->container != FSH_MAP || more->container != FSH_MAP)
         more = fsh_container_iterate(call->reader, more);
     return more->kind == FSH_TERM_LIST ? add_all(call, more->items) : NULL;
@@ -122,8 +117,8 @@ static bool read_range(const FshTerm *first, const FshTerm *last, FshTermList *i
 /* C++ gives a range, a list in braces, a count and a value, or one value. */
 static bool read_values(FshPasteCall *call, int first, FshTermList *items)
 {
-    FshTerm *a = argument(call, first);
-    FshTerm *b = argument(call, first + 1);
+    FshTerm *a = fsh_call_argument(call, first, "");
+    FshTerm *b = fsh_call_argument(call, first + 1, "");
     int64_t count = 1;
     if (read_range(a, b, items))
         return true;
@@ -144,29 +139,30 @@ static FshTerm *insert(FshPasteCall *call)
 {
     FshTerm *list = call->self;
     FshTermList items;
-    int64_t place = place_in(list, argument(call, 0));
+    int64_t place = place_in(list, fsh_call_argument(call, 0, ""));
     if (is_keyed(list))
-        return !argument(call, 2) && read_values(call, 0, &items) &&
-                       (!argument(call, 1) || argument(call, 0)->kind == FSH_TERM_POINTER) &&
+        return !fsh_call_argument(call, 2, "") && read_values(call, 0, &items) &&
+                       (!fsh_call_argument(call, 1, "") ||
+                        fsh_call_argument(call, 0, "")->kind == FSH_TERM_POINTER) &&
                        add_all(call, items)
                    ? fsh_term_unknown(call->reader, "what `insert` yields is not followed")
                    : NULL;
-    if (!argument(call, 1))
+    if (!fsh_call_argument(call, 1, ""))
         return NULL;
     if (fsh_reader_is_cpp(call->reader))
         return place >= 0 && read_values(call, 1, &items) ? spliced(call, place, 0, items) : NULL;
-    if (!fsh_term_as_integer(argument(call, 0), &place))
+    if (!fsh_term_as_integer(fsh_call_argument(call, 0, ""), &place))
         return NULL;
     int count = list->items.count;
     return spliced(call, CLAMP(place + (place < 0 ? count : 0), 0, count), 0,
-                   FSH_TERMS(argument(call, 1)));
+                   FSH_TERMS(fsh_call_argument(call, 1, "")));
 }
 
 static FshTerm *assign(FshPasteCall *call)
 {
     FshTermList items = {0};
-    return is_keyed(call->self) && argument(call, 0) ? NULL
-           : !argument(call, 0) || read_values(call, 0, &items)
+    return is_keyed(call->self) && fsh_call_argument(call, 0, "") ? NULL
+           : !fsh_call_argument(call, 0, "") || read_values(call, 0, &items)
                ? spliced(call, 0, call->self->items.count, items)
                : NULL;
 }
@@ -176,23 +172,25 @@ static FshTerm *resize(FshPasteCall *call)
     const FshTree *type = call->self->tree;
     int64_t wanted;
     int count = call->self->items.count;
-    if (!fsh_term_as_integer(argument(call, 0), &wanted) || wanted < 0 || wanted > LONGEST_RESIZE ||
-        !type || !type->types.count)
+    if (!fsh_term_as_integer(fsh_call_argument(call, 0, ""), &wanted) || wanted < 0 ||
+        wanted > LONGEST_RESIZE || !type || !type->types.count)
         return NULL;
     FshTermList added = {0};
     while (count + added.count < wanted)
         FSH_PUSH(call->reader->arena, added,
-                 argument(call, 1) ? argument(call, 1)
-                                   : fsh_default_value(call->reader, type->types.items[0]));
+                 fsh_call_argument(call, 1, "")
+                     ? fsh_call_argument(call, 1, "")
+                     : fsh_default_value(call->reader, type->types.items[0]));
     return spliced(call, MIN(count, wanted), MAX(count - wanted, 0), added);
 }
 
 static FshTerm *erase(FshPasteCall *call)
 {
     FshTerm *list = call->self;
-    FshTerm *first = argument(call, 0);
+    FshTerm *first = fsh_call_argument(call, 0, "");
     int start = place_in(list, first);
-    int end = argument(call, 1) ? place_in(list, argument(call, 1)) : start + 1;
+    int end =
+        fsh_call_argument(call, 1, "") ? place_in(list, fsh_call_argument(call, 1, "")) : start + 1;
     if (first->kind != FSH_TERM_POINTER && (is_keyed(list) || !fsh_reader_is_cpp(call->reader))) {
         FshTruth is_there = fsh_container_find(call->reader, list, first, &start);
         if (is_there == FSH_NO && !strcmp(call->name, "remove"))
@@ -208,9 +206,11 @@ static FshTerm *erase(FshPasteCall *call)
 static FshTerm *pop(FshPasteCall *call)
 {
     FshReader *reader = call->reader;
-    FshTerm *key = argument(call, 0) ? argument(call, 0) : fsh_term_integer(reader, -1);
-    if (argument(call, 1) && fsh_container_find(reader, call->self, key, &(int){0}) == FSH_NO)
-        return argument(call, 1);
+    FshTerm *key = fsh_call_argument(call, 0, "") ? fsh_call_argument(call, 0, "")
+                                                  : fsh_term_integer(reader, -1);
+    if (fsh_call_argument(call, 1, "") &&
+        fsh_container_find(reader, call->self, key, &(int){0}) == FSH_NO)
+        return fsh_call_argument(call, 1, "");
     FshLvalue last = fsh_container_item(reader, call->self, key, false);
     if (last.holder)
         fsh_container_remove(reader, call->self, last);
@@ -222,9 +222,9 @@ static FshTerm *search(FshPasteCall *call)
     FshReader *reader = call->reader;
     FshTerm *list = call->self;
     int place;
-    FshTruth is_there = fsh_container_find(reader, list, argument(call, 0), &place);
+    FshTruth is_there = fsh_container_find(reader, list, fsh_call_argument(call, 0, ""), &place);
     if (is_there == FSH_MAYBE)
-        return fsh_term_unknown_from(reader, FSH_TERMS(argument(call, 0), list),
+        return fsh_term_unknown_from(reader, FSH_TERMS(fsh_call_argument(call, 0, ""), list),
                                      "a key is not a constant");
     if (!strcmp(call->name, "find"))
         return fsh_term_pointer(reader, list, place);
@@ -232,10 +232,10 @@ static FshTerm *search(FshPasteCall *call)
         return is_there ? fsh_term_integer(reader, place)
                         : fsh_reader_raise(reader, "what is looked for is not there");
     if (!strcmp(call->name, "get"))
-        return list->container != FSH_MAP ? NULL
-               : is_there                 ? list->items.items[place]->items.items[1]
-               : argument(call, 1)        ? argument(call, 1)
-                                          : fsh_term_none(reader);
+        return list->container != FSH_MAP       ? NULL
+               : is_there                       ? list->items.items[place]->items.items[1]
+               : fsh_call_argument(call, 1, "") ? fsh_call_argument(call, 1, "")
+                                                : fsh_term_none(reader);
     return is_keyed(list) ? fsh_term_integer(reader, is_there) : NULL;
 }
 

@@ -60,8 +60,7 @@ static const char *bounds(FshReader *reader, FshTerm **values, const char *expre
         values[1] = fsh_term_number(reader, fsh_operator_identity(FSH_OP_MAXIMUM, dtype));
     if (!values[2])
         values[2] = fsh_term_number(reader, fsh_operator_identity(FSH_OP_MINIMUM, dtype));
-    bool is_ordered = fsh_value_cast(values[1]->number, FSH_F64).real <=
-                      fsh_value_cast(values[2]->number, FSH_F64).real;
+    bool is_ordered = fsh_real_of(values[1]->number) <= fsh_real_of(values[2]->number);
     if (fsh_dtype_is_real(dtype) && !is_ordered)
         expression = "minimum(maximum($0, $1), $2)";
     return fsh_promote_as_nvfuser(reader, "clamp", false, values, 3, expression);

@@ -30,9 +30,9 @@ FshTerm *fsh_term_shape(FshReader *reader, const FshTerm *term)
     const FshTensor *tensor = fsh_term_tensor(reader, term);
     if (!tensor)
         return fsh_term_size(reader, term, 0);
-    FshTermList sizes = {0};
-    for (int dim = 0; dim < fsh_visible_axes(reader->arena, tensor).count; dim++)
-        FSH_PUSH(reader->arena, sizes, fsh_term_size(reader, term, dim));
+    FshTermList sizes =
+        FSH_TABULATE(FshTermList, reader->arena, dim, fsh_visible_axes(reader->arena, tensor).count,
+                     fsh_term_size(reader, term, dim));
     return fsh_term_list(reader, sizes);
 }
 

@@ -34,7 +34,7 @@ bool fsh_draft_assumed_scalar(FshDraft *draft, const char *name, FshDType dtype,
 {
     bool is_integer = dtype == FSH_I32 || dtype == FSH_I64;
     *value = is_integer ? (FshValue){FSH_I64, .integer = fsh_guess_integer(draft, name)}
-                        : (FshValue){FSH_F64, .real = assumed_real(fsh_draft_fusion(draft))};
+                        : FSH_REAL(assumed_real(fsh_draft_fusion(draft)));
     *value = fsh_value_cast(*value, dtype);
     const char *text = fsh_spell_number(draft->arena, *value);
     if (!fsh_draft_define(draft, "input %s %s=%s", name, fsh_dtype_name(dtype), text))

@@ -23,7 +23,7 @@ static const char *list_text(Defining *defining, FshTextList items)
 {
     if (FSH_ANY(item, items, !item))
         return NULL;
-    return fsh_arena_printf(defining->arena, "[%s]", fsh_join(defining->arena, items, ", "));
+    return fsh_bracketed(defining->arena, items);
 }
 
 /* `function(operand, [items])`, or NULL if an item is. */
@@ -114,9 +114,8 @@ static const char *broadcast(Defining *defining)
 {
     bool flags[FSH_MAX_RANK];
     find_flags(defining, defining->output->logical, operand_axes(defining), flags);
-    FshTextList words = {0};
-    for (int i = 0; i < defining->output->logical.count; i++)
-        FSH_PUSH(defining->arena, words, flags[i] ? "true" : "false");
+    FshTextList words = FSH_TABULATE(FshTextList, defining->arena, i,
+                                     defining->output->logical.count, flags[i] ? "true" : "false");
     return call_with(defining, "broadcast", words);
 }
 

@@ -122,16 +122,10 @@ static bool undo_one(FshDump *dump, FshAxisList *axes, GHashTable *logical_exten
     return false;
 }
 
-static int by_number(const void *a, const void *b)
-{
-    return (*(FshAxis *const *)a)->number - (*(FshAxis *const *)b)->number;
-}
-
 /* A tensor's own axes are numbered in a row, which shows their order before any `reorder`. */
 static FshAxisList in_order_of_creation(FshArena *arena, FshAxisList axes, bool must_be_run)
 {
-    FshAxisList sorted = FSH_COPY_LIST(arena, axes);
-    qsort(sorted.items, sorted.count, sizeof *sorted.items, by_number);
+    FshAxisList sorted = fsh_axes_by_number(arena, axes);
     for (int i = 0; i < sorted.count; i++)
         if (sorted.items[i]->number == UNNUMBERED || sorted.items[i]->is_rfactor ||
             (must_be_run && sorted.items[i]->number != sorted.items[0]->number + i))

@@ -95,7 +95,7 @@ bool fsh_dump_constant(const FshTree *tree, double *value)
     if (is_negative)
         tree = fsh_child(tree, 0);
     if (tree->kind == FSH_TREE_NUMBER)
-        *value = fsh_value_cast(tree->lexeme->value, FSH_F64).real;
+        *value = fsh_real_of(tree->lexeme->value);
     else if (tree->kind == FSH_TREE_NAME && fsh_is_among(tree->name, "inf nan true false"))
         *value = *tree->name == 'i'   ? INFINITY
                  : *tree->name == 'n' ? NAN
@@ -115,7 +115,7 @@ static bool has_bounds_in_order(const FshDump *dump, const FshTree *call)
         const FshScalar *named =
             bound->kind == FSH_TREE_NAME ? known_scalar(dump, bound->name) : NULL;
         if (named)
-            bounds[i] = fsh_value_cast(named->value, FSH_F64).real;
+            bounds[i] = fsh_real_of(named->value);
         else
             fsh_dump_constant(bound, &bounds[i]);
     }

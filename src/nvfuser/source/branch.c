@@ -30,14 +30,6 @@ FshFlow fsh_reader_choose(FshReader *reader, const FshTree *tree)
     return FSH_FLOW_ON;
 }
 
-static FshFlow execute_from(FshReader *reader, FshTreeList statements, int first)
-{
-    FshFlow flow = FSH_FLOW_ON;
-    for (int i = first; i < statements.count && flow == FSH_FLOW_ON; i++)
-        flow = fsh_reader_execute(reader, statements.items[i]);
-    return flow;
-}
-
 FshFlow fsh_reader_switch(FshReader *reader, const FshTree *tree)
 {
     FshTerm *value = fsh_reader_evaluate(reader, fsh_child(tree, 0));
@@ -64,14 +56,14 @@ FshFlow fsh_reader_switch(FshReader *reader, const FshTree *tree)
     }
     if (!cause) {
         FshDoubt outer = fsh_doubt_mark(reader);
-        return fsh_doubt_land(reader, outer, execute_from(reader, statements, chosen),
+        return fsh_doubt_land(reader, outer, fsh_execute_from(reader, statements, chosen),
                               FSH_FLOW_BREAK);
     }
     for (int i = 0; i < statements.count && reader->fuel >= 0; i++)
         if (statements.items[i]->kind == FSH_TREE_CASE || i == 0) {
             reader->draft->position = tree->lexeme->position;
             FshDoubt outer = fsh_doubt_begin(reader, cause);
-            fsh_doubt_land(reader, outer, execute_from(reader, statements, i), FSH_FLOW_BREAK);
+            fsh_doubt_land(reader, outer, fsh_execute_from(reader, statements, i), FSH_FLOW_BREAK);
         }
     return FSH_FLOW_ON;
 }

@@ -224,10 +224,9 @@ static FshTerm *construct_container(FshReader *reader, const FshTree *type, FshT
     if (values.count > 2 || !fsh_term_as_integer(first, &count) || count < 0 ||
         count > LONGEST_VECTOR)
         return fsh_term_unknown_from(reader, values, "this `%s` is not followed", type->name);
-    FshTermList items = {0};
-    for (int i = 0; i < count; i++)
-        FSH_PUSH(reader->arena, items,
-                 second ? second : fsh_default_value(reader, type_argument(type, 0)));
+    FshTermList items =
+        FSH_TABULATE(FshTermList, reader->arena, i, count,
+                     second ? second : fsh_default_value(reader, type_argument(type, 0)));
     return container_of(reader, type, items);
 }
 

@@ -249,11 +249,11 @@ static void execute_directive(FshReader *reader, const FshTree *tree)
         fsh_draft_text(reader->draft, FSH_DRAFT_SCHEDULES, "%s", tree->name);
 }
 
-static FshFlow execute_block(FshReader *reader, const FshTree *tree)
+FshFlow fsh_execute_from(FshReader *reader, FshTreeList statements, int first)
 {
     FshFlow flow = FSH_FLOW_ON;
-    for (int i = 0; i < tree->children.count && flow == FSH_FLOW_ON; i++)
-        flow = fsh_reader_execute(reader, fsh_child(tree, i));
+    for (int i = first; i < statements.count && flow == FSH_FLOW_ON; i++)
+        flow = fsh_reader_execute(reader, statements.items[i]);
     return flow;
 }
 
@@ -263,7 +263,7 @@ static FshFlow execute_scope(FshReader *reader, const FshTree *tree)
     FshScope *outer = reader->scope;
     FshPastedFusion *guard = reader->guard;
     reader->scope = fsh_scope_new(reader, FSH_SCOPE_BLOCK, outer);
-    FshFlow flow = execute_block(reader, tree);
+    FshFlow flow = fsh_execute_from(reader, tree->children, 0);
     reader->scope = outer;
     reader->guard = guard;
     return flow;
@@ -333,7 +333,7 @@ static FshFlow execute(FshReader *reader, const FshTree *tree)
 {
     switch (tree->kind) {
     case FSH_TREE_BLOCK:
-        return execute_block(reader, tree);
+        return fsh_execute_from(reader, tree->children, 0);
     case FSH_TREE_SCOPE:
         return execute_scope(reader, tree);
     case FSH_TREE_CHOICE:

@@ -4,3 +4,4 @@
 #include "nvfuser/source/evaluate.h"
 
 FshFlow fsh_reader_execute(FshReader *reader, const FshTree *tree);
+FshFlow fsh_execute_from(FshReader *reader, FshTreeList statements, int first);

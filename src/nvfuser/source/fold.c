@@ -8,11 +8,6 @@
 #include "nvfuser/source/pasted_fusion.h"
 #include "nvfuser/spelling.h"
 
-static FshTerm *real(FshReader *reader, double value)
-{
-    return fsh_term_number(reader, (FshValue){FSH_F64, .real = value});
-}
-
 /* `order` is negative, zero or positive. NULL if the sign compares nothing. */
 static FshTerm *comparison(FshReader *reader, const char *sign, int order)
 {
@@ -29,15 +24,19 @@ static FshTerm *fold_reals(FshReader *reader, const char *sign, double a, double
     if (fsh_is_among(sign, "/ // %") && b == 0 && !fsh_reader_is_cpp(reader))
         return fsh_reader_raise(reader, "this divides by zero");
     if (!strcmp(sign, "**"))
-        return isnan(pow(a, b)) ? NULL : real(reader, pow(a, b));
+        return isnan(pow(a, b)) ? NULL : fsh_term_real(reader, pow(a, b));
     if (fsh_is_among(sign, "// %")) {
         double rest = fmod(a, b);
         rest += rest != 0 && (rest < 0) != (b < 0) ? b : 0;
-        return isfinite(rest) ? real(reader, *sign == '%' ? rest : round((a - rest) / b)) : NULL;
+        return isfinite(rest) ? fsh_term_real(reader, *sign == '%' ? rest : round((a - rest) / b))
+                              : NULL;
     }
     if (!fsh_is_among(sign, "+ - * /"))
         return NULL;
-    return real(reader, *sign == '+' ? a + b : *sign == '-' ? a - b : *sign == '*' ? a * b : a / b);
+    return fsh_term_real(reader, *sign == '+'   ? a + b
+                                 : *sign == '-' ? a - b
+                                 : *sign == '*' ? a * b
+                                                : a / b);
 }
 
 static bool overflows_power(int64_t base, int64_t exponent, int64_t *result)
@@ -92,8 +91,7 @@ static FshTerm *fold_numbers(FshReader *reader, const char *sign, FshValue a, Fs
     bool is_python = !fsh_reader_is_cpp(reader);
     if (fsh_dtype_is_real(a.dtype) || fsh_dtype_is_real(b.dtype) ||
         (is_python && !strcmp(sign, "/")) || (!strcmp(sign, "**") && b.integer < 0))
-        return fold_reals(reader, sign, fsh_value_cast(a, FSH_F64).real,
-                          fsh_value_cast(b, FSH_F64).real);
+        return fold_reals(reader, sign, fsh_real_of(a), fsh_real_of(b));
     FshTerm *result = fold_integers(reader, sign, a.integer, b.integer);
     if (is_python && a.dtype == FSH_BOOL && b.dtype == FSH_BOOL && fsh_is_among(sign, "& | ^"))
         result->number.dtype = FSH_BOOL;
@@ -123,7 +121,7 @@ static FshTerm *fold_unsigned(FshReader *reader, const char *sign, const FshTerm
 static FshTerm *fold_unary(FshReader *reader, const char *sign, FshValue a)
 {
     if (fsh_dtype_is_real(a.dtype))
-        return *sign == '-' ? real(reader, -a.real) : NULL;
+        return *sign == '-' ? fsh_term_real(reader, -a.real) : NULL;
     return fsh_term_integer(reader, *sign == '-' ? (int64_t)(0 - (uint64_t)a.integer) : ~a.integer);
 }
 
@@ -182,7 +180,7 @@ static FshTruth equal(FshReader *reader, const FshTerm *a, const FshTerm *b)
     }
     bool is_real = fsh_dtype_is_real(a->number.dtype) || fsh_dtype_is_real(b->number.dtype);
     if (a->kind == FSH_TERM_NUMBER && is_real)
-        return fsh_value_cast(a->number, FSH_F64).real == fsh_value_cast(b->number, FSH_F64).real;
+        return fsh_real_of(a->number) == fsh_real_of(b->number);
     if (a->kind == FSH_TERM_NUMBER || a->kind == FSH_TERM_POINTER)
         return a->number.integer == b->number.integer && a->owner == b->owner;
     if (a->kind == FSH_TERM_WORD)

@@ -21,6 +21,11 @@ FshTerm *fsh_term_number(FshReader *reader, FshValue value)
     return term;
 }
 
+FshTerm *fsh_term_real(FshReader *reader, double value)
+{
+    return fsh_term_number(reader, FSH_REAL(value));
+}
+
 FshTerm *fsh_term_integer(FshReader *reader, int64_t value)
 {
     return fsh_term_number(reader, (FshValue){FSH_I64, .integer = value});
@@ -76,9 +81,8 @@ FshTerm *fsh_term_pointer(FshReader *reader, FshTerm *owner, int64_t index)
 
 FshTerm *fsh_term_integers(FshReader *reader, const int64_t *values, int count)
 {
-    FshTermList items = {0};
-    for (int i = 0; i < count; i++)
-        FSH_PUSH(reader->arena, items, fsh_term_integer(reader, values[i]));
+    FshTermList items =
+        FSH_TABULATE(FshTermList, reader->arena, i, count, fsh_term_integer(reader, values[i]));
     return fsh_term_list(reader, items);
 }
 
@@ -283,8 +287,7 @@ const char *fsh_term_text(FshReader *reader, FshTerm *term)
         FSH_PUSH(reader->arena, texts, item_text(reader, term->items.items[i]));
         is_whole = FSH_LAST(texts);
     }
-    return is_whole ? fsh_arena_printf(reader->arena, "[%s]", fsh_join(reader->arena, texts, ", "))
-                    : NULL;
+    return is_whole ? fsh_bracketed(reader->arena, texts) : NULL;
 }
 
 const FshTensor *fsh_term_tensor(FshReader *reader, const FshTerm *term)

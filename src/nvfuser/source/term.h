@@ -102,6 +102,7 @@ static inline bool fsh_term_is_given(const FshTerm *term)
 
 FshTerm *fsh_term(FshReader *reader, FshTermKind kind, const char *text);
 FshTerm *fsh_term_number(FshReader *reader, FshValue value);
+FshTerm *fsh_term_real(FshReader *reader, double value);
 FshTerm *fsh_term_integer(FshReader *reader, int64_t value);
 FshTerm *fsh_term_boolean(FshReader *reader, bool value);
 FshTerm *fsh_term_word(FshReader *reader, const char *qualifier, const char *name);

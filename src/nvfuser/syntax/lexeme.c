@@ -81,7 +81,7 @@ static void read_number(Lexer *lexer)
     bool is_code = lexer->paste->kind != FSH_PASTE_DUMP;
     bool fits = true;
     if (!is_hex && strpbrk(digits->str, ".eE")) {
-        value = (FshValue){FSH_F64, .real = g_ascii_strtod(digits->str, &suffix)};
+        value = FSH_REAL(g_ascii_strtod(digits->str, &suffix));
         if (is_code && g_ascii_tolower(*suffix) == 'f')
             value.real = fsh_value_cast(value, FSH_F32).real;
     } else { /* 2^63 wraps, so that its negation is right */

@@ -24,14 +24,10 @@ FshTreeParser fsh_tree_parser(FshArena *arena, FshPasteKind dialect, FshLexemeLi
                            .fuel = (int64_t)FUEL_FOR_EACH_LEXEME * lexemes.count};
 }
 
-bool fsh_is_fusion_word(const char *name)
-{
-    return fsh_is_among(name, fusion_words);
-}
-
+/* Whether a call or a member of this name builds or schedules a fusion. */
 static bool is_fusion_word(const FshLexeme *lexeme)
 {
-    return lexeme->kind == FSH_LEXEME_NAME && fsh_is_fusion_word(lexeme->text);
+    return lexeme->kind == FSH_LEXEME_NAME && fsh_is_among(lexeme->text, fusion_words);
 }
 
 FshTree *fsh_tree_add(FshTreeParser *parser, FshTree *tree, const FshTree *child)

@@ -96,8 +96,6 @@ FshTree *fsh_tree_block(FshTreeParser *parser); /* an empty one */
 FshTree *fsh_tree_close(FshTreeParser *parser, FshTree *tree);
 /* The lexemes from `first` up to the parser's place, as prose or as unread code. */
 FshTree *fsh_tree_unread(FshTreeParser *parser, const FshLexeme *first);
-/* Whether a call or a member of this name builds or schedules a fusion. */
-bool fsh_is_fusion_word(const char *name);
 
 static inline const FshTree *fsh_child(const FshTree *tree, int index)
 {

@@ -16,11 +16,6 @@ typedef struct {
     FshTorchFormat format;
 } Making;
 
-static double real_of(FshValue value)
-{
-    return fsh_value_cast(value, FSH_F64).real;
-}
-
 static bool take_number(Making *making, const char *keywords, FshValue *value)
 {
     if (fsh_call_argument(making->call, -1, keywords))
@@ -68,13 +63,14 @@ static void infer_dtype(Making *making, FshDType dtype)
 static bool draw_between(Making *making, FshValue low, FshValue high, bool has_integers)
 {
     FshDType dtype = making->tensor.dtype;
-    if (!isfinite(real_of(low)) || !isfinite(real_of(high)) || real_of(low) > real_of(high))
+    if (!isfinite(fsh_real_of(low)) || !isfinite(fsh_real_of(high)) ||
+        fsh_real_of(low) > fsh_real_of(high))
         return false;
     if (has_integers) {
         double least = dtype == FSH_BOOL ? 0 : dtype == FSH_I32 ? -0x1p31 : -INFINITY;
         double most = dtype == FSH_BOOL ? 2 : -least;
-        low = real_of(low) < least ? (FshValue){FSH_F64, .real = least} : low;
-        high = real_of(high) > most ? (FshValue){FSH_F64, .real = most} : high;
+        low = fsh_real_of(low) < least ? FSH_REAL(least) : low;
+        high = fsh_real_of(high) > most ? FSH_REAL(most) : high;
         FshValue *ends[] = {&low, &high};
         for (int i = 0; i < 2; i++) {
             if (fsh_dtype_is_real(ends[i]->dtype))
@@ -84,9 +80,9 @@ static bool draw_between(Making *making, FshValue low, FshValue high, bool has_i
     }
     making->contents = (FshTorchStorage){
         .kind = has_integers ? FSH_STORAGE_INTEGERS : FSH_STORAGE_UNIFORM, low, high};
-    if (real_of(low) == real_of(high))
+    if (fsh_real_of(low) == fsh_real_of(high))
         making->contents.kind = FSH_STORAGE_CONSTANT;
-    return has_integers ? real_of(low) < real_of(high) : fsh_dtype_is_real(dtype);
+    return has_integers ? fsh_real_of(low) < fsh_real_of(high) : fsh_dtype_is_real(dtype);
 }
 
 static bool make_plain(Making *making, const char *name)
@@ -197,9 +193,9 @@ static bool make_arange(Making *making, const char *name G_GNUC_UNUSED)
         end = first;
     else
         return false;
-    if (!take_optional(making, "step", &step) || real_of(step) == 0)
+    if (!take_optional(making, "step", &step) || fsh_real_of(step) == 0)
         return false;
-    double length = ceil((real_of(end) - real_of(start)) / real_of(step));
+    double length = ceil((fsh_real_of(end) - fsh_real_of(start)) / fsh_real_of(step));
     infer_dtype(making, fsh_promote_dtypes(fsh_promote_dtypes(FSH_I64, start.dtype),
                                            fsh_promote_dtypes(end.dtype, step.dtype)));
     making->contents = (FshTorchStorage){.kind = FSH_STORAGE_RAMP, start, step};
@@ -218,9 +214,9 @@ static bool make_linspace(Making *making, const char *name G_GNUC_UNUSED)
     if (!take_number(making, "start", &start) || !take_number(making, "end", &end) ||
         !take_number(making, "steps", &steps) || steps.dtype != FSH_I64)
         return false;
-    double step = (real_of(end) - real_of(start)) / fmax(real_of(steps) - 1, 1);
+    double step = (fsh_real_of(end) - fsh_real_of(start)) / fmax(fsh_real_of(steps) - 1, 1);
     making->contents = (FshTorchStorage){.kind = FSH_STORAGE_RAMP, start, {FSH_F64, .real = step}};
-    return set_length(making, real_of(steps)) && take_options(making, "start end steps") &&
+    return set_length(making, fsh_real_of(steps)) && take_options(making, "start end steps") &&
            fsh_dtype_is_real(making->tensor.dtype);
 }
 
@@ -232,7 +228,7 @@ static bool make_permutation(Making *making, const char *name G_GNUC_UNUSED)
         return false;
     making->contents = (FshTorchStorage){
         .kind = FSH_STORAGE_INTEGERS, {.dtype = FSH_I64}, count, .is_assumed = true};
-    return set_length(making, real_of(count)) && take_options(making, "n");
+    return set_length(making, fsh_real_of(count)) && take_options(making, "n");
 }
 
 static bool make_eye(Making *making, const char *name G_GNUC_UNUSED)
@@ -301,11 +297,10 @@ static bool make_distribution(Making *making, const char *name)
     if (*name == 'u')
         return draw_between(making, first, second, false);
     making->contents.kind = FSH_STORAGE_RANDOM;
-    double mean = real_of(first);
-    double spread = 2 * real_of(second);
+    double mean = fsh_real_of(first);
+    double spread = 2 * fsh_real_of(second);
     return (mean == 0 && spread == 2) ||
-           draw_between(making, (FshValue){FSH_F64, .real = mean - spread},
-                        (FshValue){FSH_F64, .real = mean + spread}, false);
+           draw_between(making, FSH_REAL(mean - spread), FSH_REAL(mean + spread), false);
 }
 
 /* The factory that a call stands for: `rand_like`, `new_ones` and `random_` have their own. */

@@ -13,16 +13,6 @@ typedef struct {
     double high; /* included */
 } Interval;
 
-static double real_of(FshValue value)
-{
-    return fsh_value_cast(value, FSH_F64).real;
-}
-
-static FshValue real_value(double real)
-{
-    return (FshValue){FSH_F64, .real = real};
-}
-
 static FshValue integer_value(int64_t integer)
 {
     return (FshValue){FSH_I64, .integer = integer};
@@ -40,7 +30,7 @@ static FshValue converted(FshValue value, FshDType dtype)
 static FshValue stepped(FshValue a, FshValue b, int64_t times)
 {
     if (fsh_dtype_is_real(a.dtype) || fsh_dtype_is_real(b.dtype))
-        return real_value(real_of(a) + real_of(b) * (double)times);
+        return FSH_REAL(fsh_real_of(a) + fsh_real_of(b) * (double)times);
     return integer_value((int64_t)((uint64_t)a.integer + (uint64_t)b.integer * (uint64_t)times));
 }
 
@@ -98,7 +88,7 @@ static bool is_drawn(const FshTorchStorage *storage)
 static Interval interval_of(const FshTorchTensor *tensor)
 {
     const FshTorchStorage *storage = tensor->storage;
-    Interval interval = {real_of(storage->first), real_of(storage->second)};
+    Interval interval = {fsh_real_of(storage->first), fsh_real_of(storage->second)};
     switch (storage->kind) {
     case FSH_STORAGE_EMPTY:
     case FSH_STORAGE_RANDOM:
@@ -121,9 +111,9 @@ static Interval interval_of(const FshTorchTensor *tensor)
         for (int64_t place = 0; place < storage->size; place++) {
             FshTorchElement element = storage->elements[place];
             interval.low =
-                fmin(interval.low, element.is_given ? real_of(element.value) : -random_bound);
+                fmin(interval.low, element.is_given ? fsh_real_of(element.value) : -random_bound);
             interval.high =
-                fmax(interval.high, element.is_given ? real_of(element.value) : random_bound);
+                fmax(interval.high, element.is_given ? fsh_real_of(element.value) : random_bound);
         }
         break;
     }
@@ -144,7 +134,7 @@ static FshTorchStorage drawn_from(Interval interval, bool has_integers, FshDType
     double high = fsh_round_real(interval.high, FSH_F32);
     if (low == high)
         return (FshTorchStorage){.kind = FSH_STORAGE_CONSTANT,
-                                 fsh_value_cast(real_value(low), dtype)};
+                                 fsh_value_cast(FSH_REAL(low), dtype)};
     return (FshTorchStorage){
         .kind = FSH_STORAGE_UNIFORM, {FSH_F32, .real = low}, {FSH_F32, .real = high}};
 }
@@ -407,11 +397,9 @@ static const char *ramp_text(FshArena *arena, const FshTorchTensor *tensor)
     const FshTorchStorage *ramp = tensor->storage;
     const FshTorchShape *shape = &tensor->shape;
     const char *start = fsh_spell_number(arena, stepped(ramp->first, ramp->second, shape->offset));
-    FshTextList steps = {0};
-    for (int dim = 0; dim < shape->rank; dim++)
-        FSH_PUSH(
-            arena, steps,
-            fsh_spell_number(arena, stepped(integer_value(0), ramp->second, shape->strides[dim])));
+    FshTextList steps = FSH_TABULATE(
+        FshTextList, arena, dim, shape->rank,
+        fsh_spell_number(arena, stepped(integer_value(0), ramp->second, shape->strides[dim])));
     if (fsh_torch_has_format(shape, FSH_TORCH_CONTIGUOUS))
         return fsh_arena_printf(arena, "iota(%s, %s)", start,
                                 fsh_spell_number(arena, ramp->second));
@@ -443,7 +431,7 @@ static const char *list_text(FshArena *arena, const FshTorchTensor *tensor)
     }
     if (is_constant)
         return texts.count && *texts.items[0] != '_' ? texts.items[0] : NULL;
-    return fsh_arena_printf(arena, "[%s]", fsh_join(arena, texts, ", "));
+    return fsh_bracketed(arena, texts);
 }
 
 const char *fsh_torch_values_text(FshReader *reader, const FshTorchTensor *tensor, bool *is_assumed)

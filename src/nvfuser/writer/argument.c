@@ -127,9 +127,8 @@ static const char *iota_storage(const Argument *argument)
             step.integer /= argument->strides[dim];
     }
     for (int dim = 0; dim < argument->rank; dim++)
-        if (argument->sizes[dim] > 1 &&
-            fsh_value_cast(scaled(step, argument->strides[dim]), FSH_F64).real !=
-                fsh_value_cast(step_along(argument, dim), FSH_F64).real)
+        if (argument->sizes[dim] > 1 && fsh_real_of(scaled(step, argument->strides[dim])) !=
+                                            fsh_real_of(step_along(argument, dim)))
             return NULL;
     FshValue ends[3] = {wide_value(argument, 0), scaled(step, argument->offset)};
     FshValue start = fsh_operator_apply(FSH_OP_SUB, ends, step.dtype);

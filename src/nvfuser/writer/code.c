@@ -69,9 +69,8 @@ const char *fsh_write_integer(FshWriter *writer, int64_t value)
 
 const char *fsh_write_integers(FshWriter *writer, const int64_t *values, int count)
 {
-    FshTextList items = {0};
-    for (int i = 0; i < count; i++)
-        FSH_PUSH(writer->arena, items, fsh_write_integer(writer, values[i]));
+    FshTextList items =
+        FSH_TABULATE(FshTextList, writer->arena, i, count, fsh_write_integer(writer, values[i]));
     return fsh_write_list(writer, items);
 }
 

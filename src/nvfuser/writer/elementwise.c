@@ -113,8 +113,8 @@ static const char *cast(const Call *call, const char *text)
 
 static const char *number(const Call *call, double value)
 {
-    FshValue exact = fsh_value_cast((FshValue){FSH_F64, .real = value},
-                                    fsh_dtype_is_real(call->dtype) ? FSH_F64 : FSH_I64);
+    FshValue exact =
+        fsh_value_cast(FSH_REAL(value), fsh_dtype_is_real(call->dtype) ? FSH_F64 : FSH_I64);
     return fsh_write_text(call->writer, "%s", "IrBuilder::create<Val>(%s)",
                           fsh_write_number(call->writer, exact));
 }

@@ -77,9 +77,9 @@ static const char *pointwise(FshWriter *writer, const FshOp *op)
 
 static const char *broadcast(FshWriter *writer, const FshOp *op)
 {
-    FshTextList flags = {0};
-    for (int i = 0; i < op->outputs.items[0]->logical.count; i++)
-        FSH_PUSH(writer->arena, flags, fsh_write_flag(writer, op->flags[i]));
+    FshTextList flags =
+        FSH_TABULATE(FshTextList, writer->arena, i, op->outputs.items[0]->logical.count,
+                     fsh_write_flag(writer, op->flags[i]));
     return fsh_write_text(writer, "fd.ops.broadcast(%s, is_broadcast_dim=%s)", "broadcast(%s, %s)",
                           operand_text(writer, op, 0), fsh_write_list(writer, flags));
 }

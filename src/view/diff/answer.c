@@ -1,6 +1,7 @@
 /* A diff in words and in JSON. */
 #include "idmodel/promotion.h"
 #include "ir/op_text.h"
+#include "view/code.h"
 #include "view/diff/diff.h"
 #include "view/model_words.h"
 #include "view/table.h"
@@ -41,13 +42,10 @@ static const char *tensor_name(const FshTensorChange *change)
 static const char *promotions_text(FshArena *arena, const FshIdModel *model,
                                    const FshTensor *tensor)
 {
-    g_autoptr(GString) text = g_string_new("");
-    FSH_EACH (axis, tensor->loop) {
-        const FshAxis *promotion = fsh_promotion(model, axis);
-        g_string_append_printf(text, "%s%s", text->len ? ", " : "",
-                               promotion ? fsh_scalar_text(arena, promotion->extent) : "none");
-    }
-    return fsh_arena_strdup(arena, text->str);
+    return FSH_JOIN(arena, axis, tensor->loop, ", ",
+                    fsh_promotion(model, axis)
+                        ? fsh_scalar_text(arena, fsh_promotion(model, axis)->extent)
+                        : "none");
 }
 
 /* The tensor, with whatever changed that its notation does not show. */
@@ -108,10 +106,9 @@ static void say_groups(Answer *answer)
     FshTable *table = fsh_table_new(answer->reply, "", "", "", NULL);
     for (int i = 0; i < shown(answer, answer->diff->groups.count, MOST_ROWS); i++) {
         const FshGroupChange *change = &answer->diff->groups.items[i];
-        FshTextList names = {0};
-        for (int k = 0; k < shown(answer, change->axes.count, MOST_AXES); k++)
-            FSH_PUSH(answer->arena, names,
-                     fsh_axis_reference(answer->arena, change->axes.items[k]));
+        FshTextList names = FSH_TABULATE(FshTextList, answer->arena, k,
+                                         shown(answer, change->axes.count, MOST_AXES),
+                                         fsh_axis_reference(answer->arena, change->axes.items[k]));
 
         fsh_table_row(table, "", fsh_mode_name(change->mode),
                       fsh_arena_printf(answer->arena, "%s are %s mapped",
@@ -174,17 +171,8 @@ static void say_kernel(Answer *answer)
 
 static const char *launch_text(FshArena *arena, const FshProgram *program)
 {
-    FshTextList kernels = {0};
-    FSH_EACH (kernel, program->kernels) {
-        const int64_t *dims = kernel->dims;
-        FSH_PUSH(arena, kernels,
-                 fsh_arena_printf(arena,
-                                  "grid (%" PRId64 ", %" PRId64 ", %" PRId64 "), block (%" PRId64
-                                  ", %" PRId64 ", %" PRId64 "), %" PRId64 " shared bytes",
-                                  dims[FSH_BIDX], dims[FSH_BIDY], dims[FSH_BIDZ], dims[FSH_TIDX],
-                                  dims[FSH_TIDY], dims[FSH_TIDZ], kernel->shared_bytes));
-    }
-    return fsh_enumerate(arena, kernels);
+    return fsh_enumerate(arena, FSH_COLLECT(FshTextList, arena, kernel, program->kernels,
+                                            fsh_launch_text(arena, kernel)));
 }
 
 static const char *outcome_text(FshArena *arena, const FshDiffSide *side)

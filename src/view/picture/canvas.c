@@ -146,10 +146,7 @@ static bool has_focused_axis(const FshSubject *subject, const FshValGraph *graph
                              const FshTensor *tensor)
 {
     FshAxisList axes = fsh_tensor_axes(subject->arena, tensor);
-    FSH_EACH (axis, axes)
-        if (FSH_ANY(focused, subject->axes, fsh_mapped(graph, axis, focused)))
-            return true;
-    return false;
+    return FSH_ANY(axis, axes, FSH_ANY(focused, subject->axes, fsh_mapped(graph, axis, focused)));
 }
 
 FshTensorList fsh_subject_tensors(const FshSubject *subject, const FshValGraph *graph)

@@ -37,10 +37,8 @@ static const Spot *spot_of(const Layer *layer, const FshAxis *axis)
 
 static const FshTransform *step_taking(const Layer *layer, const FshAxis *axis)
 {
-    FSH_EACH (step, layer->steps)
-        if (step->inputs[0] == axis || (step->input_count > 1 && step->inputs[1] == axis))
-            return step;
-    return NULL;
+    return FSH_FIND(step, layer->steps,
+                    step->inputs[0] == axis || (step->input_count > 1 && step->inputs[1] == axis));
 }
 
 static FshAxisList axes_of(FshArena *arena, const Layer *layer)

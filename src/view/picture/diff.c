@@ -129,9 +129,7 @@ static void draw_tensor_side(const Comparison *comparison, FshTensorChange chang
 static void draw_tensors(const Comparison *comparison)
 {
     FshCanvas *canvas = comparison->canvas;
-    int shown = 0;
-    FSH_EACH (row, comparison->rows)
-        shown += row.tensors.count;
+    int shown = FSH_SUM(int, row, comparison->rows, row.tensors.count);
     draw_heading(comparison, "Tensors", comparison->diff->tensors.count, shown);
     FSH_EACH (row, comparison->rows) {
         FshTensorChange change = row.change;

@@ -284,9 +284,7 @@ const char *fsh_draw_groups(const FshSubject *subject, FshMode mode, GError **er
     sheet.rows = fsh_classes_alike(sheet.palette, tensors,
                                    sheet.is_folded ? FSH_FOLD_SAME_CELLS : FSH_FOLD_NONE);
     collect(&sheet);
-    int group_count = 0;
-    FSH_EACH (axis, sheet.groups)
-        group_count += is_drawn(&sheet, axis);
+    int group_count = FSH_SUM(int, axis, sheet.groups, is_drawn(&sheet, axis));
     if (!fsh_check_picture_size(sheet.rows.count, MOST_ROWS, "kinds of tensor", FSH_LAST(tensors),
                                 error) ||
         !fsh_check_picture_size(group_count, MOST_GROUPS, "groups", FSH_LAST(tensors), error))

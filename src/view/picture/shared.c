@@ -23,11 +23,7 @@ typedef struct {
     FshPlanePoint origin; /* of the axes */
 } Plot;
 
-static int compare_marks(const void *a, const void *b)
-{
-    return (*(const int64_t *)a > *(const int64_t *)b) -
-           (*(const int64_t *)a < *(const int64_t *)b);
-}
+FSH_DEFINE_ORDER(compare_marks, int64_t, mark, mark)
 
 static void spread_marks(FshArena *arena, Scale *scale, int length, int least)
 {
@@ -177,9 +173,7 @@ const char *fsh_draw_shared_memory(const FshSubject *subject, const FshLowering 
                                    GError **error)
 {
     FshKernelPlanList kernels = fsh_kernel_plans(lowering);
-    int count = 0;
-    FSH_EACH (kernel, kernels)
-        count += kernel->kernel->shared.count;
+    int count = FSH_SUM(int, kernel, kernels, kernel->kernel->shared.count);
     if (count > MOST_BUFFERS)
         return fsh_fail_null(error, FSH_ERROR_LIMIT,
                              "this picture would have %d buffers, and more than %d cannot be read; "

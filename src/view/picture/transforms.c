@@ -126,10 +126,7 @@ static void choose_representatives(FshTensorClasses classes)
 
 static int count_axes(FshArena *arena, FshTensorClasses classes)
 {
-    int count = 0;
-    FSH_EACH (alike, classes)
-        count += fsh_tensor_axes(arena, alike.items[0]).count;
-    return count;
+    return FSH_SUM(int, alike, classes, fsh_tensor_axes(arena, alike.items[0]).count);
 }
 
 static FshFolding choose_folding(const FshPalette *palette, FshTensorList tensors)

@@ -25,7 +25,7 @@ T3 = cache_after(T0)
 memory T3 shared
 bind N=128
 diff inlined all
-# expect: 512 shared bytes
+# expect: 512 bytes of shared memory
 # expect: N=64 -> 128
 # expect: T3: new
 # expect: T3  none -> shared f32[128]

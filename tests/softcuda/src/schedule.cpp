@@ -433,12 +433,12 @@ class Scheduler
             if (in.kind == Instr::Aligned && group != FULL)
                 fail(CUDA_ERROR_ILLEGAL_INSTRUCTION,
                      "PTX line %u needs all 32 lanes but has 0x%08x", in.source->line, group);
-            for (Mask todo = group; todo;) {
-                u32 pc = w.pc[firstLane(todo)];
-                Mask same = todo & lanesAt(w, pc);
+            for (Mask pending_lanes = group; pending_lanes;) {
+                u32 pc = w.pc[firstLane(pending_lanes)];
+                Mask same = pending_lanes & lanesAt(w, pc);
                 code[pc].run(w, code[pc], same);
                 park(w, same, pc + 1);
-                todo &= ~same;
+                pending_lanes &= ~same;
             }
             w.atCollective &= ~group;
             rest |= 1u << lead;
