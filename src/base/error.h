@@ -23,6 +23,7 @@ typedef enum {
     FSH_ERROR_ASSERTION,
     FSH_ERROR_INTERRUPTED,
     FSH_ERROR_INTERNAL, /* fsh caught a mistake of its own */
+    FSH_ERROR_NVFUSER,  /* nvFuser threw */
 } FshErrorCode;
 
 /* Lines and columns count from 1; a line of 0 is no position. */

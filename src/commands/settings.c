@@ -90,6 +90,38 @@ static json_t *show_arch(const FshSetting *setting G_GNUC_UNUSED, FshSettings *s
     return json_string(settings->lowering.arch->name);
 }
 
+static const char *const lowering_names[] = {"fsh", "nvfuser", NULL};
+
+static bool read_lowering(FshCall *call, const FshSetting *setting G_GNUC_UNUSED,
+                          FshSettings *settings, GError **error)
+{
+    int choice = fsh_choice_argument(call, 1, lowering_names, error);
+    settings->uses_nvfuser = choice == 1;
+    return choice >= 0;
+}
+
+static json_t *show_lowering(const FshSetting *setting G_GNUC_UNUSED, FshSettings *settings)
+{
+    return json_string(lowering_names[settings->uses_nvfuser]);
+}
+
+static bool read_version(FshCall *call, const FshSetting *setting G_GNUC_UNUSED,
+                         FshSettings *settings, GError **error)
+{
+    const FshWord *word = &call->words[1];
+    settings->nvfuser_version =
+        says(call, "default") ? NULL : fsh_arena_strdup(call->fusion->arena, word->text);
+    return !settings->nvfuser_version ||
+           g_regex_match_simple("^[0-9][0-9a-z.]*$", word->text, G_REGEX_DOLLAR_ENDONLY, 0) ||
+           fsh_fail_at(error, word->position, FSH_ERROR_USAGE,
+                       "expected a version such as 0.2.36, or default");
+}
+
+static json_t *show_version(const FshSetting *setting G_GNUC_UNUSED, FshSettings *settings)
+{
+    return json_string(settings->nvfuser_version ? settings->nvfuser_version : "default");
+}
+
 static bool read_alias(FshCall *call, const FshSetting *setting G_GNUC_UNUSED,
                        FshSettings *settings, GError **error)
 {
@@ -137,6 +169,10 @@ static json_t *show_aliases(const FshSetting *setting G_GNUC_UNUSED, FshSettings
 const FshSetting fsh_settings[] = {
     {"seed", "N", read_seed, show_seed, .summary = "of the random inputs"},
     {"arch", "ARCH", read_arch, show_arch, .summary = "the GPU whose limits apply, such as sm_80"},
+    {"lowering", "fsh|nvfuser", read_lowering, show_lowering,
+     .summary = "whose kernels are shown, run and debugged"},
+    {"nvfuser", "VERSION|default", read_version, show_version,
+     .summary = "which of the installed versions of nvFuser is asked"},
     {"checks", SWITCH(checks), .summary = "the simulator looks for races and bad accesses"},
     {"validate", SWITCH(validate), .summary = "`run` compares with the unscheduled definition"},
     {"threads", COUNT(threads, "all"), .most = MOST_THREADS,
@@ -210,7 +246,8 @@ static bool run_set(FshCall *call, GError **error)
 static const FshCommand commands[] = {
     {"set", "[SETTING [VALUE]]", run_set, .is_journaled = true,
      .summary = "change a setting or plant a fault; alone, list them",
-     .details = "The settings are seed, arch, checks, validate, threads and strict. The faults are "
+     .details = "The settings are seed, arch, lowering, nvfuser, checks, validate, threads and "
+                "strict. The faults are "
                 "pass.syncs off, pass.predicates off, drop.barrier N, drop.predicate N and alias "
                 "T5=T2: they show what a barrier or a predicate is for, or reproduce the bug of "
                 "another compiler. `undo` takes a `set` back, and `save` writes it.",

@@ -9,6 +9,7 @@ struct FshReader {
     GString *text; /* of the open statement */
     FshPosition position;
     int depth;
+    int fence; /* the length of the one that opened a text block, or 0 */
 };
 
 FshReader *fsh_reader_new(void)
@@ -36,7 +37,7 @@ static void end_statement(FshReader *reader, FshArena *arena, FshStatementTextLi
         FSH_PUSH(arena, *statements, (FshStatementText){text, reader->position});
     }
     g_string_truncate(reader->text, 0);
-    reader->depth = 0;
+    reader->depth = reader->fence = 0;
 }
 
 static bool continues_line(const char *at)
@@ -70,12 +71,29 @@ static const char *take(FshReader *reader, const char *line, FshCursor cursor)
     return end;
 }
 
+static bool opens_block(const FshReader *reader, const char *line, const char *at)
+{
+    return *at == '"' && reader->depth == 0 && fsh_reader_is_open(reader) &&
+           fsh_opens_quote(line, at) && fsh_fence_length(at);
+}
+
 FshStatementTextList fsh_reader_feed(FshReader *reader, FshArena *arena, const char *line,
                                      int number)
 {
     FshStatementTextList statements = {0};
+    if (reader->fence) {
+        g_string_append(g_string_append_c(reader->text, '\n'), line);
+        if (fsh_fence_length(line) == reader->fence)
+            end_statement(reader, arena, &statements);
+        return statements;
+    }
     FshCursor cursor = {line, {number, 1}};
     while (*cursor.at && *cursor.at != '#' && !continues_line(cursor.at)) {
+        if (opens_block(reader, line, cursor.at)) {
+            reader->fence = fsh_fence_length(cursor.at);
+            g_string_append(reader->text, cursor.at);
+            return statements;
+        }
         if (*cursor.at == ';' && reader->depth == 0) {
             end_statement(reader, arena, &statements);
             fsh_advance_to(&cursor, cursor.at + 1);

@@ -1,4 +1,4 @@
-/* Cuts lines of text into statements: comments, `;`, open brackets and `\`. */
+/* Cuts lines of text into statements: comments, `;`, open brackets, `\` and text blocks. */
 #pragma once
 
 #include "base/arena.h"

@@ -97,11 +97,31 @@ static bool read_word(FshCursor *cursor, GString *text, FshWord *word, GError **
            fsh_fail_at(error, opening, FSH_ERROR_SYNTAX, "this bracket is not closed");
 }
 
+/* Moves the block that opens at the cursor out of the statement's text. */
+static bool cut_block(FshArena *arena, FshCursor cursor, FshStatement *statement, GError **error)
+{
+    int fence = fsh_fence_length(cursor.at);
+    const char *first = strchr(cursor.at, '\n');
+    const char *last = first;
+    while (last && fsh_fence_length(last + 1) != fence)
+        last = strchr(last + 1, '\n');
+    if (!last || strchr(last + 1, '\n'))
+        return fsh_fail_at(error, cursor.position, FSH_ERROR_SYNTAX,
+                           "this text block must end its statement with a line that is only %.*s",
+                           fence, cursor.at);
+    statement->block = fsh_arena_span(arena, first + 1, last + 1);
+    *(char *)cursor.at = '\0';
+    g_strchomp((char *)statement->words.items[0].rest);
+    return true;
+}
+
 static bool parse_command(FshArena *arena, FshCursor cursor, FshStatement *statement,
                           GError **error)
 {
     g_autoptr(GString) text = g_string_new(NULL);
     while (*cursor.at) {
+        if (statement->words.count > 0 && *cursor.at == '"' && fsh_fence_length(cursor.at))
+            return cut_block(arena, cursor, statement, error);
         FshWord word = {.position = cursor.position, .rest = cursor.at};
         if (!read_word(&cursor, g_string_truncate(text, 0), &word, error))
             return false;
@@ -139,11 +159,11 @@ const FshStatement *fsh_parse_statement(FshArena *arena, const char *text, FshPo
     FshCursor cursor = {g_strchomp(fsh_arena_strdup(arena, text)), position};
     fsh_skip_space(&cursor);
     FshStatement *statement = FSH_NEW(arena, FshStatement);
-    statement->text = on_one_line(arena, cursor.at);
     statement->position = cursor.position;
     const char *expression = skip_targets(cursor.at);
     bool is_parsed = expression ? parse_definition(arena, cursor, expression, statement, error)
                                 : parse_command(arena, cursor, statement, error);
+    statement->text = on_one_line(arena, cursor.at);
     return is_parsed ? statement : NULL;
 }
 
@@ -157,5 +177,6 @@ const FshStatement *fsh_inner_statement(FshArena *arena, const FshStatement *out
     statement->text = on_one_line(arena, verb->rest);
     statement->position = verb->position;
     statement->words = (FshWordList){verb, outer->words.count - first, 0};
+    statement->block = outer->block;
     return statement;
 }

@@ -44,6 +44,8 @@ typedef struct {
     FshWordList targets;
     const FshNode *expression;
     FshWordList words;
+    /* The lines between a command's closing """ and the next, or NULL. `text` lacks them. */
+    const char *block;
 } FshStatement;
 
 /* `text` begins at `position` in its file. */

@@ -56,6 +56,26 @@ char *fsh_quote_word(const char *text)
     return g_string_free(g_string_append_c(word, '"'), false);
 }
 
+enum { LEAST_FENCE = 3 };
+
+int fsh_fence_length(const char *at)
+{
+    at += strspn(at, " \t");
+    size_t length = strspn(at, "\"");
+    char next = at[length + strspn(at + length, " \t\r")];
+    return length >= LEAST_FENCE && (next == '\0' || next == '\n') ? (int)length : 0;
+}
+
+char *fsh_fenced_text(const char *text)
+{
+    int length = LEAST_FENCE;
+    for (const char *line = text; line; line = strchr(line, '\n'), line = line ? line + 1 : NULL)
+        length = MAX(length, fsh_fence_length(line) + 1);
+    g_autofree char *fence = g_strnfill((gsize)length, '"');
+    bool is_ended = !*text || g_str_has_suffix(text, "\n");
+    return g_strconcat(fence, "\n", text, is_ended ? "" : "\n", fence, NULL);
+}
+
 int fsh_bracket_step(char c)
 {
     return (c == '(' || c == '[' || c == '{') - (c == ')' || c == ']' || c == '}');

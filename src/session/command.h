@@ -35,8 +35,9 @@ struct FshCommand {
      * FSH_ERROR_SYNTAX or FSH_ERROR_USAGE the session is taken to be as it was. A command that
      * changes the session only through fsh_session_run is not journaled itself. */
     bool is_journaled;
-    bool shows_axes; /* in colour on a terminal: by the mode that is its first word, if one is */
-    bool repeats;    /* on an empty line at the prompt */
+    bool takes_block; /* a text block may follow its words */
+    bool shows_axes;  /* in colour on a terminal: by the mode that is its first word, if one is */
+    bool repeats;     /* on an empty line at the prompt */
     const char *summary;
     const char *details; /* or NULL */
     const char *example; /* a whole script, which the tests run; it may say "# needs: nvrtc" */

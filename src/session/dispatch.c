@@ -69,6 +69,10 @@ static bool prepare_call(FshCall *call, GError **error)
         return fsh_refuse_verb(call, error);
     if (call->reply->wants_json && !json_object_get(call->reply->json, "command"))
         fsh_reply_set(call->reply, "command", json_string(call->command->name));
+    if (call->statement->block && !call->command->takes_block &&
+        !strstr(call->command->usage, "STATEMENT"))
+        return fsh_fail(error, FSH_ERROR_USAGE, "%s takes no text block; usage: %s",
+                        call->command->name, fsh_command_usage(call->arena, call->command));
     return call->step || check_word_count(call, error);
 }
 
@@ -128,6 +132,7 @@ static bool run_journaled(FshCall *call, GError **error)
     if (frame->only_looks)
         return true;
     fsh_drop_analyses(session);
+    session->change_count++;
     if (session->journal.history.head == head)
         fsh_fusion_count_file(call->fusion, origin.file);
     if (!frame->is_replay && session->journal.history.head == head)

@@ -8,6 +8,7 @@
 #include "lang/text.h"
 #include "session/array_file.h"
 #include "session/default_arch.h"
+#include "session/nvfuser_kernels.h"
 #include "session/state.h"
 
 enum { FILE_WORD = 2 }; /* of `load T FILE` */
@@ -73,6 +74,9 @@ static const FshLoadedArray *loaded_by(FshArena *arena, const FshOrigin *entry, 
 
 const char *fsh_relocated_statement(FshArena *arena, const FshOrigin *entry, const char *folder)
 {
+    const FshKernelStatement *kernel = fsh_entry_kernel(arena, entry);
+    if (kernel)
+        return fsh_kernel_statement_text(arena, kernel);
     FshWordList words = {0};
     const FshLoadedArray *loaded = loaded_by(arena, entry, &words);
     if (!loaded || !loaded->file)

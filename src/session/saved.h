@@ -10,6 +10,6 @@ char *fsh_recovery_script(FshSession *session);
 
 /* Where a script that is written to `path` will lie. The caller frees it. */
 char *fsh_script_folder(const char *path);
-/* The text of a journal's entry. A `load` names its file so that a script in `folder` finds it, or,
- * if that is NULL, a script anywhere. */
+/* The text of a journal's entry, with a kernel's text block. A `load` names its file so that a
+ * script in `folder` finds it, or, if that is NULL, a script anywhere. */
 const char *fsh_relocated_statement(FshArena *arena, const FshOrigin *entry, const char *folder);

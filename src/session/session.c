@@ -4,6 +4,7 @@
 #include "session/default_arch.h"
 #include "session/dispatch.h"
 #include "session/mend.h"
+#include "session/nvfuser_kernels.h"
 #include "session/state.h"
 #include "view/lowering/causes.h"
 
@@ -194,7 +195,7 @@ void fsh_session_give_notes(FshSession *session, FshReply *reply)
     }
 }
 
-const FshProgram *fsh_session_program(FshSession *session, FshReply *reply, GError **error)
+const FshProgram *fsh_own_program(FshSession *session, FshReply *reply, GError **error)
 {
     const FshLowering *lowering = fsh_session_lowering(session, fsh_pass_count(), error);
     if (!lowering)
@@ -202,6 +203,12 @@ const FshProgram *fsh_session_program(FshSession *session, FshReply *reply, GErr
     if (reply)
         fsh_session_give_notes(session, reply);
     return fsh_lowering_program(lowering);
+}
+
+const FshProgram *fsh_session_program(FshSession *session, FshReply *reply, GError **error)
+{
+    return fsh_session_settings(session)->uses_nvfuser ? fsh_nvfuser_program(session, reply, error)
+                                                       : fsh_own_program(session, reply, error);
 }
 
 const FshProgram *fsh_launchable_program(FshSession *session, FshReply *reply, GError **error)

@@ -28,7 +28,9 @@ typedef struct {
     bool checks;
     bool validate;
     bool is_strict; /* or else a command that lowering refuses mends the schedule, and runs again */
-    int threads;    /* 0 for every core */
+    bool uses_nvfuser;           /* its kernels, and not fsh's */
+    const char *nvfuser_version; /* among those that are installed, or NULL for the default */
+    int threads;                 /* 0 for every core */
     FshLowerOptions lowering;
 } FshSettings;
 
@@ -57,7 +59,9 @@ const FshIdModel *fsh_session_model(FshSession *session);
 FshLowering *fsh_session_lowering(FshSession *session, int pass_count, GError **error);
 /* Adds to `reply` the notes of lowering that no reply has had since the last change. */
 void fsh_session_give_notes(FshSession *session, FshReply *reply);
-/* The finished program. The first time after a change, lowering's notes go to `reply`. */
+/* What fsh's own lowering makes. The first time after a change, its notes go to `reply`. */
+const FshProgram *fsh_own_program(FshSession *session, FshReply *reply, GError **error);
+/* The same, or else nvFuser's kernels, as `set lowering` says. */
 const FshProgram *fsh_session_program(FshSession *session, FshReply *reply, GError **error);
 /* The same, if its kernels can be launched on the architecture at the bound sizes. */
 const FshProgram *fsh_launchable_program(FshSession *session, FshReply *reply, GError **error);

@@ -45,6 +45,7 @@ struct FshSession {
     /* What the journal makes. NULL when it has to be replayed, which waits until it is needed. */
     FshFusion *fusion;
     FshSettings settings;
+    int64_t change_count;   /* of the journaled statements that have run, in replays too */
     GPtrArray *old_fusions; /* a running command may still point into these */
 
     FshIdModel *model;

@@ -105,8 +105,8 @@ void fsh_check_auto_assumptions(FshSession *session, FshReply *reply)
     while (entry && !g_str_equal(entry->origin.file, FSH_AUTO_FILE))
         entry = entry->previous;
     g_autoptr(GError) error = NULL;
-    if (entry && !fsh_launchable_program(session, NULL, &error) &&
-        error->code != FSH_ERROR_INTERRUPTED)
+    if (entry && !session->settings.uses_nvfuser &&
+        !fsh_launchable_program(session, NULL, &error) && error->code != FSH_ERROR_INTERRUPTED)
         fsh_note(reply,
                  "this breaks an assumption of the schedule that `auto` chose: %s. Type `auto` "
                  "again for one that fits",

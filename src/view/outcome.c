@@ -19,6 +19,7 @@ static const char *const error_kinds[] = {
     [FSH_ERROR_ASSERTION] = "assertion",
     [FSH_ERROR_INTERRUPTED] = "interrupted",
     [FSH_ERROR_INTERNAL] = "internal",
+    [FSH_ERROR_NVFUSER] = "nvfuser",
 };
 
 /* A path, or a message cut to length, need not be valid UTF-8. */
