@@ -2,6 +2,7 @@
 
 #include <math.h>
 
+#include "base/saturating.h"
 #include "nvfuser/source/container.h"
 #include "nvfuser/source/convert.h"
 #include "nvfuser/source/function.h"
@@ -110,7 +111,14 @@ static FshTerm *make_pointer(FshPasteCall *call)
 
 static FshTerm *limit(FshPasteCall *call)
 {
-    return fsh_term_real(call->reader, *call->name == 'i' ? INFINITY : NAN);
+    if (fsh_is_among(call->name, "infinity quiet_NaN"))
+        return fsh_term_real(call->reader, *call->name == 'i' ? INFINITY : NAN);
+    const FshCallSite *site = call->arguments.site;
+    if (strcmp(call->qualifier, "numeric_limits") != 0 || !site || !site->callee ||
+        site->callee->kind != FSH_TREE_MEMBER || !fsh_child(site->callee, 0)->types.count)
+        return NULL;
+    return fsh_integer_limit(call->reader, fsh_child(site->callee, 0)->types.items[0],
+                             call->name[1] == 'a');
 }
 
 static FshTerm *function_of_real(FshPasteCall *call)
@@ -130,12 +138,23 @@ static FshTerm *function_of_real(FshPasteCall *call)
             call->reader, "*", value,
             fsh_term_integer(call->reader, value->number.integer < 0 ? -1 : 1));
     FshValue result = fsh_value_cast(value->number, FSH_F64);
+    if (!strcmp(call->name, "signbit"))
+        return fsh_term_boolean(call->reader, signbit(result.real));
     for (size_t i = 0; i < G_N_ELEMENTS(functions); i++)
         if (!strcmp(call->name, functions[i].name))
             result.real = functions[i].function(result.real);
     bool is_integer = is_python && fsh_is_among(call->name, "ceil floor round") &&
                       strcmp(call->qualifier, "np") != 0;
     return fsh_term_number(call->reader, fsh_value_cast(result, is_integer ? FSH_I64 : FSH_F64));
+}
+
+static FshTerm *common_divisor(FshReader *reader, const FshTerm *a, const FshTerm *b)
+{
+    int64_t x;
+    int64_t y;
+    if (!fsh_term_as_integer(a, &x) || !fsh_term_as_integer(b, &y) || MIN(x, y) == INT64_MIN)
+        return NULL;
+    return fsh_term_integer(reader, fsh_common_divisor(ABS(x), ABS(y)));
 }
 
 static FshTerm *of_two_numbers(FshPasteCall *call)
@@ -147,6 +166,8 @@ static FshTerm *of_two_numbers(FshPasteCall *call)
         return NULL;
     if (!strcmp(call->name, "divmod"))
         return fsh_term_pair(reader, fsh_fold(reader, "//", a, b), fsh_fold(reader, "%", a, b));
+    if (!strcmp(call->name, "gcd"))
+        return common_divisor(reader, a, b);
     if (!strcmp(call->name, "pow"))
         return fsh_fold(reader, "**",
                         *call->qualifier || fsh_reader_is_cpp(reader)
@@ -431,9 +452,9 @@ static const FshSignatureRow functions[] = {
     {"static_cast dynamic_cast const_cast", 1, 1, "", cast},
     {"Size", 1, 1, "", identity},
     {"move", 1, 1, "", move},
-    {"infinity quiet_NaN", 0, 0, "", limit},
-    {"sqrt exp log log2 ceil floor abs fabs round", 1, 1, "", function_of_real},
-    {"pow divmod ceilDiv", 2, 2, "", of_two_numbers},
+    {"infinity quiet_NaN min max lowest", 0, 0, "", limit},
+    {"sqrt exp log log2 ceil floor abs fabs round signbit", 1, 1, "", function_of_real},
+    {"pow divmod ceilDiv gcd", 2, 2, "", of_two_numbers},
     {"min max", 1, INT_MAX, "", reduce},
     {"sum prod", 1, 2, "", reduce},
     {"any all", 1, 1, "", any_or_all},

@@ -8,6 +8,7 @@
 #include "nvfuser/calls/harness.h"
 #include "nvfuser/calls/list.h"
 #include "nvfuser/calls/operation.h"
+#include "nvfuser/calls/sizes.h"
 #include "nvfuser/calls/torch.h"
 #include "nvfuser/calls/unknown.h"
 
@@ -78,7 +79,7 @@ FshTerm *fsh_reader_call(FshPasteCall *call)
 {
     static FshTerm *(*const parts[])(FshPasteCall *) = {
         call_torch,       fsh_call_list,   fsh_call_algorithm, fsh_call_builtin,
-        fsh_call_harness, fsh_call_device, fsh_call_fusion,
+        fsh_call_harness, fsh_call_device, fsh_call_sizes,     fsh_call_fusion,
     };
     const FshCallSite *site = call->arguments.site;
     for (size_t i = 0; i < G_N_ELEMENTS(parts) && !(site && site->unknown_spread); i++) {

@@ -113,6 +113,19 @@ static FshTerm *define_scalar(FshPasteCall *call)
     return constant;
 }
 
+static FshTerm *identity_of(FshPasteCall *call)
+{
+    const FshTerm *kind = fsh_call_argument(call, 0, "");
+    FshOperator op;
+    FshDType dtype = FSH_F32;
+    if (fsh_reader_is_idle(call->reader))
+        return fsh_term_failure(call->reader);
+    if (!fsh_term_is(kind, FSH_TERM_WORD) || !fsh_read_reduction(kind->text, &op) ||
+        !fsh_term_as_dtype(call->reader, fsh_call_argument(call, 1, ""), &dtype))
+        return NULL;
+    return fsh_term_number(call->reader, fsh_operator_identity(op, dtype));
+}
+
 static FshTerm *define_vector(FshPasteCall *call)
 {
     FshTerm *values = fsh_call_argument(call, 0, "values size");
@@ -189,6 +202,7 @@ FshTerm *fsh_call_declaration(FshPasteCall *call)
         {"FusionDefinition Fusion FusionGuard make_unique make_shared", begin_fusion},
         {"define_scalar define_constant create Double Float Int oneVal zeroVal trueVal falseVal",
          define_scalar},
+        {"binOpIdentity", identity_of},
         {"define_vector", define_vector},
         {"addInput add_input", add_input},
         {"addOutput add_output aliasOutputToInput", add_output},

@@ -46,6 +46,10 @@ static FshTerm *properties(FshPasteCall *call)
         fsh_add_argument(call->reader, &fields,
                          fsh_reader_is_cpp(call->reader) ? rows[i].cpp : rows[i].python,
                          fsh_term_integer(call->reader, rows[i].value));
+    if (fsh_reader_is_cpp(call->reader))
+        fsh_add_argument(
+            call->reader, &fields, "maxGridSize",
+            fsh_term_integers(call->reader, (int64_t[]){INT32_MAX, UINT16_MAX, UINT16_MAX}, 3));
     return fsh_record_of(call->reader, fields);
 }
 

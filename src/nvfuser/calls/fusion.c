@@ -78,7 +78,13 @@ void fsh_notice_fusion(FshReader *reader, FshTerm *word, const char *member)
 FshPastedFusion *fsh_call_subject(const FshPasteCall *call)
 {
     FshReader *reader = call->reader;
-    FshPastedFusion *subject = fsh_term_fusion(reader, call->self);
+    /* `fd.sched` works on the fusion of the tensor that it is given, whatever `fd` is. */
+    FshPastedFusion *subject = strcmp(call->qualifier, "sched") == 0
+                                   ? fsh_term_fusion(reader, fsh_call_argument(call, 0, ""))
+                                   : NULL;
+    if (subject)
+        return subject;
+    subject = fsh_term_fusion(reader, call->self);
     FSH_EACH (value, call->arguments.values)
         if (!subject || !fsh_fusion_is_present(reader, subject)) {
             FshPastedFusion *other = fsh_term_fusion(reader, value);
@@ -133,9 +139,11 @@ bool fsh_run_definitions(FshPasteCall *call)
 static void survey_run(FshPasteCall *call)
 {
     FshReader *reader = call->reader;
+    bool may_fail = reader->is_checking && reader->doubt.cause;
+    FshTermList *runs = may_fail ? &reader->survey->failing_runs : &reader->survey->runs;
     FSH_EACH (value, call->arguments.values)
         if (value->kind == FSH_TERM_LIST)
-            FSH_PUSH(reader->arena, reader->survey->runs, fsh_torch_snapshot(reader, value));
+            FSH_PUSH(reader->arena, *runs, fsh_torch_snapshot(reader, value));
     bool takes_inputs =
         !fsh_is_among(
             call->name,

@@ -11,12 +11,12 @@
 
 static bool is_check(const char *name)
 {
-    static const char *const prefixes[] = {"EXPECT_", "ASSERT_",       "NVF_",
-                                           "TORCH_",  "NVFUSER_TEST_", "REQUIRE_"};
+    static const char *const prefixes[] = {"EXPECT_",       "ASSERT_",  "NVF_",     "TORCH_",
+                                           "NVFUSER_TEST_", "REQUIRE_", "VALIDATE_"};
     for (size_t i = 0; i < G_N_ELEMENTS(prefixes); i++)
         if (g_str_has_prefix(name, prefixes[i]))
             return true;
-    return fsh_is_among(name, "print assert static_assert GTEST_SKIP SUCCEED FAIL SCOPED_TRACE");
+    return fsh_is_among(name, "print assert GTEST_SKIP SUCCEED FAIL SCOPED_TRACE");
 }
 
 FshEnding fsh_harness_ending(const FshTree *branch)
@@ -103,8 +103,13 @@ FshTerm *fsh_harness_macro(FshReader *reader, const FshTree *call)
         instantiate_suite(reader, call);
         return fsh_term_none(reader);
     }
-    if (!is_check(callee->name) || fsh_scope_find(reader, reader->scope, callee->name).value)
+    if (!is_check(callee->name))
         return NULL;
+    const FshTerm *own = fsh_scope_find(reader, reader->scope, callee->name).value;
+    if (own && !(own->kind == FSH_TERM_FUNCTION && own->tree->is_macro))
+        return NULL;
+    if (own)
+        fsh_pass_over(reader, fsh_child(own->tree, 1));
     bool was_checking = reader->is_checking;
     int effects = reader->effect_count;
     int progress = fsh_reader_progress(reader);
@@ -167,7 +172,7 @@ FshTerm *fsh_harness_decorate(FshReader *reader, const FshTree *decorator, FshTe
     if (!strcmp(callee->name, "staticmethod"))
         function->owner = NULL;
     if (fsh_is_among(root->name, "pytest unittest staticmethod") ||
-        fsh_is_among(callee->name, "no_grad inference_mode wraps"))
+        fsh_is_among(callee->name, "no_grad inference_mode wraps LruFusionCache"))
         return function;
     FshTerm *wrapper = fsh_reader_evaluate(reader, decorator);
     if (wrapper->kind == FSH_TERM_FUNCTION)

@@ -217,6 +217,12 @@ static FshTerm *pop(FshPasteCall *call)
     return last.value;
 }
 
+static FshTerm *change_front(FshPasteCall *call)
+{
+    bool pops = !call->arguments.values.count;
+    return spliced(call, 0, pops, call->arguments.values);
+}
+
 static FshTerm *search(FshPasteCall *call)
 {
     FshReader *reader = call->reader;
@@ -286,6 +292,8 @@ FshTerm *fsh_call_list(FshPasteCall *call)
         {"erase", 1, 2, "", erase},
         {"remove discard", 1, 1, "", erase},
         {"pop pop_back", 0, 2, "", pop},
+        {"pop_front", 0, 0, "", change_front},
+        {"push_front", 1, 1, "", change_front},
         {"find index count contains", 1, 1, "", search},
         {"get", 1, 2, "", search},
         {"items keys values", 0, 0, "", view},

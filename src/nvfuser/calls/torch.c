@@ -5,6 +5,7 @@
 #include "nvfuser/torch/argument.h"
 #include "nvfuser/torch/elementwise.h"
 #include "nvfuser/torch/factory.h"
+#include "nvfuser/torch/reduction.h"
 #include "nvfuser/torch/view.h"
 
 void fsh_torch_spoil(FshReader *reader, const FshTerm *array, const char *reason)
@@ -141,7 +142,8 @@ static FshTerm *set_item(FshPasteCall *call)
 static FshTerm *call_method(FshPasteCall *call)
 {
     static FshTerm *(*const parts[])(FshPasteCall *) = {
-        describe, fsh_call_torch_view, fsh_call_torch_factory, fsh_call_torch_elementwise};
+        describe, fsh_call_torch_view, fsh_call_torch_factory, fsh_call_torch_elementwise,
+        fsh_call_torch_reduction};
     bool sets_item = strcmp(call->name, "__setitem__") == 0;
     FshTerm *result = sets_item ? set_item(call) : NULL;
     for (size_t i = 0; i < G_N_ELEMENTS(parts) && !result && !sets_item; i++)
@@ -155,6 +157,10 @@ FshTerm *fsh_call_torch(FshPasteCall *call)
 {
     if (fsh_term_is(call->self, FSH_TERM_ARRAY))
         return call_method(call);
+    FshTerm *first = fsh_call_argument(call, 0, "");
+    if (!strcmp(call->name, "compile") && !strcmp(call->qualifier, "torch") &&
+        fsh_term_is(first, FSH_TERM_FUNCTION))
+        return first;
     FshTerm *result = fsh_call_torch_options(call);
     if (result || fsh_is_among(call->name, "Size IntArrayRef") ||
         (!fsh_is_among(call->qualifier, "torch at nn functional F init") &&

@@ -22,7 +22,8 @@ static const char analyses[] =
     "ParallelDimensionMap ValGraphBFS IRBFS BestEffortReplay ContigIDs MaxPosCalculator "
     "IrGraphGenerator IrTransformPrinter PointwiseDomainMap TransposeDomainMap "
     "ValGraphStmtSort IterDomainGraph DomainMap DynamicTransformConcretizationInfo ExprGroupPath "
-    "ContigIDGroups ResizeExclusivityInfo IdModelTester";
+    "ContigIDGroups ResizeExclusivityInfo IdModelTester FusionInfo FusionInfoGuard SyncMap "
+    "PaddedParallelDimensions LoopPromotionMapBuilder LRUCache compute_heuristics";
 
 static const char observers[] =
     "print toString toInlineString toDelimitedString str repr format type id name hash sameAs as "
@@ -35,7 +36,11 @@ static const char observers[] =
     "persistentBufferSizeBit simplifyExpr findAliases bankConflictInfo getBankConflictInfo "
     "getInitialInfo getAllExprGroupsBetween bindInputs cloneWithoutRFactor filterByType "
     "consumerValsOf producerValsOf "
-    "getLoopPromotion getExprsBetween can_schedule find_compatible_schedulers compute_heuristics";
+    "getLoopPromotion getExprsBetween can_schedule find_compatible_schedulers compute_heuristics "
+    "getDependenciesTo getAllDivisibleSplits buildPermissiveResizeGraph disjointLogicalSets "
+    "domainReorderAsLogicalMap collectPaddedParallelDims metadataOf numExprs atMatmul "
+    "getAttrExpr getItemExpr getSmallestIndexTypeOfArguments "
+    "resetPeakMemoryStats launch_generate_random_numbers_kernel";
 static const char checking_verbs[] = "assert expect check validate verify";
 /* Of a method, or of a function in one of nvFuser's namespaces. */
 static const char observing_verbs[] = "get is has to can find compare";
@@ -200,7 +205,9 @@ FshTerm *fsh_call_unknown(FshPasteCall *call)
     if (!is_pure && fsh_run_definitions(call))
         return cause;
     FshPastedFusion *subject = fsh_call_subject(call);
-    bool is_harmless = is_pure || only_looks(call);
+    bool is_lookup =
+        fsh_term_is(call->self, FSH_TERM_UNKNOWN) && fsh_is_among(call->name, "at count");
+    bool is_harmless = is_pure || is_lookup || only_looks(call);
     bool is_derived = is_harmless || fsh_term_is(call->self, FSH_TERM_UNKNOWN);
 
     FshTermList given = FSH_COPY_LIST(reader->arena, FSH_TERMS(is_derived ? NULL : cause));

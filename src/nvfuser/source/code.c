@@ -124,6 +124,7 @@ static FshTermList find_arguments(FshReader *reader)
 static void choose_arguments(FshReader *reader)
 {
     FshSurvey *survey = reader->survey;
+    FSH_PUSH_ALL(reader->arena, survey->runs, survey->failing_runs);
     FshTermList given = find_arguments(reader);
     for (int i = 0; i <= reader->declaration_count; i++)
         FSH_PUSH(reader->arena, survey->chosen, NULL);

@@ -392,3 +392,12 @@ int fsh_type_suits(FshReader *reader, const FshTree *type, const FshTerm *value)
         return value->kind != FSH_TERM_LIST || value->tree || !value->items.count;
     return 1;
 }
+
+FshTerm *fsh_integer_limit(FshReader *reader, const FshTree *type, bool is_largest)
+{
+    const NumberType *number = number_type(resolved(reader, type));
+    /* The largest unsigned 64-bit integer is past what the reader holds. */
+    if (!number || number->dtype != FSH_I64 || (number->least == 0 && number->most == INT64_MAX))
+        return NULL;
+    return fsh_term_integer(reader, is_largest ? number->most : number->least);
+}

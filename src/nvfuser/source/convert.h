@@ -14,6 +14,9 @@ FshTerm *fsh_default_value(FshReader *reader, const FshTree *type); /* `type{}` 
 /* An item for the container `list`, made from `arguments` as `emplace_back` does. */
 FshTerm *fsh_construct_item(FshReader *reader, const FshTerm *list, FshArguments arguments);
 
+/* The largest or the least value of an integer type; NULL for another type. */
+FshTerm *fsh_integer_limit(FshReader *reader, const FshTree *type, bool is_largest);
+
 /* Whether a call of this is a construction that the language, or the paste, defines. */
 bool fsh_is_known_type(FshReader *reader, const FshTree *type);
 /* `type`, or for `auto` the type of the number or the list that the variable begins with. */

@@ -3,6 +3,7 @@
 
 #include <math.h>
 
+#include "nvfuser/calls/sizes.h"
 #include "nvfuser/source/assign.h"
 #include "nvfuser/source/container.h"
 #include "nvfuser/source/convert.h"
@@ -60,7 +61,8 @@ static FshLvalue locate_name(FshReader *reader, const FshTree *tree)
     if (!term)
         term = fsh_scope_own(reader, reader->words, tree->name).value;
     if (!term) {
-        term = fsh_term_word(reader, "", tree->name);
+        term = fsh_header_constant(reader, tree->name);
+        term = term ? term : fsh_term_word(reader, "", tree->name);
         fsh_notice_fusion(reader, term, "");
         fsh_scope_declare(reader, reader->words, tree->name, term);
     }
@@ -72,7 +74,8 @@ static FshTerm *member_of_word(FshReader *reader, FshTerm *owner, const char *na
     bool is_word = owner->kind == FSH_TERM_WORD;
     FshTerm *term = fsh_is_among(owner->text, "math np numpy torch std numbers")
                         ? constant(reader, name)
-                        : NULL;
+                    : !strcmp(owner->text, "scheduler_utils") ? fsh_header_constant(reader, name)
+                                                              : NULL;
     if (term)
         return term;
     if (!is_word)

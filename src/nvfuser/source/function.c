@@ -136,6 +136,8 @@ static FshTerm *missing(FshReader *reader, const FshArguments *arguments, const 
 {
     if (arguments->site && arguments->site->unknown_spread)
         return fsh_term_unknown_from(reader, FSH_TERMS(arguments->site->unknown_spread), "?");
+    if (fsh_is_among(name, "disable_validation disable_benchmarking")) /* nvFuser's pytest flags */
+        return fsh_term_boolean(reader, false);
     FshTerm *word = fsh_term_word(reader, "", name);
     fsh_notice_fusion(reader, word, "");
     if (strcmp(name, "self") != 0)

@@ -13,6 +13,7 @@
 typedef struct {
     FshIntList inputs;        /* declarations, in the order in which they became inputs */
     FshTermList runs;         /* lists that were passed to something that runs a fusion */
+    FshTermList failing_runs; /* those that the paste expects an error from */
     FshTermList lists;        /* other lists that hold an array */
     FshTermList arrays;       /* those that were given a name */
     FshTermList chosen;       /* the arguments, by declaration; NULL where there is none */
@@ -39,7 +40,8 @@ struct FshReader {
     const char *suite;         /* of the C++ test being read, or NULL */
     FshScope *test_parameters; /* by suite */
     int try_depth;
-    bool is_checking; /* within an assertion or a `print` */
+    struct random_data *rand; /* the state of C's generator; NULL if it is not known */
+    bool is_checking;         /* within an assertion or a `print` */
 
     FshDoubt doubt;
     int clock;

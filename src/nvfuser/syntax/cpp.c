@@ -207,6 +207,13 @@ static FshTree *alias(FshTreeParser *parser, const FshLexeme *word)
     return name ? fsh_tree_new(parser, FSH_TREE_ALIAS, name, 1, type) : fsh_tree_block(parser);
 }
 
+/* The compiler settles it, so nothing of it runs. */
+static FshTree *static_assertion(FshTreeParser *parser, const FshLexeme *word G_GNUC_UNUSED)
+{
+    return fsh_tree_skip_brackets(parser) && fsh_tree_takes(parser, ";") ? fsh_tree_block(parser)
+                                                                         : NULL;
+}
+
 /* `Kind::Value` needs no definition to be told from the others. */
 static FshTree *enumeration(FshTreeParser *parser, const FshLexeme *word G_GNUC_UNUSED)
 {
@@ -294,6 +301,7 @@ static FshTree *bare_statement(FshTreeParser *parser)
         {"try", try_statement},
         {"namespace", namespace},
         {"using typedef", alias},
+        {"static_assert", static_assertion},
         {"enum", enumeration},
         {"class struct", class},
         {"public protected private", visibility},

@@ -1,6 +1,6 @@
 # C++ tests: sizes come from the run, whatever the order of the inputs, and skipped lines are named.
 import tests.cpp
-# expect: skipped lines 22, 28-29, 36
+# expect: skipped lines 22, 28-29
 history
 # expect: input tv0 f32[i0=8]
 # expect: input tv1 f16[i1=8, i2=5]

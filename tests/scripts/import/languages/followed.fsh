@@ -81,3 +81,13 @@ assert extent(y[1]) == 4
 # Code before `addOutput` is no log's prefix. An optional 0 is true, and an array is not copied.
 import one_line.cpp
 assert extent(y[1]) == 3
+
+# Sizes from a seeded `rand`, whose first draw from seed 1 is 1804289383, and from nvFuser's headers.
+import idioms.cpp Seeded
+assert extent(x[0]) == 33 and extent(x[1]) == 83 and extent(x[2]) == 6
+assert extent(x[3]) == 128 and extent(x[4]) == 40
+expect_error "the number of draws, is not known" import idioms.cpp Unseeded
+
+# A run that is meant to work gives the sizes, before one that is meant to fail.
+import idioms.cpp RunThatWorks
+assert extent(x[0]) == 5 and extent(x[1]) == 3

@@ -89,3 +89,33 @@ TEST_F(Lab, 7) {
   fusion.addInput(x);
   fusion.addOutput(neg(x));
 }
+
+TEST_F(Lab, Seeded) {
+  std::srand(1);
+  std::deque<int64_t> sizes = {9, std::rand() % 100, std::gcd(12, 18)};
+  sizes.pop_front();
+  sizes.push_front(scheduler_utils::safeDiv(3, 8) + TransposeParams::getDefaultTileSize());
+  sizes.push_back(std::numeric_limits<int8_t>::max() + std::signbit(-1.0));
+  sizes.push_back(Pow2Vals1to1Million[3] + scheduler_utils::bits_per_register);
+  static_assert(std::is_class_v<decltype(sizes)>);
+  auto x = makeConcreteTensor({sizes[0], sizes[1], sizes[2], sizes[3], sizes[4]});
+  fusion.addInput(x);
+  fusion.addOutput(neg(x));
+}
+
+TEST_F(Lab, Unseeded) {
+  std::srand(1);
+  if (mystery()) { std::rand(); }
+  auto x = makeConcreteTensor({std::rand() % 100});
+  fusion.addInput(x);
+  fusion.addOutput(neg(x));
+}
+
+TEST_F(Lab, RunThatWorks) {
+  auto x = makeSymbolicTensor(2);
+  fusion.addInput(x);
+  fusion.addOutput(neg(x));
+  auto wide = at::randn({5, 6}, at::device(at::kCUDA));
+  EXPECT_THROW(cache.runFusionWithInputs({wide}), std::exception);
+  cache.runFusionWithInputs({at::sum(at::randn({5, 4, 3}, at::device(at::kCUDA)), 1)});
+}
