@@ -8,6 +8,8 @@
 typedef struct {
     atomic_bool interrupted; /* set from the signal handler */
     void (*report)(void *data, double fraction);
+    /* Before a report: how large the job is, as in "4 blocks of 128 threads". It may be NULL. */
+    void (*describe)(void *data, const char *size);
     void *data;
 } FshProgress;
 

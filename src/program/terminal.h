@@ -3,13 +3,22 @@
 
 #include "session/session.h"
 
+/* The statement that is running. Its pace is measured from its first report. */
+typedef struct {
+    gint64 started;
+    gint64 next_report;
+    gint64 first_report;
+    double first_fraction;
+    char size[128];
+} FshJobClock;
+
 typedef struct {
     FshSession *session;
     bool is_terminal; /* standard output is */
     int height;
     int write_error; /* the errno of a failed write, or 0 */
     GMutex progress_lock;
-    gint64 next_progress_time;
+    FshJobClock job;
     bool shows_progress;
 } FshTerminal;
 

@@ -103,7 +103,7 @@ void fsh_block_begin(FshBlockState *block, int64_t number)
     block->number = number;
     block->next = 0;
     block->point = NULL;
-    block->fraction = 0;
+    block->repeats = 0;
     block->mask = block->masks;
     block->alarm = (FshAlarm){0};
     for (FshParallelType type = FSH_BIDX; type <= FSH_BIDZ; type++)

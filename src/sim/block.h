@@ -58,7 +58,7 @@ typedef struct {
     FshMask *mask;
     char *shared;
     int64_t polls;
-    double fraction;
+    int64_t repeats; /* of loops, which tell how far it is */
     FshAlarm alarm;
 
     FshShadow shadow; /* of shared memory */

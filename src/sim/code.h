@@ -111,8 +111,7 @@ typedef struct {
     int64_t out, a, b, c;
     const FshSite *site;
     const FshPoint *point;
-    bool is_wide;      /* its slots have 8 bytes */
-    bool is_outermost; /* a loop in no other, which tells how far the block is */
+    bool is_wide; /* its slots have 8 bytes */
 } FshInstruction;
 typedef FSH_LIST(FshInstruction) FshInstructionList;
 

@@ -117,9 +117,7 @@ static void compile_while(FshCompiler *compiler, const FshStmt *stmt)
     compiler->in_while = true;
     int leave = leave_unless(compiler, branch, fsh_compile_expr(compiler, stmt->value));
     compiler->in_while = false;
-    compiler->loop_depth++;
     compile_block(compiler, stmt->body, caller);
-    compiler->loop_depth--;
     int broke = compiler->exit == &exit ? leave_unless(compiler, branch, exit.stays) : leave;
     mark(compiler, stmt, caller, false);
     fsh_emit(compiler, (FshInstruction){.opcode = FSH_DO_JUMP, .target = top});
@@ -171,9 +169,7 @@ static void compile_for(FshCompiler *compiler, const FshStmt *stmt)
     FshBranch branch =
         fsh_begin_branch(compiler, has_exit ? fsh_emit_varying(compiler, enters) : enters, true);
     int top = compiler->code->body.count;
-    compiler->loop_depth++;
     compile_block(compiler, stmt->body, caller);
-    compiler->loop_depth--;
     int broke = has_exit ? leave_unless(compiler, branch, exit.stays) : branch.jump;
 
     mark(compiler, stmt, caller, false);
@@ -183,8 +179,7 @@ static void compile_for(FshCompiler *compiler, const FshStmt *stmt)
                                             .out = index.offset,
                                             .a = bound.offset,
                                             .b = step.offset,
-                                            .is_wide = dtype == FSH_I64,
-                                            .is_outermost = compiler->loop_depth == 0});
+                                            .is_wide = dtype == FSH_I64});
     else
         repeat_in_general(compiler, stmt, index, branch, top);
     fsh_aim_here(compiler, broke);

@@ -27,7 +27,6 @@ typedef struct {
     int64_t stack_top;
     int64_t flags; /* of the present mask */
     int mask_depth;
-    int loop_depth;
     FshExit *exit;  /* the innermost */
     bool in_while;  /* in its condition */
     int lazy_depth; /* inside operands that not every lane evaluates */

@@ -63,11 +63,6 @@ static bool step_loop(FshBlockState *block, const FshInstruction *instruction)
         *(int64_t *)(frame + instruction->out) = index;
     else
         *(int32_t *)(frame + instruction->out) = (int32_t)index;
-    if (instruction->is_outermost && index > 0) {
-        double length = (double)(instruction - block->code->body.items) - instruction->target;
-        block->fraction = (instruction->target + length * (double)index / (double)bound) /
-                          block->code->body.count;
-    }
     return true;
 }
 
@@ -163,6 +158,7 @@ FshBlockStatus fsh_block_run(FshBlockState *block)
         if (!jumps)
             continue;
         next = code + at->target;
+        block->repeats += next <= at;
         if (++block->polls % TURNS_BETWEEN_POLLS == 0 && !fsh_machine_poll(block))
             return FSH_BLOCK_STOPPED;
     }

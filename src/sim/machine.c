@@ -302,17 +302,52 @@ FshMachineStatus fsh_machine_run_until(FshMachine *machine, int64_t time, GError
     return status;
 }
 
+static double kernel_statements(const FshMachine *machine, int kernel)
+{
+    const FshCode *code = machine->codes[kernel];
+    return machine->workloads[kernel].statements * (double)code->block_count * code->thread_count;
+}
+
+static void describe_run(FshMachine *machine)
+{
+    FshArena *arena = machine->arena;
+    int count = machine->program->kernels.count;
+    machine->workloads = FSH_NEW_ARRAY(arena, FshWorkload, count);
+    int64_t threads = 0;
+    double statements = 0;
+    for (int i = 0; i < count; i++) {
+        machine->workloads[i] = fsh_thread_workload(machine->program->kernels.items[i]);
+        threads += machine->codes[i]->block_count * machine->codes[i]->thread_count;
+        statements += kernel_statements(machine, i);
+    }
+    const FshProgress *progress = machine->options.progress;
+    if (progress->describe)
+        progress->describe(progress->data,
+                           fsh_arena_printf(arena, "about %s statements in %s",
+                                            fsh_real_text(arena, "%.2g", statements),
+                                            fsh_count_text(arena, threads, "thread")));
+}
+
 static void report_progress(FshMachine *machine, const FshBlockState *block)
 {
     int64_t now = g_get_monotonic_time();
     if (now - machine->reported_at < MICROSECONDS_BETWEEN_REPORTS)
         return;
     machine->reported_at = now;
-    double blocks = ((double)block->number + block->fraction) / (double)block->code->block_count;
-    double kernel = block->code->has_waits ? block->fraction : blocks;
+    if (!machine->workloads)
+        describe_run(machine);
+    int present = machine->cursor.kernel;
+    double share = MIN((double)block->repeats / (machine->workloads[present].repeats + 1), 1);
+    if (!block->code->has_waits)
+        share = ((double)block->number + share) / (double)block->code->block_count;
+    double done = 0;
+    double all = 0;
+    for (int i = 0; i < machine->program->kernels.count; i++) {
+        all += kernel_statements(machine, i);
+        done += kernel_statements(machine, i) * (i < present ? 1 : i == present ? share : 0);
+    }
     const FshProgress *progress = machine->options.progress;
-    progress->report(progress->data,
-                     (machine->cursor.kernel + kernel) / machine->program->kernels.count);
+    progress->report(progress->data, done / MAX(all, 1));
 }
 
 bool fsh_machine_poll(FshBlockState *block)

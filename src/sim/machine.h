@@ -5,6 +5,7 @@
 #pragma once
 
 #include "sim/block.h"
+#include "sim/workload.h"
 
 /* Sees a load after it happens and a store before. Code that is not observed hides some locals. */
 typedef struct {
@@ -64,6 +65,7 @@ struct FshMachine {
     GHashTable *releases;
     FshWorkerPool *pool; /* while several cores run */
     int64_t reported_at;
+    FshWorkload *workloads; /* by kernel, once a run has lasted long enough to report */
 
     bool is_observed;
     FshSnapshot *snapshot;
