@@ -83,8 +83,9 @@ static const FshCommand commands[] = {
                 "  broadcast     exact, and each broadcast with the axis that it is stretched to\n"
                 "  permissive    also a merge with a new broadcast, with both its operands\n"
                 "  loop          axes that inlining makes one loop, with its promotion\n"
-                "MODE&MODE intersects two graphs. idg{11 16} is the group of iS11 and iS16; a long "
-                "one ends in the number left out. Cycles and self-mapped tensors are flagged.",
+                "MODE&MODE intersects two graphs. G11 idg{11 16} is the group of iS11 and iS16, "
+                "named after its lowest axis, as in the pictures. A long one ends in the number "
+                "left out. Cycles and self-mapped tensors are flagged.",
      .example = FSH_MODEL_EXAMPLE "groups loop\ngroups exact T3\ngroups exact&loop T3[0]\n"},
     {"dims", "", run_dims, .shows_axes = true,
      .summary = "show the size of each block and thread dimension, and the launch shape",

@@ -4,17 +4,17 @@
 
 bool fsh_names_an_axis(const FshCall *call, const char *word)
 {
-    static const char pattern[] =
-        "\\[\\s*-?[0-9]|^idg\\{|^[ibr](S|V|UR|US|B|(block|thread)Idx\\.[xyz]|[BT]ID[xyz])[0-9]";
+    static const char pattern[] = "\\[\\s*-?[0-9]|^idg\\{|^G[0-9]+$|^[ibr](S|V|UR|US|B|(block|"
+                                  "thread)Idx\\.[xyz]|[BT]ID[xyz])[0-9]";
     return !fsh_fusion_find(call->fusion, word).tensor && g_regex_match_simple(pattern, word, 0, 0);
 }
 
 static FshAxis *find_made_axis(FshCall *call, const char *word)
 {
     const FshValGraph *graph = fsh_id_model_graph(fsh_session_model(call->session), FSH_MODE_LOOP);
-    if (strchr(word, '[') || strlen(word) < 3 || word[1] != 'S')
+    if (strchr(word, '[') || !fsh_names_an_axis(call, word))
         return NULL;
-    int64_t number = g_ascii_strtoll(word + 2, NULL, 10);
+    int64_t number = g_ascii_strtoll(word + strcspn(word, "0123456789"), NULL, 10);
     FshIntList groups = fsh_graph_groups(call->arena, graph);
     FSH_EACH (group, groups) {
         FshAxisList members = fsh_group_members(call->arena, graph, group);

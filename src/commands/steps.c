@@ -1,8 +1,10 @@
 #include "commands/steps.h"
 
+#include "commands/model_words.h"
 #include "schedule/inline_text.h"
 #include "session/arguments.h"
 #include "steps/text.h"
+#include "view/inline_stops.h"
 #include "view/schedule.h"
 
 static void note_inlining(FshCall *call, const FshTensor *tensor)
@@ -50,8 +52,11 @@ static bool run_step(FshCall *call, GError **error)
 
 bool fsh_why_inline(FshCall *call, GError **error)
 {
-    if (call->count != 2)
-        return fsh_fail(error, FSH_ERROR_USAGE, "name one tensor; usage: why inline T");
+    bool shows_all = fsh_take_all_flag(call, 1);
+    if (call->count == 1) {
+        fsh_view_inline_stops(call->reply, call->fusion, shows_all);
+        return true;
+    }
     const FshTensor *tensor = fsh_live_tensor_argument(call, 1, error);
     if (tensor)
         fsh_view_why_inline(call->reply, call->fusion, fsh_session_model(call->session), tensor);

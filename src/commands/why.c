@@ -69,7 +69,7 @@ static const Topic topics[] = {
     {"permissive", "A B [all]", 2, 2, true, why_mapped},
     {"loop", "A B [all]", 2, 2, true, why_mapped},
     {"promoted", "AXIS [all]", 1, 1, true, why_promoted},
-    {"inline", "T", 1, 1, false, fsh_why_inline},
+    {"inline", "[T|all]", 0, 1, false, fsh_why_inline},
     {"reference", "T", 1, 1, false, why_reference},
     {"sync", "[T]", 0, 1, false, fsh_why_sync},
     {"predicate", "T", 1, 1, false, fsh_why_predicate},
@@ -112,13 +112,14 @@ static bool run_why(FshCall *call, GError **error)
 
 static const FshCommand commands[] = {
     {"why",
-     "MODE A B [all] | promoted AXIS [all] | inline T | reference T | sync [T] | predicate T",
+     "MODE A B [all] | promoted AXIS [all] | inline [T] | reference T | sync [T] | predicate T",
      run_why, .least_words = 1, .most_words = FSH_ANY_COUNT, .shows_axes = true,
      .summary = "explain a decision of the model or of lowering",
      .details = "  MODE A B       the chain of reasons that maps two axes; or where they part,\n"
                 "                 and a change that was tried and maps them\n"
                 "  promoted AXIS  how its loop came by its extent, step by step\n"
                 "  inline T       the axis, the consumer and the rule that stopped inlining\n"
+                "  inline         every place where inlining stops, and why, worst first\n"
                 "  reference T    whether it can be the pointwise reference, or what it lacks\n"
                 "  sync [T]       what each barrier is for, or each that was placed for T\n"
                 "  predicate T    what each of its guards is for\n"

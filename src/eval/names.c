@@ -97,19 +97,21 @@ int fsh_find_choice(const char *word, FshPosition position, const char *const *c
 static FshAxis *refuse_axis(FshPosition position, GError **error)
 {
     fsh_set_error(error, position, FSH_ERROR_USAGE,
-                  "expected an axis: T2[1], T2.logical[0], T2.root[0], T2.alloc[0] or iS11");
+                  "expected an axis: T2[1], T2.logical[0], T2.root[0], T2.alloc[0], iS11 or G11");
     return NULL;
 }
 
-/* iS11, rthreadIdx.x7, bS8{1} or iS25(T4): only the number matters. A group, idg{11 16}, stands for
- * its first member. */
+/* iS11, rthreadIdx.x7, bS8{1} or iS25(T4): only the number matters. A group, G11 or idg{11 16},
+ * stands for its first member. */
 static FshAxis *find_printed_axis(const FshFusion *fusion, const char *text, FshPosition position,
                                   GError **error)
 {
     const char *digits = text + strcspn(text, "0123456789");
     char *end;
     int64_t number = g_ascii_strtoll(digits, &end, 10);
-    if (digits - text < 2 || !strchr("ibr?", *text) || end == digits || !strchr("{( }", *end) ||
+    bool is_axis = digits - text >= 2 && strchr("ibr?", *text);
+    bool is_group = digits - text == 1 && *text == 'G';
+    if (!(is_axis || is_group) || end == digits || !strchr("{( }", *end) ||
         fsh_fusion_find(fusion, text).tensor)
         return refuse_axis(position, error);
     FSH_EACH (tensor, fusion->tensors) {

@@ -21,7 +21,7 @@ const FshTopic fsh_topics[] = {
      "T2[1] or T2.loop[1] counts the tensor's loops; T2.logical[0], T2.root[0] and T2.alloc[0] "
      "count its other domains. -1 is the last. An axis also answers to its printed name, iS11, of "
      "which only the number matters. In iS11{3}, i is iteration (r reduction, b broadcast), S is "
-     "serial and 3 is the extent. A printed group, idg{11 16}, stands for its first member, and in "
+     "serial and 3 is the extent. A group, G11 or idg{11 16}, stands for its first member, and in "
      "a question T2_l_float stands for T2.",
      "input T0 f32[12]\nT1 = exp(T0)\nsplit T1 0 4\n"
      "assert extent(T1.logical[0]) == 12 and extent(T1[-1]) == 4\n"},

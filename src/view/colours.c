@@ -36,7 +36,7 @@ static gboolean paint(const GMatchInfo *match, GString *text, void *data)
     const FshPalette *palette = painter->palette;
     g_auto(GStrv) parts = g_match_info_fetch_all(match);
     const FshAxis *axis = axis_named(painter, parts);
-    g_string_append(text, axis && fsh_group_number(palette, axis) > 0
+    g_string_append(text, axis && fsh_palette_number(palette, axis) > 0
                               ? fsh_coloured(painter->reply,
                                              palette->fills[fsh_group_of(palette->graph, axis)],
                                              parts[WHOLE])

@@ -305,7 +305,8 @@ static json_t *group_json(const Listing *listing, FshGroup group)
     FshArena *arena = listing->arena;
     FshAxisList members = fsh_sorted_members(arena, listing->graph, group);
     json_t *names = FSH_JSON_ARRAY(member, members, json_string(fsh_axis_reference(arena, member)));
-    json_t *fields = json_pack("{so so}", "axes", fsh_axis_numbers_json(members), "names", names);
+    json_t *fields = json_pack("{ss so so}", "name", fsh_group_name(arena, listing->graph, group),
+                               "axes", fsh_axis_numbers_json(members), "names", names);
     if (listing->is_loop) {
         const FshAxis *promotion = fsh_promotion(listing->model, members.items[0]);
         json_object_set_new(fields, "promotion", fsh_named_axis_json(arena, promotion));

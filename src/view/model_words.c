@@ -9,6 +9,21 @@ FshAxisList fsh_sorted_members(FshArena *arena, const FshValGraph *graph, FshGro
     return fsh_axes_by_number(arena, fsh_group_members(arena, graph, group));
 }
 
+int fsh_group_number(const FshValGraph *graph, FshGroup group)
+{
+    g_autoptr(FshArena) scratch = fsh_arena_new();
+    FshAxisList members = fsh_group_members(scratch, graph, group);
+    int least = G_MAXINT;
+    FSH_EACH (member, members)
+        least = MIN(least, member->number);
+    return least;
+}
+
+const char *fsh_group_name(FshArena *arena, const FshValGraph *graph, FshGroup group)
+{
+    return fsh_arena_printf(arena, "G%d", fsh_group_number(graph, group));
+}
+
 const char *fsh_group_text(FshReply *reply, const FshValGraph *graph, FshGroup group, bool whole)
 {
     FshAxisList members = fsh_sorted_members(reply->arena, graph, group);
@@ -17,7 +32,8 @@ const char *fsh_group_text(FshReply *reply, const FshValGraph *graph, FshGroup g
     int shown =
         whole || members.count <= MOST_NUMBERS_SHOWN ? members.count : MOST_NUMBERS_SHOWN / 2;
 
-    g_autoptr(GString) text = g_string_new("idg{");
+    g_autoptr(GString) text = g_string_new(NULL);
+    g_string_printf(text, "%s idg{", fsh_group_name(reply->arena, graph, group));
     for (int i = 0; i < shown; i++)
         g_string_append_printf(text, i ? " %d" : "%d", members.items[i]->number);
     if (shown < members.count)

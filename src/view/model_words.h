@@ -9,7 +9,10 @@ enum { FSH_SCREEN_ROWS = 20 };
 
 /* By number. */
 FshAxisList fsh_sorted_members(FshArena *arena, const FshValGraph *graph, FshGroup group);
-/* idg{11 16}, as nvFuser prints a group. A long one is cut short unless it must be `whole`. */
+/* A group is called G11 after its lowest axis number, so the name can be typed back in any mode. */
+int fsh_group_number(const FshValGraph *graph, FshGroup group);
+const char *fsh_group_name(FshArena *arena, const FshValGraph *graph, FshGroup group);
+/* G11 idg{11 16}: also as nvFuser prints it. A long one is cut short unless it must be `whole`. */
 const char *fsh_group_text(FshReply *reply, const FshValGraph *graph, FshGroup group, bool whole);
 
 /* Both give null for NULL. */

@@ -58,7 +58,7 @@ const char *fsh_group_fill(const FshPalette *palette, const FshAxis *axis)
                : FSH_PLAIN_CELL;
 }
 
-int fsh_group_number(const FshPalette *palette, const FshAxis *axis)
+int fsh_palette_number(const FshPalette *palette, const FshAxis *axis)
 {
     return palette->numbers[fsh_group_of(palette->graph, axis)];
 }
@@ -121,7 +121,7 @@ void fsh_explain_cells(FshHeading *heading, const FshPalette *palette, FshTensor
 static const char *numbered(const FshPalette *palette, const FshAxis *axis, const char *markup)
 {
     FshArena *arena = palette->subject->arena;
-    int number = fsh_group_number(palette, axis);
+    int number = fsh_palette_number(palette, axis);
     markup = markup ? markup : fsh_axis_label(arena, axis);
     /* Graphviz sets text of one style lower than text of two, so every cell gets two. */
     return number > 0 ? fsh_arena_printf(arena, "<B>G%d </B>%s", number, markup)

@@ -14,7 +14,7 @@ typedef struct {
 } FshPalette;
 
 const FshPalette *fsh_palette_new(const FshSubject *subject, FshMode mode);
-int fsh_group_number(const FshPalette *palette, const FshAxis *axis);
+int fsh_palette_number(const FshPalette *palette, const FshAxis *axis);
 /* The loop mode, or the exact one while nothing is inlined and every loop group is one axis. */
 FshMode fsh_telling_mode(const FshFusion *fusion);
 const char *fsh_group_fill(const FshPalette *palette, const FshAxis *axis);

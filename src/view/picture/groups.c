@@ -34,7 +34,7 @@ static bool is_of_interest(const FshPalette *palette, FshAxis *const *axes, int 
 {
     for (int i = 0; i < count; i++)
         if (fsh_is_in_focus(palette, axes[i]) &&
-            (fsh_group_number(palette, axes[i]) > 0 || palette->subject->tensors.count > 0))
+            (fsh_palette_number(palette, axes[i]) > 0 || palette->subject->tensors.count > 0))
             return true;
     return false;
 }
@@ -53,7 +53,7 @@ static void collect(Sheet *sheet)
         sheet->loop_columns = MAX(sheet->loop_columns, tensor->loop.count);
         FshAxisList axes = fsh_tensor_axes(arena, tensor);
         FSH_EACH (axis, axes)
-            if (fsh_group_number(palette, axis) > 0 && fsh_is_in_focus(palette, axis))
+            if (fsh_palette_number(palette, axis) > 0 && fsh_is_in_focus(palette, axis))
                 add_groups(sheet, groups, &axis, 1);
 
         FshTransformList transforms = fsh_tensor_transforms(arena, tensor);
@@ -156,7 +156,7 @@ static const FshAxis *widest_member(const FshPalette *palette, FshAxisList membe
 
 static bool is_drawn(const Sheet *sheet, const FshAxis *axis)
 {
-    return !sheet->is_brief || fsh_group_number(sheet->palette, axis) > 0;
+    return !sheet->is_brief || fsh_palette_number(sheet->palette, axis) > 0;
 }
 
 static bool is_promoted(const FshPalette *palette, FshAxisList members)

@@ -4,7 +4,7 @@ static void describe_cell(GString *text, const FshPalette *palette, const FshAxi
 {
     const FshAxis *promotion = fsh_real_promotion(palette->subject->model, axis);
     g_string_append_printf(text, " %d %d %d %d %d", axis->kind, axis->parallel,
-                           fsh_axis_full_extent(axis)->id, fsh_group_number(palette, axis),
+                           fsh_axis_full_extent(axis)->id, fsh_palette_number(palette, axis),
                            promotion && palette->mode == FSH_MODE_LOOP);
 }
 

@@ -54,7 +54,7 @@ static void put_group(Page *page, const FshPalette *palette, FshGroup group)
     FshAxisList members = fsh_group_members(page->arena, palette->graph, group);
     const FshAxis *first = members.items[0];
     put(page, "<tr><th><span class=\"chip\" style=\"background:%s\">G%d</span></th><td>",
-        fsh_group_fill(palette, first), fsh_group_number(palette, first));
+        fsh_group_fill(palette, first), fsh_palette_number(palette, first));
     FSH_EACH (axis, members) {
         put(page, "<span class=\"axis\" tabindex=\"0\" data-axis=\"%d\">", axis->id);
         put_text(page, "", fsh_axis_reference(page->arena, axis), "</span> ");
