@@ -65,6 +65,43 @@ void *fsh_allocate(int64_t count, int64_t item_bytes, const char *what, GError *
     return memory;
 }
 
+typedef struct {
+    void *start;
+    size_t bytes;
+} Reservation;
+
+static void release(void *data)
+{
+    const Reservation *reservation = data;
+    munmap(reservation->start, reservation->bytes);
+    g_free(data);
+}
+
+void *fsh_reserve(FshArena *arena, double bytes, const char *what, GError **error)
+{
+    Reservation made = {.bytes = (size_t)CLAMP(bytes, 1, 0x1p62)};
+    made.start = mmap(NULL, made.bytes, PROT_READ | PROT_WRITE,
+                      MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE, -1, 0);
+    if (made.start == MAP_FAILED)
+        return fsh_fail_null(error, FSH_ERROR_LIMIT,
+                             "%s needs %.0f MiB of addresses, which the system refuses; use "
+                             "smaller sizes",
+                             what, ceil(bytes / 0x1p20));
+    madvise(made.start, made.bytes, MADV_NOHUGEPAGE);
+    fsh_arena_adopt(arena, g_memdup2(&made, sizeof made), release);
+    return made.start;
+}
+
+void fsh_discard(void *memory, size_t bytes)
+{
+    size_t page = (size_t)getpagesize();
+    size_t head = MIN(-(uintptr_t)memory % page, bytes);
+    size_t pages = (bytes - head) / page * page;
+    memset(memory, 0, head);
+    madvise((char *)memory + head, pages, MADV_DONTNEED);
+    memset((char *)memory + head + pages, 0, bytes - head - pages);
+}
+
 static void advise(char *memory, size_t bytes, int advice)
 {
     size_t lead = (uintptr_t)memory % (size_t)getpagesize();

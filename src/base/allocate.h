@@ -3,6 +3,7 @@
 
 #include <stdint.h>
 
+#include "base/arena.h"
 #include "base/error.h"
 
 /* Whether the process could still fill this many bytes. `what` begins the message: "T0". */
@@ -12,6 +13,12 @@ bool fsh_check_memory(double bytes, const char *what, GError **error);
 void *fsh_allocate(int64_t count, int64_t item_bytes, const char *what, GError **error);
 /* The same, for memory that will all be written soon. */
 void *fsh_allocate_dense(int64_t count, int64_t item_bytes, const char *what, GError **error);
+
+/* Zeroed addresses, of which only the pages that are touched take memory. They go with the arena.
+ */
+void *fsh_reserve(FshArena *arena, double bytes, const char *what, GError **error);
+/* Zeroes a part of those, and gives its pages back. */
+void fsh_discard(void *memory, size_t bytes);
 
 /* Advice only, for memory that will all be used. */
 void fsh_prefer_huge_pages(void *memory, size_t bytes);
