@@ -92,7 +92,7 @@ static bool needs_restating(const FshWriter *writer, const FshStep *step)
 /* These change nothing that nvFuser knows of. */
 static bool is_left_out(FshWriter *writer, const char *text)
 {
-    static const char *const verbs[] = {"load", "set", "renumber", "assume"};
+    static const char *const verbs[] = {"load", "set", "renumber", "assume", "kernel", "launch"};
     FshWordList words = fsh_parse_statement(writer->arena, text, (FshPosition){1, 1}, NULL)->words;
     return words.count > 0 && fsh_find_word(words.items[0].text, verbs, G_N_ELEMENTS(verbs)) >= 0;
 }
@@ -165,8 +165,8 @@ static bool write_body(FshWriter *writer, FshDraftStatementList journal, bool ca
     writer->is_unsaid = FSH_NEW_ARRAY(writer->arena, bool, writer->final->tensors.count);
     writer->hidden_by = FSH_NEW_ARRAY(writer->arena, bool *, writer->final->tensors.count);
     writer->has_kind = FSH_NEW_ARRAY(writer->arena, bool, writer->final->ops.count);
-    writer->draft =
-        fsh_draft_new(writer->arena, (FshSessionCallbacks){run_and_write, scratch_fusion, writer});
+    writer->draft = fsh_draft_new(
+        writer->arena, (FshSessionCallbacks){run_and_write, scratch_fusion, .session = writer});
     bool restates = false;
     FSH_EACH (statement, journal) {
         writer->has_schedule |= statement.step != NULL;
