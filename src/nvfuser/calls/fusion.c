@@ -136,13 +136,19 @@ bool fsh_run_definitions(FshPasteCall *call)
     return reader->has_begun != had_begun;
 }
 
+/* Such as `{DataType::Int32}`, which braces construct beside the arguments. */
+static bool is_options(const FshTerm *list)
+{
+    return FSH_ANY(item, list->items, item->kind == FSH_TERM_WORD && !fsh_term_is_open(item));
+}
+
 static void survey_run(FshPasteCall *call)
 {
     FshReader *reader = call->reader;
     bool may_fail = reader->is_checking && reader->doubt.cause;
     FshTermList *runs = may_fail ? &reader->survey->failing_runs : &reader->survey->runs;
     FSH_EACH (value, call->arguments.values)
-        if (value->kind == FSH_TERM_LIST)
+        if (value->kind == FSH_TERM_LIST && !is_options(value))
             FSH_PUSH(reader->arena, *runs, fsh_torch_snapshot(reader, value));
     bool takes_inputs =
         !fsh_is_among(

@@ -105,7 +105,7 @@ static FshTermList flattened(FshReader *reader, const FshTerm *list)
 /* What a run was given; else a list that fits; else the first arrays, if they are enough. */
 static FshTermList find_arguments(FshReader *reader)
 {
-    const FshSurvey *survey = reader->survey;
+    FshSurvey *survey = reader->survey;
     int count = survey->inputs.count;
     const FshTermList candidates[] = {survey->runs, survey->lists};
     for (int i = 0; i < (survey->unknown_run ? 1 : 2); i++)
@@ -116,6 +116,10 @@ static FshTermList find_arguments(FshReader *reader)
             FshTermList flat = flattened(reader, list);
             if (flat.count == count && (i == 0 || holds_array(list->items)))
                 return flat;
+            /* An unknown may stand for several arguments, so the list may be the one. */
+            if (i == 0 && !survey->unknown_run)
+                survey->unknown_run = FSH_FIND(
+                    item, flat, item->kind == FSH_TERM_UNKNOWN && item->reason && !item->fusion);
         }
     return survey->arrays.count >= count && !survey->unknown_run ? survey->arrays
                                                                  : (FshTermList){0};

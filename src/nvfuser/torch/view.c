@@ -390,6 +390,28 @@ static bool repeat(FshPasteCall *call, FshTorchTensor *tensor)
     return fsh_torch_lay_out(shape, FSH_TORCH_CONTIGUOUS);
 }
 
+static FshTerm *chunk(FshPasteCall *call)
+{
+    const FshTorchTensor *whole = call->self->array;
+    int64_t count;
+    int64_t dim = 0;
+    if (!fsh_arguments_fit(&call->arguments, 2, "chunks dim") ||
+        !fsh_term_as_integer(fsh_call_argument(call, 0, "chunks"), &count) || count < 1 ||
+        !fsh_torch_integer(call, 1, "dim", &dim) || !fsh_wrap_position(&dim, whole->shape.rank) ||
+        whole->shape.sizes[dim] == 0 || !fsh_reader_spends(call->reader, MIN(count, INT_MAX)))
+        return NULL;
+    int64_t size = whole->shape.sizes[dim];
+    FshTermList parts = {0};
+    for (int64_t start = 0, length = 0; start < size; start += length) {
+        length = MIN((size - 1) / count + 1, size - start);
+        FshTorchTensor part = *whole;
+        skip(&part.shape, (int)dim, start);
+        part.shape.sizes[dim] = length;
+        FSH_PUSH(call->reader->arena, parts, fsh_torch_term(call->reader, &part));
+    }
+    return fsh_term_container(call->reader, FSH_TUPLE, parts);
+}
+
 FshTerm *fsh_call_torch_view(FshPasteCall *call)
 {
     static const struct {
@@ -417,6 +439,8 @@ FshTerm *fsh_call_torch_view(FshPasteCall *call)
         {"as_strided as_strided_", as_strided, 3, "size stride storage_offset"},
         {"repeat", repeat, G_MAXINT, ""},
     };
+    if (!strcmp(call->name, "chunk"))
+        return chunk(call);
     for (size_t i = 0; i < G_N_ELEMENTS(rows); i++) {
         if (!fsh_is_among(call->name, rows[i].names))
             continue;

@@ -88,6 +88,13 @@ assert extent(x[0]) == 33 and extent(x[1]) == 83 and extent(x[2]) == 6
 assert extent(x[3]) == 128 and extent(x[4]) == 40
 expect_error "the number of draws, is not known" import idioms.cpp Unseeded
 
-# A run that is meant to work gives the sizes, before one that is meant to fail.
+# A run that is meant to work gives the sizes, before one that is meant to fail or a list of options.
 import idioms.cpp RunThatWorks
 assert extent(x[0]) == 5 and extent(x[1]) == 3
+
+# A vector among the arguments stands for its items. If it is unknown, no size is made up.
+import idioms.cpp Chunks
+history
+# expect: input y f32[i2=3, i3=5]
+# expect: offset=5
+expect_error "`tensor_split` is not followed" import idioms.cpp UnknownParts

@@ -115,7 +115,30 @@ TEST_F(Lab, RunThatWorks) {
   auto x = makeSymbolicTensor(2);
   fusion.addInput(x);
   fusion.addOutput(neg(x));
+  GpuLower lowering(&fusion, {DataType::Int32});
   auto wide = at::randn({5, 6}, at::device(at::kCUDA));
   EXPECT_THROW(cache.runFusionWithInputs({wide}), std::exception);
   cache.runFusionWithInputs({at::sum(at::randn({5, 4, 3}, at::device(at::kCUDA)), 1)});
+}
+
+void add_two(Fusion& fusion) {
+  auto x = makeSymbolicTensor(2);
+  auto y = makeSymbolicTensor(2);
+  fusion.addInput(x);
+  fusion.addInput(y);
+  fusion.addOutput(add(x, y));
+}
+
+TEST_F(Lab, Chunks) {
+  add_two(fusion);
+  KernelArgumentHolder inputs;
+  inputs.push(at::randn({3, 10}, at::device(at::kCUDA)).chunk(2, 1));
+  cache.runFusionWithInputs(inputs);
+}
+
+TEST_F(Lab, UnknownParts) {
+  add_two(fusion);
+  KernelArgumentHolder inputs;
+  inputs.push(at::randn({3, 10}, at::device(at::kCUDA)).tensor_split(2, 1));
+  cache.runFusionWithInputs(inputs);
 }
