@@ -1,7 +1,11 @@
 /* Turns nvFuser's text into ordinary statements. Nothing in a paste is ever executed. */
 #pragma once
 
+#include "nvfuser/kernel_statement.h"
 #include "steps/step.h"
+
+/* The dumps that make a whole log. */
+#define FSH_LOG_DUMPS "segmented_fusion,fusion_ir,cuda_kernel,launch_param,kernel_args,index_type"
 
 typedef enum { FSH_PASTE_NONE, FSH_PASTE_PYTHON, FSH_PASTE_DUMP, FSH_PASTE_CPP } FshPasteKind;
 
@@ -29,6 +33,10 @@ typedef struct {
     bool (*run)(void *session, FshDraftStatement statement, GError **error);
     const FshFusion *(*fusion)(void *session);
     void *session;
+    /* The steps that `auto` gives the statements in a session of their own, and the tensors that
+     * it then computes. It may be NULL, which leaves ATen's segments unscheduled. */
+    FshStepList (*schedule_alone)(void *session, FshArena *arena, FshDraftStatementList statements,
+                                  FshTextList *tensors);
 } FshSessionCallbacks;
 
 typedef struct {
@@ -36,6 +44,16 @@ typedef struct {
     const char *text;
 } FshRemark;
 typedef FSH_LIST(FshRemark) FshRemarkList;
+
+typedef struct {
+    int group;
+    const char *scheduler; /* or NULL, as is the next */
+    const char *kernel;    /* its name */
+    FshTextList outputs;
+    int number_offset; /* added to the numbers of its axes */
+    bool is_aten;
+    bool is_scheduled; /* as nvFuser did it */
+} FshImportedSegment;
 
 typedef struct {
     FshPasteKind kind;
@@ -46,9 +64,14 @@ typedef struct {
     FshRemarkList problems;
     FshIntList skipped_lines; /* ascending: code that has no bearing on the fusion */
     bool asks_device;
+
+    bool is_log;                           /* more than one dump */
+    FSH_LIST(FshImportedSegment) segments; /* in the order in which they run, as are the kernels */
+    FshKernelStatementList kernels;
+    FshRemark exception; /* that the text quotes; without a text if there is none */
 } FshImport;
 
 /* `choice` picks among several fusions: a function, a test or `Suite.Test` by name, a dump by
- * number. NULL takes the first. */
+ * number, or a log's second fusion as `fusion2`. NULL takes the first. */
 const FshImport *fsh_import(FshArena *arena, const char *text, const char *choice,
                             FshSessionCallbacks callbacks, FshPasteDevice device);

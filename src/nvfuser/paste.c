@@ -5,18 +5,29 @@
 
 typedef FSH_LIST(char *) LineList;
 
-/* In order of preference. A repro is worth more than the dump in its error message. */
-static const struct {
+typedef struct {
     FshPasteKind kind;
+    const char *clue; /* in every line that matches, and much faster to look for */
     const char *pattern;
-} anchors[] = {
-    {FSH_PASTE_PYTHON, "\\b\\w++\\.add_output\\("},
-    {FSH_PASTE_CPP, "\\b\\w++(\\(\\))?(\\.|->)add(Out|In)put\\("},
-    {FSH_PASTE_DUMP, "(?<!// )%kernel(_math)? *\\{"},
-    {FSH_PASTE_PYTHON, "\\b\\w++ ?= ?\\w++\\.(define_tensor|from_pytorch)\\("},
-    {FSH_PASTE_CPP, "\\b(auto|TensorView ?\\*) ?\\w++ = (make\\w*Tensor|TensorViewBuilder)\\("},
-    {FSH_PASTE_DUMP, "\\bT\\d++(_[gls]\\w*+)?\\[ ?([irbn?][A-Za-z.]++\\d++\\{|\\] *= )"},
+} Anchor;
+
+/* In order of preference. A repro is worth more than the dump in its error message, and less than
+ * a log, which has the segments or the kernels too. */
+static const Anchor anchors[] = {
+    {FSH_PASTE_DUMP, "Segmented_Fusion Dump: --", "Segmented_Fusion Dump: --"},
+    {FSH_PASTE_DUMP, "Codegen output for kernel", "=++ Codegen output for kernel"},
+    {FSH_PASTE_PYTHON, ".add_output(", "\\b\\w++\\.add_output\\("},
+    {FSH_PASTE_CPP, "put(", "\\b\\w++(\\(\\))?(\\.|->)add(Out|In)put\\("},
+    {FSH_PASTE_DUMP, "%kernel", "(?<!// )%kernel(_math)? *\\{"},
+    {FSH_PASTE_PYTHON, "=", "\\b\\w++ ?= ?\\w++\\.(define_tensor|from_pytorch)\\("},
+    {FSH_PASTE_CPP, "Tensor",
+     "\\b(auto|TensorView ?\\*) ?\\w++ = (make\\w*Tensor|TensorViewBuilder)\\("},
+    {FSH_PASTE_DUMP, "[", "\\bT\\d++(_[gls]\\w*+)?\\[ ?([irbn?][A-Za-z.]++\\d++\\{|\\] *= )"},
+    {FSH_PASTE_DUMP, "__global__", "__global__ void .*\\b(nvfuser_\\w++ *\\(|Tensor<)"},
+    {FSH_PASTE_DUMP, "[",
+     "^\\s*+([Tt]|[Tt][Vv])\\d++ ?[:=]? ?\\[ ?[IBib]\\d*+(, ?[IBib]?\\d*+)*+ ?\\]\\s*+$"},
 };
+static const Anchor *const sketch_anchor = &anchors[G_N_ELEMENTS(anchors) - 1];
 
 static LineList split_lines(FshArena *arena, const char *text)
 {
@@ -52,8 +63,15 @@ static const char *first_word(const char *line)
 static void blank_tracebacks(LineList lines)
 {
     for (int i = 0; i + 1 < lines.count; i++)
-        if (strstr(lines.items[i], "File \"") && strstr(lines.items[i], "\", line "))
+        if (strstr(lines.items[i], "File \"") && strstr(lines.items[i], "\", line ") &&
+            !strstr(lines.items[i + 1], "Error: "))
             lines.items[i + 1][0] = '\0';
+}
+
+/* A script of fsh's may hold nvFuser's kernels. */
+static bool opens_kernel_statement(const char *line)
+{
+    return g_str_has_prefix(first_word(line), "kernel ") && strstr(line, "\"\"\"");
 }
 
 /* How much of `line` looks like `prefix`, whatever its numbers and their padding; or 0. */
@@ -85,9 +103,10 @@ static bool is_code(LineList lines, int place, const char *text)
 }
 
 /* The shortest text before a match, without the space after it; NULL if no line matches. */
-static const char *find_prefix(FshArena *arena, LineList lines, const char *pattern, bool is_dump)
+static const char *find_prefix(FshArena *arena, LineList lines, const Anchor *anchor)
 {
-    g_autoptr(GRegex) regex = g_regex_new(pattern, G_REGEX_RAW, 0, NULL);
+    g_autoptr(GRegex) regex = g_regex_new(anchor->pattern, G_REGEX_RAW, 0, NULL);
+    bool is_dump = anchor->kind == FSH_PASTE_DUMP;
     const char *shortest = NULL;
     bool is_in_comment = false; /* C++'s, which may quote the repro that a test was made from */
     for (int i = 0; i < lines.count; i++) {
@@ -96,7 +115,8 @@ static const char *find_prefix(FshArena *arena, LineList lines, const char *patt
         int length;
         is_in_comment =
             (is_in_comment || g_str_has_prefix(first_word(line), "/*")) && !strstr(line, "*/");
-        if (is_in_comment || !g_regex_match(regex, line, 0, &match) || *first_word(line) == '#' ||
+        if (is_in_comment || !strstr(line, anchor->clue) ||
+            !g_regex_match(regex, line, 0, &match) || *first_word(line) == '#' ||
             !g_match_info_fetch_pos(match, 0, &length, NULL))
             continue;
         while (length > 0 && g_ascii_isspace(line[length - 1]))
@@ -171,14 +191,16 @@ FshPaste fsh_paste_read(FshArena *arena, const char *text, FshPasteKind wanted)
     blank_tracebacks(lines);
     FshPaste paste = {.kind = FSH_PASTE_NONE};
     const char *prefix = NULL;
-    for (size_t i = 0; i < G_N_ELEMENTS(anchors) && !prefix; i++)
-        if ((!wanted || wanted == anchors[i].kind) &&
-            (prefix = find_prefix(arena, lines, anchors[i].pattern,
-                                  anchors[i].kind == FSH_PASTE_DUMP))) {
-            paste.kind = anchors[i].kind;
-            paste.writer =
-                *prefix ? keep_one_writer(arena, lines, prefix, anchors[i].pattern) : NULL;
+    bool is_script = FSH_ANY(line, lines, opens_kernel_statement(line));
+    for (size_t i = 0; i < G_N_ELEMENTS(anchors) && !prefix && !is_script; i++) {
+        const Anchor *anchor = &anchors[i];
+        if ((!wanted || wanted == anchor->kind) && strstr(text, anchor->clue) &&
+            (prefix = find_prefix(arena, lines, anchor))) {
+            paste.kind = anchor->kind;
+            paste.is_sketch = anchor == sketch_anchor;
+            paste.writer = *prefix ? keep_one_writer(arena, lines, prefix, anchor->pattern) : NULL;
         }
+    }
     paste.has_dump_too = prefix && paste.kind != FSH_PASTE_DUMP && strstr(text, "%kernel");
 
     g_autoptr(GString) kept = g_string_new(NULL);
@@ -191,6 +213,14 @@ FshPaste fsh_paste_read(FshArena *arena, const char *text, FshPasteKind wanted)
     }
     paste.text = fsh_arena_strdup(arena, kept->str);
     return paste;
+}
+
+FshPosition fsh_paste_position(const FshPaste *paste, int line, int offset)
+{
+    if (paste->lines.count)
+        line = paste->lines.items[MIN(line, paste->lines.count) - 1];
+    int shift = line <= paste->shifts.count ? paste->shifts.items[line - 1] : 0;
+    return (FshPosition){line, offset + shift + 1};
 }
 
 FshPasteKind fsh_paste_kind(const char *text)

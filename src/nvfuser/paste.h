@@ -8,11 +8,16 @@ typedef struct {
     const char *text;   /* with the same lines, but prefixes are cut and prose is blanked */
     FshIntList shifts;  /* for each line, the columns that were cut */
     const char *writer; /* of a log that several wrote, the tag of the one that is kept; or NULL */
+    FshIntList lines;   /* if `text` is a part of the paste: for each line, its number there */
     bool has_dump_too;
+    bool is_sketch; /* a fusion as people write one in a comment */
 } FshPaste;
 
 /* With FSH_PASTE_NONE for `wanted`, it finds the kind that says the most. */
 FshPaste fsh_paste_read(FshArena *arena, const char *text, FshPasteKind wanted);
+
+/* Where the user finds what is at `line` of `text`, `offset` bytes in. */
+FshPosition fsh_paste_position(const FshPaste *paste, int line, int offset);
 
 FshPasteKind fsh_paste_kind(const char *text);
 const char *fsh_paste_kind_name(FshPasteKind kind); /* "Python repro" */

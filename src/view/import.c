@@ -31,6 +31,35 @@ static void show_skipped(FshReply *reply, FshIntList lines)
         fsh_say(reply, "skipped %s %s", lines.count == 1 ? "line" : "lines", ranges->str);
 }
 
+static void show_segments(FshReply *reply, const FshImport *import)
+{
+    FshArena *arena = reply->arena;
+    json_t *segments = json_array();
+    FSH_EACH (segment, import->segments) {
+        json_array_append_new(
+            segments,
+            json_pack("{s:i, s:s?, s:s?, s:b, s:b, s:i, s:o}", "group", segment.group, "scheduler",
+                      segment.scheduler, "kernel", segment.kernel, "aten", segment.is_aten,
+                      "scheduled", segment.is_scheduled, "axis_offset", segment.number_offset,
+                      "outputs", FSH_JSON_ARRAY(name, segment.outputs, json_string(name))));
+        FshTextList facts = {0};
+        if (segment.is_aten)
+            FSH_PUSH(arena, facts, "ATen's, so fsh schedules and computes it");
+        else if (segment.kernel || segment.scheduler)
+            FSH_PUSH(arena, facts, segment.kernel ? segment.kernel : segment.scheduler);
+        if (!segment.is_aten && !segment.is_scheduled)
+            FSH_PUSH(arena, facts, "without its schedule");
+        if (segment.number_offset)
+            FSH_PUSH(arena, facts,
+                     fsh_arena_printf(arena, "axis numbers plus %d", segment.number_offset));
+        if (segment.outputs.count)
+            FSH_PUSH(arena, facts,
+                     fsh_arena_printf(arena, "makes %s", fsh_join(arena, segment.outputs, " ")));
+        fsh_say(reply, "  g%d: %s", MAX(segment.group, 0), fsh_join(arena, facts, "; "));
+    }
+    fsh_reply_set(reply, "segments", segments);
+}
+
 void fsh_show_import(FshReply *reply, const FshImport *import, const char *file,
                      const FshFusion *fusion)
 {
@@ -45,8 +74,11 @@ void fsh_show_import(FshReply *reply, const FshImport *import, const char *file,
     append_names(names, "inputs", inputs);
     append_names(names, "; outputs", outputs);
     fsh_say(reply, "imported %sthe %s as %d statements: %s",
-            import->problems.count ? "part of " : "", fsh_paste_kind_name(import->kind),
-            import->statements.count, names->str);
+            import->problems.count ? "part of " : "",
+            import->is_log ? "log" : fsh_paste_kind_name(import->kind), import->statements.count,
+            names->str);
+    if (import->is_log)
+        show_segments(reply, import);
 
     static const char *const kinds[] = {"", "python", "dump", "cpp"};
     fsh_reply_set(reply, "kind", json_string(kinds[import->kind]));

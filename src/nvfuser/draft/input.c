@@ -111,17 +111,20 @@ static void append_order(GString *line, const FshDeclaredInput *input, const int
     g_string_append_c(line, ']');
 }
 
-bool fsh_declare_input(FshDraft *draft, const char *name, FshDeclaredInput *input)
+/* NULL after a stop. */
+const char *fsh_input_statement(FshDraft *draft, const char *name, FshDeclaredInput *input)
 {
     FshArena *arena = draft->arena;
     FshTextList sizes = {0};
     for (int dim = 0; dim < input->rank; dim++) {
         FSH_PUSH(arena, sizes, size_text(draft, input->axes, dim));
-        if (input->run && input->run->sizes[dim] != input->axes[dim].size)
-            return fsh_draft_stop(draft,
-                                  "axis %d of %s is declared with size %" PRId64
-                                  ", and the paste runs it with size %" PRId64,
-                                  dim, name, input->axes[dim].size, input->run->sizes[dim]);
+        if (input->run && input->run->sizes[dim] != input->axes[dim].size) {
+            fsh_draft_stop(draft,
+                           "axis %d of %s is declared with size %" PRId64
+                           ", and the paste runs it with size %" PRId64,
+                           dim, name, input->axes[dim].size, input->run->sizes[dim]);
+            return NULL;
+        }
     }
     g_autoptr(GString) line = g_string_new(NULL);
     g_string_printf(line, "input %s %s[%s]", name, fsh_dtype_name(input->dtype),
@@ -139,5 +142,11 @@ bool fsh_declare_input(FshDraft *draft, const char *name, FshDeclaredInput *inpu
         g_string_append(line, " cpu");
     if (input->values)
         g_string_append_printf(line, " values=%s", input->values);
-    return fsh_draft_define(draft, "%s", line->str);
+    return fsh_arena_strdup(arena, line->str);
+}
+
+bool fsh_declare_input(FshDraft *draft, const char *name, FshDeclaredInput *input)
+{
+    const char *statement = fsh_input_statement(draft, name, input);
+    return statement && fsh_draft_define(draft, "%s", statement);
 }

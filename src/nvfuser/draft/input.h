@@ -22,5 +22,6 @@ typedef struct {
     const char *values;       /* what follows `values=`, or NULL */
 } FshDeclaredInput;
 
-/* Settles the sizes of the axes that are guessed, or whose symbol is bound already. */
+/* Both settle the sizes of the axes that are guessed, or whose symbol is bound already. */
+const char *fsh_input_statement(FshDraft *draft, const char *name, FshDeclaredInput *input);
 bool fsh_declare_input(FshDraft *draft, const char *name, FshDeclaredInput *input);

@@ -203,9 +203,14 @@ static const char *pad(Defining *defining)
     for (int i = widths->children.count - 1; i >= 0; i--)
         FSH_PUSH(defining->arena, last_first,
                  fsh_dump_text(defining->dump, fsh_child(widths, i ^ 1)));
-    fsh_draft_assume(defining->dump->draft,
-                     "0 for what `pad` fills in, which a dump does not show");
-    return call_with(defining, "pad", last_first);
+    const char *fill = defining->op->outputs.items[0]->fill;
+    const char *list = list_text(defining, last_first);
+    if (!fill)
+        fsh_draft_assume(defining->dump->draft,
+                         "0 for what `pad` fills in, which a dump does not show");
+    return list && fill
+               ? fsh_arena_printf(defining->arena, "pad(%s, %s, %s)", defining->operand, list, fill)
+               : call_with(defining, "pad", last_first);
 }
 
 static const char *slice(Defining *defining)
@@ -307,7 +312,7 @@ static const char *select_one(Defining *defining)
     const FshTree *axis = fsh_dump_argument(defining->op, "axis");
     const FshTree *index = fsh_dump_argument(defining->op, "index");
     const FshMention *mention = axis ? axis->lexeme->mention : NULL;
-    if (!mention || mention->is_tensor || !index || !defining->op->operands.count)
+    if (!mention || mention->name || !index || !defining->op->operands.count)
         return unreadable(defining);
     FshAxisList axes = fsh_visible_axes(defining->arena, &defining->op->operands.items[0]->model);
     int dim = 0;
@@ -431,6 +436,17 @@ static bool define(Defining *defining, FshTextList names)
     return !is_copy || keep_copy_kind(defining, copy_kind);
 }
 
+/* Gives the tensor the name of one more unnamed step, which frees its own. NULL after a stop. */
+static const char *set_aside(FshDump *dump, const char *name)
+{
+    const char *step;
+    int number = 0;
+    do
+        step = fsh_arena_printf(dump->arena, "%s_%d", name, ++number);
+    while (fsh_draft_tensor(dump->draft, step));
+    return fsh_draft_define(dump->draft, "rename %s %s", name, step) ? step : NULL;
+}
+
 /* Where fsh's operation answers in another dtype than the printed one, it becomes the last of the
  * tensor's unnamed steps, and the tensor is a cast of it. */
 static bool keep_dtype(FshDump *dump, const FshDumpTensor *printed)
@@ -445,13 +461,27 @@ static bool keep_dtype(FshDump *dump, const FshDumpTensor *printed)
         return fsh_draft_stop(draft, "the dtype %s is not supported", printed->dtype);
     if (dtype == tensor->dtype)
         return true;
-    const char *step;
-    int number = 0;
-    do
-        step = fsh_arena_printf(dump->arena, "%s_%d", name, ++number);
-    while (fsh_draft_tensor(draft, step));
-    return fsh_draft_define(draft, "rename %s %s", name, step) &&
-           fsh_draft_define(draft, "%s = cast(%s, %s)", name, step, fsh_dtype_name(dtype));
+    const char *step = set_aside(dump, name);
+    return step && fsh_draft_define(draft, "%s = cast(%s, %s)", name, step, fsh_dtype_name(dtype));
+}
+
+void fsh_dump_define_layout(FshDump *dump, const FshDumpTensor *tensor)
+{
+    const FshTensor *model = &tensor->model;
+    FshAxisList axes = fsh_visible_axes(dump->arena, model);
+    FshAxisList stored =
+        FSH_SELECT(dump->arena, axis, model->allocation, fsh_axis_position(axes, axis) >= 0);
+    FshTextList ranks = {0};
+    bool moves = false;
+    for (int dim = 0; dim < axes.count && stored.count == axes.count; dim++) {
+        int place = fsh_axis_position(stored, axes.items[dim]);
+        moves |= place != dim;
+        FSH_PUSH(dump->arena, ranks, fsh_integer_text(dump->arena, axes.count - 1 - place));
+    }
+    const char *step = moves && tensor->is_made ? set_aside(dump, model->name) : NULL;
+    if (step)
+        fsh_draft_define(dump->draft, "%s = stride_order(%s, %s)", model->name, step,
+                         fsh_bracketed(dump->arena, ranks));
 }
 
 void fsh_dump_define(FshDump *dump, const FshDumpOp *op)

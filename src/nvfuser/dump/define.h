@@ -4,3 +4,5 @@
 #include "nvfuser/dump/dump.h"
 
 void fsh_dump_define(FshDump *dump, const FshDumpOp *op);
+/* For a tensor that has been defined and gets no schedule: the order of its axes in memory. */
+void fsh_dump_define_layout(FshDump *dump, const FshDumpTensor *tensor);

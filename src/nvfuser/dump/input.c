@@ -13,27 +13,44 @@ static bool is_literal(const FshTree *tree)
     return tree->kind != FSH_TREE_NAME;
 }
 
-static FshDeclaredAxis input_axis(FshDump *dump, const FshDumpAxis *axis)
+static const FshTree *full_extent(const FshAxis *axis)
 {
-    const FshTree *extent = axis->expanded ? axis->expanded : axis->extent;
-    bool is_broadcast = axis->axis.kind == FSH_AXIS_BROADCAST;
+    const FshDumpAxis *printed = fsh_dump_axis(axis);
+    return printed->expanded ? printed->expanded : printed->extent;
+}
+
+/* NULL if the extent is a number or a formula. */
+static const char *symbol_of(FshDump *dump, const FshTree *extent)
+{
+    const char *key = fsh_dump_key(dump, extent);
+    return g_ascii_isalpha(*key) && !strchr(key, '(') ? key : NULL;
+}
+
+/* `run` is its size in a launch, or NULL. */
+static FshDeclaredAxis input_axis(FshDump *dump, const FshAxis *axis, const int64_t *run)
+{
+    const FshTree *extent = full_extent(axis);
+    bool is_broadcast = axis->kind == FSH_AXIS_BROADCAST;
     FshDeclaredAxis input = {
         .size = 1, .contiguity = is_broadcast ? FSH_CONTIGUITY_NONE : FSH_CONTIGUITY_TRUE};
-    if (is_broadcast && !axis->expanded)
+    if (is_broadcast && !fsh_dump_axis(axis)->expanded)
         return input;
     /* A literal 1 would make a broadcast. */
     bool is_known = is_literal(extent) && fsh_dump_value(dump, extent, &input.size);
     if (is_known && input.size != 1)
         return input;
     const char *key = fsh_dump_key(dump, extent);
-    bool is_name = g_ascii_isalpha(*key) && !strchr(key, '(');
-    input.symbol = is_name ? key : g_hash_table_lookup(dump->extents, key);
-    if (!input.symbol) {
-        input.symbol = fsh_arena_printf(dump->arena, "extent%u", g_hash_table_size(dump->extents));
-        g_hash_table_insert(dump->extents, (char *)key, (char *)input.symbol);
+    GHashTable *extents = dump->set->extents;
+    input.symbol = symbol_of(dump, extent);
+    if (input.symbol)
+        g_hash_table_insert(dump->scalar_names, (char *)input.symbol, (char *)input.symbol);
+    else if (!(input.symbol = g_hash_table_lookup(extents, key))) {
+        input.symbol = fsh_arena_printf(dump->arena, "extent%u", g_hash_table_size(extents));
+        g_hash_table_insert(extents, (char *)key, (char *)input.symbol);
     }
-    input.size = 1;
-    input.is_guessed = !is_known;
+    const FshValue *given = g_hash_table_lookup(dump->set->given, key);
+    input.size = run ? *run : given ? fsh_value_cast(*given, FSH_I64).integer : 1;
+    input.is_guessed = !is_known && !run && !given;
     return input;
 }
 
@@ -72,27 +89,53 @@ static void read_order(const FshTensor *model, int *order)
 }
 
 /* A segment's input still shows how an earlier kernel made it. */
-static void declare_tensor(FshDump *dump, FshDumpTensor *tensor, FshDType dtype)
+static void make_input(FshArena *arena, FshDumpTensor *tensor)
 {
     FshTensor *model = &tensor->model;
-    FshAxisList gaps = axes_with_gaps(dump, tensor);
-    model->root = model->logical = without_reductions(dump->arena, model->logical);
-    model->allocation = without_reductions(dump->arena, model->allocation);
-    model->loop = without_reductions(dump->arena, model->loop);
-    model->is_input = true;
+    model->root = model->logical = without_reductions(arena, model->logical);
+    model->allocation = without_reductions(arena, model->allocation);
+    model->loop = without_reductions(arena, model->loop);
+    model->is_input = tensor->is_made = true;
     model->compute_at = 0;
-    FshDeclaredInput input = {.dtype = dtype, .rank = model->logical.count};
+}
+
+static void declare_tensor(FshDump *dump, const FshDumpInput *printed, FshDType dtype)
+{
+    FshTensor *model = &printed->tensor->model;
+    FshAxisList gaps = axes_with_gaps(dump, printed->tensor);
+    make_input(dump->arena, printed->tensor);
+    FshDeclaredInput input = {.dtype = dtype,
+                              .rank = model->logical.count,
+                              .is_cpu = printed->is_cpu,
+                              .run = printed->run};
+    if (input.run && input.run->rank != input.rank) {
+        fsh_draft_stop(dump->draft, "%s has %d axes, and its launch gives it %d", model->name,
+                       input.rank, input.run->rank);
+        return;
+    }
     for (int dim = 0; dim < input.rank; dim++) {
         const FshAxis *axis = model->logical.items[dim];
-        input.axes[dim] = input_axis(dump, fsh_dump_axis(axis));
+        input.axes[dim] = input_axis(dump, axis, input.run ? &input.run->sizes[dim] : NULL);
         if (axis->kind != FSH_AXIS_BROADCAST && fsh_axis_position(gaps, axis) >= 0)
             input.axes[dim].contiguity = FSH_CONTIGUITY_FALSE;
     }
     read_order(model, input.order);
-    if (gaps.count)
+    if (gaps.count && !input.run)
         fsh_draft_assume(dump->draft, "strides without gaps for the inputs that are declared not "
                                       "contiguous, since a dump has none");
-    fsh_declare_input(dump->draft, model->name, &input);
+    printed->tensor->is_made = fsh_declare_input(dump->draft, model->name, &input);
+}
+
+static void declare_scalar(FshDump *dump, const char *name, FshDType dtype)
+{
+    const FshValue *given = g_hash_table_lookup(dump->set->given, name);
+    if (fsh_fusion_find(fsh_draft_fusion(dump->draft), name).scalar)
+        return;
+    if (given)
+        fsh_draft_define(dump->draft, "input %s %s=%s", name, fsh_dtype_name(dtype),
+                         fsh_spell_number(dump->arena, fsh_value_cast(*given, dtype)));
+    else
+        fsh_draft_assumed_scalar(dump->draft, name, dtype, &(FshValue){0});
 }
 
 void fsh_dump_declare(FshDump *dump, const FshDumpInput *input)
@@ -107,9 +150,38 @@ void fsh_dump_declare(FshDump *dump, const FshDumpInput *input)
     if (input->tensor && !word)
         fsh_draft_assume(dump->draft, "f32 for the inputs without a dtype");
     if (input->tensor)
-        declare_tensor(dump, input->tensor, dtype);
-    else if (!fsh_fusion_find(fsh_draft_fusion(dump->draft), input->name).scalar)
-        fsh_draft_assumed_scalar(dump->draft, input->name, dtype, &(FshValue){0});
+        declare_tensor(dump, input, dtype);
+    else
+        declare_scalar(dump, input->name, dtype);
+}
+
+void fsh_dump_join(FshDump *dump, FshDumpTensor *tensor, const char *name)
+{
+    make_input(dump->arena, tensor);
+    tensor->model.name = name;
+    FshAxisList own = fsh_draft_axes(dump->draft, name);
+    for (int dim = 0; dim < MIN(own.count, tensor->model.logical.count); dim++) {
+        const char *symbol = symbol_of(dump, full_extent(tensor->model.logical.items[dim]));
+        const FshScalar *extent = fsh_axis_full_extent(own.items[dim]);
+        if (symbol && extent->kind == FSH_SCALAR_SYMBOL)
+            g_hash_table_insert(dump->scalar_names, (char *)symbol,
+                                fsh_arena_strdup(dump->arena, extent->name));
+        else if (symbol)
+            g_hash_table_insert(dump->sizes, (char *)symbol,
+                                fsh_arena_printf(dump->arena, "size(%s, %d)", name, dim));
+    }
+}
+
+void fsh_dump_learn_sizes(FshDump *dump, const FshDumpTensor *tensor, const FshTorchShape *shape)
+{
+    FshAxisList axes = without_reductions(dump->arena, tensor->model.logical);
+    for (int dim = 0; dim < axes.count && axes.count == shape->rank; dim++) {
+        const char *symbol = symbol_of(dump, full_extent(axes.items[dim]));
+        FshValue size = {.dtype = FSH_I64, .integer = shape->sizes[dim]};
+        if (symbol && !g_hash_table_contains(dump->set->given, symbol))
+            g_hash_table_insert(dump->set->given, (char *)symbol,
+                                fsh_arena_copy(dump->arena, &size, sizeof size));
+    }
 }
 
 const char *fsh_dump_declare_source(FshDump *dump, const FshDumpTensor *tensor)

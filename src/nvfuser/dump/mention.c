@@ -1,116 +1,189 @@
+/* Mentions are most of a dump, and repeat, so they are read from the characters. An extent is left
+ * as text until its axis is first met. */
 #include "nvfuser/dump/mention.h"
 
 #include "base/limits.h"
+#include "nvfuser/spelling.h"
 
-enum { LARGEST_NUMBER = 1 << 29 };
+enum { LARGEST_NUMBER = 1 << 28, LONGEST_TYPE = 16 };
 
-static const char digits[] = "0123456789";
-
-/* Yields what follows the axis, or NULL if there is none at `at`. */
-static const FshLexeme *read_axis(FshArena *arena, const FshLexeme *at, FshAxisMention *axis)
+static const char *skip_space(const char *at)
 {
-    bool is_symbolic = fsh_lexeme_is(at, "?");
-    at += is_symbolic;
-    if (at->kind != FSH_LEXEME_NAME || (!is_symbolic && !strchr("irbn", *at->text)))
-        return NULL;
-    /* `n` marks the axes of a gather, and `?` one whose kind is not decided yet. */
-    *axis = (FshAxisMention){.kind = FSH_AXIS_ITERATION};
-    if (!is_symbolic && strchr("rb", *at->text))
-        axis->kind = *at->text == 'r' ? FSH_AXIS_REDUCTION : FSH_AXIS_BROADCAST;
-    const char *word = at->text + !is_symbolic;
-    if (fsh_lexeme_is(at + 1, ".") && at[2].kind == FSH_LEXEME_NAME) {
-        at += 2;
-        word = fsh_arena_printf(arena, "%s.%s", word, at->text);
-    }
-    size_t letters = strcspn(word, digits);
-    guint64 number;
-    if (!fsh_lexeme_is(++at, "{") ||
-        !g_ascii_string_to_unsigned(word + letters, 10, 0, LARGEST_NUMBER, &number, NULL))
-        return NULL;
-    axis->number = (int)number;
-    axis->parallel = fsh_arena_printf(arena, "%.*s", (int)letters, word);
-    axis->extent.items = (FshLexeme *)++at;
-    for (; !fsh_lexeme_is(at, "}"); at++)
-        if (at->kind == FSH_LEXEME_END || fsh_lexeme_is(at, "{"))
-            return NULL;
-    axis->extent.count = (int)(++at - axis->extent.items);
-    if (at->kind != FSH_LEXEME_NAME || !fsh_is_among(at->text, "rf _p rf_p"))
-        return at;
-    axis->is_rfactor = *at->text == 'r';
-    axis->is_warp_padded = strchr(at->text, 'p');
-    return at + 1;
-}
-
-static const FshLexeme *read_positions(const FshLexeme *at, FshMention *tensor)
-{
-    while (at->kind == FSH_LEXEME_NAME && fsh_lexeme_is(at + 1, "(") &&
-           at[2].kind == FSH_LEXEME_NUMBER && fsh_lexeme_is(at + 3, ")")) {
-        int position = (int)CLAMP(at[2].value.integer, 0, FSH_MAX_RANK);
-        if (fsh_lexeme_is(at, "ca_pos"))
-            tensor->compute_at = position;
-        if (fsh_lexeme_is(at, "produce_pos"))
-            tensor->produce_position = position;
-        if (g_str_has_prefix(at->text, "compute_with"))
-            tensor->foreign_mark = at->text;
-        at += 4;
-    }
-    /* A Welford's roles, and a mesh of devices. */
-    while (fsh_lexeme_is(at, "(") && fsh_is_among(at[1].text, "Avg Var Count DeviceMesh")) {
-        if (fsh_lexeme_is(at + 1, "DeviceMesh"))
-            tensor->foreign_mark = at[1].text;
-        while (at->kind != FSH_LEXEME_END && !fsh_lexeme_is(at, ")"))
-            at++;
-        at += at->kind != FSH_LEXEME_END;
-    }
+    while (g_ascii_isspace(*at))
+        at++;
     return at;
 }
 
-static const FshLexeme *read_tensor(FshArena *arena, const FshLexeme *at, FshMention *tensor,
-                                    const char **name)
+static const char *word_end(const char *at)
 {
-    if (at->kind != FSH_LEXEME_NAME || *at->text != 'T' || !g_ascii_isdigit(at->text[1]) ||
-        !fsh_lexeme_is(at + 1, "["))
-        return NULL;
-    const char *suffix = at->text + 1 + strspn(at->text + 1, digits);
-    *name = fsh_arena_printf(arena, "%.*s", (int)(suffix - at->text), at->text);
-    *tensor = (FshMention){.is_tensor = true};
-    if (suffix[0] == '_' && suffix[1]) {
-        tensor->memory = suffix[1] == 'g' ? FSH_GLOBAL : suffix[1] == 's' ? FSH_SHARED : FSH_LOCAL;
-        tensor->dtype = suffix[2] == '_' ? suffix + 3 : NULL;
-    }
-    at += 2;
-    at += at->kind == FSH_LEXEME_NUMBER; /* no axes were once printed as 0 */
-    while (!fsh_lexeme_is(at, "]")) {
-        FshAxisMention axis;
-        if (tensor->axes.count == FSH_MAX_RANK || !(at = read_axis(arena, at, &axis)))
-            return NULL;
-        FSH_PUSH(arena, tensor->axes, axis);
-        at += fsh_lexeme_is(at, ",");
-    }
-    return read_positions(at + 1, tensor);
+    while (g_ascii_isalnum(*at) || *at == '_')
+        at++;
+    return at;
 }
 
-FshLexemeList fsh_collapse_mentions(FshArena *arena, FshLexemeList lexemes)
+static bool takes(const char **at, const char *text)
 {
-    FshLexemeList collapsed = {0};
-    for (const FshLexeme *at = lexemes.items; at < lexemes.items + lexemes.count;) {
-        FshLexeme lexeme = *at;
-        FshMention mention = {0};
-        FshAxisMention axis;
-        const char *name = "axis";
-        const FshLexeme *next = read_tensor(arena, at, &mention, &name);
-        if (!next && (next = read_axis(arena, at, &axis))) {
-            mention = (FshMention){0};
-            FSH_PUSH(arena, mention.axes, axis);
+    size_t length = strlen(text);
+    bool is_there = strncmp(*at, text, length) == 0;
+    *at += is_there ? length : 0;
+    return is_there;
+}
+
+/* NULL if there are no digits, or too many. */
+static const char *read_number(const char *at, int *number)
+{
+    const char *first = at;
+    int64_t value = 0;
+    for (; g_ascii_isdigit(*at) && value <= LARGEST_NUMBER; at++)
+        value = value * 10 + (*at - '0');
+    *number = (int)MIN(value, LARGEST_NUMBER);
+    return at > first && value <= LARGEST_NUMBER ? at : NULL;
+}
+
+/* Yields what follows the axis, or NULL if there is none at `at`. */
+static const char *read_axis(const char *at, FshAxisMention *axis)
+{
+    /* `n` marks the axes of a gather, and `?` one whose kind is not decided yet. */
+    if (!*at || !strchr("irbn?", *at))
+        return NULL;
+    *axis = (FshAxisMention){.kind = *at == 'r'   ? FSH_AXIS_REDUCTION
+                                     : *at == 'b' ? FSH_AXIS_BROADCAST
+                                                  : FSH_AXIS_ITERATION,
+                             .parallel = at + 1};
+    for (at++; (g_ascii_isalpha(*at) || *at == '.') && at - axis->parallel < LONGEST_TYPE;)
+        at++;
+    if (at == axis->parallel || !(at = read_number(at, &axis->number)) || *at != '{')
+        return NULL;
+    axis->extent = ++at;
+    at = axis->extent_end = at + strcspn(at, "{}");
+    if (!takes(&at, "}"))
+        return NULL;
+    axis->is_rfactor = takes(&at, "rf");
+    axis->is_warp_padded = takes(&at, "_p");
+    axis->is_clustered = takes(&at, "_c");
+    return at;
+}
+
+/* The `( 3 )` of `ca_pos( 3 )`. Once it is resolved, `compute_with` names tensors first. */
+static const char *read_position(const char *at, int *position)
+{
+    if (!takes(&at, "("))
+        return NULL;
+    for (at = skip_space(at); *at == 'T' || *at == ',';)
+        at = skip_space(*at == ',' ? at + 1 : word_end(at));
+    if (!(at = read_number(at, position)))
+        return NULL;
+    *position = MIN(*position, FSH_MAX_RANK);
+    at = skip_space(at);
+    return takes(&at, ")") ? at : NULL;
+}
+
+static const char *read_marks(const char *at, FshMention *tensor)
+{
+    for (;;) {
+        const char *next = skip_space(at);
+        int implied;
+        int *position = takes(&next, "ca_pos")              ? &tensor->compute_at
+                        : takes(&next, "produce_pos")       ? &tensor->produce_position
+                        : takes(&next, "compute_with")      ? &tensor->compute_with
+                        : takes(&next, "maybe_produce_pos") ? &implied
+                                                            : NULL;
+        if (position) {
+            next = read_position(next, position);
+        } else if (takes(&next, "(DeviceMesh")) {
+            tensor->foreign_mark = "DeviceMesh";
+            next += strcspn(next, "()");
+            next += *next == ')';
+        } else if (!takes(&next, "(Avg)") && !takes(&next, "(Var)") && !takes(&next, "(Count)")) {
+            next = NULL;
         }
-        if (next) {
-            lexeme.kind = FSH_LEXEME_NAME;
-            lexeme.text = name;
-            lexeme.mention = fsh_arena_copy(arena, &mention, sizeof mention);
-        }
-        if (!fsh_lexeme_is(at, "initial")) /* "initial value" is one keyword */
-            FSH_PUSH(arena, collapsed, lexeme);
-        at = next ? next : at + 1;
+        if (!next)
+            return at;
+        at = next;
     }
-    return collapsed;
+}
+
+static const char *read_tensor(FshArena *arena, const char *name, FshMention *tensor)
+{
+    if (*name != 'T' || !g_ascii_isdigit(name[1]))
+        return NULL;
+    const char *suffix = name + 1 + strspn(name + 1, "0123456789");
+    const char *bracket = word_end(suffix);
+    if (*bracket != '[')
+        return NULL;
+    FshAxisMention axes[FSH_MAX_RANK];
+    int count = 0;
+    const char *at = skip_space(bracket + 1);
+    at = skip_space(at + (*at == '0')); /* no axes were once printed as 0 */
+    while (*at != ']') {
+        if (count == FSH_MAX_RANK || !(at = read_axis(at, &axes[count++])))
+            return NULL;
+        at = skip_space(at);
+        at = skip_space(at + (*at == ','));
+    }
+    tensor->name = fsh_arena_span(arena, name, suffix);
+    tensor->axes.items = fsh_arena_copy(arena, axes, sizeof *axes * (size_t)count);
+    tensor->axes.count = count;
+    if (suffix[0] == '_' && suffix + 1 < bracket) {
+        tensor->memory = suffix[1] == 'g' ? FSH_GLOBAL : suffix[1] == 's' ? FSH_SHARED : FSH_LOCAL;
+        tensor->dtype = suffix[2] == '_' ? fsh_arena_span(arena, suffix + 3, bracket) : NULL;
+    }
+    return read_marks(at + 1, tensor);
+}
+
+const FshMention *fsh_read_mention(FshArena *arena, const char *at, const char **end)
+{
+    FshMention mention = {0};
+    FshAxisMention axis;
+    if (!(*end = read_tensor(arena, at, &mention)) && (*end = read_axis(at, &axis)))
+        FSH_PUSH(arena, mention.axes, axis);
+    return *end ? fsh_arena_copy(arena, &mention, sizeof mention) : NULL;
+}
+
+bool fsh_mentioned_type(FshArena *arena, const FshAxisMention *axis, FshParallelType *type,
+                        const char **word)
+{
+    *word = fsh_arena_span(arena, axis->parallel,
+                           axis->parallel + strcspn(axis->parallel, "0123456789"));
+    return fsh_read_parallel_type(*word, type);
+}
+
+static const char *read_whole(FshArena *arena, const char *at, FshLexeme *lexeme)
+{
+    const char *end = at;
+    if (takes(&end, "initial value")) { /* one keyword */
+        lexeme->text = "value";
+        return end;
+    }
+    const FshMention *mention = fsh_read_mention(arena, at, &end);
+    lexeme->text = mention && mention->name ? mention->name : "axis";
+    lexeme->mention = mention;
+    return end;
+}
+
+FshLexemeList fsh_dump_lexemes(FshArena *arena, const FshPaste *paste)
+{
+    return fsh_read_lexemes_with(arena, paste, read_whole);
+}
+
+FshQuoteList fsh_quoted_tensors(FshArena *arena, const FshPaste *paste)
+{
+    FshQuoteList quotes = {0};
+    int line = 1;
+    const char *line_start = paste->text;
+    for (const char *at = paste->text; *at; at++) {
+        const char *end;
+        const FshMention *mention = *at == 'T' && (at == line_start || word_end(at - 1) < at)
+                                        ? fsh_read_mention(arena, at, &end)
+                                        : NULL;
+        /* `T2[0]` is an element, though old dumps print a tensor without axes as `T2_l[0]`. */
+        if (mention && (mention->axes.count || at[strlen(mention->name)] == '_'))
+            FSH_PUSH(arena, quotes,
+                     (FshQuote){mention, fsh_paste_position(paste, line, (int)(at - line_start))});
+        if (*at == '\n') {
+            line++;
+            line_start = at + 1;
+        }
+    }
+    return quotes;
 }

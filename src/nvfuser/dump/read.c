@@ -4,6 +4,8 @@
 #include "nvfuser/spelling.h"
 #include "nvfuser/syntax/expression.h"
 
+enum { LEAST_FUEL = 100000, FUEL_FOR_EACH_BYTE = 50 };
+
 typedef enum { OUTSIDE, INPUTS, OUTPUTS, BODY } Section;
 
 typedef struct {
@@ -17,61 +19,122 @@ typedef struct {
 static const FshMention *mention_at(const FshLexeme *lexeme, bool is_tensor)
 {
     const FshMention *mention = lexeme->mention;
-    return mention && mention->is_tensor == is_tensor ? mention : NULL;
+    return mention && (mention->name != NULL) == is_tensor ? mention : NULL;
+}
+
+/* Most extents come many times over, and are parsed once. */
+static void read_extent(Reading *reading, FshDumpAxis *axis)
+{
+    const FshAxisMention *mention = axis->mention;
+    GHashTable *trees = reading->dump->set->trees;
+    char *text = fsh_arena_span(reading->arena, mention->extent, mention->extent_end);
+    const FshDumpAxis *alike = g_hash_table_lookup(trees, text);
+    if (alike) {
+        axis->extent = alike->extent;
+        axis->expanded = alike->expanded;
+        return;
+    }
+    FshLexemeList lexemes =
+        fsh_read_lexemes(reading->arena, &(FshPaste){.kind = FSH_PASTE_DUMP, .text = text});
+    FshTreeParser parser = fsh_tree_parser(reading->arena, FSH_PASTE_DUMP, lexemes);
+    axis->extent = fsh_tree_expression(&parser);
+    if (axis->extent && fsh_tree_takes(&parser, "ex"))
+        axis->expanded = fsh_tree_expression(&parser);
+    if (axis->extent)
+        g_hash_table_insert(trees, text, axis);
+    else
+        axis->extent = fsh_tree_name(&parser, lexemes.items,
+                                     fsh_arena_printf(reading->arena, "extent%d", mention->number));
+}
+
+static bool are_alike(const FshAxisMention *a, const FshAxisMention *b)
+{
+    size_t length = (size_t)(a->extent_end - a->parallel);
+    return a->kind == b->kind && length == (size_t)(b->extent_end - b->parallel) &&
+           memcmp(a->parallel, b->parallel, length) == 0;
 }
 
 static FshAxis *take_axis(Reading *reading, const FshAxisMention *mention)
 {
-    GHashTable *axes = reading->dump->axes_by_number;
-    FshDumpAxis *axis = g_hash_table_lookup(axes, GINT_TO_POINTER(mention->number));
+    FshDump *dump = reading->dump;
+    FshDumpAxis *axis = g_hash_table_lookup(dump->axes_by_number, GINT_TO_POINTER(mention->number));
+    if (axis && dump->set->is_tangled && !are_alike(axis->mention, mention))
+        fsh_draft_stop(dump->draft, "axis %d is printed in two ways", mention->number);
     if (axis)
         return &axis->axis;
     axis = FSH_NEW(reading->arena, FshDumpAxis);
-    g_hash_table_insert(axes, GINT_TO_POINTER(mention->number), axis);
-    reading->dump->largest_number = MAX(reading->dump->largest_number, mention->number);
+    g_hash_table_insert(dump->axes_by_number, GINT_TO_POINTER(mention->number), axis);
+    dump->set->largest_number = MAX(dump->set->largest_number, mention->number);
+    FshParallelType parallel;
+    const char *word;
+    if (!fsh_mentioned_type(reading->arena, mention, &parallel, &word))
+        axis->foreign_type = word;
+    axis->mention = mention;
     axis->axis = (FshAxis){.number = mention->number,
                            .kind = mention->kind,
+                           .parallel = parallel,
                            .is_rfactor = mention->is_rfactor,
                            .is_warp_padded = mention->is_warp_padded};
-    FshParallelType parallel = axis->axis.parallel;
-    if (!fsh_read_parallel_type(mention->parallel, &parallel))
-        axis->foreign_type = mention->parallel;
-    axis->axis.parallel = parallel;
-    FshTreeParser parser = fsh_tree_parser(reading->arena, FSH_PASTE_DUMP, mention->extent);
-    axis->extent = fsh_tree_expression(&parser);
-    if (axis->extent && fsh_tree_takes(&parser, "ex"))
-        axis->expanded = fsh_tree_expression(&parser);
-    if (!axis->extent)
-        axis->extent = fsh_tree_name(&parser, mention->extent.items,
-                                     fsh_arena_printf(reading->arena, "extent%d", mention->number));
+    read_extent(reading, axis);
     return &axis->axis;
 }
 
-static FshDumpTensor *take_tensor(Reading *reading, const FshLexeme *lexeme)
+FshDumpTensor *fsh_dump_tensor(const FshDump *dump, const char *name)
+{
+    return g_hash_table_lookup(dump->tensors_by_name, name);
+}
+
+static bool has_same_axes(const FshMention *a, const FshMention *b)
+{
+    bool is_same = a->axes.count == b->axes.count;
+    for (int i = 0; is_same && i < a->axes.count; i++)
+        is_same = are_alike(&a->axes.items[i], &b->axes.items[i]);
+    return is_same;
+}
+
+static FshDumpTensor *take_mentioned(Reading *reading, const FshMention *mention,
+                                     FshPosition position)
 {
     FshDump *dump = reading->dump;
-    FshDumpTensor *tensor = g_hash_table_lookup(dump->tensors_by_name, lexeme->text);
+    FshDumpTensor *tensor = fsh_dump_tensor(dump, mention->name);
+    if (tensor && dump->set->is_tangled && !has_same_axes(tensor->mention, mention))
+        fsh_draft_stop(dump->draft, "%s is printed in two ways", mention->name);
     if (tensor)
         return tensor;
-    const FshMention *mention = lexeme->mention;
     tensor = FSH_NEW(reading->arena, FshDumpTensor);
-    *tensor = (FshDumpTensor){.position = lexeme->position,
-                              .dtype = mention->dtype,
-                              .foreign_mark = mention->foreign_mark};
-    tensor->model = (FshTensor){.name = lexeme->text,
+    *tensor = (FshDumpTensor){.mention = mention, .position = position, .dtype = mention->dtype};
+    tensor->model = (FshTensor){.name = mention->name,
                                 .memory = mention->memory,
                                 .compute_at = mention->compute_at,
                                 .produce_position = mention->produce_position};
     for (int i = 0; i < mention->axes.count; i++)
         FSH_PUSH(reading->arena, tensor->model.loop, take_axis(reading, &mention->axes.items[i]));
-    g_hash_table_insert(dump->tensors_by_name, (char *)lexeme->text, tensor);
+    g_hash_table_insert(dump->tensors_by_name, (char *)mention->name, tensor);
     FSH_PUSH(reading->arena, dump->tensors, tensor);
     return tensor;
+}
+
+static FshDumpTensor *take_tensor(Reading *reading, const FshLexeme *lexeme)
+{
+    return take_mentioned(reading, lexeme->mention, lexeme->position);
 }
 
 FshTextList fsh_dump_names(FshArena *arena, FshDumpTensorList tensors)
 {
     return FSH_COLLECT(FshTextList, arena, tensor, tensors, tensor->model.name);
+}
+
+FshDumpTensor *fsh_viewed_tensor(const FshDumpTensor *tensor)
+{
+    const FshDumpOp *op = tensor->definition;
+    bool is_view = op && op->operands.count == 1 && op->value->kind == FSH_TREE_CALL &&
+                   fsh_is_among(fsh_child(op->value, 0)->name,
+                                "Set Permute broadcast squeeze expand reshape view slice");
+    /* An operand is defined first, which keeps a forged dump from closing a cycle. */
+    return is_view && (!op->operands.items[0]->definition ||
+                       op->operands.items[0]->definition->index < op->index)
+               ? op->operands.items[0]
+               : NULL;
 }
 
 const FshTree *fsh_dump_argument(const FshDumpOp *op, const char *keyword)
@@ -127,11 +190,13 @@ static void read_transform(Reading *reading, const FshLexeme *at, const FshLexem
         if (output->definition || fsh_dump_axis(output)->is_transformed)
             return;
     FshDumpTransform *made = FSH_NEW(reading->arena, FshDumpTransform);
-    const FshLexeme *factor = find_word(at, arrow, "factor");
-    reading->parser.at = factor + 1;
-    if (kind == FSH_SPLIT &&
-        (factor == arrow || !(made->factor = fsh_tree_expression(&reading->parser))))
-        return;
+    const char *const words[][2] = {[FSH_SPLIT] = {"factor"}, [FSH_RESIZE] = {"by", "and"}};
+    for (int i = 0; i < 2 && words[kind][i]; i++) {
+        const FshLexeme *word = find_word(at, arrow, words[kind][i]);
+        reading->parser.at = word + 1;
+        if (word == arrow || !(made->amounts[i] = fsh_tree_expression(&reading->parser)))
+            return;
+    }
     made->transform = (FshTransform){.kind = kind,
                                      .input_count = inputs.count,
                                      .output_count = outputs.count,
@@ -199,7 +264,8 @@ static const FshLexeme *read_op(Reading *reading, const FshLexeme *first)
     if (!fsh_lexeme_is(sign, "="))
         return NULL;
     reading->parser.at = sign + 1;
-    FshDumpOp op = {.value = fsh_tree_expression(&reading->parser)};
+    FshDumpOp op = {.index = reading->dump->ops.count,
+                    .value = fsh_tree_expression(&reading->parser)};
     if (!op.value) {
         const FshLexeme *next = line_end(sign);
         while (next->indent > 0)
@@ -212,7 +278,9 @@ static const FshLexeme *read_op(Reading *reading, const FshLexeme *first)
         return next;
     }
     const FshLexeme *end = reading->parser.at;
-    if (take_tensor(reading, first)->definition) /* as an error message quotes it again */
+    /* These order kernels, and have no values. An error message may quote a definition again. */
+    if (fsh_is_among(op.value->name, "waitForPriorGrid launchDependentGrid") ||
+        take_tensor(reading, first)->definition)
         return line_end(end - 1);
     FshDumpOp *kept = fsh_arena_copy(reading->arena, &op, sizeof op);
     for (const FshLexeme *at = first; at < end; at++) {
@@ -265,33 +333,39 @@ static Section heading_at(const FshLexeme *at)
     return g_ascii_toupper(*at->text) == 'I' ? INPUTS : OUTPUTS;
 }
 
-static void forget_tensors(FshDump *dump)
+static FshDump *new_dump(FshDumpSet *set, size_t bytes)
 {
-    dump->inputs.count = dump->outputs.count = dump->tensors.count = dump->ops.count = 0;
-    g_hash_table_remove_all(dump->tensors_by_name);
-    g_hash_table_remove_all(dump->axes_by_number);
+    FshArena *arena = set->draft->arena;
+    FshDump dump = {set,
+                    set->draft,
+                    arena,
+                    .tensors_by_name = fsh_arena_table(arena, g_str_hash, g_str_equal),
+                    .axes_by_number = fsh_arena_table(arena, NULL, NULL),
+                    .scalars = fsh_arena_table(arena, g_str_hash, g_str_equal),
+                    .sizes = fsh_arena_table(arena, g_str_hash, g_str_equal),
+                    .scalar_names = fsh_arena_table(arena, g_str_hash, g_str_equal),
+                    .amounts = fsh_arena_table(arena, g_str_hash, g_str_equal),
+                    .fuel = (int)MIN(LEAST_FUEL + FUEL_FOR_EACH_BYTE * bytes, INT32_MAX)};
+    return fsh_arena_copy(arena, &dump, sizeof dump);
 }
 
-int fsh_dump_read(FshDump *dump, FshLexemeList lexemes, int wanted)
+FshDump *fsh_dump_read(FshDumpSet *set, const FshPaste *text)
 {
+    FshDump *dump = new_dump(set, strlen(text->text));
+    FshLexemeList lexemes = fsh_dump_lexemes(dump->arena, text);
     Reading reading = {dump, dump->arena, fsh_tree_parser(dump->arena, FSH_PASTE_DUMP, lexemes),
                        .section = OUTSIDE};
-    int count = 1;
-    bool has_body = false;
     for (const FshLexeme *at = lexemes.items; at->kind != FSH_LEXEME_END;) {
         Section heading = heading_at(at);
-        const FshLexeme *next = line_end(at);
-        if (heading == BODY && heading_at(next) == INPUTS) { /* an empty body is no dump */
-            if (count == wanted)
-                forget_tensors(dump);
-        } else if (heading != OUTSIDE) {
-            count += has_body;
-            /* A segment's operations follow its outputs, without a heading. */
-            has_body = heading == BODY || fsh_lexeme_is(at, "outputs");
+        if (heading != OUTSIDE)
             reading.section = heading;
-        }
         dump->draft->position = at->position;
-        at = count == wanted && heading == OUTSIDE ? read_line(&reading, at) : next;
+        at = heading == OUTSIDE ? read_line(&reading, at) : line_end(at);
     }
-    return count;
+    if (!dump->tensors.count) {
+        FshQuoteList quotes = fsh_quoted_tensors(dump->arena, text);
+        FSH_EACH (quote, quotes)
+            take_mentioned(&reading, quote.mention, quote.position);
+    }
+    return dump;
 }

@@ -3,8 +3,12 @@
 
 #include "nvfuser/dump/dump.h"
 
-/* Reads dump number `wanted`, from 1, and yields how many the text has. */
-int fsh_dump_read(FshDump *dump, FshLexemeList lexemes, int wanted);
+/* The text is one dump. If it has no operations, its tensors are those that it quotes. */
+FshDump *fsh_dump_read(FshDumpSet *set, const FshPaste *text);
+/* By its printed name; or NULL. */
+FshDumpTensor *fsh_dump_tensor(const FshDump *dump, const char *name);
+/* The operand of a copy, a reshape or the like; NULL if the tensor is none. */
+FshDumpTensor *fsh_viewed_tensor(const FshDumpTensor *tensor);
 FshTextList fsh_dump_names(FshArena *arena, FshDumpTensorList tensors);
 
 /* The argument with this keyword, or the last one that is a list if `keyword` is NULL; or NULL. */

@@ -63,7 +63,7 @@ static int find_factor(FshDump *dump, FshAxisList axes, int at, const char *key)
 static void join_halves(FshDump *dump, FshAxisList *axes, int at, int other, const FshTree *extent)
 {
     FshDumpTransform *split = FSH_NEW(dump->arena, FshDumpTransform);
-    split->factor = fsh_dump_axis(axes->items[other])->extent;
+    split->amounts[0] = fsh_dump_axis(axes->items[other])->extent;
     split->transform =
         (FshTransform){.kind = FSH_SPLIT,
                        .input_count = 1,

@@ -6,6 +6,7 @@
 #include "base/limits.h"
 #include "nvfuser/draft/assume.h"
 #include "nvfuser/dump/input.h"
+#include "nvfuser/dump/read.h"
 #include "nvfuser/spelling.h"
 
 enum { LONGEST_EXPRESSION = 1 << 16 };
@@ -18,9 +19,32 @@ typedef struct {
 
 static const char *write_tree(Writing *writing, const FshTree *tree);
 
-static const FshScalar *known_scalar(const FshDump *dump, const char *name)
+static bool is_defined_in(const FshDump *dump, const char *name)
 {
-    return fsh_fusion_find(fsh_draft_fusion(dump->draft), name).scalar;
+    return g_hash_table_contains(dump->scalars, name) || g_hash_table_contains(dump->sizes, name);
+}
+
+/* The dump that says what a name means. Segments number their own scalars alike. */
+static FshDump *home_of(FshDump *dump, const char *name)
+{
+    bool is_own = g_hash_table_contains(dump->scalar_names, name) || is_defined_in(dump, name);
+    return is_own || !dump->whole ? dump : dump->whole;
+}
+
+/* NULL if the session has no scalar for it yet. */
+static const char *known_name(FshDump *dump, const char *name)
+{
+    dump = home_of(dump, name);
+    const char *known = g_hash_table_lookup(dump->scalar_names, name);
+    if (known || is_defined_in(dump, name))
+        return known;
+    return fsh_fusion_find(fsh_draft_fusion(dump->draft), name).scalar ? name : NULL;
+}
+
+static const FshScalar *known_scalar(FshDump *dump, const char *name)
+{
+    const char *known = known_name(dump, name);
+    return known ? fsh_fusion_find(fsh_draft_fusion(dump->draft), known).scalar : NULL;
 }
 
 static const FshTree *resolved(const FshDump *dump, const FshTree *tree)
@@ -46,17 +70,31 @@ static const char *size_symbol(FshDump *dump, const FshTree *tree)
 
 static const char *write_name(Writing *writing, const char *name)
 {
-    FshDump *dump = writing->dump;
-    if (!writing->defines || fsh_is_among(name, "true false inf nan") || known_scalar(dump, name) ||
-        fsh_draft_tensor(dump->draft, name))
+    if (!writing->defines || fsh_is_among(name, "true false inf nan"))
         return name;
-    const FshTree *definition = g_hash_table_lookup(dump->scalars, name);
-    if (!definition) {
+    const FshDumpTensor *tensor = fsh_dump_tensor(writing->dump, name);
+    const char *known = tensor ? tensor->model.name : known_name(writing->dump, name);
+    if (known)
+        return known;
+    FshDump *dump = home_of(writing->dump, name);
+    if (!is_defined_in(dump, name)) {
         fsh_dump_declare(dump, &(FshDumpInput){.name = name});
-        return known_scalar(dump, name) ? name : NULL;
+        return known_name(dump, name);
     }
-    const char *text = write_tree(writing, definition);
-    return text && fsh_draft_define(dump->draft, "%s = %s", name, text) ? name : NULL;
+    const char *text = g_hash_table_lookup(dump->sizes, name);
+    if (!text)
+        text = write_tree(&(Writing){dump, .defines = true, .depth = writing->depth},
+                          g_hash_table_lookup(dump->scalars, name));
+    const char *free_name = fsh_draft_name(dump->draft, name);
+    if (!text || !fsh_draft_define(dump->draft, "%s = %s", free_name, text))
+        return NULL;
+    g_hash_table_insert(dump->scalar_names, (char *)name, (char *)free_name);
+    return free_name;
+}
+
+const char *fsh_dump_scalar(FshDump *dump, const char *name)
+{
+    return write_name(&(Writing){dump, .defines = true}, name);
 }
 
 /* The dtype that `double(x)`, `__half2float(x)` or `__to_half(x)` converts to. */
@@ -107,7 +145,7 @@ bool fsh_dump_constant(const FshTree *tree, double *value)
 }
 
 /* fsh's clamp has nvFuser's NaNs only between bounds that are in order. */
-static bool has_bounds_in_order(const FshDump *dump, const FshTree *call)
+static bool has_bounds_in_order(FshDump *dump, const FshTree *call)
 {
     double bounds[] = {-INFINITY, INFINITY};
     for (int i = 0; i < 2; i++) {
@@ -128,7 +166,7 @@ bool fsh_dump_lets_nan_lose(FshDump *dump, const FshTree *call)
     FSH_EACH (argument, call->children) {
         const FshMention *mention =
             argument->kind == FSH_TREE_NAME ? argument->lexeme->mention : NULL;
-        is_recent |= mention && mention->is_tensor && mention->dtype;
+        is_recent |= mention && mention->dtype;
     }
     if (is_recent)
         fsh_draft_assume(dump->draft,
@@ -192,8 +230,8 @@ static const char *write_node(Writing *writing, const FshTree *tree)
     if (tree->kind == FSH_TREE_MEMBER) /* blockDim.x */
         return write_name(
             writing, fsh_arena_printf(dump->arena, "%s_%s", fsh_child(tree, 0)->name, tree->name));
-    if (writing->defines && g_hash_table_size(dump->extents) &&
-        (symbol = g_hash_table_lookup(dump->extents, fsh_dump_key(dump, tree))))
+    if (writing->defines && g_hash_table_size(dump->set->extents) &&
+        (symbol = g_hash_table_lookup(dump->set->extents, fsh_dump_key(dump, tree))))
         return symbol;
     if (tree->kind == FSH_TREE_OPERATOR || tree->kind == FSH_TREE_CALL)
         return write_call(writing, tree->name, tree, tree->kind == FSH_TREE_CALL);
@@ -225,49 +263,105 @@ const char *fsh_dump_key(FshDump *dump, const FshTree *tree)
     return key ? key : "";
 }
 
+/* blockDim.x and its kin, if the log has the launch. */
+static bool launch_value(const FshDump *dump, const FshTree *member, int64_t *value)
+{
+    const char *owner = fsh_child(member, 0)->name;
+    const int64_t *dims = !strcmp(owner, "blockDim")  ? dump->block
+                          : !strcmp(owner, "gridDim") ? dump->grid
+                                                      : NULL;
+    if (!dims || !fsh_is_among(member->name, "x y z"))
+        return false;
+    *value = dims[*member->name - 'x'];
+    return true;
+}
+
+static bool named_value(FshDump *dump, const char *name, int64_t *value)
+{
+    if (is_defined_in(home_of(dump, name), name))
+        fsh_dump_scalar(dump, name);
+    const FshScalar *scalar = known_scalar(dump, name);
+    if (scalar)
+        *value = fsh_value_cast(scalar->value, FSH_I64).integer;
+    return scalar;
+}
+
 bool fsh_dump_value(FshDump *dump, const FshTree *tree, int64_t *value)
 {
-    if (tree->kind == FSH_TREE_NUMBER || tree->kind == FSH_TREE_NAME) {
-        const FshScalar *scalar = known_scalar(dump, tree->name);
-        *value = fsh_value_cast(scalar ? scalar->value : tree->lexeme->value, FSH_I64).integer;
-        return scalar || tree->kind == FSH_TREE_NUMBER;
+    const char *symbol = size_symbol(dump, tree);
+    if (symbol || tree->kind == FSH_TREE_NAME)
+        return named_value(dump, symbol ? symbol : tree->name, value);
+    if (tree->kind == FSH_TREE_MEMBER)
+        return launch_value(dump, tree, value);
+    if (tree->kind == FSH_TREE_NUMBER) {
+        *value = fsh_value_cast(tree->lexeme->value, FSH_I64).integer;
+        return true;
     }
     static const struct {
         const char *words;
         FshOperator op;
     } operators[] = {{"+", FSH_OP_ADD},
                      {"-", FSH_OP_SUB},
+                     {"-", FSH_OP_NEG},
                      {"*", FSH_OP_MUL},
                      {"/", FSH_OP_DIV},
-                     {"ceilDiv", FSH_OP_CEIL_DIV}};
+                     {"ceilDiv", FSH_OP_CEIL_DIV},
+                     {"min fmin", FSH_OP_MINIMUM},
+                     {"max fmax", FSH_OP_MAXIMUM}};
     int first = tree->kind == FSH_TREE_CALL;
-    FshValue operands[3] = {{.dtype = FSH_I64}, {.dtype = FSH_I64}};
-    for (size_t i = 0; i < G_N_ELEMENTS(operators); i++)
-        if (!strcmp(tree->name, operators[i].words) && tree->children.count == first + 2 &&
-            fsh_dump_value(dump, fsh_child(tree, first), &operands[0].integer) &&
-            fsh_dump_value(dump, fsh_child(tree, first + 1), &operands[1].integer)) {
-            *value = fsh_operator_apply(operators[i].op, operands, FSH_I64).integer;
-            return true;
-        }
+    int count = tree->children.count - first;
+    for (size_t i = 0; i < G_N_ELEMENTS(operators); i++) {
+        if (!fsh_is_among(tree->name, operators[i].words) ||
+            count != fsh_operator_info(operators[i].op)->arity)
+            continue;
+        FshValue operands[3] = {{.dtype = FSH_I64}, {.dtype = FSH_I64}};
+        for (int j = 0; j < count; j++)
+            if (!fsh_dump_value(dump, fsh_child(tree, first + j), &operands[j].integer))
+                return false;
+        *value = fsh_operator_apply(operators[i].op, operands, FSH_I64).integer;
+        return true;
+    }
     return false;
+}
+
+static const FshScalar *split_factor(FshDump *dump, const FshTree *factor)
+{
+    FshScalar *value = FSH_NEW(dump->arena, FshScalar);
+    if (fsh_dump_value(dump, factor, &value->value.integer))
+        return value;
+    const char *key = fsh_dump_key(dump, factor);
+    value->value.integer = !strcmp(key, "blockDim_x") ? FSH_ASSUMED_THREADS : FSH_ASSUMED_FACTOR;
+    fsh_draft_assume(dump->draft, "%" PRId64 " for the split factor %s", fsh_size(value), key);
+    return value;
+}
+
+/* NULL if it has no value. */
+static const FshScalar *resize_amount(FshDump *dump, const FshTree *amount)
+{
+    const char *key = fsh_dump_key(dump, amount);
+    FshScalar *value = g_hash_table_lookup(dump->amounts, key);
+    if (value)
+        return value;
+    value = FSH_NEW(dump->arena, FshScalar);
+    if (!fsh_dump_value(dump, amount, &value->value.integer))
+        return NULL;
+    g_hash_table_insert(dump->amounts, (char *)key, value);
+    return value;
 }
 
 void fsh_dump_fix_factors(FshDump *dump, const FshTensor *model)
 {
-    FshTransformList transforms = fsh_tensor_transforms(dump->arena, model);
-    FshTransformList logical = fsh_transforms_between(dump->arena, model->root, model->logical);
-    FSH_PUSH_ALL(dump->arena, transforms, logical);
+    FshAxisList ends = FSH_COPY_LIST(dump->arena, model->loop);
+    FSH_PUSH_ALL(dump->arena, ends, model->allocation);
+    FSH_PUSH_ALL(dump->arena, ends, model->logical);
+    FshTransformList transforms = fsh_transforms_between(dump->arena, model->root, ends);
     FSH_EACH (transform, transforms) {
-        const FshTree *factor = ((FshDumpTransform *)transform)->factor;
-        if (!factor || transform->factor)
-            continue;
-        FshScalar *value = FSH_NEW(dump->arena, FshScalar);
-        transform->factor = value;
-        if (fsh_dump_value(dump, factor, &value->value.integer))
-            continue;
-        const char *key = fsh_dump_key(dump, factor);
-        value->value.integer =
-            strcmp(key, "blockDim_x") == 0 ? FSH_ASSUMED_THREADS : FSH_ASSUMED_FACTOR;
-        fsh_draft_assume(dump->draft, "%" PRId64 " for the split factor %s", fsh_size(value), key);
+        const FshTree *const *amounts = ((FshDumpTransform *)transform)->amounts;
+        if (transform->kind == FSH_SPLIT && !transform->factor)
+            transform->factor = split_factor(dump, amounts[0]);
+        if (transform->kind == FSH_RESIZE && !transform->left) {
+            transform->left = resize_amount(dump, amounts[0]);
+            transform->right = resize_amount(dump, amounts[1]);
+        }
     }
 }

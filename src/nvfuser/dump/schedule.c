@@ -3,82 +3,6 @@
 #include "nvfuser/draft/restate.h"
 #include "nvfuser/dump/scalar.h"
 
-/* Gives the axes the dump's numbers, so that a number never stands for another axis than there. */
-
-/* `pairs` is two lists in step: the scratch session's axes, and the model's. */
-static void pair_axes(FshArena *arena, FshAxisList *pairs, FshAxis *const *own,
-                      FshAxis *const *printed, int count)
-{
-    for (int i = 0; i < count; i++)
-        if (fsh_axis_position(pairs[0], own[i]) < 0 &&
-            fsh_axis_position(pairs[1], printed[i]) < 0) {
-            FSH_PUSH(arena, pairs[0], own[i]);
-            FSH_PUSH(arena, pairs[1], printed[i]);
-        }
-}
-
-/* Pairs the four domains place by place, and then what lies between them. */
-/* The second moves fsh's own axes off the numbers of those that were left out. */
-static void dump_renumber(FshDump *dump, const FshTensor *model, bool is_scheduled)
-{
-    FshArena *arena = dump->arena;
-    const FshTensor *tensor = fsh_draft_tensor(dump->draft, model->name);
-    const FshAxisList domains[][2] = {{tensor->logical, model->logical},
-                                      {tensor->root, model->root},
-                                      {tensor->loop, model->loop},
-                                      {tensor->allocation, model->allocation}};
-    FshAxisList pairs[2] = {{0}};
-    for (int i = 0; i < (is_scheduled ? 4 : 2); i++)
-        if (domains[i][0].count == domains[i][1].count)
-            pair_axes(arena, pairs, domains[i][0].items, domains[i][1].items, domains[i][0].count);
-    for (int i = 0; i < pairs[0].count; i++) {
-        const FshTransform *own = pairs[0].items[i]->definition;
-        const FshTransform *printed = pairs[1].items[i]->definition;
-        if (own && printed && own->kind == printed->kind)
-            pair_axes(arena, pairs, own->inputs, printed->inputs, own->input_count);
-        else if (printed && !tensor->is_input && dump->ops.count)
-            fsh_draft_note(dump->draft, "fsh makes the logical domain of %s by other transforms",
-                           model->name);
-    }
-    g_autoptr(GString) numbers = g_string_new(NULL);
-    bool differs = false;
-    FshAxisList axes = fsh_tensor_axes(arena, tensor);
-    FSH_EACH (axis, axes) {
-        int at = fsh_axis_position(pairs[0], axis);
-        const FshAxis *printed = at >= 0 && at < pairs[1].count ? pairs[1].items[at] : NULL;
-        int number = printed ? printed->number : -1;
-        if (number >= 0)
-            fsh_dump_axis(printed)->is_placed = true;
-        g_string_append_printf(numbers, number < 0 ? " _" : " %d", number);
-        differs |= number >= 0 && number != axis->number;
-    }
-    if (differs)
-        fsh_draft_text(dump->draft, FSH_DRAFT_SCHEDULES, "renumber %s%s", model->name,
-                       numbers->str);
-}
-
-static void dump_free_numbers(FshDump *dump)
-{
-    FshDraft *draft = dump->draft;
-    int spare = MAX(dump->largest_number + 1, fsh_draft_fusion(draft)->factory.next_number);
-    for (int id = 0; id < fsh_draft_fusion(draft)->tensors.count; id++) {
-        const FshTensor *tensor = fsh_draft_fusion(draft)->tensors.items[id];
-        g_autoptr(GString) numbers = g_string_new(NULL);
-        int first = spare;
-        FshAxisList axes = fsh_tensor_axes(dump->arena, tensor);
-        FSH_EACH (axis, axes) {
-            const FshDumpAxis *printed =
-                g_hash_table_lookup(dump->axes_by_number, GINT_TO_POINTER(axis->number));
-            if (printed && !printed->is_placed)
-                g_string_append_printf(numbers, " %d", spare++);
-            else
-                g_string_append(numbers, " _");
-        }
-        if (spare > first)
-            fsh_draft_text(draft, FSH_DRAFT_SCHEDULES, "renumber %s%s", tensor->name, numbers->str);
-    }
-}
-
 static FshAxisList without_axis(FshArena *arena, FshAxisList axes, const FshAxis *left_out)
 {
     return FSH_SELECT(arena, axis, axes, axis != left_out);
@@ -133,8 +57,8 @@ static void schedule_loops(FshDump *dump, FshDumpTensor *tensor)
                            fsh_dump_axis(axis)->foreign_type);
             return;
         }
-    if (tensor->foreign_mark) {
-        fsh_draft_stop(draft, "`%s` is not supported", tensor->foreign_mark);
+    if (tensor->mention->foreign_mark) {
+        fsh_draft_stop(draft, "`%s` is not supported", tensor->mention->foreign_mark);
         return;
     }
     fsh_dump_fix_factors(dump, &tensor->model);
@@ -160,29 +84,49 @@ static void compare_produce_positions(FshDump *dump, FshDumpTensorList made)
     }
 }
 
-void fsh_dump_schedule(FshDump *dump)
+static FshDumpTensorList own_tensors(const FshDump *dump)
 {
-    FshDraft *draft = dump->draft;
-    FshDumpTensorList made =
-        FSH_SELECT(dump->arena, tensor, dump->tensors, fsh_draft_tensor(draft, tensor->model.name));
+    return FSH_SELECT(dump->arena, tensor, dump->tensors, tensor->is_made && !tensor->is_foreign);
+}
+
+void fsh_dump_restate_loops(FshDump *dump)
+{
+    FshDumpTensorList made = own_tensors(dump);
     FSH_EACH (tensor, made) {
-        draft->position = tensor->position;
-        schedule_loops(dump, tensor);
-        if (draft->import.problems.count)
-            return;
+        dump->draft->position = tensor->position;
+        if (!dump->draft->import.problems.count)
+            schedule_loops(dump, tensor);
     }
+}
+
+/* A tensor that stands by itself has only its copy to share loops with. */
+static void inline_alone(FshDraft *draft, const FshTensor *model)
+{
+    const char *copy = fsh_arena_printf(draft->arena, "%s_out", model->name);
+    if (model->compute_at && fsh_draft_tensor(draft, copy))
+        fsh_draft_apply(draft, (FshStep){FSH_STEP_PROPAGATE, model->name, .names = {&copy, 1, 0}});
+    fsh_restate_inlining(draft, model);
+}
+
+static bool is_read_later(const FshDraft *draft, const char *name)
+{
+    return fsh_draft_tensor(draft, name)->uses.count;
+}
+
+void fsh_dump_restate_inlining(FshDump *dump)
+{
+    FshDumpTensorList made = own_tensors(dump);
     FSH_EACH (tensor, made) {
-        draft->position = tensor->position;
-        dump_renumber(dump, &tensor->model, true);
+        dump->draft->position = tensor->position;
+        if (dump->ops.count) {
+            schedule_steps(dump, tensor, true);
+            /* With its only readers in later kernels, a position changes nothing. */
+            if (tensor->use_count || !is_read_later(dump->draft, tensor->model.name))
+                fsh_restate_inlining(dump->draft, &tensor->model);
+        } else {
+            inline_alone(dump->draft, &tensor->model);
+        }
     }
-    draft->position = (FshPosition){0, 0};
-    dump_free_numbers(dump);
-    if (dump->ops.count == 0)
-        return;
-    FSH_EACH (tensor, made) {
-        draft->position = tensor->position;
-        schedule_steps(dump, tensor, true);
-        fsh_restate_inlining(draft, &tensor->model);
-    }
-    compare_produce_positions(dump, made);
+    if (dump->ops.count && !dump->draft->import.problems.count)
+        compare_produce_positions(dump, made);
 }

@@ -3,4 +3,5 @@
 
 #include "nvfuser/dump/dump.h"
 
-void fsh_dump_schedule(FshDump *dump);
+void fsh_dump_restate_loops(FshDump *dump);
+void fsh_dump_restate_inlining(FshDump *dump);

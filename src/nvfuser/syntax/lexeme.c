@@ -15,6 +15,7 @@ typedef struct {
     int extra_indent;  /* of the lines that are joined to this one */
     FshIntList groups; /* the open `#if`s, each a Group */
     bool is_in_macro;
+    FshWholeReader *read_whole; /* or NULL */
     FshLexemeList lexemes;
 } Lexer;
 
@@ -23,12 +24,12 @@ typedef enum { DECIDED, UNDECIDED } Group;
 
 static void advance_to(Lexer *lexer, const char *end)
 {
-    for (; lexer->at < end; lexer->at++)
-        if (*lexer->at == '\n') {
-            lexer->line++;
-            lexer->extra_indent = 0;
-            lexer->line_start = lexer->at + 1;
-        }
+    for (const char *at = lexer->at; at < end && (at = memchr(at, '\n', (size_t)(end - at)));) {
+        lexer->line++;
+        lexer->extra_indent = 0;
+        lexer->line_start = ++at;
+    }
+    lexer->at = MAX(lexer->at, end);
 }
 
 static int indent_of(const char *line)
@@ -44,15 +45,14 @@ static FshLexeme *add(Lexer *lexer, FshLexemeKind kind, const char *from, const 
                       const char *end)
 {
     char *text = fsh_arena_span(lexer->arena, from, to);
-    FshIntList shifts = lexer->paste->shifts;
-    int shift = lexer->line <= shifts.count ? shifts.items[lexer->line - 1] : 0;
+    int column = (int)(lexer->at - lexer->line_start);
     FSH_PUSH(lexer->arena, lexer->lexemes,
-             (FshLexeme){
-                 .kind = kind,
-                 .text = text,
-                 .position = {lexer->line, (int)(lexer->at - lexer->line_start) + shift + 1},
-                 .indent =
-                     lexer->is_line_new ? indent_of(lexer->line_start) + lexer->extra_indent : -1});
+             (FshLexeme){.kind = kind,
+                         .text = text,
+                         .position = fsh_paste_position(lexer->paste, lexer->line, column),
+                         .indent = lexer->is_line_new
+                                       ? indent_of(lexer->line_start) + lexer->extra_indent
+                                       : -1});
     lexer->is_line_new = false;
     advance_to(lexer, end);
     return &FSH_LAST(lexer->lexemes);
@@ -249,9 +249,32 @@ static void skip_blanks(Lexer *lexer)
     }
 }
 
+static bool read_whole(Lexer *lexer)
+{
+    FshLexeme whole = {0};
+    const char *end = lexer->read_whole ? lexer->read_whole(lexer->arena, lexer->at, &whole) : NULL;
+    if (!end)
+        return false;
+    FshLexeme *lexeme = add(lexer, FSH_LEXEME_NAME, end, end, end);
+    lexeme->text = whole.text;
+    lexeme->mention = whole.mention;
+    return true;
+}
+
 FshLexemeList fsh_read_lexemes(FshArena *arena, const FshPaste *paste)
 {
-    Lexer lexer = {arena, paste, paste->text, paste->text, .line = 1, .is_line_new = true};
+    return fsh_read_lexemes_with(arena, paste, NULL);
+}
+
+FshLexemeList fsh_read_lexemes_with(FshArena *arena, const FshPaste *paste, FshWholeReader *reader)
+{
+    Lexer lexer = {arena,
+                   paste,
+                   paste->text,
+                   paste->text,
+                   .line = 1,
+                   .is_line_new = true,
+                   .read_whole = reader};
     while (*lexer.at) {
         const char *at = lexer.at;
         if (*at == ' ') {
@@ -262,6 +285,8 @@ FshLexemeList fsh_read_lexemes(FshArena *arena, const FshPaste *paste)
             advance_to(&lexer, at + (*at == '\\' ? 2 : 1));
         } else if (g_ascii_isdigit(*at) || (*at == '.' && g_ascii_isdigit(at[1]))) {
             read_number(&lexer);
+        } else if ((is_name_part(*at) || *at == '?') && read_whole(&lexer)) {
+            continue;
         } else if (is_name_part(*at)) {
             read_name(&lexer);
         } else if (!skip_comment(&lexer) && !read_string(&lexer, at)) {
@@ -275,7 +300,7 @@ FshLexemeList fsh_read_lexemes(FshArena *arena, const FshPaste *paste)
 bool fsh_lexeme_is(const FshLexeme *lexeme, const char *text)
 {
     return (lexeme->kind == FSH_LEXEME_NAME || lexeme->kind == FSH_LEXEME_SIGN) &&
-           strcmp(lexeme->text, text) == 0;
+           *lexeme->text == *text && strcmp(lexeme->text, text) == 0;
 }
 
 bool fsh_lexeme_assigns(const FshLexeme *lexeme)

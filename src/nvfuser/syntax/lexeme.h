@@ -26,6 +26,11 @@ typedef FSH_LIST(FshLexeme) FshLexemeList;
 /* The last one is FSH_LEXEME_END. */
 FshLexemeList fsh_read_lexemes(FshArena *arena, const FshPaste *paste);
 
+/* Asked at each word. If a longer piece that begins there is to be one name, it sets the `text` and
+ * `mention` of `lexeme`, and yields what follows the piece; else NULL. */
+typedef const char *FshWholeReader(FshArena *arena, const char *at, FshLexeme *lexeme);
+FshLexemeList fsh_read_lexemes_with(FshArena *arena, const FshPaste *paste, FshWholeReader *reader);
+
 /* A name or a sign with this text. */
 bool fsh_lexeme_is(const FshLexeme *lexeme, const char *text);
 /* `=`, `+=` or the like. */
