@@ -1,8 +1,11 @@
 #include "sim/access.h"
 
+#include "sim/excerpt.h"
 #include "sim/locals.h"
 #include "sim/machine.h"
+#include "sim/ordering.h"
 #include "sim/races.h"
+#include "sim/vectors.h"
 
 char *fsh_element_address(const FshBlockState *block, const FshBuffer *buffer,
                           const FshStorageSlot *storage_slot, int64_t index, int lane)
@@ -122,6 +125,12 @@ move_memory(const FshBlockState *block, const FshSite *site, bool is_contiguous,
         char *slots = fsh_site_slot(block, site, first, 0);
         memcpy(is_write ? memory : slots, is_write ? slots : memory,
                (size_t)block->mask->count * site->element_bytes);
+    } else if (fsh_is_whole_vector(site)) {
+        char *memory = fsh_element_address(block, site->buffer, site->storage_slot, 0, 0);
+        if (is_write)
+            fsh_store_vectors(block, site, memory);
+        else
+            fsh_load_vectors(block, site, memory);
     } else if (site->element_bytes == 4) {
         move_scattered(block, site, 4, is_write);
     } else if (site->element_bytes == 2) {
@@ -158,6 +167,11 @@ static void move_local(const FshBlockState *block, const FshSite *site)
     char *row = fsh_element_address(block, site->buffer, site->storage_slot,
                                     fsh_site_index(block, site, 0), mask->first);
     char *slots = fsh_site_slot(block, site, mask->first, 0);
+    if (mask->count == block->code->lane_count) {
+        memmove(site->is_write ? row : slots, site->is_write ? slots : row,
+                (size_t)((site->width - 1) * site->value_bytes + (int64_t)mask->count * bytes));
+        return;
+    }
     for (int k = 0; k < site->width; k++, row += site->value_bytes, slots += site->value_bytes) {
         char *to = site->is_write ? row : slots;
         const char *from = site->is_write ? slots : row;
@@ -185,6 +199,8 @@ bool fsh_load_unordered(FshBlockState *block, const FshSite *site)
     bool is_contiguous;
     if (!fsh_check_bounds(block, site, &is_contiguous))
         return false;
+    if (block->machine->excerpt && site->buffer->memory == FSH_GLOBAL)
+        fsh_supply_loads(block, site);
     if (site->buffer->memory == FSH_LOCAL)
         move_local(block, site);
     else
@@ -214,7 +230,11 @@ bool fsh_perform_store(FshBlockState *block, const FshSite *site)
         if (!fsh_check_bounds(block, site, &is_contiguous))
             return false;
         show(block, site);
+        if (block->machine->excerpt && site->buffer->memory == FSH_GLOBAL)
+            fsh_note_stores(block, site);
         if (site->buffer->memory != FSH_LOCAL) {
+            if (checks && site->is_async)
+                fsh_issue_copies(block, site);
             int lane =
                 checks ? fsh_stamp_plain_writes(block, site, is_contiguous) : block->mask->end;
             if (lane < block->mask->end)

@@ -2,6 +2,7 @@
 #include "sim/block.h"
 
 #include "base/allocate.h"
+#include "sim/excerpt.h"
 #include "sim/machine.h"
 #include "sim/ordering.h"
 
@@ -11,7 +12,7 @@ static const char WHAT[] = "a simulated block, with its threads' local memory,";
 
 static int64_t granule_count(const FshCode *code)
 {
-    return code->kernel->shared_bytes / code->shared_granule;
+    return (code->kernel->shared_bytes + code->shared_granule - 1) / code->shared_granule;
 }
 
 static int64_t frame_bytes(const FshCode *code)
@@ -106,9 +107,10 @@ void fsh_block_begin(FshBlockState *block, int64_t number)
     block->repeats = 0;
     block->mask = block->masks;
     block->alarm = (FshAlarm){0};
+    const FshExcerpt *excerpt = block->machine->excerpt;
     for (FshParallelType type = FSH_BIDX; type <= FSH_BIDZ; type++)
-        *(int32_t *)fsh_slot(block, code->hardware[type], 0) =
-            (int32_t)fsh_hardware_index(code->kernel, type, number);
+        *(int32_t *)fsh_slot(block, code->hardware[type], 0) = (int32_t)fsh_hardware_index(
+            code->kernel, type, excerpt ? excerpt->blocks.items[number] : number);
     fsh_begin_ordering(block);
 
     if (block->machine->options.checks) {

@@ -6,6 +6,7 @@
 #include "sim/lanes.h"
 
 enum { FSH_MATRIX_SIDE = 8 }; /* of what ldmatrix moves */
+enum { FSH_WIDEST_GRANULE = 16 };
 
 /* A place in a block's frame. Negative offsets last for the whole kernel; the others are a stack.
  */
@@ -139,7 +140,7 @@ typedef struct {
     int64_t stack_bytes;
     int64_t row_count;
     int mask_depth;
-    int shared_granule; /* the bytes of the smallest shared element */
+    int shared_granule; /* bytes that every shared access covers whole, and that share a stamp */
     bool has_waits;     /* for other blocks, so all must exist at once */
     bool has_atomics;
 } FshCode;
@@ -147,6 +148,13 @@ typedef struct {
 /* Observed code pauses at each statement, and knows the coordinates of what it touches. */
 const FshCode *fsh_compile_kernel(FshArena *arena, const FshProgram *program,
                                   const FshKernel *kernel, bool checks, bool is_observed);
+
+/* The widest granule, up to `granule`, that the site's accesses cover whole. */
+static inline int fsh_granule_for(const FshSite *site, int granule)
+{
+    int bits = granule | site->alignment;
+    return bits & -bits;
+}
 
 static inline const FshPoint *fsh_outermost_point(const FshPoint *point)
 {

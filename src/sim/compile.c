@@ -434,7 +434,7 @@ static void lay_out_launch(FshCompiler *compiler)
     code->thread_count = (int)(dims[FSH_TIDX] * dims[FSH_TIDY] * dims[FSH_TIDZ]);
     code->lane_count =
         code->thread_count == 1 ? 1 : (code->thread_count + FSH_CHUNK - 1) / FSH_CHUNK * FSH_CHUNK;
-    code->shared_granule = sizeof(double);
+    code->shared_granule = FSH_WIDEST_GRANULE;
     code->all_lanes = compiler->flags = fsh_lasting_registers(compiler, FSH_BOOL, true, 1).offset;
     for (FshParallelType type = FSH_BIDX; type <= FSH_TIDZ; type++) {
         bool is_thread = fsh_is_thread_type(type);

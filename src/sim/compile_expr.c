@@ -58,7 +58,6 @@ FshStorageSlot *fsh_find_storage_slot(FshCompiler *compiler, const FshBuffer *bu
     if (buffer->memory == FSH_SHARED) {
         storage_slot->size =
             MIN(storage_slot->size, (code->kernel->shared_bytes - buffer->offset) / bytes);
-        code->shared_granule = MIN(code->shared_granule, bytes);
     } else if (root != buffer) {
         g_assert(fsh_dtype_bytes(root->dtype) == bytes);
         *storage_slot = *fsh_find_storage_slot(compiler, root);
@@ -127,6 +126,8 @@ FshSite *fsh_compile_site(FshCompiler *compiler, const FshAccess *access, int wi
     if (!site->is_quiet) {
         site->id = compiler->code->sites.count;
         FSH_PUSH(compiler->arena, compiler->code->sites, site);
+        if (site->buffer->memory == FSH_SHARED)
+            compiler->code->shared_granule = fsh_granule_for(site, compiler->code->shared_granule);
     }
     return site;
 }

@@ -247,10 +247,14 @@ FSH_VECTORISED static int64_t count_blanks(const FshStamp *stamps, int64_t count
 
 static bool is_all_written(const FshMachine *machine, const FshBuffer *buffer)
 {
-    const FshShadow *shadow = &machine->globals[fsh_root_buffer(buffer)->id].shadow;
-    if (!shadow->writes || count_blanks(shadow->writes, buffer->size) > 0)
+    const FshGlobal *global = &machine->globals[fsh_root_buffer(buffer)->id];
+    const FshShadow *shadow = &global->shadow;
+    if (!shadow->writes)
         return false;
-    for (int64_t at = 0; shadow->owners && at < buffer->size; at++) {
+    int64_t count = (fsh_buffer_bytes(buffer) + global->granule - 1) / global->granule;
+    if (count_blanks(shadow->writes, count) > 0)
+        return false;
+    for (int64_t at = 0; shadow->owners && at < count; at++) {
         if (shadow->owners[at] != buffer->id + 1U)
             return false;
     }

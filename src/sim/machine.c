@@ -2,6 +2,7 @@
 #include "sim/machine.h"
 
 #include "base/allocate.h"
+#include "sim/excerpt.h"
 #include "sim/interpret.h"
 #include "sim/ordering.h"
 #include "sim/snapshot.h"
@@ -19,6 +20,9 @@ static void survey_globals(FshMachine *machine, const FshCode *code)
             continue;
         const FshBuffer *root = site->storage_slot->root;
         FshGlobal *global = &machine->globals[root->id];
+        global->granule = fsh_granule_for(site, global->is_used ? global->granule
+                                                                : FSH_WIDEST_GRANULE | root->lead);
+        global->granule_count = (fsh_buffer_bytes(root) - 1) / global->granule + 1;
         global->is_used = true;
         global->is_written |= site->is_write;
         global->is_reread |=
@@ -33,21 +37,29 @@ int fsh_global_ranges(const FshMachine *machine, const FshBuffer *buffer, FshByt
     if (!global->is_written)
         return 0;
     int count = 0;
+    size_t granules = (size_t)global->granule_count;
     ranges[count++] = (FshByteRange){global->bytes, fsh_buffer_bytes(buffer)};
     if (global->shadow.writes)
-        ranges[count++] = (FshByteRange){global->shadow.writes, buffer->size * sizeof(FshStamp)};
+        ranges[count++] = (FshByteRange){global->shadow.writes, granules * sizeof(FshStamp)};
     if (global->shadow.reads)
-        ranges[count++] = (FshByteRange){global->shadow.reads, buffer->size * sizeof(FshStamp)};
+        ranges[count++] = (FshByteRange){global->shadow.reads, granules * sizeof(FshStamp)};
     if (global->shadow.owners)
-        ranges[count++] = (FshByteRange){global->shadow.owners, buffer->size * sizeof(uint32_t)};
+        ranges[count++] = (FshByteRange){global->shadow.owners, granules * sizeof(uint32_t)};
     return count;
 }
 
-/* For each element of a buffer. */
+/* An excerpt's kernel finds the work of the earlier kernels done. */
+static bool starts_filled(const FshMachine *machine, const FshBuffer *buffer)
+{
+    return buffer->role == FSH_BUFFER_INPUT || buffer->role == FSH_BUFFER_COUNTER ||
+           (machine->excerpt && !machine->globals[buffer->id].is_written);
+}
+
+/* For each granule of a buffer. */
 static int shadow_bytes(const FshMachine *machine, const FshBuffer *buffer)
 {
     const FshGlobal *global = &machine->globals[buffer->id];
-    bool never_changes = buffer->role == FSH_BUFFER_INPUT && !global->is_written;
+    bool never_changes = starts_filled(machine, buffer) && !global->is_written;
     if (!machine->checks || !global->is_used || never_changes)
         return 0;
     return (int)(sizeof(FshStamp) * (1 + global->is_reread) + sizeof(uint32_t) * global->is_reused);
@@ -57,22 +69,28 @@ static bool provide_global(FshMachine *machine, const FshBuffer *buffer, GError 
 {
     FshGlobal *global = &machine->globals[buffer->id];
     global->bytes = fsh_global_bytes(machine->memory, buffer);
-    if (buffer->role == FSH_BUFFER_INPUT && global->is_written) {
+    global->starts_filled = starts_filled(machine, buffer);
+    if (buffer->role == FSH_BUFFER_INPUT && global->is_written && !machine->excerpt) {
         global->original = fsh_allocate(fsh_buffer_bytes(buffer), 1, buffer->name, error);
         if (!global->original)
             return false;
         memcpy(global->original, global->bytes, fsh_buffer_bytes(buffer));
     }
-    if (shadow_bytes(machine, buffer) == 0)
+    int bytes = shadow_bytes(machine, buffer);
+    if (bytes == 0)
         return true;
-    FshStamp *stamps = fsh_allocate_dense(buffer->size, shadow_bytes(machine, buffer), WHAT, error);
+    int64_t count = global->granule_count;
+    FshStamp *stamps = machine->excerpt
+                           ? fsh_reserve(machine->arena, (double)count * bytes, WHAT, error)
+                           : fsh_arena_adopt(machine->arena,
+                                             fsh_allocate_dense(count, bytes, WHAT, error), g_free);
     if (!stamps)
         return false;
     global->shadow.writes = stamps;
     if (global->is_reread)
-        global->shadow.reads = stamps += buffer->size;
+        global->shadow.reads = stamps += count;
     if (global->is_reused)
-        global->shadow.owners = (uint32_t *)(stamps + buffer->size);
+        global->shadow.owners = (uint32_t *)(stamps + count);
     return true;
 }
 
@@ -87,11 +105,12 @@ static bool check_total_memory(const FshMachine *machine, GError **error)
     }
     double total = blocks;
     FSH_EACH (buffer, machine->program->buffers) {
-        total += (double)buffer->size * shadow_bytes(machine, buffer);
-        if (machine->globals[buffer->id].is_written)
+        const FshGlobal *global = &machine->globals[buffer->id];
+        total += (double)global->granule_count * shadow_bytes(machine, buffer);
+        if (global->is_written)
             total += (double)fsh_buffer_bytes(buffer);
     }
-    return fsh_check_memory(total, "the simulator", error);
+    return fsh_check_memory(machine->excerpt ? blocks : total, "the simulator", error);
 }
 
 static void begin_kernel(FshMachine *machine, int kernel)
@@ -117,6 +136,13 @@ static void rewind_cursor(FshMachine *machine)
 FshMachine *fsh_machine_new(const FshProgram *program, FshGlobalMemory *memory,
                             const FshSimOptions *options, bool is_observed, GError **error)
 {
+    return fsh_machine_for_excerpt(program, memory, options, NULL, is_observed, error);
+}
+
+FshMachine *fsh_machine_for_excerpt(const FshProgram *program, FshGlobalMemory *memory,
+                                    const FshSimOptions *options, const FshExcerpt *excerpt,
+                                    bool is_observed, GError **error)
+{
     g_autoptr(FshMachine) machine = g_new0(FshMachine, 1);
     FshArena *arena = fsh_arena_new();
     *machine = (FshMachine){
@@ -124,6 +150,7 @@ FshMachine *fsh_machine_new(const FshProgram *program, FshGlobalMemory *memory,
         .program = program,
         .memory = memory,
         .options = *options,
+        .excerpt = excerpt,
         .checks = options->checks,
         .codes = FSH_NEW_ARRAY(arena, const FshCode *, program->kernels.count),
         .globals = FSH_NEW_ARRAY(arena, FshGlobal, program->buffers.count),
@@ -135,6 +162,13 @@ FshMachine *fsh_machine_new(const FshProgram *program, FshGlobalMemory *memory,
     for (int i = 0; i < program->kernels.count; i++) {
         const FshCode *code = fsh_compile_kernel(arena, program, program->kernels.items[i],
                                                  options->checks, is_observed);
+        if (excerpt && (code->has_waits || code->has_atomics))
+            return fsh_fail_null(error, FSH_ERROR_USAGE,
+                                 "the blocks of %s pass values to each other, so none can run "
+                                 "alone; `bind` smaller sizes and run them all",
+                                 code->kernel->name);
+        if (excerpt)
+            ((FshCode *)code)->block_count = excerpt->blocks.count;
         if (code->block_count > UINT32_MAX)
             return fsh_fail_null(error, FSH_ERROR_LIMIT,
                                  "the simulator runs at most %" G_GUINT32_FORMAT
@@ -157,10 +191,8 @@ FshMachine *fsh_machine_new(const FshProgram *program, FshGlobalMemory *memory,
 
 void fsh_machine_free(FshMachine *machine)
 {
-    for (int id = 0; id < machine->program->buffers.count; id++) {
-        g_free(machine->globals[id].shadow.writes);
+    for (int id = 0; id < machine->program->buffers.count; id++)
         g_free(machine->globals[id].original);
-    }
     g_ptr_array_unref(machine->blocks);
     g_free(machine->snapshot);
     g_clear_pointer(&machine->releases, g_hash_table_unref);
@@ -173,12 +205,18 @@ void fsh_machine_restart(FshMachine *machine)
     FSH_EACH (buffer, machine->program->buffers) {
         FshByteRange ranges[FSH_RANGES_OF_A_GLOBAL];
         int count = fsh_global_ranges(machine, buffer, ranges);
-        for (int i = 0; i < count; i++)
-            memset(ranges[i].start, 0, ranges[i].bytes);
+        for (int i = 0; i < count; i++) {
+            if (machine->excerpt)
+                fsh_discard(ranges[i].start, ranges[i].bytes);
+            else
+                memset(ranges[i].start, 0, ranges[i].bytes);
+        }
         const FshGlobal *global = &machine->globals[buffer->id];
         if (global->original)
             memcpy(global->bytes, global->original, fsh_buffer_bytes(buffer));
     }
+    if (machine->excerpt)
+        g_hash_table_remove_all(machine->excerpt->written);
     rewind_cursor(machine);
 }
 

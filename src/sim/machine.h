@@ -20,6 +20,9 @@ typedef struct {
     bool is_written;
     bool is_reread; /* some kernel both reads and writes it */
     bool is_reused;
+    bool starts_filled;
+    int granule; /* bytes that every access covers whole, and that share a stamp */
+    int64_t granule_count;
     FshShadow shadow;
     void *original; /* of an input that is written */
 } FshGlobal;
@@ -53,7 +56,8 @@ struct FshMachine {
     const FshProgram *program;
     FshGlobalMemory *memory;
     FshSimOptions options;
-    bool checks; /* options.checks, unless a diagnosis is looking past a fault */
+    const FshExcerpt *excerpt; /* or NULL. Its blocks are numbered from 0 here */
+    bool checks;               /* options.checks, unless a diagnosis is looking past a fault */
     FshObserver observer;
     const FshCode **codes;
     FshGlobal *globals; /* by buffer id */
@@ -76,6 +80,10 @@ struct FshMachine {
 /* The machine starts at the beginning of the first kernel. */
 FshMachine *fsh_machine_new(const FshProgram *program, FshGlobalMemory *memory,
                             const FshSimOptions *options, bool is_observed, GError **error);
+/* The same for the blocks of `excerpt`, which may be NULL. */
+FshMachine *fsh_machine_for_excerpt(const FshProgram *program, FshGlobalMemory *memory,
+                                    const FshSimOptions *options, const FshExcerpt *excerpt,
+                                    bool is_observed, GError **error);
 void fsh_machine_free(FshMachine *machine);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(FshMachine, fsh_machine_free)
 /* Puts global memory back too. */

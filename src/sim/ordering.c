@@ -192,14 +192,17 @@ bool fsh_has_acquired(const FshBlockState *block, FshStamp stamp, int lane)
     return false;
 }
 
-void fsh_issue_copy(FshBlockState *block, const FshSite *site, int64_t index, int lane)
+void fsh_issue_copies(FshBlockState *block, const FshSite *site)
 {
     if (!block->copies) {
         block->copies = g_array_new(false, false, sizeof(Copy));
         memset(block->committed, 0, block->code->lane_count * sizeof *block->committed);
     }
-    Copy copy = {site, index, block->committed[lane], lane};
-    g_array_append_val(block->copies, copy);
+    guint count = block->copies->len;
+    g_array_set_size(block->copies, count + block->mask->count);
+    FSH_EACH_ACTIVE (lane, block->mask)
+        g_array_index(block->copies, Copy, count++) =
+            (Copy){site, fsh_site_index(block, site, lane), block->committed[lane], lane};
 }
 
 void fsh_commit_copies(FshBlockState *block)

@@ -16,6 +16,6 @@ bool fsh_perform_poll(FshBlockState *block, const FshSite *site);
 /* The counter that `site` polls, if the block's last addition to it covers all that it did. */
 const void *fsh_counter_arrived_at(const FshBlockState *block, const FshSite *site);
 bool fsh_has_acquired(const FshBlockState *block, FshStamp stamp, int lane);
-void fsh_issue_copy(FshBlockState *block, const FshSite *site, int64_t index, int lane);
+void fsh_issue_copies(FshBlockState *block, const FshSite *site);
 void fsh_commit_copies(FshBlockState *block);
 void fsh_await_copies(FshBlockState *block, int pending_groups);

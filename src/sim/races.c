@@ -13,9 +13,10 @@
  *
  *     clock 0   thread 1 writes tile[1]     the write stamp is (thread 1, clock 0)
  *     clock 0   thread 0 reads tile[1]      another thread, and no barrier since: a race
- *     clock 1   the same, after a barrier   0 < 1, so it is ordered; the read stamp is (thread 0,
- * 1) clock 1   thread 1 writes it again    a race with that read
+ *     clock 1   the same, after a barrier   0 < 1, so it is ordered, and stamped as a read
+ *     clock 1   thread 1 writes it again    a race with that read
  *
+ * Elements that are only ever accessed together, as one vector, form a granule and share stamps.
  * One stamp stands for all the readers: a second, unordered one sets a flag for many threads or
  * many blocks, after which no writer is "the same thread". Threads that write one value to one
  * place are excused. A stamp does not say which statement made it; fault.c finds that by a rerun.
@@ -26,12 +27,15 @@
 #include "sim/machine.h"
 #include "sim/ordering.h"
 
-/* One site's view of the shadow, in granules from the start of its buffer. */
+/* One site's view of the shadow. */
 typedef struct {
     FshBlockState *block;
     const FshSite *site;
     FshShadow shadow;
-    int span; /* granules in an element */
+    int64_t start; /* the buffer's, in bytes */
+    int element_bytes;
+    int shift; /* from bytes to granules */
+    int steps; /* granules in one access */
     uint32_t owner;
     bool starts_filled;
     bool is_contended; /* other cores use the same stamps */
@@ -43,18 +47,18 @@ typedef struct {
 static inline View view_buffer(const FshMachine *machine, const FshBlockState *block,
                                const FshBuffer *buffer)
 {
-    View view = {.span = 1,
+    View view = {.element_bytes = fsh_dtype_bytes(buffer->dtype),
                  .owner = (uint32_t)buffer->id + 1,
                  .horizon = block ? block->horizon : 0,
                  .identity_bits = fsh_clock_unit(machine) - 1};
     if (block && buffer->memory == FSH_SHARED) {
-        int granule = block->code->shared_granule;
-        int64_t start = buffer->offset / granule;
-        view.shadow = (FshShadow){block->shadow.writes + start, block->shadow.reads + start,
-                                  block->shadow.owners + start};
-        view.span = fsh_dtype_bytes(buffer->dtype) / granule;
+        view.shadow = block->shadow;
+        view.start = buffer->offset;
+        view.shift = __builtin_ctz(block->code->shared_granule);
     } else {
-        view.shadow = machine->globals[fsh_root_buffer(buffer)->id].shadow;
+        const FshGlobal *global = &machine->globals[fsh_root_buffer(buffer)->id];
+        view.shadow = global->shadow;
+        view.shift = __builtin_ctz(global->granule | FSH_WIDEST_GRANULE);
         view.starts_filled = buffer->role == FSH_BUFFER_INPUT || buffer->role == FSH_BUFFER_COUNTER;
         view.is_contended = machine->pool != NULL;
     }
@@ -66,6 +70,7 @@ static inline View view_site(FshBlockState *block, const FshSite *site)
     View view = view_buffer(block->machine, block, site->buffer);
     view.block = block;
     view.site = site;
+    view.steps = site->width * view.element_bytes >> view.shift;
     if (site->buffer->memory == FSH_GLOBAL)
         block->touched = block->now;
     view.settled = site->buffer->memory == FSH_SHARED ? block->barrier : view.horizon;
@@ -73,6 +78,17 @@ static inline View view_site(FshBlockState *block, const FshSite *site)
         !(site->root_storage_slot->is_read && site->root_storage_slot->is_written))
         view.shadow.reads = NULL;
     return view;
+}
+
+static inline int64_t granule_at(const View *view, int64_t index)
+{
+    return (view->start + index * view->element_bytes) >> view->shift;
+}
+
+/* Of a vector, the first in the granule that is `step` from its start. */
+static inline int element_at(const View *view, int step)
+{
+    return (step << view->shift) / view->element_bytes;
 }
 
 static inline FshStamp lane_stamp(const FshBlockState *block, int lane)
@@ -109,9 +125,9 @@ static inline FshStamp join(const View *view, FshStamp stamp, FshStamp self)
                                                  : stamp | FSH_MANY_BLOCKS;
 }
 
-static bool raise_race(View view, int lane, int64_t step, FshStamp conflict, bool is_write)
+static bool raise_race(View view, int lane, int element, FshStamp conflict, bool is_write)
 {
-    fsh_raise_alarm(view.block, FSH_FAULT_RACE, view.site, lane, (int)(step / view.span));
+    fsh_raise_alarm(view.block, FSH_FAULT_RACE, view.site, lane, element);
     view.block->alarm.conflict = conflict;
     view.block->alarm.conflict_is_write = is_write;
     return false;
@@ -153,13 +169,12 @@ static inline bool is_plainly_ordered(const View *view, FshStamp stamp, FshStamp
 
 /* Notes reads of shared memory for as long as nothing needs a closer look, and returns the lane
  * that does. */
-static inline int skim_reads(const View *view, const FshMask *mask, const int64_t *index, int span,
-                             int steps)
+static inline int skim_reads(const View *view, const FshMask *mask, const int64_t *index, int steps)
 {
     const FshStamp now = view->block->now;
     FSH_EACH_ACTIVE (lane, mask) {
         FshStamp self = now | (FshStamp)lane << FSH_THREAD_SHIFT;
-        for (int64_t at = index[lane] * span, end = at + steps; at < end; at++) {
+        for (int64_t at = granule_at(view, index[lane]), end = at + steps; at < end; at++) {
             FshStamp write = view->shadow.writes[at];
             if (!write || !is_plainly_ordered(view, write, self) ||
                 view->shadow.owners[at] != view->owner)
@@ -171,11 +186,42 @@ static inline int skim_reads(const View *view, const FshMask *mask, const int64_
     return mask->end;
 }
 
-static bool check_read(const View *view, int lane, int64_t index, int steps)
+typedef FshStamp FourStamps __attribute__((vector_size(32), aligned(8), may_alias));
+typedef uint32_t FourOwners __attribute__((vector_size(16), aligned(4), may_alias));
+
+/* The same four granules at a time, where every write is from before the last barrier, as for the
+ * tiles of a product. It notes all the reads, which does no harm if they are then noted again. */
+FSH_VECTORISED static bool skim_wide_reads(const View *given, const FshMask *given_mask,
+                                           const int64_t *index)
+{
+    const View view = *given;
+    const FshMask mask = *given_mask;
+    const FshStamp now = view.block->now;
+    FourStamps unsettled = {0};
+    FourOwners strangers = {0};
+    FSH_EACH_ACTIVE (lane, &mask) {
+        FshStamp self = now | (FshStamp)lane << FSH_THREAD_SHIFT;
+        for (int64_t at = granule_at(&view, index[lane]), end = at + view.steps; at < end;
+             at += 4) {
+            /* The top bit of a difference says which is less, and is that of a copy in flight. */
+            FourStamps writes = *(const FourStamps *)(view.shadow.writes + at) - 1;
+            unsettled |= writes | (view.settled - 2 - writes);
+            strangers |= *(const FourOwners *)(view.shadow.owners + at) ^ view.owner;
+            FourStamps *reads = (FourStamps *)(view.shadow.reads + at);
+            FourStamps is_recent = (view.settled - 1 - *reads) >> 63;
+            FourStamps is_other = (FourStamps)(((*reads ^ self) & view.identity_bits) != 0);
+            *reads = self | (is_recent & is_other) * FSH_MANY_THREADS;
+        }
+    }
+    return !((unsettled[0] | unsettled[1] | unsettled[2] | unsettled[3]) >> 63) &&
+           !(strangers[0] | strangers[1] | strangers[2] | strangers[3]);
+}
+
+static bool check_read(const View *view, int lane, int64_t index)
 {
     FshStamp self = lane_stamp(view->block, lane);
-    for (int step = 0; step < steps; step++) {
-        int64_t at = index * view->span + step;
+    for (int step = 0; step < view->steps; step++) {
+        int64_t at = granule_at(view, index) + step;
         if (view->shadow.reads)
             note_read(view, &view->shadow.reads[at], self);
         FshStamp *place = &view->shadow.writes[at];
@@ -183,35 +229,51 @@ static bool check_read(const View *view, int lane, int64_t index, int steps)
         if (!is_ordered(view, write, self) &&
             (write & FSH_IN_FLIGHT ||
              !g_hash_table_contains(view->block->duplicates, duplicate_key(place, lane))))
-            return raise_race(*view, lane, step, write, true);
+            return raise_race(*view, lane, element_at(view, step), write, true);
         FshFaultKind kind = judge_contents(view, at, write);
         if (kind)
-            return fsh_raise_alarm(view->block, kind, view->site, lane, step / view->span);
+            return fsh_raise_alarm(view->block, kind, view->site, lane, element_at(view, step));
     }
     return true;
 }
 
 bool fsh_check_reads(FshBlockState *block, const FshSite *site)
 {
-    if (site->buffer->memory == FSH_GLOBAL && site->buffer->role == FSH_BUFFER_INPUT &&
-        !block->machine->globals[site->storage_slot->root->id].is_written)
+    const FshGlobal *global = &block->machine->globals[site->storage_slot->root->id];
+    if (site->buffer->memory == FSH_GLOBAL && global->starts_filled && !global->is_written)
         return true;
     const View view = view_site(block, site);
     FshMask mask = *block->mask;
     const int64_t *index = (const int64_t *)(block->frame + site->index.offset);
-    int steps = site->width * view.span;
     /* Where all lanes read one place, any two stand for them all. */
     if (!site->index.is_varying)
-        return check_read(&view, mask.first, *index, steps) &&
-               (mask.count == 1 || check_read(&view, mask.end - 1, *index, steps));
-    if (site->buffer->memory == FSH_SHARED)
-        mask.first = steps == 1 ? skim_reads(&view, &mask, index, 1, 1)
-                                : skim_reads(&view, &mask, index, view.span, steps);
+        return check_read(&view, mask.first, *index) &&
+               (mask.count == 1 || check_read(&view, mask.end - 1, *index));
+    if (site->buffer->memory == FSH_SHARED) {
+        if (view.steps % 4 == 0 && skim_wide_reads(&view, &mask, index))
+            return true;
+        mask.first = view.steps == 1 ? skim_reads(&view, &mask, index, 1)
+                                     : skim_reads(&view, &mask, index, view.steps);
+    }
     FSH_EACH_ACTIVE (lane, &mask) {
-        if (!check_read(&view, lane, index[lane], steps))
+        if (!check_read(&view, lane, index[lane]))
             return false;
     }
     return true;
+}
+
+/* The first element in a granule that the write would change, or -1. */
+static int first_change(const View *view, int lane, int64_t index, int step)
+{
+    const FshSite *site = view->site;
+    for (int k = element_at(view, step); k * view->element_bytes < (step + 1) << view->shift; k++) {
+        uint64_t value = 0;
+        fsh_slot_to_memory(&value, fsh_site_slot(view->block, site, lane, k), site->element_bytes);
+        if (memcmp(fsh_element_address(view->block, site->buffer, site->storage_slot, index + k, 0),
+                   &value, site->element_bytes) != 0)
+            return k;
+    }
+    return -1;
 }
 
 /* Threads that all write one value leave the same in any order. Across cores the value in memory
@@ -221,16 +283,10 @@ static bool excuse_duplicate(View view, int lane, int64_t index, int step, FshSt
     FshBlockState *block = view.block;
     const FshSite *site = view.site;
     FshStamp self = lane_stamp(block, lane);
-    int64_t at = index * view.span + step;
-    int element = step / view.span;
-    uint64_t value = 0;
-    fsh_slot_to_memory(&value, fsh_site_slot(block, site, lane, element), site->element_bytes);
-    const char *present =
-        fsh_element_address(block, site->buffer, site->storage_slot, index + element, 0);
+    int64_t at = granule_at(&view, index) + step;
     bool is_near = is_from_this_block(&view, old, self);
     if ((view.is_contended && !is_near) || judge_contents(&view, at, old) ||
-        ((old & FSH_IN_FLIGHT) && !site->is_async) ||
-        memcmp(present, &value, site->element_bytes) != 0)
+        ((old & FSH_IN_FLIGHT) && !site->is_async) || first_change(&view, lane, index, step) >= 0)
         return false;
 
     /* A thread that repeats its own asynchronous copy is still the only writer. */
@@ -249,8 +305,8 @@ static bool excuse_duplicate(View view, int lane, int64_t index, int step, FshSt
 static bool check_write(const View *view, int lane, int64_t index)
 {
     FshStamp self = lane_stamp(view->block, lane);
-    for (int step = 0; step < view->site->width * view->span; step++) {
-        int64_t at = index * view->span + step;
+    for (int step = 0; step < view->steps; step++) {
+        int64_t at = granule_at(view, index) + step;
         FshStamp *place = &view->shadow.writes[at];
         FshStamp old;
         if (view->is_contended) {
@@ -260,13 +316,14 @@ static bool check_write(const View *view, int lane, int64_t index)
             *place = self | (view->site->is_async ? FSH_IN_FLIGHT : 0);
         }
         if (!is_ordered(view, old, self)) {
-            if (!excuse_duplicate(*view, lane, index, step, old))
-                return raise_race(*view, lane, step, old, true);
-            continue;
+            if (excuse_duplicate(*view, lane, index, step, old))
+                continue;
+            int changed = first_change(view, lane, index, step);
+            return raise_race(*view, lane, MAX(changed, element_at(view, step)), old, true);
         }
         FshStamp read = view->shadow.reads ? peek(&view->shadow.reads[at]) : 0;
         if (!is_ordered(view, read, self))
-            return raise_race(*view, lane, step, read, false);
+            return raise_race(*view, lane, element_at(view, step), read, false);
         if (view->shadow.owners)
             view->shadow.owners[at] = view->owner;
     }
@@ -275,29 +332,51 @@ static bool check_write(const View *view, int lane, int64_t index)
 
 /* Likewise stamps writes. It is inlined with constants for the usual cases. */
 __attribute__((always_inline)) static inline int skim_writes(View view, const int64_t *index,
-                                                             int span, int steps)
+                                                             FshMask mask, int steps)
 {
-    const FshMask mask = *view.block->mask;
     const FshStamp now = view.block->now;
+    const FshStamp in_flight = view.site->is_async ? FSH_IN_FLIGHT : 0;
+    const FshStamp *reads = view.shadow.reads ? view.shadow.reads : view.shadow.writes;
     FSH_EACH_ACTIVE (lane, &mask) {
         FshStamp self = now | (FshStamp)lane << FSH_THREAD_SHIFT;
-        for (int64_t at = index[lane] * span, end = at + steps; at < end; at++) {
-            FshStamp *place = &view.shadow.writes[at];
-            FshStamp old = peek(place);
-            if (!is_plainly_ordered(&view, old, self))
+        int64_t first = granule_at(&view, index[lane]);
+        for (int64_t at = first; at < first + steps; at++) {
+            FshStamp old = peek(&view.shadow.writes[at]);
+            if (!is_plainly_ordered(&view, old, self) ||
+                (view.is_contended &&
+                 !__atomic_compare_exchange_n(&view.shadow.writes[at], &old, self, false,
+                                              __ATOMIC_SEQ_CST, __ATOMIC_SEQ_CST)) ||
+                !is_plainly_ordered(&view, peek(&reads[at]), self))
                 return lane;
+        }
+        for (int64_t at = first; at < first + steps; at++) {
             if (!view.is_contended)
-                *place = self;
-            else if (!__atomic_compare_exchange_n(place, &old, self, false, __ATOMIC_SEQ_CST,
-                                                  __ATOMIC_SEQ_CST))
-                return lane;
-            if (view.shadow.reads && !is_plainly_ordered(&view, peek(&view.shadow.reads[at]), self))
-                return lane;
+                view.shadow.writes[at] = self | in_flight;
             if (view.shadow.owners)
                 view.shadow.owners[at] = view.owner;
         }
     }
     return mask.end;
+}
+
+/* The same in shared memory, for four granules that nothing has touched since the last barrier. */
+FSH_VECTORISED static bool skim_wide_writes(const View *given, const int64_t *index, FshMask *mask)
+{
+    const View view = *given;
+    const FshStamp now = view.block->now | (view.site->is_async ? FSH_IN_FLIGHT : 0);
+    FSH_EACH_ACTIVE (lane, mask) {
+        int64_t at = granule_at(&view, index[lane]);
+        FourStamps *writes = (FourStamps *)(view.shadow.writes + at);
+        FourStamps unsettled = *writes | (view.settled - 1 - *writes) |
+                               (view.settled - 1 - *(const FourStamps *)(view.shadow.reads + at));
+        if ((unsettled[0] | unsettled[1] | unsettled[2] | unsettled[3]) >> 63) {
+            mask->first = lane;
+            return false;
+        }
+        *writes = (FourStamps){0} + (now | (FshStamp)lane << FSH_THREAD_SHIFT);
+        *(FourOwners *)(view.shadow.owners + at) = (FourOwners){0} + view.owner;
+    }
+    return true;
 }
 
 /* The usual write is to neighbouring places that nothing has touched since the last barrier. */
@@ -329,18 +408,18 @@ FSH_VECTORISED static bool stamp_run(const View *view, int64_t start, const FshM
 
 int fsh_stamp_plain_writes(FshBlockState *block, const FshSite *site, bool is_contiguous)
 {
-    if (site->is_async)
-        return block->mask->first;
     const View view = view_site(block, site);
     const int64_t *index = (const int64_t *)(block->frame + site->index.offset);
-    int steps = site->width * view.span;
-    if (steps > 1 || view.is_contended)
-        return skim_writes(view, index, view.span, steps);
-    if (is_contiguous && stamp_run(&view, index[block->mask->first], block->mask))
+    FshMask mask = *block->mask;
+    if (view.steps == 4 && site->buffer->memory == FSH_SHARED &&
+        skim_wide_writes(&view, index, &mask))
+        return mask.end;
+    if (view.steps > 1)
+        return skim_writes(view, index, mask, view.steps);
+    if (is_contiguous && !view.is_contended && !site->is_async &&
+        stamp_run(&view, granule_at(&view, index[block->mask->first]), block->mask))
         return block->mask->end;
-    if (!view.shadow.reads && !view.shadow.owners)
-        return skim_writes(view, index, 1, 1);
-    return skim_writes(view, index, view.span, 1);
+    return skim_writes(view, index, mask, 1);
 }
 
 bool fsh_write_checked(FshBlockState *block, const FshSite *site, int first_unchecked)
@@ -354,17 +433,16 @@ bool fsh_write_checked(FshBlockState *block, const FshSite *site, int first_unch
             fsh_slot_to_memory(
                 fsh_element_address(block, site->buffer, site->storage_slot, index + k, 0),
                 fsh_site_slot(block, site, lane, k), site->element_bytes);
-        if (site->is_async)
-            fsh_issue_copy(block, site, index, lane);
     }
     return true;
 }
 
 void fsh_land_copy(FshBlockState *block, const FshSite *site, int64_t index, int lane)
 {
-    View view = view_site(block, site);
-    FshStamp *places = view.shadow.writes + index * view.span;
-    for (int step = 0; step < site->width * view.span; step++)
+    int shift = __builtin_ctz(block->code->shared_granule);
+    FshStamp *places =
+        block->shadow.writes + ((site->buffer->offset + index * site->element_bytes) >> shift);
+    for (int step = 0; step < site->width * site->element_bytes >> shift; step++)
         places[step] = lane_stamp(block, lane) | (places[step] & FSH_MANY_THREADS);
 }
 
@@ -372,7 +450,7 @@ FshFaultKind fsh_judge_memory(const FshMachine *machine, const FshBlockState *bl
                               const FshBuffer *buffer, int64_t index)
 {
     View view = view_buffer(machine, block, buffer);
-    int64_t at = index * view.span;
+    int64_t at = granule_at(&view, index);
     FshStamp write = view.shadow.writes ? view.shadow.writes[at] : 0;
     return write & FSH_IN_FLIGHT ? FSH_FAULT_RACE : judge_contents(&view, at, write);
 }

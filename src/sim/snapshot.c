@@ -31,7 +31,8 @@ static size_t transfer(FshMachine *machine, Direction direction)
 void fsh_machine_note_turn(FshMachine *machine)
 {
     const FshRunCursor *cursor = &machine->cursor;
-    if (!cursor->is_first_round || (fsh_machine_code(machine)->has_waits && cursor->turn > 0))
+    if (machine->excerpt || !cursor->is_first_round ||
+        (fsh_machine_code(machine)->has_waits && cursor->turn > 0))
         return;
     machine->clean_time = cursor->time;
     if (cursor->time == 0 || cursor->time != machine->snapshot_time)
