@@ -81,6 +81,16 @@ static uint64_t operator_on_unsigned(FshOperator op, uint64_t a, uint64_t b)
 }
 /* NOLINTEND(readability-duplicate-include) */
 
+/* Only nvFuser's kernels have it. */
+static FshValue or_of_reals(FshValue a, FshValue b)
+{
+    uint64_t bits[2] = {0};
+    fsh_value_store(a, &bits[0]);
+    fsh_value_store(b, &bits[1]);
+    bits[0] |= bits[1];
+    return fsh_value_load(a.dtype, bits);
+}
+
 FshValue fsh_operator_apply(FshOperator op, const FshValue *operands, FshDType dtype)
 {
     const FshOperatorInfo *info = &operators[op];
@@ -91,6 +101,8 @@ FshValue fsh_operator_apply(FshOperator op, const FshValue *operands, FshDType d
         return fsh_value_cast(a, dtype);
     if (op == FSH_OP_WHERE)
         return a.integer ? b : c;
+    if (op == FSH_OP_BIT_OR && fsh_dtype_is_real(a.dtype))
+        return or_of_reals(a, b);
     if (op == FSH_OP_BIT_NOT && a.dtype == FSH_BOOL)
         op = FSH_OP_NOT;
 

@@ -26,7 +26,7 @@ typedef enum {
     FSH_BUFFER_OUTPUT,
     FSH_BUFFER_INTERMEDIATE, /* holds a tensor, and starts uninitialised */
     FSH_BUFFER_SCRATCH,      /* holds no tensor, and starts uninitialised */
-    FSH_BUFFER_COUNTER,      /* global i32; the host zeroes it before each launch */
+    FSH_BUFFER_COUNTER,      /* global integers; the host zeroes it before each launch */
     FSH_BUFFER_PARAMETER,    /* a device function's pointer */
     FSH_BUFFER_VIEW,         /* the bytes of `storage`, as elements that are at least as wide */
 } FshBufferRole;
@@ -76,7 +76,8 @@ static inline const FshBuffer *fsh_root_buffer(const FshBuffer *buffer)
 }
 
 /* One element of a buffer. The coordinates are not printed or executed: they let a debugger speak
- * of tensor elements. There is one for each axis of the buffer's shape, or none. */
+ * of tensor elements. There is one for each axis of the buffer's shape, or none. One more, if there
+ * is, is a bool: whether the access is of an element at all. */
 typedef struct {
     FshBuffer *buffer;
     const FshExpr *index;
@@ -91,7 +92,8 @@ typedef enum {
     FSH_EXPR_LOAD,
     /* The operands have the dtype that the operator works in, which is a half only for set, cast
      * and where. Where, and, or evaluate only the operands that they need, as in C. Integer
-     * division by zero happens only in values that nothing uses, and must not trap. */
+     * division by zero happens only in values that nothing uses, and must not trap. The bitwise
+     * or of two reals is that of their bits. */
     FSH_EXPR_OPERATION,
 } FshExprKind;
 

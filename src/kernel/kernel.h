@@ -70,6 +70,9 @@ struct FshStmt {
     int count;
     bool is_async;
     bool is_transposed;
+    /* A barrier or a shuffle that threads may reach at different statements, in the two arms of an
+     * `if`, and still meet. */
+    bool meets_by_count;
 
     const FshExpr *start;
     const FshExpr *step;
@@ -121,6 +124,11 @@ typedef struct {
     const char *dim_formulas[FSH_PARALLEL_TYPE_COUNT];
     int64_t fixed_threads; /* threads in a block if no binding changes that, else 0 */
     bool is_cooperative;
+    /* A block waits only for those with lower numbers, so they need not exist at once. */
+    bool waits_only_for_earlier_blocks;
+    /* Reading unset memory is a fault only if the value reaches a result or decides a branch. Such
+     * a kernel keeps no loaded value in a variable. */
+    bool computes_on_unset;
     FSH_LIST(FshRequirement) requirements;
     FshBlock body;
 } FshKernel;

@@ -237,10 +237,11 @@ bool fsh_perform_store(FshBlockState *block, const FshSite *site)
                 fsh_issue_copies(block, site);
             int lane =
                 checks ? fsh_stamp_plain_writes(block, site, is_contiguous) : block->mask->end;
-            if (lane < block->mask->end)
-                return fsh_write_checked(block, site, lane);
-            move_memory(block, site, is_contiguous, true);
-            return true;
+            if (lane == block->mask->end)
+                move_memory(block, site, is_contiguous, true);
+            else if (!fsh_write_checked(block, site, lane))
+                return false;
+            return !checks || !block->taint_count || fsh_store_taints(block, site);
         }
         move_local(block, site);
     }

@@ -5,6 +5,7 @@
 #include "sim/excerpt.h"
 #include "sim/machine.h"
 #include "sim/ordering.h"
+#include "sim/taint.h"
 
 enum { FRAME_ALIGNMENT = 64 };
 
@@ -55,6 +56,8 @@ static bool allocate_checkers(FshBlockState *block, GError **error)
                                 g_new(uint32_t, granule_count(code) + 1)};
     block->duplicates = g_hash_table_new(NULL, NULL);
     block->committed = g_new(int64_t, code->lane_count);
+    if (code->kernel->computes_on_unset)
+        block->taints = g_new0(uint64_t, (size_t)FSH_WIDEST_ACCESS * code->lane_count);
     block->row_tags = fsh_allocate(code->row_count, sizeof(uint64_t), WHAT, error);
     if (!block->row_tags)
         return false;
@@ -69,6 +72,7 @@ FshBlockState *fsh_block_new(FshMachine *machine, const FshCode *code, GError **
     block->machine = machine;
     block->code = code;
     block->masks = g_new0(FshMask, code->mask_depth + 1);
+    block->strands = g_new(FshStrand, code->fork_count + 1);
     block->shared = g_malloc(code->kernel->shared_bytes + 1);
     block->frame_memory = fsh_allocate(frame_bytes(code), 1, WHAT, error);
     if (!block->frame_memory || (machine->options.checks && !allocate_checkers(block, error))) {
@@ -85,6 +89,9 @@ void fsh_block_free(FshBlockState *block)
 {
     g_free(block->frame_memory);
     g_free(block->masks);
+    g_free(block->strands);
+    g_free(block->taints);
+    g_clear_pointer(&block->inherited, g_hash_table_unref);
     g_free(block->shared);
     g_free(block->shadow.writes);
     g_free(block->shadow.reads);
@@ -106,7 +113,11 @@ void fsh_block_begin(FshBlockState *block, int64_t number)
     block->point = NULL;
     block->repeats = 0;
     block->mask = block->masks;
+    block->strand_count = 0;
     block->alarm = (FshAlarm){0};
+    if (block->taint_count)
+        memset(block->taints, 0, sizeof *block->taints * FSH_WIDEST_ACCESS * code->lane_count);
+    block->taint_count = 0;
     const FshExcerpt *excerpt = block->machine->excerpt;
     for (FshParallelType type = FSH_BIDX; type <= FSH_BIDZ; type++)
         *(int32_t *)fsh_slot(block, code->hardware[type], 0) = (int32_t)fsh_hardware_index(

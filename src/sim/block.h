@@ -43,7 +43,15 @@ typedef struct {
     /* Of a divergence. The lane is -1 if the block has no such thread. */
     int64_t absent_block;
     int absent_lane;
+    uint64_t culprit; /* if a tainted value was used, its taint, and then nothing else is set */
 } FshAlarm;
+
+/* Lanes that have a program counter of their own, while others run. */
+typedef struct {
+    int next;
+    FshMask *mask;
+    bool is_ready; /* else it waits at the instruction before */
+} FshStrand;
 
 typedef struct {
     FshMachine *machine;
@@ -56,6 +64,8 @@ typedef struct {
     void *frame_memory;
     FshMask *masks;
     FshMask *mask;
+    FshStrand *strands;
+    int strand_count;
     char *shared;
     int64_t polls;
     int64_t repeats; /* of loops, which tell how far it is */
@@ -68,7 +78,10 @@ typedef struct {
     FshStamp horizon; /* the machine's, as of the block's last barrier */
     FshStamp touched; /* the clock at its last access to global memory */
     bool has_added;   /* to a counter in this turn, and has not polled since */
+    int idle_polls;   /* since its last barrier, where it waits only for earlier blocks */
     GArray *acquisitions;
+    const void *history;   /* the acquisitions that its additions to counters have passed on */
+    GHashTable *inherited; /* what it knows of other blocks at second hand; made when needed */
     GHashTable *duplicates; /* who wrote a place that others wrote with the same value */
     GArray *copies;         /* asynchronous ones in flight */
     int64_t *committed;     /* groups of them, by lane */
@@ -77,6 +90,9 @@ typedef struct {
     uint64_t local_start;
     uint64_t *row_tags;
     uint64_t *lane_tags;
+
+    uint64_t *taints; /* by element and lane; NULL unless the kernel computes on unset values */
+    int taint_count;
 } FshBlockState;
 
 typedef enum {

@@ -75,6 +75,7 @@ typedef struct {
     /* In observed code, `rank` registers for each of the first `located` elements. */
     int rank;
     int located;
+    bool has_condition; /* a further register for each says whether it is an element */
     const FshRegister *coordinates;
 } FshSite;
 
@@ -88,6 +89,11 @@ typedef enum {
     FSH_DO_PUSH_UNLESS, /* the others */
     FSH_DO_KEEP_IF,     /* narrows the present mask */
     FSH_DO_POP,
+    /* An `if` whose arms are strands. The lanes where `a` holds get the flags `out`; the others get
+     * the flags `b` in mask number `c`, and begin at `target`. */
+    FSH_DO_FORK,
+    FSH_DO_JOIN, /* ends either arm. After both, mask number `a` goes on at `target` */
+    FSH_DO_DEMAND, /* that what decides a branch is not tainted */
     FSH_DO_JUMP,
     FSH_DO_JUMP_IF, /* `a` is uniform */
     FSH_DO_JUMP_UNLESS,
@@ -140,6 +146,7 @@ typedef struct {
     int64_t stack_bytes;
     int64_t row_count;
     int mask_depth;
+    int fork_count;
     int shared_granule; /* bytes that every shared access covers whole, and that share a stamp */
     bool has_waits;     /* for other blocks, so all must exist at once */
     bool has_atomics;

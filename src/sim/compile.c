@@ -46,10 +46,74 @@ static FshRegister initialise(FshCompiler *compiler, const FshVariable *variable
     return storage_slot;
 }
 
+/* A value that decides where the code goes. */
+static FshRegister compile_decision(FshCompiler *compiler, const FshExpr *expr)
+{
+    FshRegister value = fsh_compile_expr(compiler, expr);
+    if (compiler->checks && compiler->code->kernel->computes_on_unset && !expr->is_stable)
+        fsh_emit(compiler, (FshInstruction){.opcode = FSH_DO_DEMAND});
+    return value;
+}
+
+static bool meets_by_count(FshBlock block)
+{
+    return FSH_ANY(stmt, block,
+                   stmt->meets_by_count || meets_by_count(stmt->otherwise) ||
+                       meets_by_count(stmt->function ? stmt->function->body : stmt->body));
+}
+
+/* Its temporaries and masks lie above all that the code has so far. Returns its end. */
+static int compile_strand(FshCompiler *compiler, FshBlock arm, const FshPoint *caller, int64_t flags)
+{
+    FshCode *code = compiler->code;
+    compiler->stack_top = code->stack_bytes;
+    compiler->mask_depth = ++code->mask_depth;
+    compiler->flags = flags;
+    compile_block(compiler, arm, caller);
+    return fsh_emit(compiler, (FshInstruction){.opcode = FSH_DO_JOIN});
+}
+
+static void compile_fork(FshCompiler *compiler, const FshStmt *stmt, FshRegister condition)
+{
+    FshCode *code = compiler->code;
+    const FshPoint *caller = compiler->point->caller;
+    FshInstruction fork = {.opcode = FSH_DO_FORK,
+                           .a = condition.offset,
+                           .out = fsh_stack_registers(compiler, FSH_BOOL, true, 1).offset,
+                           .b = fsh_stack_registers(compiler, FSH_BOOL, true, 1).offset};
+    int start = fsh_emit(compiler, fork);
+    const FshCompiler outer = *compiler;
+    int64_t most_bytes = code->stack_bytes;
+    int most_masks = code->mask_depth;
+    code->stack_bytes = compiler->stack_top;
+    code->mask_depth = compiler->mask_depth;
+    code->fork_count++;
+
+    int ends[2] = {compile_strand(compiler, stmt->body, caller, fork.out)};
+    int second_mask = code->mask_depth + 1;
+    fsh_aim_here(compiler, start);
+    ends[1] = compile_strand(compiler, stmt->otherwise, caller, fork.b);
+    code->body.items[start].c = second_mask;
+    for (int arm = 0; arm < 2; arm++) {
+        fsh_aim_here(compiler, ends[arm]);
+        code->body.items[ends[arm]].a = outer.mask_depth;
+        code->body.items[ends[arm]].c = second_mask;
+    }
+    code->stack_bytes = MAX(code->stack_bytes, most_bytes);
+    code->mask_depth = MAX(code->mask_depth, most_masks);
+    compiler->mask_depth = outer.mask_depth;
+    compiler->flags = outer.flags;
+}
+
 static void compile_if(FshCompiler *compiler, const FshStmt *stmt)
 {
     const FshPoint *caller = compiler->point->caller;
-    FshBranch branch = fsh_begin_branch(compiler, fsh_compile_expr(compiler, stmt->value), true);
+    FshRegister condition = fsh_emit_cast(compiler, compile_decision(compiler, stmt->value), FSH_BOOL);
+    if (condition.is_varying && meets_by_count(stmt->otherwise) && meets_by_count(stmt->body)) {
+        compile_fork(compiler, stmt, condition);
+        return;
+    }
+    FshBranch branch = fsh_begin_branch(compiler, condition, true);
     compile_block(compiler, stmt->body, caller);
     if (stmt->otherwise.count > 0) {
         fsh_switch_branch(compiler, &branch);
@@ -115,7 +179,7 @@ static void compile_while(FshCompiler *compiler, const FshStmt *stmt)
     FshBranch branch = fsh_begin_branch(compiler, all, true);
     int top = compiler->code->body.count;
     compiler->in_while = true;
-    int leave = leave_unless(compiler, branch, fsh_compile_expr(compiler, stmt->value));
+    int leave = leave_unless(compiler, branch, compile_decision(compiler, stmt->value));
     compiler->in_while = false;
     compile_block(compiler, stmt->body, caller);
     int broke = compiler->exit == &exit ? leave_unless(compiler, branch, exit.stays) : leave;
@@ -142,7 +206,7 @@ static void repeat_in_general(FshCompiler *compiler, const FshStmt *stmt, FshReg
                   fsh_emit_binary(compiler, FSH_OP_ADD, index, compile_step(compiler, stmt)), true);
     g_hash_table_remove_all(compiler->computed);
     FshRegister goes_on =
-        fsh_emit_binary(compiler, FSH_OP_LT, index, fsh_compile_expr(compiler, stmt->value));
+        fsh_emit_binary(compiler, FSH_OP_LT, index, compile_decision(compiler, stmt->value));
     int leave = leave_unless(compiler, branch, goes_on);
     fsh_emit(compiler, (FshInstruction){.opcode = FSH_DO_JUMP, .target = top});
     fsh_aim_here(compiler, leave);
@@ -153,10 +217,10 @@ static void compile_for(FshCompiler *compiler, const FshStmt *stmt)
     const FshPoint *caller = compiler->point->caller;
     const FshBinding *outer = compiler->scope;
     FshDType dtype = stmt->variable->dtype;
-    FshRegister start = stmt->start ? fsh_compile_expr(compiler, stmt->start)
+    FshRegister start = stmt->start ? compile_decision(compiler, stmt->start)
                                     : fsh_emit_integer(compiler, dtype, 0);
     FshRegister step = compile_step(compiler, stmt);
-    FshRegister bound = fsh_emit_cast(compiler, fsh_compile_expr(compiler, stmt->value), dtype);
+    FshRegister bound = fsh_emit_cast(compiler, compile_decision(compiler, stmt->value), dtype);
     bool index_varies = start.is_varying || step.is_varying || stmt->variable->is_mutable;
     FshRegister index = fsh_stack_registers(compiler, dtype, index_varies, 1);
     fsh_emit_move(compiler, index, start, false);
@@ -228,7 +292,7 @@ static FshRegister load_or_zeros(FshCompiler *compiler, const FshStmt *stmt)
     for (int k = 0; k < stmt->count; k++)
         fsh_emit_move(compiler, fsh_nth_register(compiler, values, k),
                       fsh_emit_integer(compiler, dtype, 0), false);
-    FshBranch branch = fsh_begin_branch(compiler, fsh_compile_expr(compiler, stmt->value), true);
+    FshBranch branch = fsh_begin_branch(compiler, compile_decision(compiler, stmt->value), true);
     FshRegister loaded = load(compiler, &stmt->source, stmt->count, true);
     for (int k = 0; k < stmt->count; k++)
         fsh_emit_move(compiler, fsh_nth_register(compiler, values, k),
@@ -312,7 +376,7 @@ static FshRegister compile_exchange(FshCompiler *compiler, const FshStmt *stmt)
                                   .is_wide = fsh_slot_bytes(dtype) == 8};
     if (stmt->kind == FSH_STMT_ATOMIC_ADD) {
         FshSite *site = fsh_compile_site(compiler, &stmt->target, 1, false);
-        g_assert(!fsh_dtype_is_real(dtype) && site->width == 1 && site->element_bytes == 4);
+        g_assert(!fsh_dtype_is_real(dtype) && site->width == 1 && site->element_bytes >= 4);
         site->is_write = true;
         site->value = value;
         instruction.opcode = FSH_DO_ATOMIC_ADD;

@@ -75,14 +75,15 @@ FshStorageSlot *fsh_find_storage_slot(FshCompiler *compiler, const FshBuffer *bu
 static void compile_coordinates(FshCompiler *compiler, FshSite *site)
 {
     FshExprList coordinates = site->access->coordinates;
-    if (site->buffer->rank != coordinates.count)
+    site->has_condition = site->buffer->rank >= 0 && coordinates.count == site->buffer->rank + 1;
+    if (site->buffer->rank != coordinates.count && !site->has_condition)
         return;
     const FshVariable *element = site->width > 1 ? compiler->point->stmt->variable : NULL;
     int located = element ? site->width : 1;
     FshRegister *registers =
         FSH_NEW_ARRAY(compiler->arena, FshRegister, located * coordinates.count);
     site->coordinates = registers;
-    site->rank = coordinates.count;
+    site->rank = site->buffer->rank;
 
     compiler->in_coordinates = true;
     compiler->lacks_variable = false;
@@ -155,7 +156,8 @@ static void emit_access(FshCompiler *compiler, FshSite *site)
     root->is_read = root->is_read || !site->is_write;
     bool polls = compiler->in_while && !site->is_quiet && site->buffer->memory == FSH_GLOBAL &&
                  site->access->buffer->is_volatile;
-    compiler->code->has_waits |= polls;
+    compiler->code->has_waits |= polls && !compiler->code->kernel->waits_only_for_earlier_blocks;
+    compiler->code->has_atomics |= polls;
     FshOpcode load = polls ? FSH_DO_POLL : FSH_DO_LOAD;
     if (!site->is_in_place || compiler->checks || compiler->is_observed)
         fsh_emit(compiler,

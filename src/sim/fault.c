@@ -24,10 +24,10 @@ bool fsh_site_coordinates(const FshBlockState *block, const FshSite *site, int l
 {
     if (element >= site->located)
         return false;
+    const FshRegister *registers = &site->coordinates[element * (site->rank + site->has_condition)];
     for (int axis = 0; axis < site->rank; axis++)
-        coordinates[axis] =
-            *(const int64_t *)fsh_slot(block, site->coordinates[element * site->rank + axis], lane);
-    return true;
+        coordinates[axis] = *(const int64_t *)fsh_slot(block, registers[axis], lane);
+    return !site->has_condition || *(const int64_t *)fsh_slot(block, registers[site->rank], lane);
 }
 
 FshTouch fsh_describe_touch(const FshBlockState *block, const FshSite *site, int lane, int element)
@@ -209,8 +209,26 @@ static bool find_other(FshMachine *machine, Inquiry *inquiry, GError **error)
     return fault->touch.buffer->memory == FSH_LOCAL || look_ahead(machine, inquiry, error);
 }
 
+/* After a tainted value has been used: runs again, up to the read that began the taint. */
+static bool find_culprit(FshMachine *machine, GError **error)
+{
+    FshObserver observer = machine->observer;
+    machine->observer = (FshObserver){0};
+    FshMachineStatus status = FSH_MACHINE_ALARMED;
+    while (status == FSH_MACHINE_ALARMED && machine->block->alarm.culprit) {
+        machine->culprit = machine->block->alarm.culprit;
+        fsh_machine_restart(machine);
+        status = fsh_machine_run_until(machine, INT64_MAX, error);
+    }
+    machine->observer = observer;
+    g_assert(status != FSH_MACHINE_FINISHED);
+    return status == FSH_MACHINE_ALARMED;
+}
+
 bool fsh_diagnose(FshMachine *machine, FshFault *fault, GError **error)
 {
+    if (!find_culprit(machine, error))
+        return false;
     const FshBlockState *block = machine->block;
     FshAlarm alarm = block->alarm;
     *fault = (FshFault){.kind = alarm.kind, .is_in_flight = alarm.conflict & FSH_IN_FLIGHT};

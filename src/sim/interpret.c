@@ -4,6 +4,8 @@
 #include "sim/locals.h"
 #include "sim/machine.h"
 #include "sim/ordering.h"
+#include "sim/strands.h"
+#include "sim/taint.h"
 #include "sim/warp.h"
 
 enum { TURNS_BETWEEN_POLLS = 256 };
@@ -54,8 +56,8 @@ static bool step_loop(FshBlockState *block, const FshInstruction *instruction)
 {
     char *frame = block->frame;
     bool is_wide = instruction->is_wide;
-    int64_t index = read_integer(frame + instruction->out, is_wide) +
-                    read_integer(frame + instruction->b, is_wide);
+    int64_t index = fsh_saturating_add(read_integer(frame + instruction->out, is_wide),
+                                       read_integer(frame + instruction->b, is_wide));
     int64_t bound = read_integer(frame + instruction->a, is_wide);
     if (index >= bound)
         return false;
@@ -66,10 +68,30 @@ static bool step_loop(FshBlockState *block, const FshInstruction *instruction)
     return true;
 }
 
-/* The instructions that order threads or pass values between them. */
+static void fork_arms(FshBlockState *block, const FshInstruction *instruction)
+{
+    const int32_t *condition = (const int32_t *)(block->frame + instruction->a);
+    const FshMask *outer = block->mask++;
+    narrow(block->mask, outer, (int32_t *)(block->frame + instruction->out), condition, 1);
+    narrow(block->masks + instruction->c, outer, (int32_t *)(block->frame + instruction->b),
+           condition, 0);
+    fsh_begin_strands(block, instruction);
+}
+
+/* The instructions that order threads or pass values between them. They may change `next`. */
 static bool cooperate(FshBlockState *block, const FshInstruction *instruction)
 {
+    bool is_meeting = instruction->opcode == FSH_DO_BARRIER || instruction->opcode == FSH_DO_SHUFFLE;
+    if (block->strand_count > 0 && is_meeting && instruction->point->stmt->meets_by_count)
+        return fsh_suspend_strand(block);
     switch (instruction->opcode) {
+    case FSH_DO_FORK:
+        fork_arms(block, instruction);
+        return true;
+    case FSH_DO_JOIN:
+        return fsh_end_strand(block, instruction);
+    case FSH_DO_DEMAND:
+        return !block->machine->checks || !block->taint_count || fsh_demand_untainted(block, 1);
     case FSH_DO_BARRIER:
         fsh_pass_barrier(block);
         return !block->machine->checks || fsh_check_whole_block(block, instruction->point);
@@ -85,7 +107,11 @@ static bool cooperate(FshBlockState *block, const FshInstruction *instruction)
         fsh_await_copies(block, instruction->point->stmt->count);
         return true;
     default:
-        return fsh_perform_warp_step(block, instruction);
+        if (!fsh_perform_warp_step(block, instruction))
+            return false;
+        if (block->taint_count)
+            fsh_shuffle_taints(block, block->mask, instruction->point->stmt->count);
+        return true;
     }
 }
 
@@ -139,6 +165,11 @@ FshBlockStatus fsh_block_run(FshBlockState *block)
             jumps = step_loop(block, at);
             break;
         case FSH_DO_POLL:
+            if (!block->code->has_waits) {
+                if (!fsh_poll_earlier_blocks(block, at->site))
+                    return block->alarm.kind ? FSH_BLOCK_ALARMED : FSH_BLOCK_STOPPED;
+                continue;
+            }
             /* Just after its own atomic a block looks at once, as it may on a GPU, so that a wait
              * which ends too soon shows. The last block has nobody to run ahead of. */
             if (!block->has_added || block->number + 1 == block->code->block_count)
@@ -151,8 +182,10 @@ FshBlockStatus fsh_block_run(FshBlockState *block)
         case FSH_DO_END:
             return suspend(block, at, FSH_BLOCK_DONE);
         default:
+            block->next = (int)(next - code);
             if (!cooperate(block, at))
                 return block->alarm.kind ? FSH_BLOCK_ALARMED : FSH_BLOCK_STOPPED;
+            next = code + block->next;
             continue;
         }
         if (!jumps)

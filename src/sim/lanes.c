@@ -119,6 +119,8 @@ FshLaneLoops fsh_operator_loops(FshOperator op, FshDType dtype)
     if (op == FSH_OP_WHERE)
         return fsh_slot_bytes(dtype) == 4 ? (FshLaneLoops)LOOPS(choose_narrow)
                                           : (FshLaneLoops)LOOPS(choose_wide);
+    if (op == FSH_OP_BIT_OR && fsh_dtype_is_real(dtype))
+        dtype = fsh_slot_bytes(dtype) == 4 ? FSH_I32 : FSH_I64;
     FshLaneLoops loops = operator_loops[dtype == FSH_BOOL ? FSH_I32 : dtype][op];
     g_assert(loops.uniform);
     return loops;

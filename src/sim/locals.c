@@ -4,7 +4,10 @@
  * so a row has one tag, and one for each lane only while they differ. */
 #include "sim/locals.h"
 
-enum { TIME_SHIFT = 24, OWNER_BITS = (1 << TIME_SHIFT) - 1 };
+#include "sim/taint.h"
+
+/* A tainted place has an owner that no buffer is. */
+enum { TIME_SHIFT = 24, OWNER_BITS = (1 << TIME_SHIFT) - 1, TAINTED = 1 << (TIME_SHIFT - 1) };
 #define MIXED UINT64_MAX
 
 void fsh_declare_local(FshBlockState *block, int64_t birth)
@@ -30,17 +33,27 @@ static uint64_t *lane_tags(const FshBlockState *block, int64_t row)
     return block->lane_tags + row * block->code->lane_count;
 }
 
+/* Where that lane's tag is once it differs from the others'. */
+static uint64_t *own_tag(const FshBlockState *block, int64_t row, int lane)
+{
+    return block->code->lane_count > 1 ? &lane_tags(block, row)[lane] : &block->row_tags[row];
+}
+
+static uint64_t tag_of(const FshBlockState *block, int64_t row, int lane)
+{
+    return block->row_tags[row] == MIXED ? lane_tags(block, row)[lane] : block->row_tags[row];
+}
+
 FshFaultKind fsh_judge_local(const FshBlockState *block, const FshBuffer *buffer,
                              const FshStorageSlot *storage_slot, int64_t index, int lane)
 {
-    int64_t row = storage_slot->first_row + index;
-    uint64_t tag =
-        block->row_tags[row] == MIXED ? lane_tags(block, row)[lane] : block->row_tags[row];
+    uint64_t tag = tag_of(block, storage_slot->first_row + index, lane);
     uint64_t first = first_tag(block, buffer, storage_slot);
     if (is_live(tag, first))
         return FSH_FAULT_NONE;
-    return tag >> TIME_SHIFT < first >> TIME_SHIFT ? FSH_FAULT_UNINITIALISED
-                                                   : FSH_FAULT_OVERWRITTEN;
+    return tag >> TIME_SHIFT < first >> TIME_SHIFT || is_live(tag ^ TAINTED, first)
+               ? FSH_FAULT_UNINITIALISED
+               : FSH_FAULT_OVERWRITTEN;
 }
 
 FSH_VECTORISED static bool are_all_live(const uint64_t *tags, const FshMask *mask, uint64_t first)
@@ -57,11 +70,16 @@ FSH_VECTORISED static bool are_all_live(const uint64_t *tags, const FshMask *mas
 
 static bool check_each_lane(FshBlockState *block, const FshSite *site, int element)
 {
+    uint64_t first = first_tag(block, site->buffer, site->storage_slot);
     FSH_EACH_ACTIVE (lane, block->mask) {
-        FshFaultKind kind = fsh_judge_local(block, site->buffer, site->storage_slot,
-                                            fsh_site_index(block, site, lane) + element, lane);
-        if (kind)
-            return fsh_raise_alarm(block, kind, site, lane, element);
+        int64_t index = fsh_site_index(block, site, lane) + element;
+        int64_t row = site->storage_slot->first_row + index;
+        uint64_t tag = tag_of(block, row, lane);
+        if (!is_live(tag, first) &&
+            !fsh_taint_read(block, site, (FshLaneElement){lane, element},
+                            fsh_judge_local(block, site->buffer, site->storage_slot, index, lane),
+                            is_live(tag ^ TAINTED, first) ? own_tag(block, row, lane) : NULL))
+            return false;
     }
     return true;
 }
@@ -100,6 +118,21 @@ FSH_VECTORISED static void tag_lanes(uint64_t *tags, const FshMask *mask, uint64
         tags[lane] = flags[lane] ? tag : tags[lane];
 }
 
+static void store_taints(FshBlockState *block, const FshSite *site)
+{
+    for (int k = 0; k < site->width; k++) {
+        FSH_EACH_ACTIVE (lane, block->mask) {
+            int64_t row = site->storage_slot->first_row + fsh_site_index(block, site, lane) + k;
+            uint64_t *tag = own_tag(block, row, lane);
+            if (!fsh_pass_taint(block, (FshLaneElement){lane, k}, tag))
+                continue;
+            if (block->code->lane_count > 1)
+                split_row(block, row);
+            *tag |= TAINTED;
+        }
+    }
+}
+
 void fsh_note_local_write(FshBlockState *block, const FshSite *site)
 {
     uint64_t tag = block->local_time << TIME_SHIFT | (uint64_t)(site->buffer->id + 1);
@@ -116,4 +149,6 @@ void fsh_note_local_write(FshBlockState *block, const FshSite *site)
         else if (!is_live(block->row_tags[row], first_tag(block, site->buffer, site->storage_slot)))
             tag_lanes(split_row(block, row), block->mask, tag);
     }
+    if (block->taint_count)
+        store_taints(block, site);
 }

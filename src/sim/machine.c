@@ -6,10 +6,10 @@
 #include "sim/interpret.h"
 #include "sim/ordering.h"
 #include "sim/snapshot.h"
+#include "sim/taint.h"
 #include "sim/worker_pool.h"
 
-/* A loop may give up waiting by itself, so it gets this many rounds in which nothing changes. */
-enum { MICROSECONDS_BETWEEN_REPORTS = 100000, MOST_IDLE_ROUNDS = 256 };
+enum { MICROSECONDS_BETWEEN_REPORTS = 100000 };
 
 static const char WHAT[] = "checking the run (`set checks off` does without)";
 
@@ -27,7 +27,9 @@ static void survey_globals(FshMachine *machine, const FshCode *code)
         global->is_written |= site->is_write;
         global->is_reread |=
             site->root_storage_slot->is_read && site->root_storage_slot->is_written;
-        global->is_reused |= site->buffer != root;
+        /* The owner of a place also says whether it is tainted. */
+        global->is_reused |=
+            site->buffer != root || (code->kernel->computes_on_unset && !fsh_is_result(root));
     }
 }
 
@@ -156,9 +158,11 @@ FshMachine *fsh_machine_for_excerpt(const FshProgram *program, FshGlobalMemory *
         .globals = FSH_NEW_ARRAY(arena, FshGlobal, program->buffers.count),
         .clock_shift = FSH_BLOCK_SHIFT,
         .blocks = g_ptr_array_new_with_free_func((GDestroyNotify)fsh_block_free),
+        .taints = is_observed ? fsh_arena_table(arena, NULL, NULL) : NULL,
         .is_observed = is_observed,
         .reported_at = g_get_monotonic_time(),
     };
+    g_rw_lock_init(&machine->releases_lock);
     for (int i = 0; i < program->kernels.count; i++) {
         const FshCode *code = fsh_compile_kernel(arena, program, program->kernels.items[i],
                                                  options->checks, is_observed);
@@ -196,6 +200,7 @@ void fsh_machine_free(FshMachine *machine)
     g_ptr_array_unref(machine->blocks);
     g_free(machine->snapshot);
     g_clear_pointer(&machine->releases, g_hash_table_unref);
+    g_rw_lock_clear(&machine->releases_lock);
     fsh_arena_free(machine->arena);
     g_free(machine);
 }
@@ -290,7 +295,7 @@ bool fsh_machine_end_round(FshMachine *machine)
     }
     cursor->idle_rounds = waiting && waits == cursor->waits ? cursor->idle_rounds + 1 : 0;
     cursor->waits = waits;
-    if (waiting && cursor->idle_rounds == MOST_IDLE_ROUNDS) {
+    if (waiting && cursor->idle_rounds == FSH_MOST_IDLE_POLLS) {
         raise_deadlock(machine, waiting);
         return false;
     }

@@ -13,6 +13,9 @@ typedef struct {
     void *data;
 } FshObserver;
 
+/* A loop may give up waiting by itself, so it gets this many tries in which nothing changes. */
+enum { FSH_MOST_IDLE_POLLS = 256 };
+
 /* A global buffer that owns its memory. */
 typedef struct {
     char *bytes;
@@ -66,7 +69,11 @@ struct FshMachine {
     FshRunCursor cursor;
     GPtrArray *blocks;    /* one for each block if they wait for each other, else for each core */
     FshBlockState *block; /* on one core, the one whose turn it is, or NULL between turns */
-    GHashTable *releases;
+    GHashTable *releases; /* the last of each block on each counter */
+    FSH_LIST(const void *) all_releases;
+    GRWLock releases_lock;
+    GHashTable *taints; /* in observed code, the taint of each place that has had one */
+    uint64_t culprit;   /* the read whose taint is known to matter, or 0 */
     FshWorkerPool *pool; /* while several cores run */
     int64_t reported_at;
     FshWorkload *workloads; /* by kernel, once a run has lasted long enough to report */

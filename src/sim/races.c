@@ -7,7 +7,8 @@
  * - the same thread;
  * - the same block, before its last barrier;
  * - before the horizon: an earlier kernel, or before all the blocks last met;
- * - a block that fenced it and then added to a counter which this one has read since (ordering.c).
+ * - a block that fenced it and then added to a counter which this one has read since, or which
+ *   a block has read that is ordered before this one in the same way (ordering.c).
  *
  * So the verdict does not depend on the order in which the simulator runs the threads:
  *
@@ -26,6 +27,11 @@
 #include "sim/access.h"
 #include "sim/machine.h"
 #include "sim/ordering.h"
+#include "sim/taint.h"
+
+/* The top bits of an owner say which pairs of bytes in the granule are tainted. */
+enum { TAINT_SHIFT = 24, OWNER_BITS = (1 << TAINT_SHIFT) - 1 };
+G_STATIC_ASSERT(FSH_WIDEST_GRANULE <= 2 * (32 - TAINT_SHIFT));
 
 /* One site's view of the shadow. */
 typedef struct {
@@ -107,8 +113,9 @@ static inline bool is_from_this_block(const View *view, FshStamp stamp, FshStamp
            !(stamp & FSH_MANY_BLOCKS);
 }
 
-/* Whether what `stamp` records is sure to be over before the thread `self` goes on. */
-static inline bool is_ordered(const View *view, FshStamp stamp, FshStamp self)
+/* Whether what `stamp` records is sure to be over before the thread `self` goes on, leaving chains
+ * of counters aside. */
+static inline bool is_directly_ordered(const View *view, FshStamp stamp, FshStamp self)
 {
     if (stamp < view->horizon)
         return true;
@@ -116,6 +123,12 @@ static inline bool is_ordered(const View *view, FshStamp stamp, FshStamp self)
         return fsh_has_acquired(view->block, stamp, fsh_stamp_thread(self));
     return stamp < view->block->barrier ||
            ((stamp ^ self) & (view->identity_bits | FSH_IN_FLIGHT)) == 0;
+}
+
+static inline bool is_ordered(const View *view, FshStamp stamp, FshStamp self)
+{
+    return is_directly_ordered(view, stamp, self) ||
+           (!is_from_this_block(view, stamp, self) && fsh_has_inherited(view->block, stamp));
 }
 
 /* One stamp for two accesses that nothing orders. */
@@ -142,15 +155,37 @@ static inline FshFaultKind judge_contents(const View *view, int64_t at, FshStamp
 {
     if (!write)
         return view->starts_filled ? FSH_FAULT_NONE : FSH_FAULT_UNINITIALISED;
-    bool is_own = !view->shadow.owners || view->shadow.owners[at] == view->owner;
+    bool is_own = !view->shadow.owners || (view->shadow.owners[at] & OWNER_BITS) == view->owner;
     return is_own ? FSH_FAULT_NONE : FSH_FAULT_OVERWRITTEN;
+}
+
+static uint32_t taint_bit(const View *view, int64_t index)
+{
+    int64_t byte = (view->start + index * view->element_bytes) & ((1 << view->shift) - 1);
+    return UINT32_C(1) << (TAINT_SHIFT + byte / 2);
+}
+
+/* Of a granule that has `kind` of fault, or else some taint. */
+static bool read_bad_granule(const View *view, int lane, int64_t index, int step, FshFaultKind kind)
+{
+    const FshSite *site = view->site;
+    for (int k = element_at(view, step); k * view->element_bytes < (step + 1) << view->shift; k++) {
+        if (!kind && !(view->shadow.owners[granule_at(view, index) + step] & taint_bit(view, index + k)))
+            continue;
+        const void *place =
+            fsh_element_address(view->block, site->buffer, site->storage_slot, index + k, 0);
+        if (!fsh_taint_read(view->block, site, (FshLaneElement){lane, k},
+                            kind ? kind : FSH_FAULT_UNINITIALISED, kind ? NULL : place))
+            return false;
+    }
+    return true;
 }
 
 static inline void note_read(const View *view, FshStamp *place, FshStamp self)
 {
     FshStamp old = peek(place);
     for (;;) {
-        FshStamp new = is_ordered(view, old, self) ? self : join(view, old, self);
+        FshStamp new = is_directly_ordered(view, old, self) ? self : join(view, old, self);
         if (!view->is_contended) {
             *place = new;
             return;
@@ -231,8 +266,9 @@ static bool check_read(const View *view, int lane, int64_t index)
              !g_hash_table_contains(view->block->duplicates, duplicate_key(place, lane))))
             return raise_race(*view, lane, element_at(view, step), write, true);
         FshFaultKind kind = judge_contents(view, at, write);
-        if (kind)
-            return fsh_raise_alarm(view->block, kind, view->site, lane, element_at(view, step));
+        bool is_tainted = write && view->shadow.owners && view->shadow.owners[at] >> TAINT_SHIFT;
+        if ((kind || is_tainted) && !read_bad_granule(view, lane, index, step, kind))
+            return false;
     }
     return true;
 }
@@ -246,17 +282,20 @@ bool fsh_check_reads(FshBlockState *block, const FshSite *site)
     FshMask mask = *block->mask;
     const int64_t *index = (const int64_t *)(block->frame + site->index.offset);
     /* Where all lanes read one place, any two stand for them all. */
-    if (!site->index.is_varying)
-        return check_read(&view, mask.first, *index) &&
-               (mask.count == 1 || check_read(&view, mask.end - 1, *index));
-    if (site->buffer->memory == FSH_SHARED) {
+    if (!site->index.is_varying) {
+        if (!check_read(&view, mask.first, *index) ||
+            (mask.count > 1 && !check_read(&view, mask.end - 1, *index)))
+            return false;
+        if (!block->taint_count)
+            return true;
+    } else if (site->buffer->memory == FSH_SHARED) {
         if (view.steps % 4 == 0 && skim_wide_reads(&view, &mask, index))
             return true;
         mask.first = view.steps == 1 ? skim_reads(&view, &mask, index, 1)
                                      : skim_reads(&view, &mask, index, view.steps);
     }
     FSH_EACH_ACTIVE (lane, &mask) {
-        if (!check_read(&view, lane, index[lane]))
+        if (!check_read(&view, lane, fsh_site_index(block, site, lane)))
             return false;
     }
     return true;
@@ -437,6 +476,22 @@ bool fsh_write_checked(FshBlockState *block, const FshSite *site, int first_unch
     return true;
 }
 
+bool fsh_store_taints(FshBlockState *block, const FshSite *site)
+{
+    if (fsh_is_result(site->buffer))
+        return fsh_demand_untainted(block, site->width);
+    const View view = view_site(block, site);
+    FSH_EACH_ACTIVE (lane, block->mask) {
+        for (int k = 0; k < site->width; k++) {
+            int64_t index = fsh_site_index(block, site, lane) + k;
+            if (fsh_pass_taint(block, (FshLaneElement){lane, k},
+                               fsh_element_address(block, site->buffer, site->storage_slot, index, 0)))
+                view.shadow.owners[granule_at(&view, index)] |= taint_bit(&view, index);
+        }
+    }
+    return true;
+}
+
 void fsh_land_copy(FshBlockState *block, const FshSite *site, int64_t index, int lane)
 {
     int shift = __builtin_ctz(block->code->shared_granule);
@@ -452,5 +507,7 @@ FshFaultKind fsh_judge_memory(const FshMachine *machine, const FshBlockState *bl
     View view = view_buffer(machine, block, buffer);
     int64_t at = granule_at(&view, index);
     FshStamp write = view.shadow.writes ? view.shadow.writes[at] : 0;
-    return write & FSH_IN_FLIGHT ? FSH_FAULT_RACE : judge_contents(&view, at, write);
+    FshFaultKind kind = write & FSH_IN_FLIGHT ? FSH_FAULT_RACE : judge_contents(&view, at, write);
+    bool is_tainted = write && view.shadow.owners && view.shadow.owners[at] & taint_bit(&view, index);
+    return !kind && is_tainted ? FSH_FAULT_UNINITIALISED : kind;
 }

@@ -10,6 +10,9 @@ int fsh_stamp_plain_writes(FshBlockState *block, const FshSite *site, bool is_co
 
 /* Then writes lane by lane, since a lane's value may excuse its conflict with the last. */
 bool fsh_write_checked(FshBlockState *block, const FshSite *site, int first_unchecked);
+
+/* After a write of values of which some are tainted. */
+bool fsh_store_taints(FshBlockState *block, const FshSite *site);
 void fsh_land_copy(FshBlockState *block, const FshSite *site, int64_t index, int lane);
 FshFaultKind fsh_judge_memory(const FshMachine *machine, const FshBlockState *block,
                               const FshBuffer *buffer, int64_t index);

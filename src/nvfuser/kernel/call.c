@@ -106,9 +106,9 @@ static bool check_count(FshNvTranslator *reader, const FshLexeme *at, const char
 {
     int wanted = CLAMP(count, arity.least, arity.most);
     if (wanted != count)
-        fsh_nv_fail(reader, at,
+        fsh_nv_reject(reader, at, fsh_arena_printf(reader->arena,
                     "`%s` takes %d %s%s, but this call has %d, so the kernel does not compile",
-                    name, wanted, noun, wanted == 1 ? "" : "s", count);
+                    name, wanted, noun, wanted == 1 ? "" : "s", count));
     return wanted == count;
 }
 
@@ -223,6 +223,7 @@ static FshNvOperand expand(FshNvTranslator *reader, const Definition *definition
     for (const FshNvBinding *member = function.members;
          member && member->frame == function.members->frame; member = member->previous)
         fsh_nv_bind(reader, resume, member->name, member->value);
+    fsh_nv_open_scope(reader);
     reader->at = definition->code;
     bind_templates(reader, function.items);
     bind_parameters(reader, arguments, !definition->is_one_statement);

@@ -68,6 +68,11 @@ void fsh_nv_fail(FshNvTranslator *reader, const FshLexeme *at, const char *forma
                            : text);
 }
 
+void fsh_nv_reject(FshNvTranslator *reader, const FshLexeme *at, const char *message)
+{
+    fail_as(reader, FSH_ERROR_NVFUSER, at->position, message);
+}
+
 void fsh_nv_refuse(FshNvTranslator *reader, const FshLexeme *at, const char *name)
 {
     fsh_nv_fail(reader, at, "fsh's kernel reader does not know `%s`", name);

@@ -11,6 +11,8 @@ const FshLexeme *fsh_nv_lexemes(FshNvTranslator *reader, const char *text);
 /* Only the first counts. Inside a runtime function it blames the arguments of the kernel's call. */
 void fsh_nv_fail(FshNvTranslator *reader, const FshLexeme *at, const char *format, ...)
     G_GNUC_PRINTF(3, 4);
+/* For what nvFuser's own compiler would reject. */
+void fsh_nv_reject(FshNvTranslator *reader, const FshLexeme *at, const char *message);
 void fsh_nv_refuse(FshNvTranslator *reader, const FshLexeme *at, const char *name);
 void fsh_nv_fail_expecting(FshNvTranslator *reader, const char *wanted);
 

@@ -91,7 +91,7 @@ static FshNvOperand with_value(FshNvTranslator *reader, const char *name, FshNvT
 
     bool is_mutable = reader->frame.is_runtime ? !type.is_const : fsh_nv_is_assigned(reader, name);
     if (type.kind == FSH_NV_TYPE_AUTO && !type.is_pointer && value.kind == FSH_NV_IS_ARRAY)
-        type = (FshNvType){FSH_NV_TYPE_ARRAY, value.buffer->dtype, type.name, value.length};
+        type = (FshNvType){.kind = FSH_NV_TYPE_ARRAY, .dtype = value.buffer->dtype, .name = type.name, .length = value.length};
     value = fsh_nv_convert(reader, value, type);
     if (type.kind == FSH_NV_TYPE_ARRAY && !type.is_pointer) {
         if (!is_mutable && is_constant_tuple(value))
