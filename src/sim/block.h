@@ -80,8 +80,8 @@ typedef struct {
     bool has_added;   /* to a counter in this turn, and has not polled since */
     int idle_polls;   /* since its last barrier, where it waits only for earlier blocks */
     GArray *acquisitions;
-    const void *history;   /* the acquisitions that its additions to counters have passed on */
-    GHashTable *inherited; /* what it knows of other blocks at second hand; made when needed */
+    const void *history;    /* the acquisitions that its additions to counters have passed on */
+    GHashTable *inherited;  /* what it knows of other blocks at second hand; made when needed */
     GHashTable *duplicates; /* who wrote a place that others wrote with the same value */
     GArray *copies;         /* asynchronous ones in flight */
     int64_t *committed;     /* groups of them, by lane */

@@ -92,7 +92,7 @@ typedef enum {
     /* An `if` whose arms are strands. The lanes where `a` holds get the flags `out`; the others get
      * the flags `b` in mask number `c`, and begin at `target`. */
     FSH_DO_FORK,
-    FSH_DO_JOIN, /* ends either arm. After both, mask number `a` goes on at `target` */
+    FSH_DO_JOIN,   /* ends either arm. After both, mask number `a` goes on at `target` */
     FSH_DO_DEMAND, /* that what decides a branch is not tainted */
     FSH_DO_JUMP,
     FSH_DO_JUMP_IF, /* `a` is uniform */

@@ -63,7 +63,8 @@ static bool meets_by_count(FshBlock block)
 }
 
 /* Its temporaries and masks lie above all that the code has so far. Returns its end. */
-static int compile_strand(FshCompiler *compiler, FshBlock arm, const FshPoint *caller, int64_t flags)
+static int compile_strand(FshCompiler *compiler, FshBlock arm, const FshPoint *caller,
+                          int64_t flags)
 {
     FshCode *code = compiler->code;
     compiler->stack_top = code->stack_bytes;
@@ -108,7 +109,8 @@ static void compile_fork(FshCompiler *compiler, const FshStmt *stmt, FshRegister
 static void compile_if(FshCompiler *compiler, const FshStmt *stmt)
 {
     const FshPoint *caller = compiler->point->caller;
-    FshRegister condition = fsh_emit_cast(compiler, compile_decision(compiler, stmt->value), FSH_BOOL);
+    FshRegister condition =
+        fsh_emit_cast(compiler, compile_decision(compiler, stmt->value), FSH_BOOL);
     if (condition.is_varying && meets_by_count(stmt->otherwise) && meets_by_count(stmt->body)) {
         compile_fork(compiler, stmt, condition);
         return;

@@ -81,7 +81,8 @@ static void fork_arms(FshBlockState *block, const FshInstruction *instruction)
 /* The instructions that order threads or pass values between them. They may change `next`. */
 static bool cooperate(FshBlockState *block, const FshInstruction *instruction)
 {
-    bool is_meeting = instruction->opcode == FSH_DO_BARRIER || instruction->opcode == FSH_DO_SHUFFLE;
+    bool is_meeting =
+        instruction->opcode == FSH_DO_BARRIER || instruction->opcode == FSH_DO_SHUFFLE;
     if (block->strand_count > 0 && is_meeting && instruction->point->stmt->meets_by_count)
         return fsh_suspend_strand(block);
     switch (instruction->opcode) {

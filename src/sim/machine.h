@@ -72,8 +72,8 @@ struct FshMachine {
     GHashTable *releases; /* the last of each block on each counter */
     FSH_LIST(const void *) all_releases;
     GRWLock releases_lock;
-    GHashTable *taints; /* in observed code, the taint of each place that has had one */
-    uint64_t culprit;   /* the read whose taint is known to matter, or 0 */
+    GHashTable *taints;  /* in observed code, the taint of each place that has had one */
+    uint64_t culprit;    /* the read whose taint is known to matter, or 0 */
     FshWorkerPool *pool; /* while several cores run */
     int64_t reported_at;
     FshWorkload *workloads; /* by kernel, once a run has lasted long enough to report */

@@ -114,7 +114,8 @@ void fsh_pass_fence(FshBlockState *block)
 }
 
 /* A run that went back in time leaves releases from its future, which `serial` passes over. */
-static Release *find_release(FshMachine *machine, const void *counter, int64_t block, int64_t serial)
+static Release *find_release(FshMachine *machine, const void *counter, int64_t block,
+                             int64_t serial)
 {
     if (machine->pool)
         g_rw_lock_reader_lock(&machine->releases_lock);
@@ -160,7 +161,7 @@ static void release(FshBlockState *block, const void *counter, int lane)
     Release *made = FSH_NEW(machine->arena, Release);
     Release *earlier = find_release(machine, counter, block->number, machine->cursor.atomics++);
     *made = (Release){counter,        block->number, machine->cursor.atomics, lane, block->fence,
-                      block->barrier, earlier, block->history};
+                      block->barrier, earlier,       block->history};
     g_rw_lock_writer_lock(&machine->releases_lock);
     if (!machine->releases)
         machine->releases = g_hash_table_new(hash_release, is_same_release);
@@ -254,7 +255,8 @@ bool fsh_has_acquired(const FshBlockState *block, FshStamp stamp, int lane)
         const Acquisition *acquisition = &g_array_index(block->acquisitions, Acquisition, i);
         if (acquisition->thread != lane && acquisition->when >= block->barrier)
             continue;
-        if (publishes(find_release(machine, acquisition->counter, other, acquisition->serial), stamp))
+        if (publishes(find_release(machine, acquisition->counter, other, acquisition->serial),
+                      stamp))
             return true;
     }
     return false;

@@ -170,7 +170,8 @@ static bool read_bad_granule(const View *view, int lane, int64_t index, int step
 {
     const FshSite *site = view->site;
     for (int k = element_at(view, step); k * view->element_bytes < (step + 1) << view->shift; k++) {
-        if (!kind && !(view->shadow.owners[granule_at(view, index) + step] & taint_bit(view, index + k)))
+        if (!kind &&
+            !(view->shadow.owners[granule_at(view, index) + step] & taint_bit(view, index + k)))
             continue;
         const void *place =
             fsh_element_address(view->block, site->buffer, site->storage_slot, index + k, 0);
@@ -484,8 +485,9 @@ bool fsh_store_taints(FshBlockState *block, const FshSite *site)
     FSH_EACH_ACTIVE (lane, block->mask) {
         for (int k = 0; k < site->width; k++) {
             int64_t index = fsh_site_index(block, site, lane) + k;
-            if (fsh_pass_taint(block, (FshLaneElement){lane, k},
-                               fsh_element_address(block, site->buffer, site->storage_slot, index, 0)))
+            if (fsh_pass_taint(
+                    block, (FshLaneElement){lane, k},
+                    fsh_element_address(block, site->buffer, site->storage_slot, index, 0)))
                 view.shadow.owners[granule_at(&view, index)] |= taint_bit(&view, index);
         }
     }
@@ -508,6 +510,7 @@ FshFaultKind fsh_judge_memory(const FshMachine *machine, const FshBlockState *bl
     int64_t at = granule_at(&view, index);
     FshStamp write = view.shadow.writes ? view.shadow.writes[at] : 0;
     FshFaultKind kind = write & FSH_IN_FLIGHT ? FSH_FAULT_RACE : judge_contents(&view, at, write);
-    bool is_tainted = write && view.shadow.owners && view.shadow.owners[at] & taint_bit(&view, index);
+    bool is_tainted =
+        write && view.shadow.owners && view.shadow.owners[at] & taint_bit(&view, index);
     return !kind && is_tainted ? FSH_FAULT_UNINITIALISED : kind;
 }

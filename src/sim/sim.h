@@ -79,8 +79,4 @@ typedef struct {
 bool fsh_sim_run(const FshProgram *program, FshGlobalMemory *memory, const FshSimOptions *options,
                  FshFault *fault, GError **error);
 
-/* The same for some blocks of a program of one kernel, on memory that is only reserved. */
 typedef struct FshExcerpt FshExcerpt;
-bool fsh_sim_run_excerpt(const FshProgram *program, FshGlobalMemory *memory,
-                         const FshSimOptions *options, const FshExcerpt *excerpt, FshFault *fault,
-                         GError **error);

@@ -5,8 +5,8 @@
  *
  *     if (whole tile) { load; barrier; use; } else { guarded load; barrier; guarded use; }
  *
- * There each arm becomes a strand, with a program counter of its own. A strand runs until it ends or
- * must wait; once all wait, they pass together, or the barrier is divergent. The last arm to end
+ * There each arm becomes a strand, with a program counter of its own. A strand runs until it ends
+ * or must wait; once all wait, they pass together, or the barrier is divergent. The last arm to end
  * takes the lanes of both past the `if`. The strands share the frame: their lanes are disjoint, and
  * the compiler gives each arm its own temporaries and masks. */
 #include "sim/strands.h"

@@ -1,9 +1,10 @@
 /* Decides whether a read of unset or overwritten memory matters.
  *
  * nvFuser drops guards where it can, so threads past an edge compute on whatever their registers
- * hold, and only the last store is guarded. In such a kernel the bad read is no fault yet: it taints
- * the lane. The statement's store passes the taint to the place that it writes, and a read of that
- * place taints the lane again. The fault is a taint that reaches a result or decides a branch:
+ * hold, and only the last store is guarded. In such a kernel the bad read is no fault yet: it
+ * taints the lane. The statement's store passes the taint to the place that it writes, and a read
+ * of that place taints the lane again. The fault is a taint that reaches a result or decides a
+ * branch:
  *
  *     if (i < n) T1[0] = T0[i];     lane 7 is past the edge, and leaves T1 unset
  *     T2[0] = T1[0] * 2;            taints lane 7, and then its T2[0]

@@ -6,7 +6,8 @@
 enum { FSH_WIDEST_ACCESS = 32 }; /* elements */
 
 /* A read has found `kind` of fault. If the place holds a tainted value instead, `key` stands for
- * the place, and otherwise it is NULL. Taints the lane's element, or yields false after an alarm. */
+ * the place, and otherwise it is NULL. Taints the lane's element, or yields false after an alarm.
+ */
 bool fsh_taint_read(FshBlockState *block, const FshSite *site, FshLaneElement at, FshFaultKind kind,
                     const void *key);
 /* Whether a store's value is tainted. If so, the place `key` takes the taint over. */

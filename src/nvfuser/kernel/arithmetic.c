@@ -21,9 +21,9 @@ static const struct {
 static const char *const cast_prefixes[] = {"__to_",     "__half2", "__bfloat2", "__float2",
                                             "__double2", "__int2",  "__bool2"};
 static const char *const cast_targets[FSH_DTYPE_COUNT] = {
-    [FSH_BOOL] = "bool",   [FSH_I32] = "int32",  [FSH_I64] = "int int64",
-    [FSH_F16] = "half",    [FSH_BF16] = "bfloat", [FSH_F32] = "float",
-    [FSH_F64] = "double",  [FSH_U32] = "uint32", [FSH_U64] = "uint uint64",
+    [FSH_BOOL] = "bool",  [FSH_I32] = "int32",   [FSH_I64] = "int int64",
+    [FSH_F16] = "half",   [FSH_BF16] = "bfloat", [FSH_F32] = "float",
+    [FSH_F64] = "double", [FSH_U32] = "uint32",  [FSH_U64] = "uint uint64",
 };
 
 static FshDType promoted(FshDType dtype)
@@ -112,9 +112,9 @@ FshNvOperand fsh_nv_choose(FshNvTranslator *reader, const FshExpr *condition, Fs
     FshDType first = fsh_nv_scalar(reader, a)->dtype;
     FshDType second = fsh_nv_scalar(reader, b)->dtype;
     FshDType dtype = first == second ? first : fsh_nv_common_dtype(first, second);
-    return fsh_nv_value(
-        fsh_nv_weigh(reader, fsh_where(reader->builder, condition, fsh_nv_scalar_as(reader, a, dtype),
-                                       fsh_nv_scalar_as(reader, b, dtype))));
+    return fsh_nv_value(fsh_nv_weigh(reader, fsh_where(reader->builder, condition,
+                                                       fsh_nv_scalar_as(reader, a, dtype),
+                                                       fsh_nv_scalar_as(reader, b, dtype))));
 }
 
 static bool find_cast(const FshNvTranslator *reader, const char *name, FshDType *dtype)

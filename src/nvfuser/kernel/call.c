@@ -81,7 +81,8 @@ static Definition survey(const FshLexeme *code)
     int open = 0;
     for (; code->kind != FSH_LEXEME_END && !fsh_lexeme_is(code, ";"); code++)
         open += fsh_nv_bracket_step(code);
-    definition.is_one_statement = open == 1 && fsh_lexeme_is(code, ";") && fsh_lexeme_is(code + 1, "}");
+    definition.is_one_statement =
+        open == 1 && fsh_lexeme_is(code, ";") && fsh_lexeme_is(code + 1, "}");
     return definition;
 }
 
@@ -106,9 +107,12 @@ static bool check_count(FshNvTranslator *reader, const FshLexeme *at, const char
 {
     int wanted = CLAMP(count, arity.least, arity.most);
     if (wanted != count)
-        fsh_nv_reject(reader, at, fsh_arena_printf(reader->arena,
-                    "`%s` takes %d %s%s, but this call has %d, so the kernel does not compile",
-                    name, wanted, noun, wanted == 1 ? "" : "s", count));
+        fsh_nv_reject(
+            reader, at,
+            fsh_arena_printf(
+                reader->arena,
+                "`%s` takes %d %s%s, but this call has %d, so the kernel does not compile", name,
+                wanted, noun, wanted == 1 ? "" : "s", count));
     return wanted == count;
 }
 
@@ -122,14 +126,15 @@ static void bind_templates(FshNvTranslator *reader, FshNvOperandList given)
         if (fsh_nv_takes(reader, "...")) /* the types of a tuple, which its items have already */
             given.count = i;
         type.name = fsh_nv_name(reader);
-        FshNvOperand value = i < given.count
-                                 ? given.items[i]
-                                 : (FshNvOperand){.kind = FSH_NV_IS_TYPE,
-                                                  .type = fsh_arena_copy(reader->arena, &type,
-                                                                         sizeof type)};
+        FshNvOperand value =
+            i < given.count
+                ? given.items[i]
+                : (FshNvOperand){.kind = FSH_NV_IS_TYPE,
+                                 .type = fsh_arena_copy(reader->arena, &type, sizeof type)};
         if (!is_type)
-            value = fsh_nv_integer(reader, fsh_nv_constant(reader, fsh_nv_convert(reader, value, type),
-                                                           "a template argument"));
+            value =
+                fsh_nv_integer(reader, fsh_nv_constant(reader, fsh_nv_convert(reader, value, type),
+                                                       "a template argument"));
         else if (value.kind != FSH_NV_IS_TYPE || value.type->is_pointer)
             fsh_nv_fail_wanting(reader, "a number's type", value);
         fsh_nv_bind(reader, reader->at, type.name, value);
@@ -348,14 +353,15 @@ FshNvOperand fsh_nv_call(FshNvTranslator *reader, const FshLexeme *at, FshNvOper
 void fsh_nv_fill(FshNvTranslator *reader, const FshLexeme *at, FshNvOperand array,
                  FshNvOperand value)
 {
-    FshNvType type = {.dtype = array.buffer->dtype, .name = fsh_dtypes[array.buffer->dtype].dump_name};
+    FshNvType type = {.dtype = array.buffer->dtype,
+                      .name = fsh_dtypes[array.buffer->dtype].dump_name};
     FshNvOperand templates[] = {{.kind = FSH_NV_IS_TYPE, .type = &type},
                                 fsh_nv_integer(reader, array.length)};
     FshNvOperand arguments[] = {array, value};
-    fsh_nv_call(
-        reader, at,
-        (FshNvOperand){.kind = FSH_NV_IS_FUNCTION, .name = "Array::set", .items = {templates, 2, 2}},
-        (FshNvOperandList){arguments, 2, 2});
+    fsh_nv_call(reader, at,
+                (FshNvOperand){
+                    .kind = FSH_NV_IS_FUNCTION, .name = "Array::set", .items = {templates, 2, 2}},
+                (FshNvOperandList){arguments, 2, 2});
 }
 
 void fsh_nv_construct(FshNvTranslator *reader, FshNvOperand class)

@@ -84,14 +84,17 @@ static FshNvOperand with_value(FshNvTranslator *reader, const char *name, FshNvT
     if (reader->error)
         return (FshNvOperand){0};
     if (type.is_reference && value.is_place)
-        return fsh_nv_dereference(reader,
-                                  fsh_nv_keep(reader, name, fsh_nv_address_of(reader, value), false));
+        return fsh_nv_dereference(
+            reader, fsh_nv_keep(reader, name, fsh_nv_address_of(reader, value), false));
     if (type.is_reference && value.kind != FSH_NV_IS_SCALAR)
         return fsh_nv_alias(reader, name, value);
 
     bool is_mutable = reader->frame.is_runtime ? !type.is_const : fsh_nv_is_assigned(reader, name);
     if (type.kind == FSH_NV_TYPE_AUTO && !type.is_pointer && value.kind == FSH_NV_IS_ARRAY)
-        type = (FshNvType){.kind = FSH_NV_TYPE_ARRAY, .dtype = value.buffer->dtype, .name = type.name, .length = value.length};
+        type = (FshNvType){.kind = FSH_NV_TYPE_ARRAY,
+                           .dtype = value.buffer->dtype,
+                           .name = type.name,
+                           .length = value.length};
     value = fsh_nv_convert(reader, value, type);
     if (type.kind == FSH_NV_TYPE_ARRAY && !type.is_pointer) {
         if (!is_mutable && is_constant_tuple(value))
@@ -110,8 +113,8 @@ static bool takes_first_assignment(FshNvTranslator *reader, const char *name)
     if (!fsh_nv_sees(reader, ";") || !fsh_lexeme_is(reader->at + 1, name) ||
         !fsh_lexeme_is(reader->at + 2, "="))
         return false;
-    for (const FshLexeme *at = reader->at + 3; at->kind != FSH_LEXEME_END && !fsh_lexeme_is(at, ";");
-         at++)
+    for (const FshLexeme *at = reader->at + 3;
+         at->kind != FSH_LEXEME_END && !fsh_lexeme_is(at, ";"); at++)
         if (fsh_lexeme_is(at, name))
             return false;
     reader->at += 3;

@@ -16,12 +16,12 @@ typedef struct {
 } Sign;
 
 static const Sign signs[] = {
-    {"||", FSH_OP_OR, 1},         {"&&", FSH_OP_AND, AND_LEVEL}, {"|", FSH_OP_BIT_OR, 3},
-    {"^", FSH_OP_BIT_XOR, 4},     {"&", FSH_OP_BIT_AND, 5},      {"==", FSH_OP_EQ, 6},
-    {"!=", FSH_OP_NE, 6},         {"<", FSH_OP_LT, 7},           {"<=", FSH_OP_LE, 7},
-    {">", FSH_OP_GT, 7},          {">=", FSH_OP_GE, 7},          {"<<", FSH_OP_SHIFT_LEFT, 8},
+    {"||", FSH_OP_OR, 1},          {"&&", FSH_OP_AND, AND_LEVEL}, {"|", FSH_OP_BIT_OR, 3},
+    {"^", FSH_OP_BIT_XOR, 4},      {"&", FSH_OP_BIT_AND, 5},      {"==", FSH_OP_EQ, 6},
+    {"!=", FSH_OP_NE, 6},          {"<", FSH_OP_LT, 7},           {"<=", FSH_OP_LE, 7},
+    {">", FSH_OP_GT, 7},           {">=", FSH_OP_GE, 7},          {"<<", FSH_OP_SHIFT_LEFT, 8},
     {">>", FSH_OP_SHIFT_RIGHT, 8}, {"+", FSH_OP_ADD, SUM_LEVEL},  {"-", FSH_OP_SUB, SUM_LEVEL},
-    {"*", FSH_OP_MUL, 10},        {"/", FSH_OP_DIV, 10},         {"%", FSH_OP_FMOD, 10},
+    {"*", FSH_OP_MUL, 10},         {"/", FSH_OP_DIV, 10},         {"%", FSH_OP_FMOD, 10},
 };
 
 static FshNvOperand binary(FshNvTranslator *reader, int least_level);
@@ -79,8 +79,8 @@ static FshNvOperand literal(FshNvTranslator *reader)
     FshDType dtype;
     if (fsh_dtype_is_real(lexeme->value.dtype)) {
         dtype = strpbrk(text, "fF") ? FSH_F32 : FSH_F64;
-    } else if (strpbrk(text, "uU") || (strpbrk(text, "xX") && integer >> 31 == 1 &&
-                                       !strpbrk(text, "lL"))) {
+    } else if (strpbrk(text, "uU") ||
+               (strpbrk(text, "xX") && integer >> 31 == 1 && !strpbrk(text, "lL"))) {
         dtype = strpbrk(text, "lL") || integer != (uint32_t)integer ? FSH_U64 : FSH_U32;
     } else {
         dtype = strpbrk(text, "lL") || integer != (int32_t)integer ? FSH_I64 : FSH_I32;

@@ -90,9 +90,9 @@ FshNvOperandList fsh_nv_items(FshNvTranslator *reader, FshNvOperand operand)
     reader->fuel -= is_short ? operand.length : operand.items.count;
     if (operand.kind == FSH_NV_IS_TUPLE)
         return operand.items;
-    return FSH_TABULATE(
-        FshNvOperandList, reader->arena, i, is_short ? operand.length : 1,
-        is_short ? fsh_nv_subscript(reader, operand, fsh_nv_integer(reader, i)) : operand);
+    return FSH_TABULATE(FshNvOperandList, reader->arena, i, is_short ? operand.length : 1,
+                        is_short ? fsh_nv_subscript(reader, operand, fsh_nv_integer(reader, i))
+                                 : operand);
 }
 
 static FshNvOperand convert_pointer(FshNvTranslator *reader, FshNvOperand operand, FshNvType type)
@@ -168,9 +168,9 @@ FshNvOperand fsh_nv_advance(FshNvTranslator *reader, FshNvOperand pointer, const
     if (fsh_is_constant(pointer.expr, 0))
         pointer.expr = count;
     else if (!fsh_is_constant(count, 0))
-        pointer.expr = fsh_nv_scalar(reader, fsh_nv_binary(reader, FSH_OP_ADD,
-                                                           fsh_nv_value(pointer.expr),
-                                                           fsh_nv_value(count)));
+        pointer.expr =
+            fsh_nv_scalar(reader, fsh_nv_binary(reader, FSH_OP_ADD, fsh_nv_value(pointer.expr),
+                                                fsh_nv_value(count)));
     return pointer;
 }
 
@@ -199,9 +199,9 @@ FshNvOperand fsh_nv_subscript(FshNvTranslator *reader, FshNvOperand base, FshNvO
         FshNvOperand data = base.items.items[FSH_NV_DATA];
         if (base.type->kind == FSH_NV_TYPE_HOST_SCALAR)
             return data;
-        index = base.type->rank == 0 ? fsh_nv_integer(reader, 0)
-                                     : fsh_nv_value(fsh_nv_scalar_as(reader, index,
-                                                                     reader->source->index_dtype));
+        index = base.type->rank == 0
+                    ? fsh_nv_integer(reader, 0)
+                    : fsh_nv_value(fsh_nv_scalar_as(reader, index, reader->source->index_dtype));
         base = data;
     } else if (base.kind == FSH_NV_IS_TUPLE &&
                FSH_ALL(item, base.items, item.kind == FSH_NV_IS_SCALAR)) {
@@ -249,7 +249,8 @@ void fsh_nv_assign(FshNvTranslator *reader, FshNvOperand place, FshNvOperand val
         return;
     }
     for (int i = 0; i < places.count; i++)
-        fsh_nv_assign(reader, places.items[i], fsh_nv_value(fsh_nv_scalar(reader, values.items[i])));
+        fsh_nv_assign(reader, places.items[i],
+                      fsh_nv_value(fsh_nv_scalar(reader, values.items[i])));
 }
 
 FshNvOperand fsh_nv_keep(FshNvTranslator *reader, const char *name, FshNvOperand value,

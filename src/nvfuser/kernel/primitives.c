@@ -160,15 +160,18 @@ static FshNvOperand cooperate(FshNvTranslator *reader, const FshNvOperand *argum
 static FshNvOperand cluster_memory(FshNvTranslator *reader, const FshNvOperand *arguments)
 {
     reader->has_clusters = true;
-    return fsh_nv_pointer_to(
-        reader, fsh_nv_work_buffer(reader, "cluster", fsh_nv_scalar(reader, arguments[0])->dtype,
-                                   MAX(number(reader, arguments[1]), 1),
-                                   number(reader, arguments[2])));
+    return fsh_nv_pointer_to(reader, fsh_nv_work_buffer(reader, "cluster",
+                                                        fsh_nv_scalar(reader, arguments[0])->dtype,
+                                                        MAX(number(reader, arguments[1]), 1),
+                                                        number(reader, arguments[2])));
 }
 
 FshNvPrimitive fsh_nv_find_primitive(const char *name)
 {
-#define PRIMITIVE(function) {#function, function}
+#define PRIMITIVE(function)                                                                        \
+    {                                                                                              \
+#function, function                                                                        \
+    }
     static const struct {
         const char *name;
         FshNvPrimitive function;
@@ -177,7 +180,7 @@ FshNvPrimitive fsh_nv_find_primitive(const char *name)
         PRIMITIVE(shuffle),   PRIMITIVE(arrive),         PRIMITIVE(copy),
         PRIMITIVE(is_global), PRIMITIVE(shared_address), PRIMITIVE(halvings),
         PRIMITIVE(length),    PRIMITIVE(item),           PRIMITIVE(cooperate),
-        PRIMITIVE(like), PRIMITIVE(cluster_memory),
+        PRIMITIVE(like),      PRIMITIVE(cluster_memory),
     };
     for (size_t i = 0; i < G_N_ELEMENTS(primitives); i++)
         if (strcmp(name, primitives[i].name) == 0)

@@ -57,7 +57,8 @@ static void define_builtin_names(FshNvTranslator *reader)
     define_dim3(reader, "gridDim", FSH_BIDX, false);
 }
 
-static FshNvOperand scalar_argument(FshNvTranslator *reader, FshNvDeclared parameter, FshValue value)
+static FshNvOperand scalar_argument(FshNvTranslator *reader, FshNvDeclared parameter,
+                                    FshValue value)
 {
     FshVariable *variable = fsh_nv_variable(reader, parameter.name->text, parameter.type.dtype);
     variable->is_argument = true;
@@ -120,8 +121,9 @@ static FshNvOperand given_argument(FshNvTranslator *reader, FshNvDeclared parame
     if (is_tensor)
         return tensor_argument(reader, parameter, argument);
     FshNvOperand fields[FSH_NV_FIELD_COUNT] = {scalar_argument(reader, parameter, argument.value)};
-    return parameter.type.kind == FSH_NV_TYPE_SCALAR ? fields[FSH_NV_DATA]
-                                                     : fsh_nv_tensor(reader, parameter.type, fields);
+    return parameter.type.kind == FSH_NV_TYPE_SCALAR
+               ? fields[FSH_NV_DATA]
+               : fsh_nv_tensor(reader, parameter.type, fields);
 }
 
 static void bind_parameters(FshNvTranslator *reader)
@@ -136,7 +138,8 @@ static void bind_parameters(FshNvTranslator *reader)
                     arguments.count);
     for (int i = 0, next = 0; i < parameters.count && !reader->error; i++) {
         FshNvDeclared parameter = parameters.items[i];
-        FshValue word = {FSH_I64, .integer = parameter.role == FSH_NV_SEED ? reader->source->seed : 0};
+        FshValue word = {FSH_I64,
+                         .integer = parameter.role == FSH_NV_SEED ? reader->source->seed : 0};
         fsh_nv_bind(reader, parameter.name, parameter.name->text,
                     parameter.role == FSH_NV_GIVEN
                         ? given_argument(reader, parameter, arguments.items[next++])

@@ -34,14 +34,14 @@ bool fsh_read_nv_signature(FshArena *arena, const char *text, FshDType index_dty
         if (parameter.role != FSH_NV_GIVEN)
             signature->draws_random_numbers = true;
         else
-            FSH_PUSH(arena, signature->parameters,
-                     (FshNvParameter){
-                         .name = fsh_arena_strdup(arena, parameter.name->text),
-                         .dtype = type.dtype,
-                         .rank = type.kind == FSH_NV_TYPE_TENSOR ? type.rank : -1,
-                         .stride_count = type.stride_count,
-                         .is_work = g_hash_table_contains(allocated, parameter.name->text),
-                         .position = parameter.name->position});
+            FSH_PUSH(
+                arena, signature->parameters,
+                (FshNvParameter){.name = fsh_arena_strdup(arena, parameter.name->text),
+                                 .dtype = type.dtype,
+                                 .rank = type.kind == FSH_NV_TYPE_TENSOR ? type.rank : -1,
+                                 .stride_count = type.stride_count,
+                                 .is_work = g_hash_table_contains(allocated, parameter.name->text),
+                                 .position = parameter.name->position});
     }
     return true;
 }

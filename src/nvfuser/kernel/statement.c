@@ -71,8 +71,8 @@ static const FshExpr *condition(FshNvTranslator *reader, FshNvOperand (*read)(Fs
 
 static void constant_if(FshNvTranslator *reader)
 {
-    bool holds =
-        fsh_nv_constant(reader, fsh_nv_value(condition(reader, fsh_nv_expression)), "the condition");
+    bool holds = fsh_nv_constant(reader, fsh_nv_value(condition(reader, fsh_nv_expression)),
+                                 "the condition");
     for (int arm = 0; arm == 0 || (arm == 1 && fsh_nv_takes(reader, "else")); arm++) {
         if (holds == (arm == 0))
             fsh_nv_statement(reader);
@@ -127,14 +127,14 @@ static bool fits(const FshExpr *expr, FshDType dtype)
             expr->value.integer == (int32_t)expr->value.integer);
 }
 
-/* Reads the head of a loop that fsh_nv_counted_step accepts. NULL if its types rule out the IR's. */
+/* Reads the head of a loop that fsh_nv_counted_step accepts. NULL if its types rule out the IR's.
+ */
 static FshStmt *counted_head(FshNvTranslator *reader)
 {
     FshNvType type = fsh_nv_type(reader);
     const FshLexeme *name = reader->at;
     if (type.kind != FSH_NV_TYPE_SCALAR || type.is_pointer ||
-        (type.dtype != FSH_I32 && type.dtype != FSH_I64) ||
-        !fsh_nv_takes(reader, name->text) ||
+        (type.dtype != FSH_I32 && type.dtype != FSH_I64) || !fsh_nv_takes(reader, name->text) ||
         !fsh_nv_takes(reader, "="))
         return NULL;
     const FshExpr *start = fsh_nv_scalar_as(reader, fsh_nv_pure_expression(reader), type.dtype);
@@ -170,9 +170,10 @@ static void general_loop(FshNvTranslator *reader)
         effect(reader);
     fsh_nv_expect(reader, ";");
     FshStmt *stmt = append(reader, FSH_STMT_WHILE);
-    stmt->value = fsh_nv_scalar_as(
-        reader, fsh_nv_sees(reader, ";") ? fsh_nv_integer(reader, 1) : fsh_nv_pure_expression(reader),
-        FSH_BOOL);
+    stmt->value = fsh_nv_scalar_as(reader,
+                                   fsh_nv_sees(reader, ";") ? fsh_nv_integer(reader, 1)
+                                                            : fsh_nv_pure_expression(reader),
+                                   FSH_BOOL);
     fsh_nv_expect(reader, ";");
     FshBlock step = {0};
     FshBlock *outer = reader->block;

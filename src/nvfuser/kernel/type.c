@@ -29,11 +29,11 @@ bool fsh_nv_dtype(const FshNvTranslator *reader, const char *word, FshDType *dty
         if (strcmp(word, fsh_dtypes[*dtype].dump_name) == 0)
             return true;
     bool is_index = strcmp(word, "nvfuser_index_t") == 0;
-    *dtype = is_index           ? reader->source->index_dtype
-             : word[0] == 'u'   ? FSH_U32
-             : word[0] == 'l'   ? FSH_I64
-             : word[0] == 's'   ? FSH_U64
-                                : FSH_I32;
+    *dtype = is_index         ? reader->source->index_dtype
+             : word[0] == 'u' ? FSH_U32
+             : word[0] == 'l' ? FSH_I64
+             : word[0] == 's' ? FSH_U64
+                              : FSH_I32;
     return is_index || fsh_is_among(word, "int32_t unsigned long size_t");
 }
 
@@ -91,9 +91,8 @@ static void read_arguments(FshNvTranslator *reader, const FshLexeme *at, FshNvTy
 {
     FshNvOperandList given = fsh_nv_template_arguments(reader);
     bool has_numbers = type->kind != FSH_NV_TYPE_HOST_SCALAR;
-    const FshNvType *element = given.count > 0 && given.items[0].kind == FSH_NV_IS_TYPE
-                                   ? given.items[0].type
-                                   : NULL;
+    const FshNvType *element =
+        given.count > 0 && given.items[0].kind == FSH_NV_IS_TYPE ? given.items[0].type : NULL;
     if (!element || element->kind != FSH_NV_TYPE_SCALAR || element->is_pointer ||
         (has_numbers ? given.count < 2 || given.count > 3 : given.count != 1)) {
         fsh_nv_fail(reader, at, "`%s` has the wrong template arguments", at->text);
