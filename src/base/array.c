@@ -42,7 +42,7 @@ FshArray *fsh_array_new(FshDType dtype, int rank, const int64_t *shape, GError *
     void *data = fsh_allocate_dense(count, fsh_dtype_bytes(dtype), what, error);
     if (!data)
         return NULL;
-    FshArray *array = g_new(FshArray, 1);
+    FshArray *array = g_atomic_rc_box_new(FshArray);
     *array = (FshArray){.dtype = dtype, .rank = rank, .count = count, .data = data};
     for (int i = 0; i < rank; i++)
         array->shape[i] = shape[i];
@@ -57,11 +57,20 @@ FshArray *fsh_array_convert(const FshArray *array, FshDType dtype, GError **erro
     return converted;
 }
 
+FshArray *fsh_array_ref(const FshArray *array)
+{
+    return g_atomic_rc_box_acquire((FshArray *)array);
+}
+
+static void free_data(void *array)
+{
+    g_free(((FshArray *)array)->data);
+}
+
 void fsh_array_free(FshArray *array)
 {
     if (array)
-        g_free(array->data);
-    g_free(array);
+        g_atomic_rc_box_release_full(array, free_data);
 }
 
 FshValue fsh_array_get(const FshArray *array, int64_t at)

@@ -16,6 +16,8 @@ typedef struct {
 /* Zeroed. Fails if the size overflows or the memory is not there. */
 FshArray *fsh_array_new(FshDType dtype, int rank, const int64_t *shape, GError **error);
 FshArray *fsh_array_convert(const FshArray *array, FshDType dtype, GError **error);
+/* Shares an array that nobody changes any more. Each holder frees it. */
+FshArray *fsh_array_ref(const FshArray *array);
 void fsh_array_free(FshArray *array);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(FshArray, fsh_array_free)
 

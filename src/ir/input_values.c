@@ -3,6 +3,7 @@
 #include <math.h>
 
 #include "base/allocate.h"
+#include "base/reals.h"
 #include "ir/arithmetic.h"
 #include "ir/input_options.h"
 #include "ir/layout.h"
@@ -120,14 +121,13 @@ static FshValue real_between(FshDType dtype, double low, double high, double fra
     return FSH_REAL(value >= low && value < high ? value : low / 2 + high / 2);
 }
 
-static FshValue iota_value(FshScalarList scalars, const FshArray *array, int64_t element,
-                           const int64_t *at)
+static FshValue iota_value(FshScalarList scalars, int rank, int64_t element, const int64_t *at)
 {
     bool is_real = false;
     double real = 0;
     uint64_t integer = 0;
     for (int i = 0; i < scalars.count; i++) {
-        int64_t times = i == 0 ? 1 : scalars.count - 1 == array->rank ? at[i - 1] : element;
+        int64_t times = i == 0 ? 1 : scalars.count - 1 == rank ? at[i - 1] : element;
         is_real |= fsh_dtype_is_real(scalars.items[i]->value.dtype);
         real += real_of(scalars.items[i]) * (double)times;
         integer += (uint64_t)scalars.items[i]->value.integer * (uint64_t)times;
@@ -135,30 +135,76 @@ static FshValue iota_value(FshScalarList scalars, const FshArray *array, int64_t
     return is_real ? FSH_REAL(real) : (FshValue){FSH_I64, {(int64_t)integer}};
 }
 
-static FshValue given_value(FshGivenValues values, const FshArray *array, int64_t element,
-                            const int64_t *at, int64_t stream)
+int64_t fsh_input_stream(const FshTensor *input, uint64_t seed)
 {
+    return (int64_t)(seed << 32 ^ seed >> 32 ^ g_str_hash(input->name));
+}
+
+bool fsh_given_value(const FshTensor *input, int64_t stream, int64_t element, const int64_t *at,
+                     FshValue *value)
+{
+    FshGivenValues values = input->options->values;
     const FshScalar *const *scalars = values.scalars.items;
+    int rank = input->logical.count;
     switch (values.kind) {
     case FSH_VALUES_UNIFORM:
-        return real_between(array->dtype, real_of(scalars[0]), real_of(scalars[1]),
-                            fsh_random_draw(stream, element));
+        *value = real_between(input->dtype, real_of(scalars[0]), real_of(scalars[1]),
+                              fsh_random_draw(stream, element));
+        break;
     case FSH_VALUES_INTEGERS:
-        return integer_between(scalars[0], scalars[1], fsh_random_draw(stream, element));
+        *value = integer_between(scalars[0], scalars[1], fsh_random_draw(stream, element));
+        break;
     case FSH_VALUES_CONSTANT:
-        return scalars[0]->value;
+        *value = scalars[0]->value;
+        break;
     case FSH_VALUES_IOTA:
-        return iota_value(values.scalars, array, element, at);
+        *value = iota_value(values.scalars, rank, element, at);
+        break;
     case FSH_VALUES_EYE:
-        return (FshValue){FSH_I64, {at[array->rank - 1] == at[array->rank - 2]}};
+        *value = (FshValue){FSH_I64, {at[rank - 1] == at[rank - 2]}};
+        break;
     case FSH_VALUES_LIST:
         if (scalars[element])
-            return scalars[element]->value;
-        break;
+            *value = scalars[element]->value;
+        return scalars[element];
     case FSH_VALUES_RANDOM:
-        break;
+        return false;
     }
-    return fsh_array_get(array, element);
+    return true;
+}
+
+/* real_between() for a whole array, since most of a paste's inputs are given so. */
+FSH_VECTORISED static void fill_between(FshArray *array, double low, double high, int64_t stream)
+{
+    enum { BATCH = 256 };
+    const FshRealFormat format = fsh_real_format(array->dtype);
+    double values[BATCH];
+    for (int64_t first = 0; first < array->count; first += BATCH) {
+#pragma omp simd
+        for (int i = 0; i < BATCH; i++) {
+            double fraction = fsh_random_draw(stream, first + i);
+            double value = fsh_round_to_format(low * (1 - fraction) + high * fraction, format);
+            values[i] = value >= low && value < high ? value : low / 2 + high / 2;
+        }
+        fsh_store_reals(array->dtype, values, (int)MIN(array->count - first, BATCH),
+                        (char *)array->data + first * fsh_dtype_bytes(array->dtype));
+    }
+}
+
+static void fill_as_given(const FshTensor *input, FshArray *array, int64_t stream)
+{
+    FshGivenValues values = input->options->values;
+    if (values.kind == FSH_VALUES_UNIFORM && fsh_dtype_is_real(array->dtype) &&
+        array->dtype != FSH_F64) {
+        fill_between(array, real_of(values.scalars.items[0]), real_of(values.scalars.items[1]),
+                     stream);
+        return;
+    }
+    int64_t at[FSH_MAX_RANK] = {0};
+    FshValue value;
+    for (int64_t i = 0; i < array->count; i++, advance(array, at))
+        if (fsh_given_value(input, stream, i, at, &value))
+            fsh_array_set(array, i, value);
 }
 
 static bool is_range(FshGivenValues values)
@@ -194,10 +240,7 @@ bool fsh_impose_input_values(const FshTensor *input, FshArray *array, uint64_t s
     if (values.kind == FSH_VALUES_RANDOM)
         return true;
 
-    int64_t stream = (int64_t)(seed << 32 ^ seed >> 32 ^ g_str_hash(input->name));
-    int64_t at[FSH_MAX_RANK] = {0};
-    for (int64_t i = 0; i < array->count; i++, advance(array, at))
-        fsh_array_set(array, i, given_value(values, array, i, at, stream));
+    fill_as_given(input, array, fsh_input_stream(input, seed));
     if (!may_share_addresses(layout))
         return true;
     double slack = values.kind == FSH_VALUES_IOTA ? rounding_slack(array) : 0;

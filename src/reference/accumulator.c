@@ -4,6 +4,8 @@
 
 #include <math.h>
 
+#include "base/vectorised.h"
+
 /* Errors are independent, apart from one that scales all the elements alike. */
 static double inherited(FshRadii radii)
 {
@@ -19,26 +21,52 @@ static inline void add_radius(FshRadii *radii, FshEstimate element, double copie
     radii->signed_sum += copies * copysign(element.radius, element.real);
 }
 
-static void add_to_sum(FshAccumulator *sum, const FshEstimate *elements, int count)
+/* Adds half onto half, which takes the same steps at any vector width. */
+__attribute__((always_inline)) static inline double folded(double *values, int count)
 {
-    double total = 0;
+    for (int kept; count > 1; count = kept) {
+        kept = (count + 1) / 2;
+#pragma omp simd
+        for (int i = 0; i < count - kept; i++)
+            values[i] += values[i + kept];
+    }
+    return values[0];
+}
+
+__attribute__((always_inline)) static inline void add_radii(FshRadii *radii,
+                                                            const FshEstimates *elements, int count)
+{
+    double sum = 0;
+    double squares = 0;
+    double signed_sum = 0;
+#pragma omp simd reduction(+ : sum, squares, signed_sum)
+    for (int i = 0; i < count; i++) {
+        sum += elements->radius[i];
+        squares += elements->radius[i] * elements->radius[i];
+        signed_sum += copysign(elements->radius[i], elements->real[i]);
+    }
+    *radii = (FshRadii){radii->sum + sum, radii->squares + squares, radii->signed_sum + signed_sum};
+}
+
+FSH_VECTORISED static void add_to_sum(FshAccumulator *sum, FshEstimates *elements, int count)
+{
+    add_radii(&sum->radii, elements, count);
     double mass = 0;
     double squares = 0;
-    FshRadii radii = sum->radii;
+    double infinite = 0;
+#pragma omp simd reduction(+ : mass, squares, infinite)
     for (int i = 0; i < count; i++) {
-        add_radius(&radii, elements[i], 1);
-        if (isfinite(elements[i].real)) {
-            total += elements[i].real;
-            mass += fabs(elements[i].real);
-            squares += elements[i].real * elements[i].real;
-        } else {
-            sum->infinite += elements[i].real;
-        }
+        double value = elements->real[i];
+        double finite = fabs(value) < INFINITY ? value : 0;
+        elements->real[i] = finite;
+        mass += fabs(finite);
+        squares += finite * finite;
+        infinite += value - finite;
     }
-    sum->radii = radii;
-    sum->sum += total;
+    sum->sum += folded(elements->real, count);
     sum->mass += mass;
     sum->squares += squares;
+    sum->infinite += infinite;
 }
 
 static void add_to_product(FshAccumulator *product, FshEstimate factor)
@@ -52,16 +80,37 @@ static void add_to_product(FshAccumulator *product, FshEstimate factor)
         product->infinite = NAN;
 }
 
-static bool cannot_matter(const FshAccumulator *accumulator, FshEstimate element)
+/* What the greatest of the elements times `sign` surely reaches. */
+FSH_VECTORISED static double surely_reached(const FshEstimates *elements, int count, double sign)
 {
-    if (!fsh_dtype_is_real(accumulator->dtype))
-        return false;
-    double lead = accumulator->total.real - element.real;
-    bool is_greatest = accumulator->op == FSH_OP_MAXIMUM || accumulator->op == FSH_OP_FMAX;
-    return (is_greatest ? lead : -lead) > accumulator->total.radius + element.radius;
+    double reached = -INFINITY;
+#pragma omp simd reduction(max : reached)
+    for (int i = 0; i < count; i++) {
+        double least = sign * elements->real[i] - elements->radius[i];
+        least = least == least ? least : -INFINITY;
+        reached = least > reached ? least : reached;
+    }
+    return reached;
 }
 
-void fsh_accumulate(FshAccumulator *accumulator, const FshEstimate *elements, int count)
+static void join(FshAccumulator *accumulator, FshEstimate element)
+{
+    accumulator->total = fsh_estimate_apply(accumulator->op, accumulator->dtype,
+                                            (FshEstimate[]){accumulator->total, element});
+}
+
+/* Most elements cannot be the greatest, or the least, whatever their radii. */
+static void add_to_extreme(FshAccumulator *extreme, const FshEstimates *elements, int count)
+{
+    double sign = extreme->op == FSH_OP_MAXIMUM || extreme->op == FSH_OP_FMAX ? 1 : -1;
+    double reached = fmax(surely_reached(elements, count, sign),
+                          sign * extreme->total.real - extreme->total.radius);
+    for (int i = 0; i < count; i++)
+        if (!(sign * elements->real[i] + elements->radius[i] < reached))
+            join(extreme, fsh_estimate_at(elements, i));
+}
+
+void fsh_accumulate(FshAccumulator *accumulator, FshEstimates *elements, int count)
 {
     FshOperator op = accumulator->op;
     bool is_real = fsh_dtype_is_real(accumulator->dtype);
@@ -73,12 +122,12 @@ void fsh_accumulate(FshAccumulator *accumulator, const FshEstimate *elements, in
         add_to_sum(accumulator, elements, count);
     } else if (is_real && op == FSH_OP_MUL) {
         for (int i = 0; i < count; i++)
-            add_to_product(accumulator, elements[i]);
+            add_to_product(accumulator, fsh_estimate_at(elements, i));
+    } else if (is_real) {
+        add_to_extreme(accumulator, elements, count);
     } else {
         for (int i = 0; i < count; i++)
-            if (!cannot_matter(accumulator, elements[i]))
-                accumulator->total = fsh_estimate_apply(
-                    op, accumulator->dtype, (FshEstimate[]){accumulator->total, elements[i]});
+            join(accumulator, fsh_estimate_at(elements, i));
     }
     accumulator->count += count;
 }
@@ -96,8 +145,12 @@ static double likely_rounding(FshSumWeights weights, double norm, double total, 
 {
     /* In f64 the reference's own runs of additions round as much. */
     double own = dtype == FSH_F64 ? FSH_RUN_LENGTH / 2.0 : 0;
+    double squares =
+        (weights.per_square + own) * norm * norm + (weights.per_total + own) * total * total;
     return FSH_ROUNDINGS_ALLOWED * fsh_precision(dtype)->unit *
-           hypot(sqrt(weights.per_square + own) * norm, sqrt(weights.per_total + own) * total);
+           (isnormal(squares) ? sqrt(squares)
+                              : hypot(sqrt(weights.per_square + own) * norm,
+                                      sqrt(weights.per_total + own) * total));
 }
 
 /* What a rehearsal adds to that. Its own error is doubled, since the kernel's may fuse products. */
@@ -115,9 +168,12 @@ FshEstimate fsh_rounded_sum(FshSum sum, FshSumWeights weights, const FshRehearsa
     const FshPrecision *precision = fsh_precision(dtype);
     /* No partial sum, in any order, exceeds the sum of the positive or of the negative elements. */
     double largest_partial = (sum.mass + fabs(sum.total)) / 2 + sum.inherited;
-    double worst = expm1((double)(sum.count - 1) * precision->unit) * largest_partial;
+    double units = (double)(sum.count - 1) * precision->unit;
+    double likely = likely_rounding(weights, sum.norm, sum.total, dtype);
     FshEstimate result = {.real = sum.total, sum.inherited};
-    result.radius += fmin(worst, likely_rounding(weights, sum.norm, sum.total, dtype));
+    /* The worst case is the smaller only for short sums. */
+    result.radius +=
+        likely <= units * largest_partial ? likely : fmin(expm1(units) * largest_partial, likely);
     if (rehearsal)
         result.radius += rehearsed_rounding(rehearsal, rehearsal->value - sum.total, dtype);
     if (!(largest_partial <= precision->largest))
@@ -181,18 +237,28 @@ static inline void note_average(FshMoments *moments, FshEstimate average, double
     moments->has_nan |= isnan(average.real) && average.radius == 0;
 }
 
-void fsh_add_samples(FshMoments *moments, const FshEstimate *elements, int count)
+FSH_VECTORISED void fsh_add_samples(FshMoments *moments, FshEstimates *elements, int count)
 {
-    double sum = 0;
+    add_radii(&moments->radii, elements, count);
+    double deviations[FSH_RUN_LENGTH];
+    double largest = moments->largest;
+    int64_t nans = 0;
+    deviations[0] = 0;
+#pragma omp simd reduction(max : largest) reduction(+ : nans)
     for (int i = 0; i < count; i++) {
-        sum += elements[i].real - elements[0].real;
-        note_average(moments, elements[i], 1);
+        double size = fabs(elements->real[i]) + elements->radius[i];
+        deviations[i] = elements->real[i] - elements->real[0];
+        nans += size != size && elements->radius[i] == 0 ? 1 : 0;
+        size = size == size ? size : 0;
+        largest = size > largest ? size : largest;
     }
-    double average = elements[0].real + sum / count;
-    double m2 = 0;
+    moments->largest = largest;
+    moments->has_nan |= nans > 0;
+    double average = elements->real[0] + folded(deviations, count) / count;
+#pragma omp simd
     for (int i = 0; i < count; i++)
-        m2 += (elements[i].real - average) * (elements[i].real - average);
-    join_moments(moments, average, m2, count);
+        deviations[i] = (elements->real[i] - average) * (elements->real[i] - average);
+    join_moments(moments, average, folded(deviations, count), count);
 }
 
 void fsh_add_moments(FshMoments *moments, FshEstimate average, FshEstimate m2, int64_t count)

@@ -39,7 +39,8 @@ typedef struct {
     double infinite; /* the sum of the elements that are not finite */
 } FshAccumulator;
 
-void fsh_accumulate(FshAccumulator *accumulator, const FshEstimate *elements, int count);
+/* It may change the elements, as may fsh_add_samples(). */
+void fsh_accumulate(FshAccumulator *accumulator, FshEstimates *elements, int count);
 FshEstimate fsh_accumulated(const FshAccumulator *accumulator, const FshRehearsal *rehearsal);
 
 /* Welford's average and M2. Starts as zeros. */
@@ -53,7 +54,7 @@ typedef struct {
     bool has_nan;
 } FshMoments;
 
-void fsh_add_samples(FshMoments *moments, const FshEstimate *elements, int count);
+void fsh_add_samples(FshMoments *moments, FshEstimates *elements, int count);
 /* Adds a group of `count` elements. */
 void fsh_add_moments(FshMoments *moments, FshEstimate average, FshEstimate m2, int64_t count);
 /* `results` gets the average, M2 and the count. */

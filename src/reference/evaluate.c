@@ -5,7 +5,7 @@
 #include <math.h>
 
 #include "ir/arithmetic.h"
-#include "reference/rounding.h"
+#include "reference/pointwise.h"
 
 /* How far a slice or a pad moves the elements along an axis. */
 static int64_t shift_along(const FshOp *op, int axis)
@@ -14,62 +14,110 @@ static int64_t shift_along(const FshOp *op, int axis)
     return resize ? fsh_size(resize->left) : 0;
 }
 
-static void cast_all(FshEstimate *elements, int count, FshDType from, FshDType to)
+static void read_cast(const FshLazyArray *lazy, const FshRun *run, FshEstimates *results)
 {
-    for (int i = 0; from != to && i < count; i++)
-        elements[i] = fsh_estimate_cast(elements[i], from, to);
+    FshEstimates operand;
+    fsh_lazy_read(fsh_lazy_operand(lazy, 0), run, &operand);
+    fsh_cast_run(&operand, run->count, fsh_operand_dtype(lazy->op->operands.items[0]),
+                 fsh_result(lazy->op)->dtype, results);
 }
 
-static void read_cast(const FshLazyArray *lazy, const FshRun *run, FshEstimate *results)
+static void read_pointwise(const FshLazyArray *lazy, const FshRun *run, FshEstimates *results)
 {
-    fsh_lazy_read(fsh_lazy_operand(lazy, 0), run, results);
-    cast_all(results, run->count, fsh_operand_dtype(lazy->op->operands.items[0]),
-             fsh_result(lazy->op)->dtype);
-}
-
-static void read_pointwise(const FshLazyArray *lazy, const FshRun *run, FshEstimate *results)
-{
-    FshEstimate others[2][FSH_RUN_LENGTH];
-    FshEstimate *operands[] = {results, others[0], others[1]};
+    FshEstimates read[3];
+    const FshEstimates *operands[] = {&read[0], &read[1], &read[2]};
     int arity = lazy->op->operands.count;
     g_assert(arity <= 3);
-    for (int i = 0; i < arity; i++)
-        fsh_lazy_read(fsh_lazy_operand(lazy, i), run, operands[i]);
-    fsh_estimate_apply_all(lazy->op->op, fsh_operand_dtype(lazy->op->operands.items[arity - 1]),
-                           operands, run->count, results);
+    for (int i = 0; i < arity; i++) {
+        if (i > 0 && fsh_lazy_operand(lazy, i) == fsh_lazy_operand(lazy, 0))
+            operands[i] = operands[0];
+        else
+            fsh_lazy_read(fsh_lazy_operand(lazy, i), run, &read[i]);
+    }
+    fsh_apply_to_run(lazy->op->op, fsh_operand_dtype(lazy->op->operands.items[arity - 1]), operands,
+                     run->count, results);
 }
 
-static FshEstimate pad_element(const FshLazyArray *lazy, int64_t *at)
+/* Any coordinate may be given where nothing changes, and is 0 here. */
+static FshRun own_run(const FshLazyArray *lazy, const FshRun *given)
+{
+    FshRun run = *given;
+    for (int axis = 0; axis < lazy->rank; axis++)
+        run.at[axis] = lazy->strides[axis] ? run.at[axis] : 0;
+    return run;
+}
+
+/* Reads elements `first` to `end` of a run. */
+static void read_part(const FshLazyArray *lazy, FshRun run, int first, int end,
+                      FshEstimates *results)
+{
+    FshEstimates part;
+    run.at[run.axis] += first;
+    run.count = end - first;
+    fsh_lazy_read(lazy, &run, &part);
+    memcpy(results->real + first, part.real, sizeof(double) * (size_t)run.count);
+    memcpy(results->radius + first, part.radius, sizeof(double) * (size_t)run.count);
+}
+
+static void read_pad(const FshLazyArray *lazy, const FshRun *given, FshEstimates *results)
 {
     const FshLazyArray *inside = fsh_lazy_operand(lazy, 0);
-    for (int i = 0; i < lazy->rank; i++) {
-        at[i] -= shift_along(lazy->op, i);
-        if (at[i] < 0 || at[i] >= inside->shape[i])
-            return fsh_estimate_cast(fsh_lazy_element(fsh_lazy_operand(lazy, 1), at),
-                                     fsh_operand_dtype(lazy->op->operands.items[1]),
-                                     fsh_result(lazy->op)->dtype);
+    FshRun run = own_run(lazy, given);
+    int64_t first = 0;
+    int64_t end = run.count;
+    for (int axis = 0; axis < lazy->rank; axis++) {
+        int64_t at = run.at[axis] -= shift_along(lazy->op, axis);
+        if (axis == run.axis) {
+            first = MAX(first, -at);
+            end = MIN(end, inside->shape[axis] - at);
+        } else if (at < 0 || at >= inside->shape[axis]) {
+            end = 0;
+        }
     }
-    return fsh_lazy_element(inside, at);
+    if (end - first < run.count)
+        fsh_fill_estimates(results, run.count,
+                           fsh_estimate_cast(fsh_lazy_element(fsh_lazy_operand(lazy, 1), run.at),
+                                             fsh_operand_dtype(lazy->op->operands.items[1]),
+                                             fsh_result(lazy->op)->dtype));
+    if (first < end)
+        read_part(inside, run, (int)first, (int)end, results);
 }
 
-static FshEstimate cat_element(const FshLazyArray *lazy, int64_t *at)
+static int part_at(const FshOp *cat, int64_t at)
 {
     int low = 0;
-    for (int high = lazy->op->starts.count; high - low > 1;) {
+    for (int high = cat->starts.count; high - low > 1;) {
         int middle = (low + high) / 2;
-        if (fsh_size(lazy->op->starts.items[middle]) <= at[lazy->op->dim])
+        if (fsh_size(cat->starts.items[middle]) <= at)
             low = middle;
         else
             high = middle;
     }
-    return fsh_lazy_element(fsh_lazy_operand(lazy, low), at);
+    return low;
+}
+
+static void read_cat(const FshLazyArray *lazy, const FshRun *given, FshEstimates *results)
+{
+    const FshOp *op = lazy->op;
+    FshRun run = own_run(lazy, given);
+    for (int first = 0, end; first < run.count; first = end) {
+        int part = part_at(op, run.at[op->dim] + first);
+        end = run.count;
+        if (run.axis == op->dim && part + 1 < op->starts.count)
+            end = (int)MIN(end, fsh_size(op->starts.items[part + 1]) - run.at[op->dim]);
+        read_part(fsh_lazy_operand(lazy, part), run, first, end, results);
+    }
 }
 
 static FshEstimate lookup_element(const FshLazyArray *lazy, int64_t *at)
 {
+    const FshLazyArray *table = fsh_lazy_operand(lazy, 0);
     FshEstimate index = fsh_lazy_element(fsh_lazy_operand(lazy, 1), at);
+    /* Indices that are fetched on demand have not been checked. */
+    if (index.integer < 0 || index.integer >= table->shape[lazy->op->dim])
+        return (FshEstimate){.radius = INFINITY};
     at[lazy->op->dim] = index.integer;
-    FshEstimate element = fsh_lazy_element(fsh_lazy_operand(lazy, 0), at);
+    FshEstimate element = fsh_lazy_element(table, at);
     if (index.radius > 0)
         element.radius = INFINITY;
     return element;
@@ -94,19 +142,28 @@ static FshEstimate uniform_element(const FshLazyArray *lazy, int64_t *at)
     return fsh_estimate_cast(draw, FSH_F64, fsh_result(lazy->op)->dtype);
 }
 
-static void read_by_element(const FshLazyArray *lazy, const FshRun *run, FshEstimate *results)
+static void read_by_element(const FshLazyArray *lazy, const FshRun *run, FshEstimates *results)
 {
     static FshEstimate (*const readers[])(const FshLazyArray *lazy, int64_t *at) = {
-        [FSH_PAD] = pad_element,       [FSH_CAT] = cat_element,
-        [FSH_IOTA] = iota_element,     [FSH_UNIFORM] = uniform_element,
-        [FSH_GATHER] = lookup_element, [FSH_INDEX_SELECT] = lookup_element,
+        [FSH_IOTA] = iota_element,
+        [FSH_UNIFORM] = uniform_element,
+        [FSH_GATHER] = lookup_element,
+        [FSH_INDEX_SELECT] = lookup_element,
     };
     for (int i = 0; i < run->count; i++) {
         int64_t at[FSH_MAX_RANK];
         for (int axis = 0; axis < lazy->rank; axis++)
             at[axis] = lazy->strides[axis] ? run->at[axis] + (axis == run->axis ? i : 0) : 0;
-        results[i] = readers[lazy->op->kind](lazy, at);
+        fsh_set_estimate(results, i, readers[lazy->op->kind](lazy, at));
     }
+}
+
+static int own_cost(FshRunReader compute, const FshOp *op)
+{
+    enum { A_CAST = 3, ONE_BY_ONE = 30 };
+    if (compute == read_pointwise)
+        return fsh_operator_cost(op->op, fsh_operand_dtype(FSH_LAST(op->operands)));
+    return compute == read_by_element ? ONE_BY_ONE : compute == read_cast ? A_CAST : 1;
 }
 
 static FshLazyArray *computed(FshLazyArray *lazy, FshRunReader compute, const FshOp *op,
@@ -115,8 +172,13 @@ static FshLazyArray *computed(FshLazyArray *lazy, FshRunReader compute, const Fs
     lazy->compute = compute;
     lazy->op = op;
     lazy->operands = g_ptr_array_ref(operands);
-    for (guint i = 0; i < operands->len; i++)
-        lazy->depth = MAX(lazy->depth, fsh_lazy_operand(lazy, (int)i)->depth + 1);
+    int64_t cost = own_cost(compute, op);
+    for (guint i = 0; i < operands->len; i++) {
+        const FshLazyArray *operand = fsh_lazy_operand(lazy, (int)i);
+        lazy->depth = MAX(lazy->depth, operand->depth + 1);
+        cost += operand->cost + 1;
+    }
+    lazy->cost = (int)MIN(cost, INT32_MAX / 2);
     return lazy;
 }
 
@@ -178,6 +240,8 @@ static FshLazyArray *view(const FshReferenceJob *job, const FshOp *op, GPtrArray
     lazy->owner = fsh_lazy_ref(source->owner ? source->owner : source);
     lazy->elements = source->elements;
     lazy->array = source->array;
+    lazy->fetch = source->fetch;
+    lazy->depth = source->depth;
     lazy->offset = source->offset;
     for (int axis = 0; op->kind != FSH_RESHAPE && axis < lazy->rank; axis++) {
         int from = source_axis(op, axis);
@@ -247,11 +311,14 @@ FshLazyArray *fsh_evaluate_op(const FshReferenceJob *job, const FshOp *op, GPtrA
     case FSH_INDEX_SELECT:
         if (!store_operand(job, op, operands, 0, error) ||
             !store_operand(job, op, operands, 1, error) ||
-            !check_indices(op, operands->pdata[0], operands->pdata[1], error))
+            (job->extent == FSH_WHOLE_TENSORS &&
+             !check_indices(op, operands->pdata[0], operands->pdata[1], error)))
             return NULL;
         break;
     case FSH_PAD:
     case FSH_CAT:
+        return computed(fsh_lazy_like(fsh_result(op)), op->kind == FSH_PAD ? read_pad : read_cat,
+                        op, operands);
     case FSH_IOTA:
     case FSH_UNIFORM:
         break;

@@ -7,6 +7,7 @@
 #include <float.h>
 #include <math.h>
 
+#include "base/reals.h"
 #include "ir/arithmetic.h"
 #include "reference/rounding.h"
 
@@ -175,6 +176,71 @@ static FshEstimate judge_element(Judge *judge, int64_t at, FshEstimate expected)
                                                          : anchor(judgement, expected, got);
 }
 
+/* A first look, on every core, that settles each run whose elements are all close. */
+typedef struct {
+    const Judge *judge;
+    FshRuns runs;
+    bool *is_close; /* by run */
+    _Atomic double *largest_error;
+} Skim;
+
+/* The largest error of a run, or infinity unless standing_of() finds each element close. */
+FSH_VECTORISED static double error_if_close(const Judge *judge, const FshEstimates *expected,
+                                            const double *got, int count)
+{
+    const double slack = judge->judgement->ignores_radii ? INFINITY : 0;
+    const double tolerance = judge->tolerance;
+    const double typical = judge->typical;
+    const double least_step = judge->least_step;
+    double largest = 0;
+#pragma omp simd reduction(max : largest)
+    for (int i = 0; i < count; i++) {
+        double real = expected->real[i];
+        double error = real == got[i] ? 0 : fabs(real - got[i]);
+        error = fsh_radius_admits(expected->radius[i] + slack, error) ? error : INFINITY;
+        error = error <= tolerance * (fabs(real) + typical) + least_step ? error : INFINITY;
+        largest = error > largest ? error : largest;
+    }
+    return largest;
+}
+
+/* Goes down a band of rows before it goes along them, so that a transposed operand stays in the
+ * cache. */
+static int64_t banded(const FshRuns *runs, int64_t turn)
+{
+    enum { BAND = 32 };
+    int64_t width = runs->shape[runs->axis];
+    int64_t within = turn % (BAND * width);
+    int64_t first = turn - within;
+    return first + BAND * width > runs->count ? turn
+                                              : first + within % BAND * width + within / BAND;
+}
+
+static void skim_run(const void *data, int64_t turn)
+{
+    const Skim *skim = data;
+    int64_t index = banded(&skim->runs, turn);
+    const FshJudgement *judgement = skim->judge->judgement;
+    const FshArray *array = judgement->got;
+    FshRun run;
+    FshEstimates expected;
+    double got[FSH_RUN_LENGTH];
+    fsh_runs_get(&skim->runs, index, &run);
+    fsh_lazy_read(judgement->expected, &run, &expected);
+    int64_t at = 0;
+    for (int axis = 0; axis < array->rank; axis++)
+        at = at * array->shape[axis] + run.at[axis];
+    fsh_load_reals(array->dtype, (const char *)array->data + at * fsh_dtype_bytes(array->dtype), 1,
+                   run.count, got);
+    double error = error_if_close(skim->judge, &expected, got, run.count);
+    if (isinf(error))
+        return;
+    skim->is_close[index] = true;
+    double known = atomic_load_explicit(skim->largest_error, memory_order_relaxed);
+    while (error > known && !atomic_compare_exchange_weak(skim->largest_error, &known, error))
+        continue;
+}
+
 FshComparison fsh_judge(const FshJudgement *judgement)
 {
     const FshArray *got = judgement->got;
@@ -184,16 +250,31 @@ FshComparison fsh_judge(const FshJudgement *judgement)
                    .budget = REASSESSING_BUDGET,
                    .widening = 1};
     choose_tolerance(&judge);
-    FshRuns runs;
-    fsh_runs_in_order(&runs, got->rank, got->shape);
-    for (int64_t index = 0, at = 0; index < runs.count && fsh_keep_going(judgement->progress, NULL);
+    _Atomic double largest_error = 0;
+    Skim skim = {&judge, .largest_error = &largest_error};
+    fsh_runs_in_order(&skim.runs, got->rank, got->shape);
+    g_autofree bool *is_close = skim.is_close = g_new0(bool, skim.runs.count + 1);
+    if (fsh_dtype_is_real(got->dtype) && !judgement->anchored)
+        fsh_share_work(judgement->job, skim.runs.count,
+                       (double)MIN(skim.runs.extent, FSH_RUN_LENGTH) *
+                           (judgement->expected->cost + 1),
+                       skim_run, &skim, NULL);
+    judge.comparison.largest_error = largest_error;
+
+    const FshProgress *progress = judgement->job->progress;
+    for (int64_t index = 0, at = 0; index < skim.runs.count && fsh_keep_going(progress, NULL);
          index++) {
         FshRun run;
-        FshEstimate elements[FSH_RUN_LENGTH];
-        fsh_runs_get(&runs, index, &run);
-        fsh_lazy_read(judgement->expected, &run, elements);
+        fsh_runs_get(&skim.runs, index, &run);
+        if (is_close[index]) {
+            judge.comparison.counts[FSH_CLOSE] += run.count;
+            at += run.count;
+            continue;
+        }
+        FshEstimates elements;
+        fsh_lazy_read(judgement->expected, &run, &elements);
         for (int i = 0; i < run.count; i++, at++) {
-            FshEstimate anchored = judge_element(&judge, at, elements[i]);
+            FshEstimate anchored = judge_element(&judge, at, fsh_estimate_at(&elements, i));
             if (judgement->anchored)
                 judgement->anchored->elements[at] = anchored;
         }

@@ -23,7 +23,7 @@ typedef struct {
     /* Optional, with `got`'s shape: it gets the elements of `got` that are right, and the expected
      * ones in the place of the others. */
     FshLazyArray *anchored;
-    const FshProgress *progress;
+    const FshReferenceJob *job; /* for its threads and its Ctrl-C */
 } FshJudgement;
 
 FshComparison fsh_judge(const FshJudgement *judgement);

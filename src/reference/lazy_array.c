@@ -2,6 +2,8 @@
 #include "reference/lazy_array.h"
 
 #include "base/allocate.h"
+#include "base/reals.h"
+#include "reference/on_demand.h"
 
 enum { SHORT_RUN = 16, ELEMENTS_IN_A_BATCH = 1 << 16 };
 
@@ -45,6 +47,7 @@ static void clear_array(void *data)
         g_free(lazy->elements);
     fsh_lazy_unref(lazy->owner);
     g_clear_pointer(&lazy->operands, g_ptr_array_unref);
+    g_clear_pointer(&lazy->arena, fsh_arena_free);
 }
 
 void fsh_lazy_unref(FshLazyArray *lazy)
@@ -68,28 +71,51 @@ int64_t fsh_lazy_offset(const FshLazyArray *lazy, const int64_t *at)
     return offset;
 }
 
-void fsh_lazy_read(const FshLazyArray *lazy, const FshRun *run, FshEstimate *results)
+FSH_VECTORISED void fsh_fill_estimates(FshEstimates *run, int count, FshEstimate estimate)
 {
+#pragma omp simd
+    for (int i = 0; i < count; i++) {
+        run->integer[i] = estimate.integer;
+        run->radius[i] = estimate.radius;
+    }
+}
+
+static FshEstimate stored_element(const FshLazyArray *lazy, int64_t offset)
+{
+    if (lazy->elements)
+        return lazy->elements[offset];
+    if (lazy->fetch)
+        return lazy->fetch(lazy->owner ? lazy->owner : lazy, offset);
+    return fsh_exact_estimate(fsh_array_get(lazy->array, offset));
+}
+
+void fsh_lazy_read(const FshLazyArray *lazy, const FshRun *run, FshEstimates *results)
+{
+    int64_t stride = lazy->strides[run->axis];
+    if (stride == 0 || run->count == 1) {
+        fsh_fill_estimates(results, run->count, fsh_lazy_element(lazy, run->at));
+        return;
+    }
     if (lazy->compute) {
         lazy->compute(lazy, run, results);
         return;
     }
     int64_t at = fsh_lazy_offset(lazy, run->at);
-    int64_t stride = lazy->strides[run->axis];
+    const FshArray *array = lazy->array;
     if (lazy->elements) {
         for (int i = 0; i < run->count; i++)
-            results[i] = lazy->elements[at + i * stride];
-    } else if (lazy->array->dtype == FSH_F32) {
-        const float *floats = lazy->array->data;
-        for (int i = 0; i < run->count; i++)
-            results[i] = (FshEstimate){.real = floats[at + i * stride]};
+            fsh_set_estimate(results, i, lazy->elements[at + i * stride]);
+    } else if (array && fsh_dtype_is_real(array->dtype)) {
+        fsh_load_reals(array->dtype, (const char *)array->data + at * fsh_dtype_bytes(array->dtype),
+                       stride, run->count, results->real);
+        memset(results->radius, 0, sizeof(double) * (size_t)run->count);
     } else {
         for (int i = 0; i < run->count; i++)
-            results[i] = fsh_exact_estimate(fsh_array_get(lazy->array, at + i * stride));
+            fsh_set_estimate(results, i, stored_element(lazy, at + i * stride));
     }
 }
 
-FshEstimate fsh_lazy_element(const FshLazyArray *lazy, const int64_t *at)
+static FshEstimate computed_element(const FshLazyArray *lazy, const int64_t *at)
 {
     FshRun run;
     run.axis = 0;
@@ -97,9 +123,15 @@ FshEstimate fsh_lazy_element(const FshLazyArray *lazy, const int64_t *at)
     run.at[0] = 0;
     for (int i = 0; i < lazy->rank; i++)
         run.at[i] = at[i];
-    FshEstimate element = {0};
-    fsh_lazy_read(lazy, &run, &element);
-    return element;
+    FshEstimates results;
+    lazy->compute(lazy, &run, &results);
+    return fsh_estimate_at(&results, 0);
+}
+
+FshEstimate fsh_lazy_element(const FshLazyArray *lazy, const int64_t *at)
+{
+    return lazy->compute ? computed_element(lazy, at)
+                         : stored_element(lazy, fsh_lazy_offset(lazy, at));
 }
 
 void fsh_runs_init(FshRuns *runs, int rank, const int64_t *shape, int axis)
@@ -179,7 +211,7 @@ bool fsh_lazy_allocate(FshLazyArray *lazy, const char *name, GError **error)
     int64_t shape[FSH_MAX_RANK];
     g_autofree char *what = g_strconcat("the reference value of ", name, NULL);
     lazy->elements =
-        fsh_allocate(fsh_lazy_varying_shape(lazy, shape), sizeof(FshEstimate), what, error);
+        fsh_allocate_dense(fsh_lazy_varying_shape(lazy, shape), sizeof(FshEstimate), what, error);
     return lazy->elements != NULL;
 }
 
@@ -193,12 +225,12 @@ static void copy_run(const void *data, int64_t index)
 {
     const Copy *copy = data;
     FshRun run;
-    FshEstimate elements[FSH_RUN_LENGTH];
+    FshEstimates elements;
     fsh_runs_get(&copy->runs, index, &run);
-    fsh_lazy_read(copy->from, &run, elements);
+    fsh_lazy_read(copy->from, &run, &elements);
     FshEstimate *target = copy->to->elements + fsh_lazy_offset(copy->to, run.at);
     for (int i = 0; i < run.count; i++)
-        target[i * copy->to->strides[run.axis]] = elements[i];
+        target[i * copy->to->strides[run.axis]] = fsh_estimate_at(&elements, i);
 }
 
 FshLazyArray *fsh_lazy_store(const FshReferenceJob *job, FshLazyArray *lazy, bool is_dense,
@@ -213,9 +245,13 @@ FshLazyArray *fsh_lazy_store(const FshReferenceJob *job, FshLazyArray *lazy, boo
     int64_t shape[FSH_MAX_RANK] = {0};
     fsh_lazy_varying_shape(is_dense ? stored : lazy, shape);
     lay_out(stored, shape);
+    if (fsh_waits_for_demand(job, lazy->depth)) {
+        fsh_fill_on_demand(stored, lazy);
+        return g_steal_pointer(&stored);
+    }
     Copy copy = {.from = lazy, .to = stored};
     fsh_runs_init(&copy.runs, lazy->rank, shape, -1);
-    double cost = (double)MIN(copy.runs.extent, FSH_RUN_LENGTH) * (lazy->depth + 1);
+    double cost = (double)MIN(copy.runs.extent, FSH_RUN_LENGTH) * (lazy->cost + 1);
     if (!fsh_lazy_allocate(stored, name, error) ||
         !fsh_share_work(job, copy.runs.count, cost, copy_run, &copy, error))
         return NULL;

@@ -13,8 +13,30 @@ typedef struct {
     int count;
 } FshRun;
 
+/* The estimates of a run, as vector units want them. */
+typedef struct {
+    union {
+        int64_t integer[FSH_RUN_LENGTH];
+        double real[FSH_RUN_LENGTH];
+    };
+    double radius[FSH_RUN_LENGTH];
+} FshEstimates;
+
+static inline FshEstimate fsh_estimate_at(const FshEstimates *run, int index)
+{
+    return (FshEstimate){.integer = run->integer[index], run->radius[index]};
+}
+
+static inline void fsh_set_estimate(FshEstimates *run, int index, FshEstimate estimate)
+{
+    run->integer[index] = estimate.integer;
+    run->radius[index] = estimate.radius;
+}
+
+void fsh_fill_estimates(FshEstimates *run, int count, FshEstimate estimate);
+
 typedef struct FshLazyArray FshLazyArray;
-typedef void (*FshRunReader)(const FshLazyArray *lazy, const FshRun *run, FshEstimate *results);
+typedef void (*FshRunReader)(const FshLazyArray *lazy, const FshRun *run, FshEstimates *results);
 
 struct FshLazyArray {
     int rank;
@@ -25,6 +47,7 @@ struct FshLazyArray {
     /* Stored in one of these, which `owner`, if it is set, or else this lazy array keeps alive. */
     FshEstimate *elements;
     const FshArray *array;
+    FshEstimate (*fetch)(const FshLazyArray *owner, int64_t offset);
     int64_t offset;
     FshLazyArray *owner;
 
@@ -33,6 +56,11 @@ struct FshLazyArray {
     const FshOp *op;
     GPtrArray *operands;
     int depth;
+    int cost; /* of computing one element, in additions */
+
+    /* What `fetch` or `compute` needs besides, and an arena that goes with the lazy array. */
+    void *state;
+    FshArena *arena;
 };
 
 /* Terms are counted references. This one has row-major strides and no contents yet. */
@@ -58,7 +86,7 @@ static inline FshLazyArray *fsh_lazy_operand(const FshLazyArray *lazy, int index
     return lazy->operands->pdata[index];
 }
 
-void fsh_lazy_read(const FshLazyArray *lazy, const FshRun *run, FshEstimate *results);
+void fsh_lazy_read(const FshLazyArray *lazy, const FshRun *run, FshEstimates *results);
 FshEstimate fsh_lazy_element(const FshLazyArray *lazy, const int64_t *at);
 
 /* Cuts a shape into runs, in row-major order if `axis` is its last. */

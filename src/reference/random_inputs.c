@@ -3,8 +3,11 @@
 
 #include <math.h>
 
-#include "base/vectorised.h"
+#include "base/reals.h"
 #include "ir/arithmetic.h"
+#include "ir/input_options.h"
+#include "ir/input_values.h"
+#include "ir/layout.h"
 
 static bool needs_positive(const FshOp *op, int operand)
 {
@@ -106,12 +109,24 @@ int64_t fsh_unexpanded_element(const FshTensor *input, const FshArray *array, in
     return at;
 }
 
-FSH_VECTORISED static void draw_floats(float *values, int64_t count, int64_t stream, double least,
-                                       double limit)
+__attribute__((always_inline)) static inline double draw_in(FshDrawRange range, int64_t stream,
+                                                            int64_t element)
 {
+    return range.least + (range.limit - range.least) * fsh_random_draw(stream, element);
+}
+
+FSH_VECTORISED static void draw_reals(FshArray *array, FshDrawRange range, int64_t stream)
+{
+    enum { BATCH = 256 };
+    double values[BATCH];
+    for (int64_t first = 0; first < array->count; first += BATCH) {
+        int count = (int)MIN(array->count - first, BATCH);
 #pragma omp simd
-    for (int64_t i = 0; i < count; i++)
-        values[i] = (float)(least + (limit - least) * fsh_random_draw(stream, i));
+        for (int i = 0; i < count; i++)
+            values[i] = draw_in(range, stream, first + i);
+        fsh_store_reals(array->dtype, values, count,
+                        (char *)array->data + first * fsh_dtype_bytes(array->dtype));
+    }
 }
 
 static FshDrawRange usual_range(FshDType dtype, FshInputNeeds needs)
@@ -147,28 +162,55 @@ FshDrawRange fsh_draw_range(FshDType dtype, FshInputNeeds needs, int number)
     return (FshDrawRange){ldexp(range.least, exponent), ldexp(range.limit, exponent)};
 }
 
+static FshInputDraw draw_of(const FshTensor *input, FshDrawRange range, uint64_t seed)
+{
+    FshInputDraw draw = {input, .range = range, fsh_input_stream(input, seed),
+                         fsh_has_expanded_axis(input)};
+    draw.outline.rank = fsh_tensor_shape(input, draw.outline.shape);
+    return draw;
+}
+
+static FshValue random_element(const FshInputDraw *draw, int64_t element)
+{
+    if (draw->is_expanded)
+        element = fsh_unexpanded_element(draw->input, &draw->outline, element);
+    double value = draw_in(draw->range, draw->stream, element);
+    return FSH_REAL(fsh_dtype_is_real(draw->input->dtype) ? value : floor(value));
+}
+
 FshArray *fsh_random_input(const FshTensor *input, FshDrawRange range, uint64_t seed,
                            GError **error)
 {
-    int64_t shape[FSH_MAX_RANK];
-    int rank = fsh_tensor_shape(input, shape);
-    FshArray *array = fsh_array_new(input->dtype, rank, shape, error);
-    if (!array)
-        return NULL;
-
-    bool is_real = fsh_dtype_is_real(input->dtype);
-    double least = range.least;
-    double limit = range.limit;
-    int64_t stream = (int64_t)(seed << 32 ^ seed >> 32 ^ g_str_hash(input->name));
-    bool is_expanded = fsh_has_expanded_axis(input);
-    if (input->dtype == FSH_F32 && !is_expanded) {
-        draw_floats(array->data, array->count, stream, least, limit);
+    FshInputDraw draw = draw_of(input, range, seed);
+    FshArray *array = fsh_array_new(input->dtype, draw.outline.rank, draw.outline.shape, error);
+    if (array && fsh_dtype_is_real(input->dtype) && !draw.is_expanded) {
+        draw_reals(array, range, draw.stream);
         return array;
     }
-    for (int64_t i = 0; i < array->count; i++) {
-        int64_t draw = is_expanded ? fsh_unexpanded_element(input, array, i) : i;
-        double value = least + (limit - least) * fsh_random_draw(stream, draw);
-        fsh_array_set(array, i, FSH_REAL(is_real ? value : floor(value)));
-    }
+    for (int64_t i = 0; array && i < array->count; i++)
+        fsh_array_set(array, i, random_element(&draw, i));
     return array;
+}
+
+const FshInputDraw *fsh_input_draw(FshArena *arena, const FshTensor *input, FshDrawRange range,
+                                   uint64_t seed)
+{
+    FshValuesKind kind = input->options->values.kind;
+    FshInputDraw draw = draw_of(input, range, seed);
+    if (kind == FSH_VALUES_LIST || (kind != FSH_VALUES_RANDOM && draw.is_expanded) ||
+        fsh_layout_may_overlap(fsh_layout_new(arena, input)))
+        return NULL;
+    return fsh_arena_copy(arena, &draw, sizeof draw);
+}
+
+FshValue fsh_drawn_element(const FshInputDraw *draw, int64_t element)
+{
+    FshValuesKind kind = draw->input->options->values.kind;
+    int64_t at[FSH_MAX_RANK];
+    if (kind == FSH_VALUES_IOTA || kind == FSH_VALUES_EYE)
+        fsh_shape_unravel(draw->outline.rank, draw->outline.shape, element, at);
+    FshValue value;
+    if (!fsh_given_value(draw->input, draw->stream, element, at, &value))
+        value = random_element(draw, element);
+    return fsh_value_cast(value, draw->input->dtype);
 }

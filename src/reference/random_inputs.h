@@ -29,6 +29,20 @@ FshDrawRange fsh_draw_range(FshDType dtype, FshInputNeeds needs, int number);
 FshArray *fsh_random_input(const FshTensor *input, FshDrawRange range, uint64_t seed,
                            GError **error);
 
+/* The same values, and those that `input` gives, one element at a time. */
+typedef struct {
+    const FshTensor *input;
+    FshArray outline; /* without data */
+    FshDrawRange range;
+    int64_t stream;
+    bool is_expanded;
+} FshInputDraw;
+
+/* NULL for an input whose elements depend on each other, or are listed. */
+const FshInputDraw *fsh_input_draw(FshArena *arena, const FshTensor *input, FshDrawRange range,
+                                   uint64_t seed);
+FshValue fsh_drawn_element(const FshInputDraw *draw, int64_t element);
+
 /* The element of a row-major `array` that shares element `at`'s place in the input's memory. They
  * differ only along expanded axes. */
 int64_t fsh_unexpanded_element(const FshTensor *input, const FshArray *array, int64_t at);

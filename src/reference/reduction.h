@@ -4,11 +4,14 @@
 
 #include "reference/evaluate.h"
 
-FshReductionStages fsh_plan_reduction(FshArena *arena, const FshOp *op);
+FshReductionStages fsh_plan_reduction(FshArena *arena, const FshReferenceJob *job, const FshOp *op);
 
 /* `results` gets a new lazy array for each output, even if it fails. */
 bool fsh_evaluate_reduction(const FshReferenceJob *job, const FshReductionStages *reduction,
-                            const GPtrArray *operands, FshLazyArray **results, GError **error);
+                            GPtrArray *operands, FshLazyArray **results, GError **error);
+
+/* Whether its error depends on the order of its additions. */
+bool fsh_is_real_sum(const FshOp *op);
 
 /* One element of each output, whose radius also covers a rehearsal in the kernel's own order. */
 void fsh_reassess_reduction(const FshReferenceJob *job, const FshReductionStages *reduction,

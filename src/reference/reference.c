@@ -3,15 +3,20 @@
 
 #include <math.h>
 
+#include "base/reals.h"
 #include "reference/judge.h"
+#include "reference/on_demand.h"
 #include "reference/reduction.h"
 #include "reference/rounding.h"
 
 /* A computed lazy array this deep is stored, so that no recursion follows the fusion's length. */
 enum { DEEPEST_LAZY_ARRAY = 12 };
+/* Writing an element to fresh memory and reading it back costs as much as this many additions. */
+enum { COST_OF_STORING = 24 };
 
 struct FshReference {
     FshArena *arena;
+    FshReferenceJob job;
     int tensor_count;
     FshLazyArray **arrays; /* by tensor id */
     double *roundings;     /* likewise, as in FshJudgement */
@@ -58,7 +63,7 @@ static FshOpList plan(FshArena *arena, Evaluation *evaluation)
             continue;
         FSH_PUSH(arena, needed, op);
         if (fsh_op_has(op, FSH_REDUCES))
-            evaluation->reductions[op->id] = fsh_plan_reduction(arena, op);
+            evaluation->reductions[op->id] = fsh_plan_reduction(arena, evaluation->job, op);
         const FshOp *reader = reading_op(evaluation, op);
         FSH_EACH (operand, reader->operands)
             if (operand.tensor)
@@ -162,9 +167,9 @@ static bool observe(Evaluation *evaluation, const FshOp *op, const GPtrArray *op
                               reference->roundings[output->id],
                               .differs_by_thread = evaluation->differs_by_thread[output->id],
                               .anchored = anchored,
-                              .progress = job->progress};
+                              .job = job};
     Reassessment reassessment = {evaluation, op, operands, number};
-    if (is_sum(op) && fsh_dtype_is_real(output->dtype)) {
+    if (fsh_is_real_sum(op) && fsh_dtype_is_real(output->dtype)) {
         const FshLazyArray *operand = operands->pdata[0];
         judgement.reassess = reassess;
         judgement.data = &reassessment;
@@ -193,11 +198,11 @@ static bool compute(Evaluation *evaluation, const FshOp *op, GPtrArray *operands
     g_autoptr(FshLazyArray) lazy = fsh_evaluate_op(job, op, operands, error);
     if (!lazy)
         return false;
-    /* Of the wanted tensors, only the outputs are read whole again and again. */
-    bool is_read_once = !output->is_output && evaluation->reads_left[output->id] == 1;
-    arrays[output->id] = is_read_once && lazy->depth < DEEPEST_LAZY_ARRAY
-                             ? g_steal_pointer(&lazy)
-                             : fsh_lazy_store(job, lazy, false, output->name, error);
+    /* Of the wanted tensors, only the outputs are read whole. */
+    int64_t rereads = evaluation->reads_left[output->id] + output->is_output - 1;
+    bool stays_lazy = rereads * lazy->cost <= COST_OF_STORING && lazy->depth < DEEPEST_LAZY_ARRAY;
+    arrays[output->id] =
+        stays_lazy ? g_steal_pointer(&lazy) : fsh_lazy_store(job, lazy, false, output->name, error);
     return arrays[output->id] != NULL;
 }
 
@@ -222,10 +227,13 @@ FshReference *fsh_reference_new(const FshReferenceJob *job, FshTensorList wanted
     g_autoptr(FshReference) reference = FSH_NEW(arena, FshReference);
     *reference =
         (FshReference){.arena = arena,
+                       .job = *job,
                        .tensor_count = fusion->tensors.count,
                        .arrays = FSH_NEW_ARRAY(arena, FshLazyArray *, fusion->tensors.count),
                        .roundings = FSH_NEW_ARRAY(arena, double, fusion->tensors.count)};
-    Evaluation evaluation = {job,
+    if (job->extent != FSH_WHOLE_TENSORS)
+        reference->job.threads = 1;
+    Evaluation evaluation = {&reference->job,
                              reference,
                              FSH_NEW_ARRAY(arena, FshReductionStages, fusion->ops.count),
                              FSH_NEW_ARRAY(arena, int, fusion->tensors.count),
@@ -234,10 +242,12 @@ FshReference *fsh_reference_new(const FshReferenceJob *job, FshTensorList wanted
     FSH_EACH (tensor, wanted)
         evaluation.is_wanted[tensor->id] = true;
     FSH_EACH (input, fusion->inputs) {
-        if (input.tensor) {
-            reference->arrays[input.tensor->id] = fsh_lazy_like(input.tensor);
-            reference->arrays[input.tensor->id]->array = job->inputs[input.tensor->id];
-        }
+        if (!input.tensor)
+            continue;
+        int id = input.tensor->id;
+        reference->arrays[id] =
+            job->inputs[id] ? fsh_lazy_like(input.tensor) : fsh_drawn_on_demand(job->draws[id]);
+        reference->arrays[id]->array = job->inputs[id];
     }
     FshOpList ops = plan(arena, &evaluation);
     for (int i = ops.count - 1; i >= 0; i--)
@@ -267,11 +277,16 @@ FshArray *fsh_reference_array(const FshReference *reference, const FshTensor *te
     fsh_runs_in_order(&runs, lazy->rank, lazy->shape);
     for (int64_t index = 0, at = 0; array && index < runs.count; index++) {
         FshRun run;
-        FshEstimate elements[FSH_RUN_LENGTH];
+        FshEstimates elements;
         fsh_runs_get(&runs, index, &run);
-        fsh_lazy_read(lazy, &run, elements);
-        for (int i = 0; i < run.count; i++)
-            fsh_array_set(array, at++, fsh_estimate_value(elements[i], array->dtype));
+        fsh_lazy_read(lazy, &run, &elements);
+        if (fsh_dtype_is_real(array->dtype))
+            fsh_store_reals(array->dtype, elements.real, run.count,
+                            (char *)array->data + at * fsh_dtype_bytes(array->dtype));
+        else
+            for (int i = 0; i < run.count; i++)
+                fsh_array_set(array, at + i, (FshValue){array->dtype, {elements.integer[i]}});
+        at += run.count;
     }
     return array;
 }
@@ -290,13 +305,73 @@ static FshComparison compare(const FshReference *reference, const FshTensor *ten
                                      .expected = lazy,
                                      .got = got,
                                      .roundings = reference->roundings[tensor->id],
-                                     .ignores_radii = ignores_radii});
+                                     .ignores_radii = ignores_radii,
+                                     .job = &reference->job});
 }
 
 FshComparison fsh_reference_compare(const FshReference *reference, const FshTensor *tensor,
                                     const FshArray *got)
 {
     return compare(reference, tensor, got, false);
+}
+
+typedef struct {
+    const FshReference *reference;
+    FshTensor *tensor;
+    const int64_t *elements;
+    FshReference *rehearsed; /* made when an element first needs it */
+} SecondOpinion;
+
+static FshEstimate ask_again(void *data, const int64_t *at)
+{
+    SecondOpinion *opinion = data;
+    FshReferenceJob job = opinion->reference->job;
+    job.extent = FSH_REHEARSED_ELEMENTS;
+    if (!opinion->rehearsed)
+        opinion->rehearsed = fsh_reference_new(&job, (FshTensorList){&opinion->tensor, 1, 1}, NULL);
+    const FshLazyArray *lazy =
+        kept_array(opinion->rehearsed ? opinion->rehearsed : opinion->reference, opinion->tensor);
+    int64_t coordinates[FSH_MAX_RANK];
+    if (opinion->elements)
+        fsh_shape_unravel(lazy->rank, lazy->shape, opinion->elements[at[0]], coordinates);
+    return fsh_lazy_element(lazy, opinion->elements ? coordinates : at);
+}
+
+static FshLazyArray *gathered(const FshReference *reference, const FshLazyArray *lazy,
+                              const int64_t *elements, int64_t count)
+{
+    FshLazyArray *listed = fsh_lazy_new(1, &count);
+    listed->elements = g_new0(FshEstimate, count + 1);
+    for (int64_t i = 0; i < count && fsh_keep_going(reference->job.progress, NULL); i++) {
+        int64_t at[FSH_MAX_RANK];
+        fsh_shape_unravel(lazy->rank, lazy->shape, elements[i], at);
+        listed->elements[i] = fsh_lazy_element(lazy, at);
+    }
+    return listed;
+}
+
+FshComparison fsh_reference_compare_alone(const FshReference *reference, const FshTensor *tensor,
+                                          const FshArray *got, const int64_t *elements)
+{
+    const FshLazyArray *lazy = kept_array(reference, tensor);
+    g_autoptr(FshLazyArray) listed =
+        elements ? gathered(reference, lazy, elements, got->count) : NULL;
+    SecondOpinion opinion = {reference, (FshTensor *)tensor, elements, NULL};
+    FshComparison comparison =
+        fsh_judge(&(FshJudgement){.tensor = tensor,
+                                  .expected = listed ? listed : lazy,
+                                  .got = got,
+                                  .roundings = reference->roundings[tensor->id],
+                                  .reassess = ask_again,
+                                  .data = &opinion,
+                                  .job = &reference->job});
+    fsh_reference_free(opinion.rehearsed);
+    if (elements && got->count > 0) {
+        comparison.rank = lazy->rank;
+        fsh_shape_unravel(lazy->rank, lazy->shape, elements[comparison.coordinates[0]],
+                          comparison.coordinates);
+    }
+    return comparison;
 }
 
 FshComparison fsh_reference_compare_loosely(const FshReference *reference, const FshTensor *tensor,

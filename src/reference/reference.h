@@ -5,8 +5,15 @@
 #include "base/progress.h"
 #include "ir/fusion.h"
 #include "reference/comparison.h"
+#include "reference/random_inputs.h"
 
 typedef struct FshReference FshReference;
+
+typedef enum {
+    FSH_WHOLE_TENSORS,
+    FSH_SINGLE_ELEMENTS,    /* each when it is asked for, on one thread */
+    FSH_REHEARSED_ELEMENTS, /* likewise, and each sum's radius covers a rehearsal */
+} FshReferenceExtent;
 
 typedef struct {
     const FshFusion *fusion;
@@ -19,6 +26,9 @@ typedef struct {
      * array may have size 1 along a broadcast axis. In any but an output's, an element whose bytes
      * are all FSH_UNSEEN_BYTE is not known. */
     const FshArray *const *observed;
+    FshReferenceExtent extent;
+    /* By tensor id, for the inputs that have no array. Not for whole tensors. */
+    const FshInputDraw *const *draws;
 } FshReferenceJob;
 
 enum { FSH_UNSEEN_BYTE = 0xff };
@@ -39,7 +49,11 @@ FshSample fsh_reference_sample(const FshReference *reference, const FshTensor *t
 
 FshComparison fsh_reference_compare(const FshReference *reference, const FshTensor *tensor,
                                     const FshArray *got);
-/* The same by closeness alone, as if every radius were infinite. */
+/* For values that no probes can explain. One that seems wrong is judged again with every sum behind
+ * it rehearsed. With `elements`, `got` lists just those row-major elements of the tensor. */
+FshComparison fsh_reference_compare_alone(const FshReference *reference, const FshTensor *tensor,
+                                          const FshArray *got, const int64_t *elements);
+/* By closeness alone, as if every radius were infinite. */
 FshComparison fsh_reference_compare_loosely(const FshReference *reference, const FshTensor *tensor,
                                             const FshArray *got);
 /* One for each observed tensor, producers first. The list belongs to the reference. */

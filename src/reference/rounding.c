@@ -5,9 +5,6 @@
 #include <float.h>
 #include <math.h>
 
-/* CUDA's math functions are within 4 units in the last place, and the C library's within fewer. */
-enum { LIBRARY_ROUNDINGS = 16 };
-
 const FshPrecision *fsh_precision(FshDType dtype)
 {
     static const FshPrecision single = {0x1.02p-24, FLT_TRUE_MIN, FLT_MAX};
@@ -110,7 +107,7 @@ static double spread(FshOperator op, const FshEstimate *operands, double centre)
         return a.radius;
     case FSH_OP_GELU:
     case FSH_OP_SILU:
-        return 1.13 * a.radius;
+        return FSH_STEEPEST_GATE * a.radius;
     case FSH_OP_FMOD:
     case FSH_OP_REMAINDER:
         return spread_of_remainder(a, b);
@@ -161,22 +158,10 @@ static bool is_at_a_jump(FshOperator op, FshEstimate a, FshEstimate b)
     }
 }
 
-/* The error of one of the operations that IEEE 754 rounds correctly. */
-static inline double basic_rounding(FshOperator op, FshDType dtype, FshEstimate a, FshEstimate b,
-                                    FshEstimate result)
-{
-    const FshPrecision *precision = fsh_precision(dtype);
-    if (result.radius > 0)
-        return precision->unit * (fabs(result.real) + result.radius) + precision->tiny;
-    if (dtype != FSH_F64)
-        return fabs((float)result.real - result.real);
-    /* The kernel rounds as the reference did, unless it fuses the product into a sum. */
-    return op == FSH_OP_MUL ? 2 * fabs(fma(a.real, b.real, -result.real)) : 0;
-}
-
 static double rounding(FshOperator op, FshDType dtype, const FshEstimate *operands,
                        FshEstimate result)
 {
+    const FshPrecision *precision = fsh_precision(dtype);
     switch (op) {
     case FSH_OP_ADD:
     case FSH_OP_SUB:
@@ -185,10 +170,14 @@ static double rounding(FshOperator op, FshDType dtype, const FshEstimate *operan
     case FSH_OP_RECIPROCAL:
     case FSH_OP_SQRT:
     case FSH_OP_REMAINDER:
-        return basic_rounding(op, dtype, operands[0], operands[1], result);
+        if (dtype != FSH_F64 || result.radius > 0)
+            return fsh_basic_rounding(*precision, result.real, result.radius);
+        /* The kernel rounds as the reference did, unless it fuses the product into a sum. */
+        return op == FSH_OP_MUL ? 2 * fabs(fma(operands[0].real, operands[1].real, -result.real))
+                                : 0;
     case FSH_OP_FLOOR_DIV: {
         /* Three roundings, which the last step undoes while they stay below a half. */
-        double doubt = 4 * fsh_precision(dtype)->unit * (fabs(result.real) + result.radius);
+        double doubt = 4 * precision->unit * (fabs(result.real) + result.radius);
         return doubt < 0.5 ? 0 : doubt + 1;
     }
     default:
@@ -196,12 +185,8 @@ static double rounding(FshOperator op, FshDType dtype, const FshEstimate *operan
     }
     if (fsh_operator_info(op)->typing != FSH_TYPING_REAL && op != FSH_OP_POW)
         return 0;
-    const FshPrecision *precision = fsh_precision(dtype);
-    double input = fabs(operands[0].real) + operands[0].radius;
-    /* gelu's 1 + erf cancels, and the exponential in sigmoid and silu overflows early. */
-    double scale = op == FSH_OP_GELU ? input : fabs(result.real) + result.radius;
-    double underflow = 4 / precision->largest * (op == FSH_OP_SILU ? 1 + input : 1);
-    return LIBRARY_ROUNDINGS * precision->unit * scale + underflow;
+    return fsh_library_rounding(op, *precision, fabs(operands[0].real) + operands[0].radius,
+                                result.real, result.radius);
 }
 
 static FshEstimate apply_to_reals(FshOperator op, FshDType dtype, const FshEstimate *operands)
@@ -257,6 +242,22 @@ static FshEstimate choose(FshDType dtype, const FshEstimate *operands)
     return chosen;
 }
 
+/* Sums and products are most of the work. False if the general rule is needed. */
+static bool apply_quickly(FshOperator op, FshDType dtype, const FshEstimate *operands,
+                          FshEstimate *result)
+{
+    FshEstimate a = operands[0];
+    FshEstimate b = operands[1];
+    if (op == FSH_OP_MUL)
+        *result = (FshEstimate){.real = a.real * b.real,
+                                fabs(a.real) * b.radius + (fabs(b.real) + b.radius) * a.radius};
+    else
+        *result = (FshEstimate){.real = op == FSH_OP_ADD ? a.real + b.real : a.real - b.real,
+                                a.radius + b.radius};
+    result->radius += rounding(op, dtype, operands, *result);
+    return fabs(result->real) + result->radius <= fsh_precision(dtype)->largest;
+}
+
 FshEstimate fsh_estimate_apply(FshOperator op, FshDType dtype, const FshEstimate *operands)
 {
     if (op == FSH_OP_WHERE)
@@ -266,37 +267,9 @@ FshEstimate fsh_estimate_apply(FshOperator op, FshDType dtype, const FshEstimate
         all[i] = operands[i];
     if (!fsh_dtype_is_real(dtype))
         return apply_to_integers(op, dtype, all);
+    FshEstimate result;
+    if ((op == FSH_OP_ADD || op == FSH_OP_SUB || op == FSH_OP_MUL) &&
+        apply_quickly(op, dtype, all, &result))
+        return result;
     return apply_to_reals(op, dtype, all);
-}
-
-/* Sums and products are most of the work. False if the general rule is needed. */
-static inline bool apply_quickly(FshOperator op, FshDType dtype, FshEstimate a, FshEstimate b,
-                                 FshEstimate *result)
-{
-    FshEstimate quick = {.real = op == FSH_OP_ADD ? a.real + b.real : a.real - b.real,
-                         a.radius + b.radius};
-    if (op == FSH_OP_MUL)
-        quick = (FshEstimate){.real = a.real * b.real,
-                              fabs(a.real) * b.radius + (fabs(b.real) + b.radius) * a.radius};
-    quick.radius += basic_rounding(op, dtype, a, b, quick);
-    if (!(fabs(quick.real) + quick.radius <= fsh_precision(dtype)->largest))
-        return false;
-    *result = quick;
-    return true;
-}
-
-void fsh_estimate_apply_all(FshOperator op, FshDType dtype, FshEstimate *const *operands, int count,
-                            FshEstimate *results)
-{
-    int arity = fsh_operator_info(op)->arity;
-    bool is_quick =
-        fsh_dtype_is_real(dtype) && (op == FSH_OP_ADD || op == FSH_OP_SUB || op == FSH_OP_MUL);
-    for (int i = 0; i < count; i++) {
-        if (is_quick && apply_quickly(op, dtype, operands[0][i], operands[1][i], &results[i]))
-            continue;
-        FshEstimate element[3] = {0};
-        for (int j = 0; j < arity; j++)
-            element[j] = operands[j][i];
-        results[i] = fsh_estimate_apply(op, dtype, element);
-    }
 }

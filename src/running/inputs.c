@@ -2,6 +2,7 @@
 #include "running/inputs.h"
 
 #include "base/allocate.h"
+#include "ir/arithmetic.h"
 #include "ir/input_values.h"
 #include "running/assumptions.h"
 
@@ -65,7 +66,8 @@ FshInputSet *fsh_session_inputs(FshSession *session, GError **error)
             arrays[input.tensor->id] = array;
     }
     const FshSettings *settings = fsh_session_settings(session);
-    FshReferenceJob job = {fusion, arrays, settings->threads, fsh_session_progress(session), NULL};
+    FshReferenceJob job = {fusion, arrays, settings->threads,
+                           .progress = fsh_session_progress(session)};
     set = fsh_input_set_new(job, settings->seed, error);
     fsh_session_put(session, &inputs_slot, set);
     return set;
@@ -109,16 +111,30 @@ static bool check_room(FshSession *session, const FshProgram *program, GError **
     return fsh_check_memory(bytes, "the run", error);
 }
 
+/* For a kernel that came without its fusion. Its integers may be indices, so they stay 0. */
+static void draw_bare_input(FshGlobalMemory *memory, const FshBuffer *buffer)
+{
+    char *bytes = fsh_global_bytes(memory, buffer);
+    for (int64_t i = 0; i < buffer->size && fsh_dtype_is_real(buffer->dtype); i++)
+        fsh_value_store(fsh_value_cast(FSH_REAL(fsh_random_draw(buffer->id, i)), buffer->dtype),
+                        bytes + i * fsh_dtype_bytes(buffer->dtype));
+}
+
 FshGlobalMemory *fsh_session_memory_to_measure(FshSession *session, const FshProgram *program,
                                                GError **error)
 {
     const FshInputSet *set =
         check_room(session, program, error) ? fsh_session_inputs(session, error) : NULL;
     FshGlobalMemory *memory = set ? fsh_global_memory_new(program, error) : NULL;
-    FSH_EACH (buffer, program->buffers)
-        if (memory && buffer->role == FSH_BUFFER_INPUT)
-            fsh_global_write(memory, buffer,
-                             fsh_input_set_job(set).inputs[fsh_buffer_tensor(program, buffer)->id]);
+    FSH_EACH (buffer, program->buffers) {
+        if (!memory || buffer->role != FSH_BUFFER_INPUT)
+            continue;
+        const FshTensor *input = fsh_buffer_tensor(program, buffer);
+        if (input)
+            fsh_global_write(memory, buffer, fsh_input_set_job(set).inputs[input->id]);
+        else
+            draw_bare_input(memory, buffer);
+    }
     return memory;
 }
 

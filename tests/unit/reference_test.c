@@ -1,8 +1,9 @@
 /* The reference's values, and its bounds: wide enough for any right answer, and no wider. */
 #include <math.h>
 
+#include "base/reals.h"
 #include "random_script.h"
-#include "reference/rounding.h"
+#include "reference/pointwise.h"
 #include "running/inputs.h"
 #include "support.h"
 
@@ -107,15 +108,17 @@ START_TEST(an_estimate_admits_what_the_dtype_computes)
         if (!fsh_operator_info(op)->cuda_real || op == FSH_OP_WHERE)
             continue;
         FshValue operands[3];
-        FshEstimate *bounds[3];
+        FshEstimates bounds[3];
         for (int i = 0; i < 3; i++) {
             int from = g_rand_int_range(random, 0, POOL);
             operands[i] = values[from];
-            bounds[i] = &estimates[from];
+            fsh_set_estimate(&bounds[i], 0, estimates[from]);
         }
         FshValue value = fsh_operator_apply(op, operands, dtype);
-        FshEstimate estimate;
-        fsh_estimate_apply_all(op, dtype, bounds, 1, &estimate);
+        FshEstimates results;
+        fsh_apply_to_run(op, dtype, (const FshEstimates *[]){&bounds[0], &bounds[1], &bounds[2]}, 1,
+                         &results);
+        FshEstimate estimate = fsh_estimate_at(&results, 0);
         FshDType through = step % 7 ? (int)dtype : g_rand_int_range(random, 0, FSH_U32);
         values[at] = fsh_value_cast(fsh_value_cast(value, through), dtype);
         estimates[at] =
@@ -128,6 +131,73 @@ START_TEST(an_estimate_admits_what_the_dtype_computes)
                          estimates[at].real);
     }
     ck_assert_int_gt(judged, 130000);
+}
+END_TEST
+
+static bool are_near(double a, double b, double slack)
+{
+    return fsh_real_distance(a, b) <= (isfinite(slack) ? slack : 0);
+}
+
+/* The vector formulas may not widen a radius, nor narrow it. */
+START_TEST(a_run_gets_the_rule_of_each_element)
+{
+    g_autoptr(GRand) random = g_rand_new_with_seed(5);
+    for (FshOperator op = FSH_OP_NEG; op < FSH_OPERATOR_COUNT; op++) {
+        for (int turn = 0; turn < 40 && fsh_operator_info(op)->cuda_real && op != FSH_OP_WHERE;
+             turn++) {
+            FshEstimates runs[3];
+            FshEstimates results;
+            for (int k = 0; k < 3; k++)
+                for (int i = 0; i < FSH_RUN_LENGTH; i++)
+                    fsh_set_estimate(
+                        &runs[k], i,
+                        (FshEstimate){.real = (float)(awkward_number(random) * (1 + turn % 4)),
+                                      i % 3 ? ldexp(1, g_rand_int_range(random, -20, 2)) : 0});
+            fsh_apply_to_run(op, FSH_F32, (const FshEstimates *[]){&runs[0], &runs[1], &runs[2]},
+                             FSH_RUN_LENGTH - turn, &results);
+            for (int i = 0; i < FSH_RUN_LENGTH - turn; i++) {
+                FshEstimate operands[3];
+                for (int k = 0; k < 3; k++)
+                    operands[k] = fsh_estimate_at(&runs[k], i);
+                FshEstimate rule = fsh_estimate_apply(op, FSH_F32, operands);
+                FshEstimate got = fsh_estimate_at(&results, i);
+                double noise =
+                    1e-12 * (fabs(rule.real) + (op == FSH_OP_GELU ? fabs(operands[0].real) : 0));
+                /* The rule loses a radius that is below the last place of its operand. */
+                if (fabs(operands[0].real) > 1e9 || fabs(operands[1].real) > 1e9)
+                    continue;
+                if (!are_near(got.real, rule.real, noise) ||
+                    !are_near(got.radius, rule.radius, noise + 1e-6 * rule.radius))
+                    ck_abort_msg("%s(%g +- %g, %g +- %g) is %.17g +- %g, not %.17g +- %g",
+                                 fsh_operator_info(op)->name, operands[0].real, operands[0].radius,
+                                 operands[1].real, operands[1].radius, got.real, got.radius,
+                                 rule.real, rule.radius);
+            }
+        }
+    }
+}
+END_TEST
+
+START_TEST(every_half_converts_in_a_run_as_it_does_alone)
+{
+    FshDType dtype = _i ? FSH_BF16 : FSH_F16;
+    for (uint32_t bits = 0; bits <= UINT16_MAX; bits++) {
+        uint16_t halves[2] = {(uint16_t)bits, (uint16_t)(bits + 1)};
+        double values[2];
+        fsh_load_reals(dtype, halves, 1, 2, values);
+        double tie = values[0] / 2 + values[1] / 2;
+        double near[] = {values[0],          tie,
+                         nextafter(tie, 0),  nextafter(tie, INFINITY),
+                         values[0] * 1.0004, values[0] * 1e300};
+        uint16_t stored[G_N_ELEMENTS(near)];
+        fsh_store_reals(dtype, near, G_N_ELEMENTS(near), stored);
+        bool is_right = fsh_real_distance(values[0], fsh_narrow_to_float(bits, dtype)) == 0;
+        for (size_t i = 0; i < G_N_ELEMENTS(near); i++)
+            is_right &= stored[i] == fsh_narrow_from_real(near[i], dtype);
+        if (!is_right)
+            ck_abort_msg("%s bits %x", fsh_dtype_name(dtype), bits);
+    }
 }
 END_TEST
 
@@ -172,6 +242,8 @@ void fsh_add_reference_tests(TCase *tests)
     tcase_add_loop_test(tests, each_kind_of_operation_has_its_value, 0, G_N_ELEMENTS(definitions));
     tcase_add_loop_test(tests, one_wrong_element_is_caught, 0, G_N_ELEMENTS(workloads));
     tcase_add_loop_test(tests, an_estimate_admits_what_the_dtype_computes, 0, 2);
+    tcase_add_test(tests, a_run_gets_the_rule_of_each_element);
+    tcase_add_loop_test(tests, every_half_converts_in_a_run_as_it_does_alone, 0, 2);
     tcase_add_test(tests, a_matmul_does_not_store_its_products);
     tcase_add_test(tests, a_schedule_leaves_the_reference_as_it_was);
 }
