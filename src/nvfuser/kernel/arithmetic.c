@@ -117,7 +117,7 @@ FshNvOperand fsh_nv_choose(FshNvTranslator *reader, const FshExpr *condition, Fs
                                                        fsh_nv_scalar_as(reader, b, dtype))));
 }
 
-static bool find_cast(const FshNvTranslator *reader, const char *name, FshDType *dtype)
+static bool find_cast(const char *name, FshDType index_dtype, FshDType *dtype)
 {
     for (size_t i = 0; i < G_N_ELEMENTS(cast_prefixes); i++) {
         if (!g_str_has_prefix(name, cast_prefixes[i]))
@@ -126,7 +126,7 @@ static bool find_cast(const FshNvTranslator *reader, const char *name, FshDType 
         for (*dtype = 0; *dtype < FSH_DTYPE_COUNT; ++*dtype)
             if (cast_targets[*dtype] && fsh_is_among(target, cast_targets[*dtype]))
                 return true;
-        *dtype = reader->source->index_dtype;
+        *dtype = index_dtype;
         return strcmp(target, "index") == 0;
     }
     return false;
@@ -146,17 +146,17 @@ static bool find_operator(const char *name, FshOperator *op)
     return true;
 }
 
-bool fsh_nv_find_scalar_function(const FshNvTranslator *reader, const char *name,
+bool fsh_nv_find_scalar_function(const char *name, FshDType index_dtype,
                                  FshNvScalarFunction *function)
 {
     *function = (FshNvScalarFunction){.op = FSH_OP_CAST, .has_dtype = true};
-    if (find_cast(reader, name, &function->dtype))
+    if (find_cast(name, index_dtype, &function->dtype))
         return true;
     function->dtype = FSH_F32;
     function->has_dtype = !find_operator(name, &function->op);
     if (!function->has_dtype || !g_str_has_suffix(name, "f"))
         return !function->has_dtype;
-    const char *stem = fsh_arena_span(reader->arena, name, name + strlen(name) - 1);
+    g_autofree char *stem = g_strndup(name, strlen(name) - 1);
     return (fsh_is_among(stem, library_functions) || fsh_is_among(stem, "nearbyint rint fabs")) &&
            find_operator(stem, &function->op);
 }

@@ -17,7 +17,7 @@ typedef struct {
     FshDType dtype;
 } FshNvScalarFunction;
 
-bool fsh_nv_find_scalar_function(const FshNvTranslator *reader, const char *name,
+bool fsh_nv_find_scalar_function(const char *name, FshDType index_dtype,
                                  FshNvScalarFunction *function);
 /* There are as many arguments as the operator takes. A cast also takes an array. */
 FshNvOperand fsh_nv_apply(FshNvTranslator *reader, FshNvScalarFunction function,

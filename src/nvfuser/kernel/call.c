@@ -51,7 +51,8 @@ bool fsh_nv_is_function(const FshNvTranslator *reader, const char *name)
 {
     FshNvScalarFunction scalar;
     return (reader->frame.is_runtime && fsh_nv_find_primitive(name)) ||
-           fsh_nv_find_scalar_function(reader, name, &scalar) || find_row(reader, name, -1) >= 0;
+           fsh_nv_find_scalar_function(name, reader->source->index_dtype, &scalar) ||
+           find_row(reader, name, -1) >= 0;
 }
 
 /* Types at the end of a list may be left to deduction, and `...` takes any number. */
@@ -345,7 +346,7 @@ FshNvOperand fsh_nv_call(FshNvTranslator *reader, const FshLexeme *at, FshNvOper
     if (primitive)
         return primitive(reader, arguments.items);
     FshNvScalarFunction scalar;
-    if (fsh_nv_find_scalar_function(reader, function.name, &scalar))
+    if (fsh_nv_find_scalar_function(function.name, reader->source->index_dtype, &scalar))
         return call_scalar(reader, at, function, scalar, arguments);
     return call_row(reader, at, function, arguments);
 }

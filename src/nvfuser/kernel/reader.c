@@ -57,22 +57,31 @@ static void define_builtin_names(FshNvTranslator *reader)
     define_dim3(reader, "gridDim", FSH_BIDX, false);
 }
 
-static FshNvOperand scalar_argument(FshNvTranslator *reader, FshNvDeclared parameter,
-                                    FshValue value)
+/* It is folded as a constant, but the debugger still finds its name. */
+static FshNvOperand named_argument(FshNvTranslator *reader, const char *name, FshValue value,
+                                   FshDType dtype)
 {
-    FshVariable *variable = fsh_nv_variable(reader, parameter.name->text, parameter.type.dtype);
+    FshVariable *variable = fsh_nv_variable(reader, name, dtype);
     variable->is_argument = true;
-    variable->argument_value = fsh_value_cast(value, variable->dtype);
-    variable->meaning = "a scalar";
+    variable->argument_value = fsh_value_cast(value, dtype);
+    variable->meaning = variable->name;
     FSH_PUSH(reader->builder->arena, reader->kernel->arguments, variable);
     return fsh_nv_value(fsh_constant(reader->builder, variable->argument_value));
 }
 
-static FshNvOperand indices(FshNvTranslator *reader, const int64_t *values, int count)
+static FshNvOperand scalar_argument(FshNvTranslator *reader, FshNvDeclared parameter,
+                                    FshValue value)
+{
+    return named_argument(reader, parameter.name->text, value, parameter.type.dtype);
+}
+
+static FshNvOperand indices(FshNvTranslator *reader, const char *tensor, const char *field,
+                            const int64_t *values, int count)
 {
     return fsh_nv_tuple(FSH_TABULATE(
         FshNvOperandList, reader->arena, i, count,
-        fsh_nv_value(fsh_number(reader->builder, values[i], reader->source->index_dtype))));
+        named_argument(reader, fsh_arena_printf(reader->arena, "%s.%s[%d]", tensor, field, i),
+                       (FshValue){FSH_I64, .integer = values[i]}, reader->source->index_dtype)));
 }
 
 static FshNvOperand tensor_argument(FshNvTranslator *reader, FshNvDeclared parameter,
@@ -101,11 +110,12 @@ static FshNvOperand tensor_argument(FshNvTranslator *reader, FshNvDeclared param
                     type.name, fsh_dtypes[buffer->dtype].dump_name);
     FshNvOperand fields[FSH_NV_FIELD_COUNT] = {
         [FSH_NV_DATA] = fsh_nv_pointer_to(reader, buffer),
-        [FSH_NV_SIZES] = indices(reader, argument.shape, argument.rank),
+        [FSH_NV_SIZES] = indices(reader, name, "logical_size", argument.shape, argument.rank),
         [FSH_NV_STRIDES] =
             argument.stride_count > 0
-                ? indices(reader, argument.strides, argument.stride_count)
-                : indices(reader, dense, type.stride_count == argument.rank ? argument.rank : 0)};
+                ? indices(reader, name, "alloc_stride", argument.strides, argument.stride_count)
+                : indices(reader, name, "alloc_stride", dense,
+                          type.stride_count == argument.rank ? argument.rank : 0)};
     return fsh_nv_tensor(reader, type, fields);
 }
 

@@ -23,13 +23,13 @@ static const struct {
     {"dim3 DefaultBlockDim", FSH_NV_TYPE_DIM3},
 };
 
-bool fsh_nv_dtype(const FshNvTranslator *reader, const char *word, FshDType *dtype)
+bool fsh_nv_dtype(const char *word, FshDType index_dtype, FshDType *dtype)
 {
     for (*dtype = 0; *dtype < FSH_DTYPE_COUNT; ++*dtype)
         if (strcmp(word, fsh_dtypes[*dtype].dump_name) == 0)
             return true;
     bool is_index = strcmp(word, "nvfuser_index_t") == 0;
-    *dtype = is_index         ? reader->source->index_dtype
+    *dtype = is_index         ? index_dtype
              : word[0] == 'u' ? FSH_U32
              : word[0] == 'l' ? FSH_I64
              : word[0] == 's' ? FSH_U64
@@ -46,7 +46,7 @@ static bool find_type(const FshNvTranslator *reader, const char *word, FshNvType
         return bound->kind == FSH_NV_IS_TYPE;
     }
     *type = (FshNvType){.name = word};
-    if (fsh_nv_dtype(reader, word, &type->dtype))
+    if (fsh_nv_dtype(word, reader->source->index_dtype, &type->dtype))
         return true;
     for (size_t i = 0; i < G_N_ELEMENTS(kinds); i++) {
         type->kind = kinds[i].kind;
