@@ -19,6 +19,7 @@ dist-hook:
 
 bin_PROGRAMS = fsh
 fsh_SOURCES =
+EXTRA_fsh_SOURCES =
 fsh_LDADD = libcore.a $(DEPS_LIBS) $(READLINE_LIBS)
 
 include src/base/sources.am
@@ -33,6 +34,7 @@ include src/sim/sources.am
 include src/cuda/sources.am
 include src/lang/sources.am
 include src/nvfuser/sources.am
+include src/nvfuser/link/link.am
 include src/view/sources.am
 include src/eval/sources.am
 include src/steps/sources.am

@@ -1,42 +1,46 @@
 /* Passes requests to the child, and sees to its end. */
 #include "cuda/channel.h"
 
-#include <errno.h>
-#include <poll.h>
-#include <signal.h>
 #include <string.h>
-#include <sys/socket.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
-#include "cuda/socket.h"
-#include "cuda/spawn.h"
+#include "base/socket.h"
 
-enum { MILLISECONDS_BETWEEN_LOOKS = 50, MOST_LOG_BYTES = 1500 };
+enum { MOST_LOG_BYTES = 1500 };
 
-/* Returns the child's status, as from waitpid. */
+FSH_EMBED(fsh_child_image, "./fsh-cuda");
+G_STATIC_ASSERT((int)FSH_CHILD_SOCKET == FSH_PROCESS_SOCKET);
+
+static bool start_child(FshChannel *channel, GError **error)
+{
+    g_autofree char *file = fsh_process_file_path(0);
+    g_autofree char *parent = g_strdup_printf("%d", getpid());
+    FshProcessPlan plan = {(const char *[]){file, FSH_CHILD_NAME, parent, NULL},
+                           .files = {fsh_memory_file(fsh_child_image, fsh_child_image_end)},
+                           .file_count = 1, .output = -1, .errors = -1};
+    g_autoptr(GError) cause = NULL;
+    bool has_started = fsh_process_start(&channel->child, &plan, &cause);
+    close(plan.files[0]);
+    return has_started ||
+           fsh_fail(error, FSH_ERROR_CUDA, "cannot start a process for CUDA: %s", cause->message);
+}
+
 static int await_end(FshChannel *channel)
 {
-    /* Closing alone would not do if the host has forked since. */
-    shutdown(channel->socket, SHUT_RDWR);
-    close(channel->socket);
-    int status = 0;
-    while (waitpid(channel->child, &status, 0) < 0 && errno == EINTR) {
-    }
-    channel->child = 0;
     channel->generation++;
-    return status;
+    return fsh_process_await_end(&channel->child);
 }
 
 static void kill_child(FshChannel *channel)
 {
-    kill(channel->child, SIGKILL);
-    await_end(channel);
+    channel->generation++;
+    fsh_process_kill(&channel->child);
 }
 
 void fsh_channel_close(FshChannel *channel)
 {
-    if (channel->child)
+    if (channel->child.id)
         await_end(channel);
 }
 
@@ -51,9 +55,8 @@ static GBytes *report_death(FshChannel *channel, GError **error)
 
 static bool await_answer(FshChannel *channel, GError **error)
 {
-    struct pollfd watched = {.fd = channel->socket, .events = POLLIN};
     while (fsh_keep_going(channel->progress, error))
-        if (poll(&watched, 1, MILLISECONDS_BETWEEN_LOOKS) > 0)
+        if (fsh_process_has_answered(&channel->child))
             return true;
     kill_child(channel);
     return false;
@@ -63,19 +66,19 @@ GBytes *fsh_channel_ask(FshChannel *channel, FshRequest request, const void *pay
                         uint64_t *number, GError **error)
 {
     channel->outcome = FSH_ANSWER_FAILED;
-    if (!channel->child && !fsh_spawn_child(&channel->child, &channel->socket, error))
+    if (!channel->child.id && !start_child(channel, error))
         return NULL;
-    if (!fsh_socket_send(channel->socket, &request, sizeof request) ||
-        !fsh_socket_send(channel->socket, payload, request.payload_bytes))
+    if (!fsh_socket_send(channel->child.socket, &request, sizeof request) ||
+        !fsh_socket_send(channel->child.socket, payload, request.payload_bytes))
         return report_death(channel, error);
     if (!await_answer(channel, error))
         return NULL;
 
     FshAnswer answer;
-    if (!fsh_socket_receive(channel->socket, &answer, sizeof answer))
+    if (!fsh_socket_receive(channel->child.socket, &answer, sizeof answer))
         return report_death(channel, error);
     g_autofree char *bytes = g_malloc0(answer.payload_bytes + 1);
-    if (!fsh_socket_receive(channel->socket, bytes, answer.payload_bytes))
+    if (!fsh_socket_receive(channel->child.socket, bytes, answer.payload_bytes))
         return report_death(channel, error);
     channel->outcome = answer.outcome;
     if (answer.outcome == FSH_ANSWER_DONE) {

@@ -1,16 +1,13 @@
 /* The parent's end of the line to the child process. */
 #pragma once
 
-#include <sys/types.h>
-
-#include "base/progress.h"
+#include "base/process.h"
 #include "cuda/protocol.h"
 
 /* Starts zeroed, but for `progress`. */
 typedef struct {
     const FshProgress *progress;
-    pid_t child; /* or 0 while there is none */
-    int socket;
+    FshProcess child;
     int generation;     /* counts the children that have ended: what they held has gone with them */
     FshOutcome outcome; /* of the last request, if the child answered it */
 } FshChannel;

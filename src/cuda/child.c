@@ -11,9 +11,9 @@
 #include <sys/prctl.h>
 #include <unistd.h>
 
+#include "base/socket.h"
 #include "cuda/child_driver.h"
 #include "cuda/child_nvrtc.h"
-#include "cuda/socket.h"
 
 enum { SOCKET = FSH_CHILD_SOCKET, NANOSECONDS_BETWEEN_LOOKS = 100000000 };
 

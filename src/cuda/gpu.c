@@ -60,7 +60,7 @@ const FshDevice *fsh_gpu_device(FshGpu *gpu, GError **error)
 
 bool fsh_gpu_identify(FshGpu *gpu, FshDevice *device, GError **error)
 {
-    bool had_child = gpu->channel.child;
+    bool had_child = gpu->channel.child.id;
     g_autoptr(GBytes) answer =
         fsh_channel_ask(&gpu->channel, (FshRequest){.kind = FSH_ASK_IDENTITY}, NULL, NULL, error);
     if (answer)

@@ -197,7 +197,7 @@ START_TEST(the_death_of_the_child_costs_only_one_run)
     g_autoptr(FshSession) session = fsh_test_session(CENTRED);
     FshChannel *channel =
         fsh_gpu_load(fsh_session_gpu(session), fsh_session_program(session, NULL, NULL), NULL);
-    kill(channel->child, SIGKILL);
+    kill(channel->child.id, SIGKILL);
     fsh_assert_contains(fsh_test_error(session, "run cuda"), "the CUDA driver ended (Killed)");
     fsh_assert_contains(fsh_test_text(session, "run cuda"), "matches the reference");
 }
@@ -208,7 +208,7 @@ START_TEST(an_interrupt_ends_the_child)
     g_autoptr(FshSession) session = fsh_test_session(CENTRED);
     const FshProgram *program = fsh_session_program(session, NULL, NULL);
     FshChannel *channel = fsh_gpu_load(fsh_session_gpu(session), program, NULL);
-    pid_t child = channel->child;
+    pid_t child = channel->child.id;
     g_autoptr(FshGlobalMemory) memory = fsh_session_memory(session, program, NULL);
     g_autoptr(GError) error = NULL;
     fsh_session_progress(session)->interrupted = true;

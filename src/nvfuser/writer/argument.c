@@ -2,7 +2,6 @@
  * are made in the input's shape, and copied into such a view. */
 #include "nvfuser/writer/argument.h"
 
-#include "base/limits.h"
 #include "base/saturating.h"
 #include "ir/arithmetic.h"
 #include "ir/input_options.h"
@@ -14,12 +13,7 @@ typedef struct {
     const FshTensor *input;
     FshGivenValues values;
     const char *options; /* its dtype and device, as the last arguments of a factory */
-    int rank;
-    int64_t sizes[FSH_MAX_RANK];
-    int64_t strides[FSH_MAX_RANK];
-    int64_t offset;
-    int64_t storage_size;
-    bool is_strided;
+    FshStridedView view;
 } Argument;
 
 static const char *options_text(const Argument *argument, FshDType dtype)
@@ -53,10 +47,11 @@ static const char *viewed(const Argument *argument, const char *storage, const i
 {
     FshWriter *writer = argument->writer;
     return fsh_arena_printf(writer->arena, "%s.as_strided(%s, %s%s%s)", storage,
-                            fsh_write_integers(writer, sizes, argument->rank),
-                            fsh_write_integers(writer, argument->strides, argument->rank),
-                            argument->offset ? ", " : "",
-                            argument->offset ? fsh_write_integer(writer, argument->offset) : "");
+                            fsh_write_integers(writer, sizes, argument->view.rank),
+                            fsh_write_integers(writer, argument->view.strides, argument->view.rank),
+                            argument->view.offset ? ", " : "",
+                            argument->view.offset ? fsh_write_integer(writer, argument->view.offset)
+                                                  : "");
 }
 
 /* Without values of its own, an integer is 0 or 1, so that it serves as an index too. */
@@ -105,11 +100,11 @@ static FshValue scaled(FshValue value, int64_t factor)
 
 static FshValue step_along(const Argument *argument, int dim)
 {
-    if (argument->values.scalars.count - 1 == argument->rank)
+    if (argument->values.scalars.count - 1 == argument->view.rank)
         return wide_value(argument, 1 + dim);
     int64_t span = 1;
-    for (int inner = dim + 1; inner < argument->rank; inner++)
-        span = fsh_saturating_mul(span, argument->sizes[inner]);
+    for (int inner = dim + 1; inner < argument->view.rank; inner++)
+        span = fsh_saturating_mul(span, argument->view.sizes[inner]);
     return scaled(wide_value(argument, 1), span);
 }
 
@@ -117,37 +112,39 @@ static FshValue step_along(const Argument *argument, int dim)
 static const char *iota_storage(const Argument *argument)
 {
     FshValue step = {.dtype = wide_dtype(argument)};
-    for (int dim = 0; dim < argument->rank; dim++) {
-        if (argument->sizes[dim] <= 1 || argument->strides[dim] == 0)
+    for (int dim = 0; dim < argument->view.rank; dim++) {
+        if (argument->view.sizes[dim] <= 1 || argument->view.strides[dim] == 0)
             continue;
         step = step_along(argument, dim);
         if (fsh_dtype_is_real(step.dtype))
-            step.real /= (double)argument->strides[dim];
+            step.real /= (double)argument->view.strides[dim];
         else
-            step.integer /= argument->strides[dim];
+            step.integer /= argument->view.strides[dim];
     }
-    for (int dim = 0; dim < argument->rank; dim++)
-        if (argument->sizes[dim] > 1 && fsh_real_of(scaled(step, argument->strides[dim])) !=
-                                            fsh_real_of(step_along(argument, dim)))
+    for (int dim = 0; dim < argument->view.rank; dim++)
+        if (argument->view.sizes[dim] > 1 &&
+            fsh_real_of(scaled(step, argument->view.strides[dim])) !=
+                fsh_real_of(step_along(argument, dim)))
             return NULL;
-    FshValue ends[3] = {wide_value(argument, 0), scaled(step, argument->offset)};
+    FshValue ends[3] = {wide_value(argument, 0), scaled(step, argument->view.offset)};
     FshValue start = fsh_operator_apply(FSH_OP_SUB, ends, step.dtype);
-    return narrowed(argument, fsh_arena_printf(argument->writer->arena, "(%s + %s)",
-                                               counting(argument, argument->storage_size, step),
-                                               fsh_write_number(argument->writer, start)));
+    return narrowed(argument,
+                    fsh_arena_printf(argument->writer->arena, "(%s + %s)",
+                                     counting(argument, argument->view.storage_size, step),
+                                     fsh_write_number(argument->writer, start)));
 }
 
 static const char *iota_by_axes(const Argument *argument, const int64_t *sizes)
 {
     FshWriter *writer = argument->writer;
     const char *sum = fsh_write_number(writer, wide_value(argument, 0));
-    for (int dim = 0; dim < argument->rank; dim++) {
+    for (int dim = 0; dim < argument->view.rank; dim++) {
         int64_t shape[FSH_MAX_RANK];
-        for (int i = 0; i < argument->rank; i++)
+        for (int i = 0; i < argument->view.rank; i++)
             shape[i] = i == dim ? sizes[dim] : 1;
         sum = fsh_arena_printf(writer->arena, "(%s).view(%s) + %s",
                                counting(argument, sizes[dim], step_along(argument, dim)),
-                               fsh_write_integers(writer, shape, argument->rank), sum);
+                               fsh_write_integers(writer, shape, argument->view.rank), sum);
     }
     return narrowed(argument, fsh_arena_printf(writer->arena, "(%s)", sum));
 }
@@ -159,8 +156,8 @@ static const char *listed(const Argument *argument, const int64_t *sizes)
     FshTextList texts = {0};
     for (int i = 0; i < argument->values.scalars.count; i++) {
         bool is_within = true;
-        for (int dim = argument->rank - 1, rest = i; dim >= 0; dim--) {
-            int64_t size = MAX(argument->sizes[dim], 1);
+        for (int dim = argument->view.rank - 1, rest = i; dim >= 0; dim--) {
+            int64_t size = MAX(argument->view.sizes[dim], 1);
             is_within &= rest % size < sizes[dim];
             rest = (int)(rest / size);
         }
@@ -177,23 +174,23 @@ static const char *listed(const Argument *argument, const int64_t *sizes)
                                       fsh_by_format(writer, "", type),
                                       fsh_write_list(writer, texts), argument->options);
     return fsh_arena_printf(writer->arena, "%s.reshape(%s)", flat,
-                            fsh_write_integers(writer, sizes, argument->rank));
+                            fsh_write_integers(writer, sizes, argument->view.rank));
 }
 
 static const char *identity(const Argument *argument, const int64_t *sizes)
 {
     FshWriter *writer = argument->writer;
     int64_t times[FSH_MAX_RANK];
-    for (int dim = 0; dim < argument->rank; dim++)
-        times[dim] = dim < argument->rank - 2 ? sizes[dim] : 1;
-    const char *eye =
-        fsh_write_text(writer, "torch.eye(%s, %s, %s)", "at::eye(%s, %s, %s)",
-                       fsh_write_integer(writer, sizes[argument->rank - 2]),
-                       fsh_write_integer(writer, sizes[argument->rank - 1]), argument->options);
-    return argument->rank == 2
+    for (int dim = 0; dim < argument->view.rank; dim++)
+        times[dim] = dim < argument->view.rank - 2 ? sizes[dim] : 1;
+    const char *eye = fsh_write_text(writer, "torch.eye(%s, %s, %s)", "at::eye(%s, %s, %s)",
+                                     fsh_write_integer(writer, sizes[argument->view.rank - 2]),
+                                     fsh_write_integer(writer, sizes[argument->view.rank - 1]),
+                                     argument->options);
+    return argument->view.rank == 2
                ? eye
                : fsh_arena_printf(writer->arena, "%s.repeat(%s)", eye,
-                                  fsh_write_integers(writer, times, argument->rank));
+                                  fsh_write_integers(writer, times, argument->view.rank));
 }
 
 static const char *copied(const Argument *argument)
@@ -201,57 +198,63 @@ static const char *copied(const Argument *argument)
     FshWriter *writer = argument->writer;
     /* PyTorch does not write through a stride of 0. */
     int64_t sizes[FSH_MAX_RANK];
-    for (int dim = 0; dim < argument->rank; dim++)
-        sizes[dim] = argument->strides[dim] ? argument->sizes[dim] : MIN(argument->sizes[dim], 1);
+    for (int dim = 0; dim < argument->view.rank; dim++)
+        sizes[dim] = argument->view.strides[dim] ? argument->view.sizes[dim]
+                                                 : MIN(argument->view.sizes[dim], 1);
     const char *values = argument->values.kind == FSH_VALUES_LIST  ? listed(argument, sizes)
                          : argument->values.kind == FSH_VALUES_EYE ? identity(argument, sizes)
                                                                    : iota_by_axes(argument, sizes);
-    if (!argument->is_strided)
+    if (!argument->view.is_strided)
         return values;
-    const char *storage =
-        fsh_write_text(writer, "torch.empty(%s, %s)", "at::empty(%s, %s)",
-                       fsh_write_integers(writer, &argument->storage_size, 1), argument->options);
+    const char *storage = fsh_write_text(
+        writer, "torch.empty(%s, %s)", "at::empty(%s, %s)",
+        fsh_write_integers(writer, &argument->view.storage_size, 1), argument->options);
     return viewed(
         argument,
         fsh_arena_printf(writer->arena, "%s.copy_(%s)", viewed(argument, storage, sizes), values),
-        argument->sizes);
+        argument->view.sizes);
+}
+
+FshStridedView fsh_strided_view(FshArena *arena, const FshTensor *tensor)
+{
+    const FshLayout *layout = fsh_layout_new(arena, tensor);
+    FshStridedView view = {.offset = layout->offset,
+                           .storage_size = layout->offset + layout->size,
+                           .is_strided = layout->offset != 0};
+    view.rank = fsh_tensor_shape(tensor, view.sizes);
+    int64_t span = 1;
+    for (int dim = view.rank - 1; dim >= 0; dim--) {
+        /* An allocation domain that splits or merges has no strides by logical axis. */
+        view.strides[dim] = layout->strides && layout->size ? layout->strides[dim] : span;
+        view.is_strided |= view.sizes[dim] != 1 && view.strides[dim] != span;
+        span = fsh_saturating_mul(span, MAX(view.sizes[dim], 1));
+    }
+    if (!layout->strides && layout->size)
+        view.storage_size = layout->offset + span;
+    return view;
 }
 
 const char *fsh_write_argument(FshWriter *writer, FshOperand input)
 {
     if (!input.tensor)
         return fsh_write_number(writer, input.scalar->value);
-    const FshLayout *layout = fsh_layout_new(writer->arena, input.tensor);
-    Argument argument = {writer,
-                         input.tensor,
-                         input.tensor->options->values,
-                         .offset = layout->offset,
-                         .storage_size = layout->offset + layout->size,
-                         .is_strided = layout->offset != 0};
+    Argument argument = {writer, input.tensor, input.tensor->options->values,
+                         .view = fsh_strided_view(writer->arena, input.tensor)};
     argument.options = options_text(&argument, input.tensor->dtype);
-    argument.rank = fsh_tensor_shape(input.tensor, argument.sizes);
-    int64_t span = 1;
-    for (int dim = argument.rank - 1; dim >= 0; dim--) {
-        /* An allocation domain that splits or merges has no strides by logical axis. */
-        argument.strides[dim] = layout->strides && layout->size ? layout->strides[dim] : span;
-        argument.is_strided |= argument.sizes[dim] != 1 && argument.strides[dim] != span;
-        span = fsh_saturating_mul(span, MAX(argument.sizes[dim], 1));
-    }
-    if (!layout->strides && layout->size)
-        argument.storage_size = layout->offset + span;
     switch (argument.values.kind) {
     case FSH_VALUES_RANDOM:
     case FSH_VALUES_UNIFORM:
     case FSH_VALUES_INTEGERS:
     case FSH_VALUES_CONSTANT:
-        if (!argument.is_strided)
-            return filled(&argument, fsh_write_integers(writer, argument.sizes, argument.rank));
+        if (!argument.view.is_strided)
+            return filled(&argument,
+                          fsh_write_integers(writer, argument.view.sizes, argument.view.rank));
         return viewed(&argument,
-                      filled(&argument, fsh_write_integers(writer, &argument.storage_size, 1)),
-                      argument.sizes);
+                      filled(&argument, fsh_write_integers(writer, &argument.view.storage_size, 1)),
+                      argument.view.sizes);
     case FSH_VALUES_IOTA:
         if (iota_storage(&argument))
-            return viewed(&argument, iota_storage(&argument), argument.sizes);
+            return viewed(&argument, iota_storage(&argument), argument.view.sizes);
         break;
     case FSH_VALUES_EYE:
     case FSH_VALUES_LIST:

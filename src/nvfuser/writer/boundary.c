@@ -97,6 +97,31 @@ static void write_tensor_input(FshWriter *writer, const FshTensor *tensor)
         fsh_write_line(writer, "", "%s->setCpuScalar(true);", name);
 }
 
+void fsh_write_intermediate(FshWriter *writer, const FshTensor *tensor)
+{
+    FshArena *arena = writer->arena;
+    const FshTensor *final = writer->final->tensors.items[tensor->id];
+    FshAxisList visible = fsh_visible_axes(arena, final);
+    FshAxisList laid_out =
+        FSH_SELECT(arena, axis, final->allocation, axis->kind != FSH_AXIS_REDUCTION);
+    FshTextList sizes = {0};
+    FshTextList order = {0};
+    FSH_EACH (axis, visible) {
+        int position = fsh_axis_position(laid_out, axis);
+        if (position < 0)
+            writer->obstacle = fsh_arena_printf(arena, "how %s lies in memory", final->name);
+        FSH_PUSH(arena, sizes, size_text(writer, final, fsh_axis_position(final->logical, axis)));
+        FSH_PUSH(arena, order, fsh_write_integer(writer, visible.count - 1 - position));
+    }
+    FshTextList contiguity = FSH_COLLECT(FshTextList, arena, axis, laid_out,
+                                         axis->kind == FSH_AXIS_BROADCAST ? "None" : "True");
+    fsh_write_line(writer,
+                   "%s = fd.define_tensor(shape=%s, contiguity=%s, dtype=%s, stride_order=%s)", "",
+                   fsh_write_tensor(writer, tensor), fsh_write_list(writer, sizes),
+                   fsh_write_list(writer, contiguity), fsh_write_dtype(writer, tensor->dtype),
+                   fsh_write_list(writer, order));
+}
+
 void fsh_write_input(FshWriter *writer, FshOperand input)
 {
     const char *name = input.tensor ? fsh_write_tensor(writer, input.tensor)

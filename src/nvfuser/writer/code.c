@@ -24,6 +24,8 @@ const char *fsh_write_text(FshWriter *writer, const char *python, const char *cp
 
 void fsh_write_line(FshWriter *writer, const char *python, const char *cpp, ...)
 {
+    if (writer->is_for_worker && *python == '#')
+        return;
     va_list arguments;
     va_start(arguments, cpp);
     g_string_append_printf(writer->body, "%s%s\n", fsh_by_format(writer, "    ", "  "),
@@ -33,7 +35,10 @@ void fsh_write_line(FshWriter *writer, const char *python, const char *cpp, ...)
 
 const char *fsh_write_identifier(FshWriter *writer, const char *name)
 {
-    return fsh_escape_name(writer->arena, name, writer->format);
+    if (!writer->is_for_worker)
+        return fsh_escape_name(writer->arena, name, writer->format);
+    return fsh_arena_printf(writer->arena, "s%d",
+                            fsh_fusion_find(fsh_draft_fusion(writer->draft), name).scalar->id);
 }
 
 const char *fsh_write_spare(FshWriter *writer, const char *stem)
@@ -53,6 +58,8 @@ const char *fsh_write_tensor(FshWriter *writer, const FshTensor *tensor)
         writer->unsaid_name = tensor->name;
     if (tensor->id < all.count && writer->hidden_by[tensor->id])
         *writer->hidden_by[tensor->id] = writer->has_opened = true;
+    if (writer->is_for_worker)
+        return fsh_arena_printf(writer->arena, "t%d", tensor->id);
     return fsh_write_identifier(writer,
                                 (tensor->id < all.count ? all.items[tensor->id] : tensor)->name);
 }

@@ -24,7 +24,10 @@ typedef struct {
     bool *has_kind;          /* by op id: a copy that was made with its last kind */
     int spare_count;         /* of variables for the export's own steps */
     bool has_literal_sizes;  /* in place of the symbols */
-    int op_count;            /* written so far, as are the next two */
+    bool is_for_worker;      /* to be executed, so no name or comment of the user's is in it */
+    bool lacks_padding;      /* such a program has left out a pad_to_warp */
+    struct FshSegmentWriter *segment; /* if one kernel alone is written; see segment.h */
+    int op_count;                     /* written so far, as are the next two */
     int input_count;
     int output_count;
 } FshWriter;

@@ -1,5 +1,5 @@
 /* Sends and receives until the whole message has gone through. */
-#include "cuda/socket.h"
+#include "base/socket.h"
 
 #include <errno.h>
 #include <sys/socket.h>

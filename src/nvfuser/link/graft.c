@@ -1,0 +1,496 @@
+/* nvFuser does not schedule the fusion that it is given, but a copy that it has rewritten, cached
+ * and cut. This file finds the steps that turn the user's fusion into that one, so that the
+ * definition, and with it the reference, stays the user's.
+ *
+ * Each logged tensor gets an origin: the user's tensor that has its values. Names give most of
+ * them, and the rest follow from consumers, since equal operations have equal operands. The tensors
+ * of one origin form trees of copies. One of them is the user's tensor itself; `recompute` makes
+ * the other roots, `cache_before` the tensors above it, and `cache_after` all others.
+ *
+ *     user                  log                  origin   place
+ *     input X               T0                   X        X
+ *                           T3 = set(T0)         X        T3 = cache_after(X, [T4])
+ *     Y = sin(X)            T4 = sin(T3)         Y        T4 = cache_before(Y)
+ *     output Y              T1 = set(T4)         Y        Y
+ *
+ * Origins are placed from the outputs back, so that a tensor's consumers have their places first.
+ * Where nvFuser has rewritten operations, its tensors have no place, and the user's are orphans,
+ * which are scheduled like a neighbour. */
+#include "nvfuser/link/graft.h"
+
+#include "base/limits.h"
+#include "ir/copy_kind.h"
+#include "nvfuser/draft/restate.h"
+#include "nvfuser/spelling.h"
+#include "schedule/segment.h"
+
+typedef struct Node Node;
+typedef FSH_LIST(Node *) NodeList;
+struct Node {
+    FshTensor *tensor;
+    const char *logged_name;
+    const FshTensor *origin;
+    bool is_named;       /* by nvFuser, as its origin was in the export */
+    bool is_stage;       /* of a reduction: made by rfactor, or a copy of such a one */
+    Node *parent;        /* that it is a copy of, if that has the same origin */
+    NodeList copies;     /* the converse */
+    NodeList consumers;  /* all others, past any stages */
+    FshTextList readers; /* the session's tensors that are to read it */
+    const char *place;   /* its name in the session, or NULL */
+};
+
+typedef struct {
+    FshGraftRequest request;
+    FshDraft *draft;
+    FshArena *arena;
+    Node *nodes;           /* by the logged tensor's id */
+    NodeList live;         /* in topological order */
+    NodeList *groups;      /* by the origin's id */
+    FshTensorList own;     /* the user's live tensors, in topological order */
+    GHashTable *scheduled; /* the session's tensors that have a logged tensor's loops */
+    FshGraft result;
+} Graft;
+
+static Node *node_of(const Graft *graft, const FshTensor *tensor)
+{
+    return &graft->nodes[tensor->id];
+}
+
+static const FshTensor *first_operand(const FshTensor *tensor)
+{
+    const FshOp *op = tensor->definition;
+    return op && op->operands.count ? op->operands.items[0].tensor : NULL;
+}
+
+/* What the tensor is a plain copy of, or NULL. */
+static const FshTensor *copied(const FshTensor *tensor)
+{
+    return fsh_is_set(tensor->definition) && !tensor->has_root ? first_operand(tensor) : NULL;
+}
+
+/* Its definition, or that of its first stage. */
+static const FshOp *whole_op(const Graft *graft, const FshTensor *tensor)
+{
+    while (first_operand(tensor) && node_of(graft, first_operand(tensor))->is_stage)
+        tensor = first_operand(tensor);
+    return tensor->definition;
+}
+
+/* ---- Origins ---- */
+
+static bool have_same_type(const FshTensor *a, const FshTensor *b)
+{
+    int64_t shapes[2][FSH_MAX_RANK];
+    int rank = fsh_tensor_shape(a, shapes[0]);
+    return a->dtype == b->dtype && rank == fsh_tensor_shape(b, shapes[1]) &&
+           !memcmp(shapes[0], shapes[1], sizeof(int64_t) * (size_t)rank);
+}
+
+/* nvFuser takes the cheaper maximum where a NaN reaches the result anyway. */
+static FshOperator plain_operator(const FshOp *op)
+{
+    return op->op == FSH_OP_FMAX ? FSH_OP_MAXIMUM : op->op == FSH_OP_FMIN ? FSH_OP_MINIMUM : op->op;
+}
+
+static bool is_same_operation(const FshOp *a, const FshOp *b)
+{
+    return a && b && a->kind == b->kind && a->operands.count == b->operands.count &&
+           plain_operator(a) == plain_operator(b);
+}
+
+static void offer(Node *node, const FshTensor *origin)
+{
+    if (origin && !node->origin && !node->is_stage && have_same_type(node->tensor, origin))
+        node->origin = origin;
+}
+
+static void offer_to_operands(Graft *graft, const Node *node)
+{
+    const FshTensor *source = copied(node->tensor);
+    const FshOp *op = whole_op(graft, node->tensor);
+    const FshOp *own = node->origin->definition;
+    if (source && !(node->is_named && copied(node->origin))) {
+        offer(node_of(graft, source), node->origin);
+    } else if (is_same_operation(op, own)) {
+        for (int i = 0; i < op->operands.count; i++)
+            if (op->operands.items[i].tensor)
+                offer(node_of(graft, op->operands.items[i].tensor), own->operands.items[i].tensor);
+        for (int i = 0; i < own->outputs.count; i++)
+            offer(node_of(graft, node->tensor->definition->outputs.items[i]),
+                  own->outputs.items[i]);
+    }
+}
+
+static bool pair_boundaries(Graft *graft)
+{
+    const FshFusion *user = graft->request.user;
+    const FshFusion *logged = graft->request.logged;
+    if (logged->inputs.count < user->inputs.count || logged->outputs.count != user->outputs.count)
+        return fsh_draft_stop(graft->draft, "its fusion has other inputs or outputs");
+    for (int i = 0; i < user->inputs.count; i++)
+        if (logged->inputs.items[i].tensor)
+            node_of(graft, logged->inputs.items[i].tensor)->origin = user->inputs.items[i].tensor;
+    for (int i = 0; i < user->outputs.count; i++)
+        node_of(graft, logged->outputs.items[i])->origin = user->outputs.items[i];
+    return true;
+}
+
+static void find_origins(Graft *graft)
+{
+    FSH_EACH (node, graft->live) {
+        const FshTensor *tensor = node->tensor;
+        const FshTensor *source = copied(tensor);
+        node->is_stage = source ? node_of(graft, source)->is_stage
+                                : tensor->has_root && tensor->definition &&
+                                      fsh_op_has(tensor->definition, FSH_REDUCES);
+        const FshTensor *known = g_hash_table_lookup(graft->request.known, node->logged_name);
+        offer(node, known);
+        node->is_named = known && known == node->origin;
+    }
+    for (int i = graft->live.count - 1; i >= 0; i--)
+        if (graft->live.items[i]->origin)
+            offer_to_operands(graft, graft->live.items[i]);
+    FSH_EACH (node, graft->live)
+        if (copied(node->tensor))
+            offer(node, node_of(graft, copied(node->tensor))->origin);
+}
+
+static void build_trees(Graft *graft)
+{
+    FSH_EACH (node, graft->live) {
+        const FshTensor *source = copied(node->tensor);
+        const FshOp *op = whole_op(graft, node->tensor);
+        if (node->origin)
+            FSH_PUSH(graft->arena, graft->groups[node->origin->id], node);
+        if (node->origin && source && node_of(graft, source)->origin == node->origin) {
+            node->parent = node_of(graft, source);
+            FSH_PUSH(graft->arena, node->parent->copies, node);
+        } else if (op && !node->is_stage) {
+            FSH_EACH (operand, op->operands)
+                if (operand.tensor)
+                    FSH_PUSH(graft->arena, node_of(graft, operand.tensor)->consumers, node);
+        }
+    }
+}
+
+/* ---- Places ---- */
+
+/* Hands each of the session's consumers of `origin` to the tensor that it reads in the log. Those
+ * that the log lacks go to one that is read by something that the session lacks. */
+static void share_readers(Graft *graft, const FshTensor *origin, Node *principal)
+{
+    NodeList group = graft->groups[origin->id];
+    GHashTable *read = fsh_arena_table(graft->arena, g_str_hash, g_str_equal);
+    Node *for_orphans = NULL;
+    FSH_EACH (node, group)
+        FSH_EACH (consumer, node->consumers)
+            if (consumer->place)
+                g_hash_table_insert(read, (char *)consumer->place, node);
+            else if (!for_orphans)
+                for_orphans = node;
+    FSH_EACH (use, fsh_draft_tensor(graft->draft, origin->name)->uses) {
+        Node *node = NULL;
+        FSH_EACH (output, use->outputs)
+            node = node ? node : g_hash_table_lookup(read, output->name);
+        node = node ? node : for_orphans ? for_orphans : principal;
+        FSH_PUSH(graft->arena, node->readers,
+                 fsh_arena_strdup(graft->arena, fsh_result(use)->name));
+    }
+}
+
+/* Those of `node` and of the copies under it, but for the branch `except`. */
+static FshTextList readers_under(Graft *graft, Node *node, const Node *except)
+{
+    FshTextList readers = {0};
+    NodeList waiting = {0};
+    FSH_PUSH(graft->arena, waiting, node);
+    while (waiting.count) {
+        const Node *next = waiting.items[--waiting.count];
+        if (next == except)
+            continue;
+        FSH_PUSH_ALL(graft->arena, readers, next->readers);
+        FSH_PUSH_ALL(graft->arena, waiting, next->copies);
+    }
+    return readers;
+}
+
+/* It is called as in nvFuser's kernel, if the user has not taken that name. */
+static void make_place(Graft *graft, Node *node, FshStepKind kind, const char *from,
+                       FshTextList readers)
+{
+    const char *name = fsh_draft_name(graft->draft, node->logged_name);
+    if (fsh_draft_step(graft->draft, FSH_DRAFT_TRIES,
+                       (FshStep){kind, from, .names = readers, .results = {&name, 1, 0}}))
+        node->place = name;
+}
+
+static Node *principal_of(NodeList group)
+{
+    Node *principal = FSH_FIND(node, group, node->tensor->is_input || node->tensor->is_output);
+    principal = principal ? principal : FSH_FIND(node, group, node->is_named);
+    return principal ? principal : group.items[0];
+}
+
+static void place_group(Graft *graft, const FshTensor *origin)
+{
+    NodeList group = graft->groups[origin->id];
+    Node *principal = principal_of(group);
+    Node *root = principal;
+    while (root->parent)
+        root = root->parent;
+    share_readers(graft, origin, principal);
+    principal->place = origin->name;
+    FSH_EACH (node, group) {
+        FshTextList readers =
+            node->parent || node == root ? (FshTextList){0} : readers_under(graft, node, NULL);
+        if (readers.count)
+            make_place(graft, node, FSH_STEP_RECOMPUTE, origin->name, readers);
+    }
+    for (Node *node = principal; node->parent && node->place; node = node->parent)
+        make_place(graft, node->parent, FSH_STEP_CACHE_BEFORE, node->place,
+                   readers_under(graft, root, node));
+    FSH_EACH (node, group) {
+        if (node->place || !node->parent || !node->parent->place)
+            continue;
+        FshTextList readers = readers_under(graft, node, NULL);
+        if (readers.count)
+            make_place(graft, node, FSH_STEP_CACHE_AFTER, node->parent->place, readers);
+    }
+}
+
+/* ---- Segments ---- */
+
+static bool is_passed_on(const FshFusion *fusion, const FshTensor *tensor)
+{
+    return !tensor->is_input && (tensor->is_output || fsh_read_by_later_kernel(fusion, tensor));
+}
+
+static bool cut(Graft *graft)
+{
+    const FshFusion *logged = graft->request.logged;
+    FshTextList *ends = FSH_NEW_ARRAY(graft->arena, FshTextList, logged->segment_count);
+    GHashTable *passed = fsh_arena_table(graft->arena, g_str_hash, g_str_equal);
+    FSH_EACH (node, graft->live) {
+        if (!is_passed_on(logged, node->tensor))
+            continue;
+        if (!node->place)
+            return fsh_draft_stop(graft->draft, "it passes on %s, a tensor of its own making",
+                                  node->logged_name);
+        FSH_PUSH(graft->arena, ends[node->tensor->segment], node->place);
+        g_hash_table_add(passed, (char *)node->place);
+    }
+    for (int i = 0; i < logged->segment_count - 1; i++)
+        if (!fsh_draft_apply(graft->draft, (FshStep){FSH_STEP_SEGMENT, .names = ends[i]}))
+            return false;
+    const FshFusion *fusion = fsh_draft_fusion(graft->draft);
+    FshTensorList tensors = fsh_live_tensors(graft->arena, fusion);
+    FSH_EACH (tensor, tensors)
+        if (is_passed_on(fusion, tensor) && !g_hash_table_contains(passed, tensor->name))
+            return fsh_draft_stop(
+                graft->draft, "its kernels do without %s, which several need here", tensor->name);
+    return fusion->segment_count == logged->segment_count ||
+           fsh_draft_stop(graft->draft, "one of its kernels has no part in the definition");
+}
+
+/* ---- Loops ---- */
+
+static FshTextList name_stage(Graft *graft, const FshOp *op)
+{
+    return FSH_COLLECT(FshTextList, graft->arena, output, op->outputs,
+                       output->name = node_of(graft, output)->place =
+                           fsh_draft_name(graft->draft, node_of(graft, output)->logged_name));
+}
+
+static void make_stages(Graft *graft, const Node *last)
+{
+    FshTextList names = {0};
+    FSH_EACH (output, last->tensor->definition->outputs)
+        FSH_PUSH(graft->arena, names, node_of(graft, output)->place);
+    if (FSH_ANY(name, names, !name) ||
+        !is_same_operation(whole_op(graft, last->tensor), last->origin->definition))
+        return;
+    NodeList stages = {0};
+    for (Node *stage = node_of(graft, first_operand(last->tensor)); stage->is_stage;
+         stage = node_of(graft, first_operand(stage->tensor)))
+        FSH_PUSH(graft->arena, stages, stage);
+    for (int i = stages.count - 1; i >= 0; i--) {
+        const FshTensor *stage = stages.items[i]->tensor;
+        FshTextList results = name_stage(graft, stage->definition);
+        if (copied(stage)
+                ? !fsh_draft_apply(graft->draft, (FshStep){FSH_STEP_CACHE_AFTER,
+                                                           copied(stage)->name, .results = results})
+                : !fsh_restate_rfactor(graft->draft, names, results, stage)) {
+            fsh_draft_stop(graft->draft, "its stage %s cannot be made", stage->name);
+            return;
+        }
+    }
+}
+
+static void restate(Graft *graft, const Node *node)
+{
+    const FshOp *op = node->tensor->definition;
+    if (!fsh_restate_schedule(graft->draft, node->tensor))
+        return;
+    g_hash_table_add(graft->scheduled, (char *)node->place);
+    if (fsh_is_set(op) && op->copy_kind != FSH_COPY_PLAIN && op->copy_kind != FSH_COPY_SEGMENT_SET)
+        fsh_draft_step(graft->draft, FSH_DRAFT_TRIES,
+                       fsh_copy_kind_step(node->place, op->copy_kind, op->cache_op));
+}
+
+/* A reduction's own axes are in its operand. Other tensors take after a consumer. */
+static const char *neighbour_of(const Graft *graft, const FshTensor *orphan)
+{
+    FshTensorList near = {0};
+    if (!fsh_tensor_has_reduction(orphan))
+        FSH_EACH (use, orphan->uses)
+            FSH_PUSH(graft->arena, near, fsh_result(use));
+    FSH_EACH (operand, orphan->definition->operands)
+        if (operand.tensor && !operand.tensor->is_input)
+            FSH_PUSH(graft->arena, near, operand.tensor);
+    const FshTensor *found = FSH_FIND(tensor, near,
+                                      tensor->segment == orphan->segment &&
+                                          g_hash_table_contains(graft->scheduled, tensor->name));
+    return found ? fsh_arena_strdup(graft->arena, found->name) : NULL;
+}
+
+static FshTextList schedule_orphans(Graft *graft)
+{
+    const unsigned of_threads = ((1U << (FSH_TIDZ + 1)) - 1) & ~((1U << FSH_BIDX) - 1);
+    FshTextList orphans = {0};
+    for (int i = graft->own.count - 1; i >= 0; i--) {
+        const char *name = graft->own.items[i]->name;
+        if (graft->own.items[i]->is_input || g_hash_table_contains(graft->scheduled, name))
+            continue;
+        FshTextList only = {&name, 1, 0};
+        const char *neighbour = neighbour_of(graft, fsh_draft_tensor(graft->draft, name));
+        if (!neighbour || !fsh_draft_step(graft->draft, FSH_DRAFT_TRIES,
+                                          (FshStep){FSH_STEP_PROPAGATE, neighbour, .names = only}))
+            continue;
+        fsh_draft_step(
+            graft->draft, FSH_DRAFT_TRIES,
+            (FshStep){FSH_STEP_PARALLELIZE_LIKE, neighbour, .names = only, .types = of_threads});
+        g_hash_table_add(graft->scheduled, (char *)name);
+        FSH_PUSH(graft->arena, orphans, name);
+    }
+    return orphans;
+}
+
+static void schedule(Graft *graft)
+{
+    FSH_EACH (node, graft->live)
+        node->tensor->name = node->place ? node->place : "";
+    FSH_EACH (node, graft->live)
+        if (node->place && !node->is_stage && first_operand(node->tensor) &&
+            node->tensor == fsh_result(node->tensor->definition) &&
+            node_of(graft, first_operand(node->tensor))->is_stage)
+            make_stages(graft, node);
+    FSH_EACH (node, graft->live)
+        if (node->place && !node->tensor->is_input)
+            restate(graft, node);
+    FshTextList orphans = schedule_orphans(graft);
+    FSH_EACH (node, graft->live)
+        if (node->place && node->tensor->compute_at &&
+            g_hash_table_contains(graft->scheduled, node->place))
+            fsh_draft_apply(
+                graft->draft,
+                (FshStep){FSH_STEP_INLINE_AT, node->place, FSH_NUMBERS(node->tensor->compute_at),
+                          .choice = graft->result.rewritten.count ? FSH_BEST_EFFORT : 0});
+    if (orphans.count)
+        fsh_draft_step(graft->draft, FSH_DRAFT_TRIES,
+                       (FshStep){FSH_STEP_INLINE_MOST, .names = orphans});
+}
+
+/* ---- Kernels ---- */
+
+static FshPassed translate_scalar(const Graft *graft, const FshScalar *scalar)
+{
+    const FshFusion *user = graft->request.user;
+    for (int i = 0; i < user->inputs.count; i++)
+        if (graft->request.logged->inputs.items[i].scalar == scalar && user->inputs.items[i].scalar)
+            return (FshPassed){FSH_PASS_NAMED, .name = user->inputs.items[i].scalar->name};
+    return (FshPassed){FSH_PASS_LITERAL, .value = scalar->value};
+}
+
+static FshKernelStatement translate_kernel(const Graft *graft, FshKernelStatement kernel)
+{
+    const FshFusion *logged = graft->request.logged;
+    FshRenamingList renamed = kernel.names;
+    NodeList passed = {0};
+    int segment = 0;
+    kernel.arguments = FSH_COPY_LIST(graft->arena, kernel.arguments);
+    for (int i = 0; i < kernel.arguments.count; i++) {
+        FshPassed *argument = &kernel.arguments.items[i];
+        FshOperand given = argument->kind == FSH_PASS_NAMED
+                               ? fsh_fusion_find(logged, argument->name)
+                               : (FshOperand){0};
+        if (given.scalar)
+            *argument = translate_scalar(graft, given.scalar);
+        if (!given.tensor)
+            continue;
+        FSH_PUSH(graft->arena, passed, node_of(graft, given.tensor));
+        argument->name = FSH_LAST(passed)->place;
+        if (!argument->name)
+            fsh_draft_stop(graft->draft, "it passes on %s, a tensor of its own making",
+                           FSH_LAST(passed)->logged_name);
+        segment = given.tensor->is_input ? segment : MAX(segment, given.tensor->segment);
+    }
+    kernel.names = (FshRenamingList){0};
+    FSH_EACH (node, graft->live) {
+        if (node->tensor->is_input || node->tensor->segment != segment || FSH_HAS(passed, node))
+            continue;
+        FshRenaming renaming = {node->logged_name, node->place};
+        FSH_EACH (each, renamed)
+            if (!g_strcmp0(each.in_session, node->logged_name))
+                renaming.in_kernel = each.in_kernel;
+        if (g_strcmp0(renaming.in_kernel, renaming.in_session) != 0)
+            FSH_PUSH(graft->arena, kernel.names, renaming);
+    }
+    FSH_EACH (each, renamed)
+        if (!each.in_session)
+            FSH_PUSH(graft->arena, kernel.names, each);
+    return kernel;
+}
+
+static bool is_kept(const Graft *graft, const FshTensor *own)
+{
+    return own->is_input ||
+           FSH_ANY(node, graft->groups[own->id],
+                   !node->parent &&
+                       is_same_operation(whole_op(graft, node->tensor), own->definition));
+}
+
+const FshGraft *fsh_graft(FshGraftRequest request)
+{
+    FshArena *arena = request.draft->arena;
+    Graft graft = {request,
+                   request.draft,
+                   arena,
+                   .nodes = FSH_NEW_ARRAY(arena, Node, request.logged->tensors.count),
+                   .groups = FSH_NEW_ARRAY(arena, NodeList, request.user->tensors.count),
+                   .own = fsh_live_tensors(arena, request.user),
+                   .scheduled = fsh_arena_table(arena, g_str_hash, g_str_equal)};
+    FSH_EACH (tensor, request.logged->tensors)
+        graft.nodes[tensor->id] = (Node){tensor, .logged_name = tensor->name};
+    FshTensorList live = fsh_live_tensors(arena, request.logged);
+    graft.live = FSH_COLLECT(NodeList, arena, tensor, live, node_of(&graft, tensor));
+    if (!pair_boundaries(&graft))
+        return NULL;
+    find_origins(&graft);
+    build_trees(&graft);
+    FSH_EACH (own, graft.own)
+        if (!is_kept(&graft, own))
+            FSH_PUSH(arena, graft.result.rewritten, own->name);
+    for (int i = graft.own.count - 1; i >= 0; i--)
+        if (graft.groups[graft.own.items[i]->id].count)
+            place_group(&graft, graft.own.items[i]);
+    if (!cut(&graft))
+        return NULL;
+    schedule(&graft);
+    FSH_EACH (kernel, request.kernels)
+        FSH_PUSH(arena, graft.result.kernels, translate_kernel(&graft, kernel));
+    FSH_EACH (node, graft.live)
+        FSH_PUSH(arena, graft.result.names, (FshRenaming){node->logged_name, node->place});
+    return request.draft->import.problems.count
+               ? NULL
+               : fsh_arena_copy(arena, &graft.result, sizeof graft.result);
+}
