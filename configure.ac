@@ -10,7 +10,7 @@ AC_PROG_RANLIB
 AC_PROG_LN_S
 AC_CHECK_TOOL([OBJCOPY], [objcopy])
 
-PKG_CHECK_MODULES([DEPS], [glib-2.0 >= 2.72 jansson cairo libcgraph libgvc])
+PKG_CHECK_MODULES([DEPS], [glib-2.0 >= 2.72 jansson cairo libpng libcgraph libgvc])
 PKG_CHECK_MODULES([READLINE], [readline])
 PKG_CHECK_MODULES([CHECK], [check], [], [AC_MSG_WARN([without Check, `make check` will not build])])
 AC_SEARCH_LIBS([dlopen], [dl])
