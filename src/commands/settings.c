@@ -187,6 +187,8 @@ const FshSetting fsh_settings[] = {
      .summary = "what if: leave out the Nth barrier, counting from 1"},
     {"drop.predicate", COUNT(lowering.dropped_predicate, "off"), .most = INT_MAX,
      .summary = "what if: leave out the Nth predicate, counting from 1"},
+    {"fast_math", SWITCH(lowering.fast_math),
+     .summary = "kernels use the GPU's approximate exp, log, division and roots in f32"},
     {"alias", "T=T|off", read_alias, show_aliases,
      .summary = "what if: T5=T2 puts T5 in the memory of T2, whether or not that is free"},
     {0},

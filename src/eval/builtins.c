@@ -1,6 +1,8 @@
 #include "eval/builtins.h"
 
 #include "schedule/cache.h"
+#include "schedule/fold.h"
+#include "schedule/online.h"
 #include "schedule/recompute.h"
 #include "schedule/rfactor.h"
 
@@ -146,6 +148,22 @@ GLUE(cache_fork)
 GLUE(recompute)
 {
     return fsh_recompute(builder->fusion, a[0].tensor, a[1].tensors, &builder->error);
+}
+
+GLUE(fold)
+{
+    return fsh_fold_tensor(builder->fusion, a[0].tensor, a[1].tensors, &builder->error);
+}
+
+GLUE(online)
+{
+    FshTensor *results[2];
+    if (!fsh_online(builder->fusion, a[0].tensor, results, &builder->error))
+        return NULL;
+    call->result_count = G_N_ELEMENTS(results);
+    for (int i = 0; i < call->result_count; i++)
+        call->results[i].tensor = results[i];
+    return NULL;
 }
 
 GLUE(rfactor)
@@ -359,6 +377,16 @@ const FshBuiltin fsh_builtins[] = {
      {NEEDS("T", NAMED_TENSOR), NEEDS("CONSUMERS", NAMED_TENSORS)},
      "T's operation done again on the same operands, for the listed consumers to read in T's place",
      .example = "X + 1\nZ = Y * 2\noutput Y Z\nR = recompute(Y, [Z])"},
+    {"fold", "scheduling", call_fold,
+     {NEEDS("T", NAMED_TENSOR), TAKES("SOURCES", NAMED_TENSORS, "")},
+     "T in one operation, straight from SOURCES and the inputs: the views between become index "
+     "arithmetic, and the consumers read it in T's place",
+     .example = "slice(-X, [0, 1], [2, 3])\nZ = Y * 2\noutput Z\nF = fold(Y)"},
+    {"online", "scheduling", call_online, {NEEDS("T", NAMED_TENSOR)},
+     "for T = sum(exp(X - M)) and M = max(X), two siblings that give M and T in one pass over X, "
+     "which the consumers read in their place",
+     .example = "sum(exp(X - max(X, [1], keepdim=true)), [1])\nZ = log(Y)\noutput Z\n"
+                "Peak, Total = online(Y)"},
     {"rfactor", "scheduling", call_rfactor, {NEEDS("T", NAMED_TENSORS), NEEDS("AXES", DIMS)},
      "a first stage that reduces the loop axes AXES, leaving the others to T; a Welford's three "
      "outputs go in a list",

@@ -15,7 +15,7 @@ static FshTensor *call_operator(FshBuilder *builder, const FshArgument *argument
 
 static bool is_callable(FshOperator op)
 {
-    return op != FSH_OP_CAST;
+    return op != FSH_OP_CAST && (int)op < FSH_FIRST_KERNEL_OPERATOR;
 }
 
 /* Only where the name does not say it all. */

@@ -56,6 +56,12 @@ void fsh_unify_extents(FshIdModel *model)
         if (a != b)
             entry_of(model, is_simpler(a, b) ? b : a)->parent = is_simpler(a, b) ? a : b;
     }
+    FSH_EACH (symbol, model->fusion->specialised) {
+        const FshScalar *size = representative(model, symbol);
+        const FshScalar *value = fsh_literal(model->fusion->scalars, size->value);
+        if (!size->is_constant)
+            entry_of(model, size)->parent = value;
+    }
 }
 
 /* NULL if an operand is not unified yet; that operand is then on the stack. */

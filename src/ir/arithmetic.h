@@ -4,6 +4,16 @@
 #include <math.h>
 #include <stdint.h>
 
+#define FSH_APPROXIMATE(name)                                                                      \
+    "[=] { float b; asm(\"" name ".approx.ftz.f32 %0, %1;\" : \"=f\"(b) : \"f\"(a)); return b; "   \
+    "}()"
+#define FSH_FLUSHED(value) fsh_flushed((float)(value))
+
+static inline float fsh_flushed(float value)
+{
+    return fabsf(value) < 0x1p-126f ? value * 0 : value;
+}
+
 static inline int64_t fsh_wrapping_add(int64_t a, int64_t b)
 {
     return (int64_t)((uint64_t)a + (uint64_t)b);

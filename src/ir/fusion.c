@@ -171,6 +171,51 @@ FshOpList fsh_live_ops(FshArena *arena, const FshFusion *fusion)
     return sorted;
 }
 
+static FshOp *stated_definition(FshArena *arena, FshTensor *tensor)
+{
+    FshOp *op = tensor->definition;
+    if (!op->stands_for[0])
+        return op;
+    FshOp copy = {.id = op->id, .kind = FSH_POINTWISE, .op = FSH_OP_SET, .origin = op->origin};
+    FSH_PUSH(arena, copy.operands,
+             (FshOperand){.tensor = op->stands_for[tensor != fsh_result(op)]});
+    FSH_PUSH(arena, copy.outputs, tensor);
+    return fsh_arena_copy(arena, &copy, sizeof copy);
+}
+
+FshOpList fsh_stated_ops(FshArena *arena, const FshFusion *fusion)
+{
+    typedef struct {
+        FshOp *op;
+        int next_operand;
+    } Visit;
+    FshOpList sorted = {0};
+    g_autofree bool *seen = g_new0(bool, fusion->tensors.count + 1);
+    g_autofree Visit *stack = g_new(Visit, fusion->tensors.count + 1);
+    int depth = 0;
+
+    FshTensorList live = fsh_live_tensors(arena, fusion);
+    FSH_EACH (tensor, live) {
+        FshTensor *next = tensor;
+        do {
+            if (next && next->definition && !seen[next->id]) {
+                stack[depth++] = (Visit){stated_definition(arena, next), 0};
+                FSH_EACH (output, stack[depth - 1].op->outputs)
+                    seen[output->id] = true;
+            }
+            if (!depth)
+                break;
+            Visit *top = &stack[depth - 1];
+            next = NULL;
+            if (top->next_operand < top->op->operands.count)
+                next = top->op->operands.items[top->next_operand++].tensor;
+            else
+                FSH_PUSH(arena, sorted, stack[--depth].op);
+        } while (depth);
+    }
+    return sorted;
+}
+
 FshTensorList fsh_tensors_of(FshArena *arena, const FshFusion *fusion, FshOpList ops)
 {
     int most = fusion->tensors.count;

@@ -14,6 +14,7 @@ typedef struct {
     FSH_LIST(FshOperand) inputs; /* tensors and run-time scalars, in order: in0, in1, ... */
     FshTensorList outputs;
     FshScalarList symbols;
+    FshScalarList specialised;             /* the symbols that the kernels take as constants */
     FSH_LIST(FshConstraint *) constraints; /* what the definitions need of any later `bind` */
     GHashTable *names;
     int segment_count;                 /* at least 1 */
@@ -51,6 +52,9 @@ FshOperand fsh_fusion_find(const FshFusion *fusion, const char *name);
 
 /* The ops that reach an output, in nvFuser's topological order. Does not recurse. */
 FshOpList fsh_live_ops(FshArena *arena, const FshFusion *fusion);
+/* The same as the definition states them: where a step has replaced a tensor, the stand-in is a
+ * copy of it, and the ops that it came from are back. */
+FshOpList fsh_stated_ops(FshArena *arena, const FshFusion *fusion);
 /* The input tensors, then the outputs of `ops`. */
 FshTensorList fsh_tensors_of(FshArena *arena, const FshFusion *fusion, FshOpList ops);
 /* The same for the live ops. */

@@ -100,7 +100,6 @@ static const char *pointwise_text(FshArena *arena, const FshOp *op, FshTextList 
 static const char *expression_text(FshArena *arena, const FshOp *op, FshTextList operands)
 {
     const FshTensor *output = op->outputs.items[0];
-    g_assert(operands.items);
     const char *all = fsh_join(arena, operands, ", ");
     const char *dtype = fsh_dtype_name(output->dtype);
     switch (op->kind) {
@@ -126,6 +125,10 @@ static const char *expression_text(FshArena *arena, const FshOp *op, FshTextList
                                 removed_text(arena, op));
     case FSH_WELFORD:
         return fsh_arena_printf(arena, "welford(%s, %s)", all, removed_text(arena, op));
+    case FSH_ONLINE:
+        return fsh_arena_printf(arena, "online(%s, %s)", all, removed_text(arena, op));
+    case FSH_FOLD:
+        return fsh_arena_printf(arena, "fold(%s, [%s])", op->stands_for[0]->name, all);
     case FSH_FULL:
         return fsh_arena_printf(arena, "full(%s, %s, %s)", sizes_text(arena, output), all, dtype);
     case FSH_IOTA:

@@ -10,6 +10,9 @@ typedef enum {
     FSH_OPERATOR_COUNT
 } FshOperator;
 
+/* Definitions have the operators below this one. */
+enum { FSH_FIRST_KERNEL_OPERATOR = FSH_OP_FAST_EXP2 };
+
 typedef enum {
     FSH_TYPING_SAME,       /* any dtype, not promoted */
     FSH_TYPING_ARITHMETIC, /* the common dtype, with halves widened to f32 */

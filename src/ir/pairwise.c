@@ -1,6 +1,8 @@
 /* Pairs the axes that a consumer sees in its producer with the consumer's root. */
 #include "ir/pairwise.h"
 
+#include "ir/fold.h"
+
 static bool is_wanted(FshAxisPair pair, bool is_indexed, unsigned pairing)
 {
     if (is_indexed && !(pairing & FSH_PAIR_INDEXED))
@@ -9,10 +11,29 @@ static bool is_wanted(FshAxisPair pair, bool is_indexed, unsigned pairing)
                                                   (pair.consumer->kind == FSH_AXIS_BROADCAST);
 }
 
+/* A shifted axis is like a looked-up one: it has the same loops, and cannot share them. */
+static FshAxisPairList pair_through_fold(FshArena *arena, const FshTensor *producer,
+                                         const FshTensor *consumer, unsigned pairing)
+{
+    FshAxisPairList pairs = {0};
+    FshAxisList axes = fsh_visible_axes(arena, producer);
+    for (int dim = 0; dim < axes.count; dim++) {
+        FshCourse course = fsh_agreed_course(consumer->definition, producer, dim);
+        if (course.kind < FSH_COURSE_SHIFTED)
+            continue;
+        FshAxisPair pair = {axes.items[dim], consumer->root.items[course.dim]};
+        if (is_wanted(pair, course.kind == FSH_COURSE_SHIFTED, pairing))
+            FSH_PUSH(arena, pairs, pair);
+    }
+    return pairs;
+}
+
 FshAxisPairList fsh_pair_axes(FshArena *arena, const FshTensor *producer, const FshTensor *consumer,
                               unsigned pairing)
 {
     const FshOp *op = consumer->definition;
+    if (op->kind == FSH_FOLD)
+        return pair_through_fold(arena, producer, consumer, pairing);
     bool is_table = fsh_op_has(op, FSH_LOOKS_UP) && op->operands.items[0].tensor == producer;
     FshAxisList root = consumer->root;
     FshAxisPairList pairs = {FSH_NEW_ARRAY(arena, FshAxisPair, root.count), 0, root.count};

@@ -36,6 +36,7 @@ struct FshTensor {
     int padding;            /* elements after each row in shared memory, or FSH_PADDING_AUTO */
     FshAxis *swizzle[2];    /* loop axes X and Y: Y's index is XORed with X's. Or NULL */
     bool uses_tensor_cores; /* a sum of products whose innermost loops are one mma.sync */
+    bool is_peeled;         /* a vectorized copy whose rows may start and end between vectors */
     int segment;            /* the kernel that computes it; kernels run in ascending order */
 
     FshOp *definition; /* NULL for an input */
@@ -85,6 +86,7 @@ typedef enum {
     FSH_CACHE_GLOBAL
 } FshCacheOp;
 typedef struct FshComposite FshComposite;
+typedef struct FshFold FshFold;
 
 struct FshOp {
     int id;
@@ -98,6 +100,8 @@ struct FshOp {
     FshCopyKind copy_kind; /* of a set, as is the next */
     FshCacheOp cache_op;
     const FshComposite *composite; /* the call that it is a part of, or NULL */
+    const FshFold *fold;
+    FshTensor *stands_for[2]; /* for each output, the tensor of the definition that it replaces */
     const FshOrigin *origin;
 };
 

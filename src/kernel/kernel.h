@@ -129,6 +129,7 @@ typedef struct {
     /* Reading unset memory is a fault only if the value reaches a result or decides a branch. Such
      * a kernel keeps no loaded value in a variable. */
     bool computes_on_unset;
+    bool promises_block; /* the compiler is told how large each threadIdx can be */
     FSH_LIST(FshRequirement) requirements;
     FshBlock body;
 } FshKernel;

@@ -203,6 +203,13 @@ static void put_kernel(FshPrinter *printer, const FshKernel *kernel)
         fsh_put_format(printer, "__launch_bounds__(%" PRId64 ") ", kernel->fixed_threads);
     fsh_put_format(printer, "%s(", kernel->name);
     put_parameters(printer, kernel_parameters(printer, kernel));
+    for (FshParallelType type = FSH_TIDX; kernel->promises_block && type <= FSH_TIDZ; type++) {
+        if (kernel->dims[type] == 1)
+            continue;
+        fsh_put_format(printer, "    __builtin_assume(threadIdx.%c < %" PRId64 ");",
+                       "xyz"[type - FSH_TIDX], kernel -> dims[type]);
+        fsh_end_line(printer, NULL);
+    }
     put_shared_buffers(printer, kernel);
     append_lines(printer, body);
 }

@@ -152,8 +152,16 @@ static void put_operator(FshPrinter *printer, FshOperator op, FshDType dtype)
     for (int i = 0; i < info->arity; i++)
         fsh_put_format(printer, "%s%s %c", i == 0 ? "(" : ", ", type, 'a' + i);
     fsh_put_lines(printer, ") {\n");
+    /* One instruction instead of three. */
+    bool has_instruction = dtype == FSH_F32 && (op == FSH_OP_MAXIMUM || op == FSH_OP_MINIMUM);
+    if (has_instruction) {
+        fsh_put_lines(printer, "#if __CUDA_ARCH__ >= 800\n");
+        fsh_put_format(printer, "    asm(\"%.3s.NaN.f32 %%0, %%0, %%1;\" : \"+f\"(a) : \"f\"(b));",
+                       info->name);
+        fsh_put_lines(printer, "\n    return a;\n#else\n");
+    }
     fsh_put_format(printer, "    return %s", body->str);
-    fsh_put_lines(printer, ";\n}\n\n");
+    fsh_put_lines(printer, has_instruction ? ";\n#endif\n}\n\n" : ";\n}\n\n");
 }
 
 static void put_load_matrix(FshPrinter *printer, int count, bool is_transposed)

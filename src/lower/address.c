@@ -1,5 +1,6 @@
 #include "lower/address.h"
 
+#include "lower/peel.h"
 #include "lower/traversal_search.h"
 #include "lower/values.h"
 
@@ -75,8 +76,8 @@ static void append_part(FshLowering *lowering, FshAddress *address, FshAddressPa
     FSH_PUSH(lowering->arena, address->parts, part);
 }
 
-static FshAddress address_of(FshLowering *lowering, const FshStorage *storage,
-                             FshSymIndexList coordinates, const FshSymIndex *const *slots)
+FshAddress fsh_address_of(FshLowering *lowering, const FshStorage *storage,
+                          FshSymIndexList coordinates, const FshSymIndex *const *slots)
 {
     const FshTensorPlan *plan = storage->plan;
     const FshLayout *layout =
@@ -111,7 +112,9 @@ static FshAddress address_of(FshLowering *lowering, const FshStorage *storage,
 FshAddress fsh_written_address(FshLowering *lowering, FshStorage *storage)
 {
     const FshTraversal *traversal = &storage->plan->traversal;
-    FshAddress address = address_of(lowering, storage, traversal->coordinates, traversal->slots);
+    FshAddress address = fsh_address_of(
+        lowering, storage, fsh_turn_coordinates(lowering, storage->plan, traversal->coordinates),
+        traversal->slots);
     address.record = &storage->written;
     return address;
 }
@@ -119,7 +122,9 @@ FshAddress fsh_written_address(FshLowering *lowering, FshStorage *storage)
 FshAddress fsh_read_address(FshLowering *lowering, FshRead *read)
 {
     const FshStorage *storage = read->slots ? read->producer->working : read->producer->global;
-    FshAddress address = address_of(lowering, storage, read->coordinates, read->slots);
+    FshAddress address = fsh_address_of(
+        lowering, storage, fsh_turn_coordinates(lowering, read->consumer, read->coordinates),
+        read->slots);
     address.record = &read->access;
     return address;
 }

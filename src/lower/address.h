@@ -18,6 +18,8 @@ typedef struct {
     FshAccess *record; /* where `index T` finds it */
 } FshAddress;
 
+FshAddress fsh_address_of(FshLowering *lowering, const FshStorage *storage,
+                          FshSymIndexList coordinates, const FshSymIndex *const *slots);
 FshAddress fsh_written_address(FshLowering *lowering, FshStorage *storage);
 FshAddress fsh_read_address(FshLowering *lowering, FshRead *read);
 

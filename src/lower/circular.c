@@ -36,9 +36,10 @@ static void make_async(FshStmt *stmt, void *data)
 }
 
 /* cp.async fills with zeros by itself, which saves a tile's edge test its branch. */
-static void merge_zero_fill(FshStmt *stmt, void *data G_GNUC_UNUSED)
+static void merge_zero_fill(FshStmt *stmt, void *program)
 {
-    if (stmt->otherwise.count == 0 || stmt->body.count != 1 || !stmt->body.items[0]->is_async)
+    if (!fsh_is_predicate(program, stmt) || stmt->otherwise.count == 0 || stmt->body.count != 1 ||
+        !stmt->body.items[0]->is_async)
         return;
     const FshExpr *is_inside = stmt->value;
     *stmt = *stmt->body.items[0];
@@ -57,7 +58,8 @@ static void survey(Pipeline *pipeline, FshBlock block)
         pipeline->most_distance = MAX(pipeline->most_distance, distance_of(pipeline, stmt));
         if (pipeline->lowering->options.arch->has_async_copy) {
             fsh_visit_stmts((FshBlock){&block.items[i], 1, 1}, make_async, pipeline);
-            fsh_visit_stmts((FshBlock){&block.items[i], 1, 1}, merge_zero_fill, NULL);
+            fsh_visit_stmts((FshBlock){&block.items[i], 1, 1}, merge_zero_fill,
+                            pipeline->lowering->program);
         }
         FSH_EACH (read, fsh_task_of(pipeline->lowering->program, stmt)->plan->readers)
             if (read->crossed && (!pipeline->crossing || (read->crossed & FSH_BLOCK_TYPES)))

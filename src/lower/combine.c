@@ -1,6 +1,9 @@
 /* Combining within one thread. */
 #include "lower/combine.h"
 
+#include <float.h>
+
+#include "lower/fast_math.h"
 #include "lower/values.h"
 
 FshDType fsh_accumulator_dtype(const FshLowering *lowering, const FshTensor *result)
@@ -19,9 +22,10 @@ FshPartial fsh_identity(FshLowering *lowering, const FshOp *op)
     FshPartial identity = {0};
     for (int i = 0; i < op->outputs.count; i++) {
         FshDType dtype = op->outputs.items[i]->dtype;
+        FshOperator by = op->kind != FSH_ONLINE ? op->op : i ? FSH_OP_ADD : FSH_OP_MAXIMUM;
         const FshExpr *value = op->kind == FSH_WELFORD
                                    ? fsh_number(builder, 0, dtype)
-                                   : fsh_constant(builder, fsh_operator_identity(op->op, dtype));
+                                   : fsh_constant(builder, fsh_operator_identity(by, dtype));
         identity.parts[i] =
             fsh_cast(builder, value, fsh_accumulator_dtype(lowering, op->outputs.items[i]));
     }
@@ -48,6 +52,22 @@ FshPartial fsh_let_parts(FshLowering *lowering, FshBlock *block, const FshOp *op
     return value;
 }
 
+/* `more` over `both`. With one more element it folds to a constant in an unrolled loop. Otherwise
+ * it only weighs the distance between two averages, for which the GPU's reciprocal is exact enough.
+ */
+static const FshExpr *share_of(FshKernelBuilder *builder, const FshExpr *more, const FshExpr *both,
+                               FshDType real)
+{
+    const FshExpr *part = fsh_cast(builder, more, real);
+    const FshExpr *whole = fsh_cast(builder, both, real);
+    if (more->kind == FSH_EXPR_CONSTANT || real != FSH_F32)
+        return fsh_binary(builder, FSH_OP_DIV, part, whole);
+    const FshExpr *inverse =
+        fsh_operation(builder, FSH_OP_FAST_RECIPROCAL, (const FshExpr *[3]){whole}, real);
+    return fsh_where(builder, fsh_binary(builder, FSH_OP_EQ, more, both),
+                     fsh_number(builder, 1, real), fsh_binary(builder, FSH_OP_MUL, part, inverse));
+}
+
 /* Chan's update. An empty `more` gets no weight, so two empty parts give no NaN. */
 static void combine_welford(FshKernelBuilder *builder, FshBlock *block, FshPartial total,
                             FshPartial more)
@@ -64,9 +84,7 @@ static void combine_welford(FshKernelBuilder *builder, FshBlock *block, FshParti
 
     const FshExpr *delta =
         fsh_let(builder, block, "delta", fsh_binary(builder, FSH_OP_SUB, more.parts[0], average));
-    /* The share depends on the counts alone, so it folds to a constant in an unrolled loop. */
-    const FshExpr *share = fsh_binary(builder, FSH_OP_DIV, fsh_cast(builder, more.parts[2], real),
-                                      fsh_cast(builder, both, real));
+    const FshExpr *share = share_of(builder, more.parts[2], both, real);
     const FshExpr *step =
         fsh_let(builder, block, "step", fsh_binary(builder, FSH_OP_MUL, delta, share));
 
@@ -81,6 +99,35 @@ static void combine_welford(FshKernelBuilder *builder, FshBlock *block, FshParti
     fsh_append_assign(builder, block, count, counted);
 }
 
+const FshExpr *fsh_shifted_exp(FshLowering *lowering, const FshExpr *value, const FshExpr *peak)
+{
+    FshKernelBuilder *builder = lowering->builder;
+    FshDType real = peak->dtype;
+    const FshExpr *lowest = fsh_constant(
+        builder, fsh_value_cast(FSH_REAL(real == FSH_F64 ? -DBL_MAX : -FLT_MAX), real));
+    const FshExpr *distance[3] = {
+        fsh_binary(builder, FSH_OP_SUB, value, fsh_binary(builder, FSH_OP_FMAX, peak, lowest))};
+    return fsh_math_expr(lowering, NULL, FSH_OP_EXP, distance, real);
+}
+
+static const FshExpr *rescaled(FshLowering *lowering, FshPartial partial, const FshExpr *peak)
+{
+    return fsh_binary(lowering->builder, FSH_OP_MUL, partial.parts[1],
+                      fsh_shifted_exp(lowering, partial.parts[0], peak));
+}
+
+static void combine_online(FshLowering *lowering, FshBlock *block, FshPartial total,
+                           FshPartial more)
+{
+    FshKernelBuilder *builder = lowering->builder;
+    const FshExpr *peak = fsh_let(
+        builder, block, "peak", fsh_binary(builder, FSH_OP_MAXIMUM, total.parts[0], more.parts[0]));
+    fsh_append_assign(builder, block, total.parts[1],
+                      fsh_binary(builder, FSH_OP_ADD, rescaled(lowering, total, peak),
+                                 rescaled(lowering, more, peak)));
+    fsh_append_assign(builder, block, total.parts[0], peak);
+}
+
 void fsh_append_combine(FshLowering *lowering, FshBlock *block, const FshOp *op, FshPartial total,
                         FshPartial more)
 {
@@ -89,6 +136,8 @@ void fsh_append_combine(FshLowering *lowering, FshBlock *block, const FshOp *op,
         more.parts[i] = fsh_cast(builder, more.parts[i], total.parts[i]->dtype);
     if (op->kind == FSH_WELFORD)
         combine_welford(builder, block, total, more);
+    else if (op->kind == FSH_ONLINE)
+        combine_online(lowering, block, total, more);
     else
         fsh_append_assign(builder, block, total.parts[0],
                           fsh_binary(builder, op->op, total.parts[0], more.parts[0]));
@@ -99,14 +148,15 @@ void fsh_append_combine(FshLowering *lowering, FshBlock *block, const FshOp *op,
  * the passes "syncs" and "smem" keep its scratch from being overwritten too soon. */
 
 /* A block has at most 1024 threads. */
-enum { MOST_HALVINGS = 10 };
+enum { MOST_HALVINGS = 10, MOST_WARPS_IN_TURN = 4 };
 
 typedef struct {
     FshLowering *lowering;
     FshKernelBuilder *builder;
     FshFunction *function;
     const FshOp *op;
-    FshPartial values;
+    FshPartialList values;
+    const FshExpr *slots;
     FshFlatIndex member; /* the thread's place among those that it is reduced with */
     FshFlatIndex group;  /* which of the block's reductions that is */
 } Writer;
@@ -120,46 +170,89 @@ static bool begin_function(Writer *writer, const char *name, const char *comment
     return fsh_begin_function(writer->builder, name, comment, &writer->function);
 }
 
-static FshPartial scratch_at(Writer *writer, const FshExpr *index)
+/* Each value has a slot for each of `slots` threads or warps. */
+static FshPartial scratch_at(Writer *writer, int value, const FshExpr *index)
 {
+    FshKernelBuilder *builder = writer->builder;
+    index = fsh_flatten(builder, fsh_index(builder, value), writer->slots, index);
     FshPartial loads = {0};
     for (int i = 0; i < writer->op->outputs.count; i++)
         loads.parts[i] =
-            fsh_load(writer->builder, (FshAccess){writer->function->buffers.items[i], index, {0}});
+            fsh_load(builder, (FshAccess){writer->function->buffers.items[i], index, {0}});
     return loads;
 }
 
+static void save_values(Writer *writer, FshBlock *block, const FshExpr *index)
+{
+    for (int i = 0; i < writer->values.count; i++)
+        fsh_append_assign_parts(writer->lowering, block, scratch_at(writer, i, index),
+                                writer->values.items[i]);
+}
+
+static void load_values(Writer *writer, FshBlock *block, const FshExpr *index)
+{
+    for (int i = 0; i < writer->values.count; i++)
+        fsh_append_assign_parts(writer->lowering, block, writer->values.items[i],
+                                scratch_at(writer, i, index));
+}
+
+/* The temporaries get names that are unique in the program, or they would clash. */
+static void combine(Writer *writer, FshBlock *block, FshPartial total, FshPartial more)
+{
+    writer->builder->function = NULL;
+    fsh_append_combine(writer->lowering, block, writer->op, total, more);
+    writer->builder->function = writer->function;
+}
+
 /* Butterfly over each aligned run of `lanes` lanes. */
-static void shuffle_lanes(Writer *writer, FshBlock *block, int lanes)
+static void shuffle_lanes(Writer *writer, FshBlock *block, int lanes, const char *unit)
 {
     FshKernelBuilder *builder = writer->builder;
     for (int mask = lanes / 2; mask > 0; mask /= 2) {
-        FshPartial other = {0};
-        for (int i = 0; i < writer->op->outputs.count; i++) {
-            FshStmt *shuffle = fsh_append(builder, block, FSH_STMT_SHUFFLE);
-            shuffle->value = writer->values.parts[i];
-            shuffle->count = mask;
-            shuffle->variable =
-                fsh_variable_new(builder,
-                                 fsh_arena_printf(builder->arena, "%s_%d_away",
-                                                  shuffle->value->variable->name, mask),
-                                 shuffle->value->dtype);
-            other.parts[i] = fsh_read(builder, shuffle->variable);
+        FSH_EACH (value, writer->values) {
+            FshPartial other = {0};
+            for (int i = 0; i < writer->op->outputs.count; i++) {
+                FshStmt *shuffle = fsh_append(builder, block, FSH_STMT_SHUFFLE);
+                shuffle->value = value.parts[i];
+                shuffle->count = mask;
+                shuffle->variable =
+                    fsh_variable_new(builder,
+                                     fsh_arena_printf(builder->arena, "%s_%d_%saway",
+                                                      shuffle->value->variable->name, mask, unit),
+                                     shuffle->value->dtype);
+                other.parts[i] = fsh_read(builder, shuffle->variable);
+            }
+            combine(writer, block, value, other);
         }
-        /* Welford's temporaries would clash between the rounds. */
-        builder->function = NULL;
-        fsh_append_combine(writer->lowering, block, writer->op, writer->values, other);
-        builder->function = writer->function;
     }
+}
+
+/* Each lane takes the total of one warp, and they are shuffled again. */
+static void combine_many_warps(Writer *writer, const FshExpr *first, int warps)
+{
+    FshKernelBuilder *builder = writer->builder;
+    FshBlock *body = &writer->function->body;
+    int lanes = 1 << g_bit_storage((gulong)warps - 1);
+    const FshExpr *warp = fsh_mod(builder, writer->member.index, fsh_index(builder, lanes));
+    FshBlock *present = body;
+    if (warps < lanes) {
+        FshStmt *choice =
+            fsh_append_if(builder, body, fsh_less(builder, warp, fsh_index(builder, warps)));
+        present = &choice->body;
+        FSH_EACH (value, writer->values)
+            fsh_append_assign_parts(writer->lowering, &choice->otherwise, value,
+                                    fsh_identity(writer->lowering, writer->op));
+    }
+    load_values(writer, present, fsh_add(builder, first, warp));
+    shuffle_lanes(writer, body, lanes, "warps_");
 }
 
 static void write_by_warps(Writer *writer)
 {
-    FshLowering *lowering = writer->lowering;
     FshKernelBuilder *builder = writer->builder;
     FshBlock *body = &writer->function->body;
     const FshExpr *warp_size = fsh_index(builder, FSH_WARP_SIZE);
-    shuffle_lanes(writer, body, FSH_WARP_SIZE);
+    shuffle_lanes(writer, body, FSH_WARP_SIZE, "");
 
     const FshExpr *warps = fsh_div(builder, writer->member.count, warp_size);
     const FshExpr *first = fsh_mul(builder, writer->group.index, warps);
@@ -167,24 +260,28 @@ static void write_by_warps(Writer *writer)
     FshStmt *leader = fsh_append_if(
         builder, body, fsh_index_binary(builder, FSH_OP_EQ, lane, fsh_index(builder, 0)));
     const FshExpr *warp = fsh_div(builder, writer->member.index, warp_size);
-    fsh_append_assign_parts(lowering, &leader->body,
-                            scratch_at(writer, fsh_add(builder, first, warp)), writer->values);
+    save_values(writer, &leader->body, fsh_add(builder, first, warp));
     fsh_append(builder, body, FSH_STMT_BARRIER);
+    if (warps->kind == FSH_EXPR_CONSTANT && warps->value.integer > MOST_WARPS_IN_TURN &&
+        warps->value.integer <= FSH_WARP_SIZE) {
+        combine_many_warps(writer, first, (int)warps->value.integer);
+        return;
+    }
 
     /* Every thread adds the warps up in the same order, so all get the same bits. */
-    fsh_append_assign_parts(lowering, body, writer->values, scratch_at(writer, first));
+    load_values(writer, body, first);
     FshVariable *other = fsh_variable_new(builder, "warp", builder->program->index_dtype);
     FshStmt *loop = fsh_append_for(builder, body, other, warps);
     loop->start = fsh_index(builder, 1);
     if (warps->kind == FSH_EXPR_CONSTANT)
         loop->unrolling = FSH_UNROLLED;
     const FshExpr *at = fsh_add(builder, first, fsh_read_index(builder, other, INT64_MAX));
-    fsh_append_combine(lowering, &loop->body, writer->op, writer->values, scratch_at(writer, at));
+    for (int i = 0; i < writer->values.count; i++)
+        combine(writer, &loop->body, writer->values.items[i], scratch_at(writer, i, at));
 }
 
 static void write_by_halving(Writer *writer, bool is_along_x)
 {
-    FshLowering *lowering = writer->lowering;
     FshKernelBuilder *builder = writer->builder;
     FshBlock *body = &writer->function->body;
     /* Neighbouring threads use neighbouring banks, whether or not they reduce together. */
@@ -192,7 +289,7 @@ static void write_by_halving(Writer *writer, bool is_along_x)
                                       : writer->group.index;
     const FshExpr *stride = is_along_x ? fsh_index(builder, 1) : writer->group.count;
     const FshExpr *own = fsh_flatten(builder, writer->member.index, stride, first);
-    fsh_append_assign_parts(lowering, body, scratch_at(writer, own), writer->values);
+    save_values(writer, body, own);
     fsh_append(builder, body, FSH_STMT_BARRIER);
 
     bool is_fixed = writer->member.count->kind == FSH_EXPR_CONSTANT;
@@ -208,12 +305,13 @@ static void write_by_halving(Writer *writer, bool is_along_x)
         fsh_div(builder, fsh_add(builder, left, fsh_index(builder, 1)), fsh_index(builder, 2)));
     FshStmt *active = fsh_append_if(
         builder, round, fsh_less(builder, fsh_add(builder, writer->member.index, kept), left));
-    fsh_append_combine(lowering, &active->body, writer->op, scratch_at(writer, own),
-                       scratch_at(writer, fsh_flatten(builder, kept, stride, own)));
+    for (int i = 0; i < writer->values.count; i++)
+        combine(writer, &active->body, scratch_at(writer, i, own),
+                scratch_at(writer, i, fsh_flatten(builder, kept, stride, own)));
     fsh_append_assign(builder, round, left, kept);
     fsh_append(builder, round, FSH_STMT_BARRIER);
 
-    fsh_append_assign_parts(lowering, body, writer->values, scratch_at(writer, first));
+    load_values(writer, body, first);
 }
 
 /* Whether each reduction is an aligned run of lanes in a full warp. */
@@ -228,28 +326,36 @@ static bool fits_in_a_warp(const Writer *writer, FshTypeSet types)
             (kernel->kernel->fixed_threads && kernel->kernel->fixed_threads % FSH_WARP_SIZE == 0));
 }
 
-static const char *reduction_name(const Writer *writer, const char *level, FshTypeSet types)
+static const char *reduction_name(const Writer *writer, const char *level, FshTypeSet types,
+                                  int count)
 {
     const FshOp *op = writer->op;
     return fsh_arena_printf(
-        writer->builder->arena, "%s_%s_%s_%s%s%s", level,
+        writer->builder->arena, "%s_%s_%s_%s%s%s%s", level,
         op->kind == FSH_WELFORD ? "welford" : fsh_operator_info(op->op)->name,
         fsh_dtype_name(fsh_accumulator_dtype(writer->lowering, op->outputs.items[0])),
         types & FSH_TYPE_BIT(FSH_TIDX) ? "x" : "", types & FSH_TYPE_BIT(FSH_TIDY) ? "y" : "",
-        types & FSH_TYPE_BIT(FSH_TIDZ) ? "z" : "");
+        types & FSH_TYPE_BIT(FSH_TIDZ) ? "z" : "",
+        count > 1 ? fsh_arena_printf(writer->builder->arena, "_of_%d", count) : "");
 }
 
-static void add_reduction_parameters(Writer *writer, FshPartial variables, bool needs_scratch)
+static void add_reduction_parameters(Writer *writer, FshPartialList variables, bool needs_scratch)
 {
     static const char *const welford_names[] = {"average", "m2", "count"};
-    for (int i = 0; i < 3 && variables.parts[i]; i++) {
-        const char *name = writer->op->kind == FSH_WELFORD ? welford_names[i] : "value";
-        FshDType dtype = variables.parts[i]->dtype;
-        writer->values.parts[i] = fsh_add_parameter(writer->builder, name, dtype, true);
-        if (needs_scratch)
-            fsh_add_pointer(writer->builder,
-                            fsh_arena_printf(writer->builder->arena, "%s_scratch", name), dtype,
-                            FSH_SHARED);
+    FshArena *arena = writer->builder->arena;
+    FSH_EACH (variable, variables) {
+        FshPartial value = {0};
+        for (int i = 0; i < 3 && variable.parts[i]; i++) {
+            const char *name = writer->op->kind == FSH_WELFORD ? welford_names[i] : "value";
+            FshDType dtype = variable.parts[i]->dtype;
+            if (needs_scratch && writer->values.count == 0)
+                fsh_add_pointer(writer->builder, fsh_arena_printf(arena, "%s_scratch", name), dtype,
+                                FSH_SHARED);
+            if (variables.count > 1)
+                name = fsh_arena_printf(arena, "%s%d", name, writer->values.count);
+            value.parts[i] = fsh_add_parameter(writer->builder, name, dtype, true);
+        }
+        FSH_PUSH(arena, writer->values, value);
     }
 }
 
@@ -266,8 +372,29 @@ static void pass_scratch(Writer *writer, FshStmt *call, const char *suffix, FshD
         FSH_PUSH(builder->arena, writer->lowering->kernel->kernel->shared, FSH_LAST(call->buffers));
 }
 
+/* The maximum goes first, so that each thread rescales its sum only once. */
+static void reduce_online(FshLowering *lowering, FshBlock *block, const FshOp *op, FshTypeSet types,
+                          FshPartialList variables)
+{
+    FshKernelBuilder *builder = lowering->builder;
+    FshPartialList own = FSH_COLLECT(
+        FshPartialList, lowering->arena, variable, variables,
+        (FshPartial){{fsh_let(builder, block, "own_peak", variable.parts[0]), variable.parts[1]}});
+    for (int part = 0; part < 2; part++) {
+        for (int i = 0; part && i < variables.count; i++)
+            fsh_append_assign(builder, block, variables.items[i].parts[1],
+                              rescaled(lowering, own.items[i], variables.items[i].parts[0]));
+        FshOp alone = {.kind = FSH_REDUCTION,
+                       .op = part ? FSH_OP_ADD : FSH_OP_MAXIMUM,
+                       .outputs = {&op->outputs.items[part], 1, 0}};
+        fsh_append_block_reduction(lowering, block, &alone, types,
+                                   FSH_COLLECT(FshPartialList, lowering->arena, variable, variables,
+                                               (FshPartial){{variable.parts[part]}}));
+    }
+}
+
 void fsh_append_block_reduction(FshLowering *lowering, FshBlock *block, const FshOp *op,
-                                FshTypeSet types, FshPartial variables)
+                                FshTypeSet types, FshPartialList variables)
 {
     Writer writer = {.lowering = lowering,
                      .builder = lowering->builder,
@@ -276,16 +403,24 @@ void fsh_append_block_reduction(FshLowering *lowering, FshBlock *block, const Fs
                      .group = fsh_flat_hardware(lowering, FSH_THREAD_TYPES & ~types)};
     if (fsh_is_constant(writer.member.count, 1))
         return;
+    if (op->kind == FSH_ONLINE) {
+        reduce_online(lowering, block, op, types, variables);
+        return;
+    }
     bool in_a_warp = fits_in_a_warp(&writer, types);
     bool by_warps = (types & FSH_TYPE_BIT(FSH_TIDX)) && lowering->kernel->has_whole_warps;
+    FshFlatIndex threads = fsh_flat_hardware(lowering, FSH_THREAD_TYPES);
+    int sharers = by_warps ? FSH_WARP_SIZE : 1;
+    writer.slots = fsh_div(writer.builder, threads.count, fsh_index(writer.builder, sharers));
     const char *comment =
         fsh_arena_printf(lowering->arena, "Gives every thread the total along %s.",
                          fsh_types_text(lowering->arena, types));
-    if (begin_function(&writer, reduction_name(&writer, in_a_warp ? "warp" : "block", types),
-                       comment)) {
+    const char *name =
+        reduction_name(&writer, in_a_warp ? "warp" : "block", types, variables.count);
+    if (begin_function(&writer, name, comment)) {
         add_reduction_parameters(&writer, variables, !in_a_warp);
         if (in_a_warp)
-            shuffle_lanes(&writer, &writer.function->body, (int)writer.member.size);
+            shuffle_lanes(&writer, &writer.function->body, (int)writer.member.size, "");
         else if (by_warps)
             write_by_warps(&writer);
         else
@@ -294,13 +429,12 @@ void fsh_append_block_reduction(FshLowering *lowering, FshBlock *block, const Fs
     }
 
     FshStmt *call = fsh_append_call(writer.builder, block, writer.function, NULL);
-    int64_t slots =
-        fsh_flat_hardware(lowering, FSH_THREAD_TYPES).size / (by_warps ? FSH_WARP_SIZE : 1);
-    for (int i = 0; i < 3 && variables.parts[i]; i++) {
-        FSH_PUSH(lowering->arena, call->arguments, variables.parts[i]);
-        if (!in_a_warp)
-            pass_scratch(&writer, call, "scratch", variables.parts[i]->dtype, FSH_SHARED, slots);
-    }
+    FSH_EACH (variable, variables)
+        for (int i = 0; i < op->outputs.count; i++)
+            FSH_PUSH(lowering->arena, call->arguments, variable.parts[i]);
+    for (int i = 0; !in_a_warp && i < op->outputs.count; i++)
+        pass_scratch(&writer, call, "scratch", variables.items[0].parts[i]->dtype, FSH_SHARED,
+                     fsh_saturating_mul(threads.size / sharers, variables.count));
 }
 
 static void write_arrival(Writer *writer)

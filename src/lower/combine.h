@@ -1,5 +1,6 @@
 /* How partial results of a reduction are combined: in one thread, over a block, and over a grid.
- * Each has one part, or three for Welford: the average, M2 and the count. */
+ * Each has one part; or three for Welford: the average, M2 and the count; or two for an online
+ * softmax: the maximum, and the sum of exponentials that are shifted by it. */
 #pragma once
 
 #include "lower/lowering.h"
@@ -7,6 +8,7 @@
 typedef struct {
     const FshExpr *parts[3];
 } FshPartial;
+typedef FSH_LIST(FshPartial) FshPartialList;
 
 /* Halves accumulate in f32, bools as integers, which can be shuffled, and a count as an index. */
 FshDType fsh_accumulator_dtype(const FshLowering *lowering, const FshTensor *result);
@@ -21,9 +23,13 @@ void fsh_append_combine(FshLowering *lowering, FshBlock *block, const FshOp *op,
 /* Declares a mutable variable for each part. */
 FshPartial fsh_let_parts(FshLowering *lowering, FshBlock *block, const FshOp *op, FshPartial value);
 
-/* Leaves the total over the threads along `types` in every thread's `variables`. */
+/* exp(value - peak), which is 0 and not NaN while both are -inf. */
+const FshExpr *fsh_shifted_exp(FshLowering *lowering, const FshExpr *value, const FshExpr *peak);
+
+/* Leaves the totals over the threads along `types` in every thread's `variables`. They all share
+ * the barriers. */
 void fsh_append_block_reduction(FshLowering *lowering, FshBlock *block, const FshOp *op,
-                                FshTypeSet types, FshPartial variables);
+                                FshTypeSet types, FshPartialList variables);
 
 /* Returns a variable that is true in the last of the blocks along `types` to get here. Blocks that
  * differ in `group` are counted apart. */

@@ -2,16 +2,19 @@
 
 #include "kernel/runtime.h"
 #include "lower/address.h"
+#include "lower/fast_math.h"
+#include "lower/fold.h"
 #include "lower/guards.h"
+#include "lower/peel.h"
 #include "lower/values.h"
 
 void fsh_resolve_lookup(FshLowering *lowering, const FshTensorPlan *plan)
 {
     FshKernelBuilder *builder = lowering->builder;
-    FshSymIndex *lookup = plan->reads.count ? plan->reads.items[0]->lookup : NULL;
+    FshSymIndex *lookup = (plan->folded ? plan->folded : plan)->reads.items[0]->lookup;
     if (lookup && !lookup->expr)
         lookup->expr =
-            fsh_cast(builder, fsh_load(builder, fsh_read_access(lowering, plan->reads.items[1])),
+            fsh_cast(builder, fsh_load(builder, fsh_read_access(lowering, FSH_LAST(plan->reads))),
                      builder->program->index_dtype);
 }
 
@@ -53,14 +56,21 @@ static const FshExpr *concatenated(FshLowering *lowering, const FshTensorPlan *p
     return value;
 }
 
+static FshExprList place_of(FshLowering *lowering, const FshTensorPlan *plan)
+{
+    FshSymIndexList indices = {plan->traversal.logical, plan->tensor->logical.count, 0};
+    return fsh_sym_index_exprs(lowering, fsh_turn_coordinates(lowering, plan, indices));
+}
+
 /* The element's place in row-major order, as an i64. */
 static const FshExpr *element_number(FshLowering *lowering, const FshTensorPlan *plan)
 {
     const FshExpr *number = fsh_index(lowering->builder, 0);
+    FshExprList place = place_of(lowering, plan);
     for (int i = 0; i < plan->tensor->logical.count; i++)
         number = fsh_flatten(lowering->builder, number,
                              fsh_extent_expr(lowering, plan->tensor->logical.items[i]->extent),
-                             fsh_sym_index_expr(lowering, plan->traversal.logical[i]));
+                             place.items[i]);
     return fsh_cast(lowering->builder, number, FSH_I64);
 }
 
@@ -68,8 +78,7 @@ static const FshExpr *iota(FshLowering *lowering, const FshTensorPlan *plan, Fsh
 {
     FshKernelBuilder *builder = lowering->builder;
     FshDType dtype = fsh_dtype_is_narrow(plan->tensor->dtype) ? FSH_F32 : plan->tensor->dtype;
-    const FshExpr *steps =
-        fsh_cast(builder, fsh_sym_index_expr(lowering, plan->traversal.logical[0]), dtype);
+    const FshExpr *steps = fsh_cast(builder, place_of(lowering, plan).items[0], dtype);
     return fsh_binary(
         builder, FSH_OP_ADD, fsh_cast(builder, operands.items[0], dtype),
         fsh_binary(builder, FSH_OP_MUL, fsh_cast(builder, operands.items[1], dtype), steps));
@@ -79,10 +88,12 @@ static const FshExpr *uncast_element(FshLowering *lowering, FshBlock *block, Fsh
                                      FshExprList operands)
 {
     const FshOp *op = plan->tensor->definition;
-    g_assert(operands.count > 0);
+    g_assert(operands.count > 0 || op->kind == FSH_FOLD);
     switch (op->kind) {
     case FSH_POINTWISE:
-        return fsh_operation(lowering->builder, op->op, operands.items, plan->tensor->dtype);
+        return fsh_math_expr(lowering, block, op->op, operands.items, plan->tensor->dtype);
+    case FSH_FOLD:
+        return fsh_folded_expr(lowering, plan, operands);
     case FSH_PAD:
         return padded(lowering, plan, operands);
     case FSH_CAT:
@@ -103,6 +114,7 @@ static const FshExpr *uncast_element(FshLowering *lowering, FshBlock *block, Fsh
         return operands.items[0];
     case FSH_REDUCTION:
     case FSH_WELFORD:
+    case FSH_ONLINE:
         break;
     }
     g_assert_not_reached();
@@ -115,7 +127,7 @@ const FshExpr *fsh_element_expr(FshLowering *lowering, FshBlock *block, FshTenso
                     plan->tensor->dtype);
 }
 
-bool fsh_is_copy(const FshTensorPlan *plan)
+static bool only_moves(const FshTensorPlan *plan)
 {
     const FshOp *op = plan->tensor->definition;
     if (op->kind == FSH_POINTWISE)
@@ -125,14 +137,24 @@ bool fsh_is_copy(const FshTensorPlan *plan)
            (op->kind == FSH_PAD && plan->traversal.pad_range.count == 0);
 }
 
+bool fsh_is_copy(const FshTensorPlan *plan)
+{
+    if (!plan->folded)
+        return only_moves(plan);
+    for (plan = plan->folded; plan->tensor->definition; plan = plan->reads.items[0]->producer)
+        if (!only_moves(plan))
+            return false;
+    return true;
+}
+
 void fsh_lower_compute_task(FshLowering *lowering, FshBlock *block, FshTensorPlan *plan)
 {
     FshKernelBuilder *builder = lowering->builder;
     fsh_resolve_lookup(lowering, plan);
+    fsh_guard_work(lowering, plan, plan->working);
     const FshExpr *value =
         fsh_element_expr(lowering, block, plan, fsh_operand_exprs(lowering, plan));
     const FshExpr *place = fsh_load(builder, fsh_written_access(lowering, plan->working));
-    fsh_guard_work(lowering, plan, plan->working);
     fsh_append_assign(builder, block, place, value);
     if (plan->global && plan->global != plan->working) {
         fsh_guard_work(lowering, plan, plan->global);

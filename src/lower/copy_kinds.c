@@ -97,7 +97,8 @@ static void issue(FshStmt *stmt, void *data)
     const FshTask *task = fsh_task_of(issuer->program, stmt);
     if (!asks_for_async(task) || !fsh_effects(stmt).writes_target || stmt->is_async)
         return;
-    if (task->plan->circular_loop || !fsh_make_async(issuer->program, stmt))
+    bool is_end_of_row = task->plan->tensor->is_peeled && stmt->kind == FSH_STMT_STORE;
+    if (!is_end_of_row && (task->plan->circular_loop || !fsh_make_async(issuer->program, stmt)))
         issuer->refused = task->plan->tensor;
 }
 

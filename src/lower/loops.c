@@ -207,6 +207,19 @@ static void require_empty_sizes(FshLowering *lowering)
                     "it was generated for an empty axis");
 }
 
+/* With the size of the block as well, the compiler can drop the predicates of a loop's first trips.
+ */
+static void require_specialised_sizes(FshLowering *lowering)
+{
+    FshKernel *kernel = lowering->kernel->kernel;
+    kernel->promises_block = lowering->fusion->specialised.count && kernel->fixed_threads;
+    FSH_EACH (symbol, lowering->fusion->specialised)
+        fsh_require_at_launch(
+            lowering, true,
+            fsh_arena_printf(lowering->arena, "%s = %" PRId64, symbol->name, fsh_size(symbol)),
+            "`specialize` made it a constant");
+}
+
 static void require_room_in_block(FshLowering *lowering)
 {
     const FshScalar *width = lowering->kernel->sizes[FSH_TIDX];
@@ -241,6 +254,7 @@ bool fsh_build_loops(FshLowering *lowering, GError **error)
         name_loop_indices(lowering, plan->root, &loop_count);
     }
     fsh_for_each_kernel(lowering, require_empty_sizes);
+    fsh_for_each_kernel(lowering, require_specialised_sizes);
     fsh_for_each_kernel(lowering, require_room_in_block);
     return fsh_for_each_kernel(lowering, fsh_write_body);
 }

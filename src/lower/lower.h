@@ -13,6 +13,7 @@ typedef struct {
 
 typedef struct {
     const FshArch *arch;
+    bool fast_math;
 
     /* The rest plant faults on purpose. */
     bool omit_barriers;

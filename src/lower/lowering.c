@@ -16,6 +16,7 @@ static const FshPass passes[] = {
     {"allocate", fsh_allocate_storage, NULL, "give each tensor its storage", "`alloc T`"},
     {"reductions", fsh_expand_reductions, NULL, "start, accumulate and finish each reduction",
      "`dims`, `why sync`"},
+    {"peel", fsh_plan_peels, NULL, "start peeled rows at their first aligned element", "`index T`"},
     {"padding", NULL, fsh_pad_rows, "pad shared rows against bank conflicts", "`smem`, `profile`"},
     {"index", NULL, fsh_lower_indices, "turn tensor accesses into addresses, and vectorize",
      "`index T`"},

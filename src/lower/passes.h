@@ -9,6 +9,7 @@ bool fsh_plan_exchanges(FshLowering *lowering, GError **error);
 bool fsh_match_tensor_cores(FshLowering *lowering, GError **error);
 bool fsh_allocate_storage(FshLowering *lowering, GError **error);
 bool fsh_expand_reductions(FshLowering *lowering, GError **error);
+bool fsh_plan_peels(FshLowering *lowering, GError **error);
 void fsh_pad_rows(FshLowering *lowering);
 void fsh_lower_indices(FshLowering *lowering);
 void fsh_insert_predicates(FshLowering *lowering);

@@ -13,6 +13,7 @@ typedef struct FshTensorPlan FshTensorPlan;
 typedef struct FshKernelPlan FshKernelPlan;
 typedef struct FshReduction FshReduction;
 typedef struct FshMma FshMma;
+typedef struct FshPeel FshPeel;
 typedef FSH_LIST(FshTensorPlan *) FshTensorPlanList;
 typedef FSH_LIST(FshLoop *) FshLoopList;
 
@@ -127,6 +128,7 @@ typedef struct {
     FshSymIndexList coordinates;
     const FshSymIndex **slots; /* by the producer's loop position, if it is in the same kernel */
     FshSymIndex *lookup;       /* the coordinate that an index tensor gives, or NULL */
+    FshPredicateList inside;   /* in a fold, the ranges of the pads on its way */
     FshTypeSet moved;          /* along these, the element belongs to another thread or block */
     FshAccess access;          /* from the index pass on */
     FshTypeSet crossed;        /* those, and the types along which only index 0 writes it */
@@ -213,6 +215,8 @@ struct FshTensorPlan {
     FshReduction *reduction;
     const FshReduction *last_block_of; /* only that reduction's last block computes the tensor */
     bool feeds_tensor_cores;           /* a tile that is zero past the tensor's edge */
+    FshTensorPlan *folded;             /* the root of a fold's tree */
+    const FshPeel *peel;               /* its own, or the one that turns the kernel's rows */
 
     FshPredicateList predicates; /* all that guard any of its statements */
 };
@@ -224,6 +228,9 @@ struct FshReduction {
     bool is_in_place;          /* accumulates in the result's own buffer */
     FshBuffer *arrays[3];      /* the accumulators otherwise, if there are kept loops inside */
     const FshExpr *scalars[3]; /* or if there are none */
+    /* An online stage of few trips first gathers its elements, and so never rescales its sum. */
+    FshBuffer *run;
+    FshLoopList run_loops;
 
     /* Across blocks, partial results meet in global memory once for each trip of `grid_scope`. */
     FshLoop *grid_scope;

@@ -59,6 +59,7 @@ static FshBlock guard_block(FshLowering *lowering, FshBlock unguarded)
             FSH_PUSH(lowering->arena, block, guard);
         } else if (!condition) {
             stmt->body = guard_block(lowering, stmt->body);
+            stmt->otherwise = guard_block(lowering, stmt->otherwise);
             FSH_PUSH(lowering->arena, block, stmt);
             guard = NULL;
         } else {

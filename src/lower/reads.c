@@ -3,6 +3,7 @@
 #include "ir/pairwise.h"
 #include "lower/combine.h"
 #include "lower/diagnose.h"
+#include "lower/fold.h"
 #include "lower/nest.h"
 #include "lower/traversal.h"
 
@@ -37,6 +38,14 @@ static void look_up(FshLowering *lowering, FshRead *table)
         table->lookup->a = table->consumer->traversal.root[op->dim];
     g_assert(table->coordinates.count > 0);
     table->coordinates.items[op->dim] = table->lookup;
+}
+
+void fsh_find_coordinates(FshLowering *lowering, FshRead *read)
+{
+    read->coordinates = coordinates_read(lowering, read);
+    if (fsh_op_has(read->consumer->tensor->definition, FSH_LOOKS_UP) &&
+        read == read->consumer->reads.items[0])
+        look_up(lowering, read);
 }
 
 /* Whether a running total is in the tensor's own buffer, where a consumer can see it. */
@@ -162,12 +171,14 @@ void fsh_trace_reads(FshLowering *lowering, FshTensorPlan *consumer)
         if (!operand.tensor)
             continue;
         read->producer = fsh_plan(lowering, operand.tensor);
-        read->coordinates = coordinates_read(lowering, read);
-        if (fsh_op_has(op, FSH_LOOKS_UP) && consumer->reads.count == 1)
-            look_up(lowering, read);
-        if (read->producer->kernel == consumer->kernel)
-            trace_within_kernel(lowering, read);
+        if (op->kind != FSH_FOLD)
+            fsh_find_coordinates(lowering, read);
     }
+    if (op->kind == FSH_FOLD)
+        fsh_trace_fold(lowering, consumer);
+    FSH_EACH (read, consumer->reads)
+        if (read->producer && read->producer->kernel == consumer->kernel)
+            trace_within_kernel(lowering, read);
     FSH_EACH (output, op->outputs) {
         fsh_plan(lowering, output)->reads = consumer->reads;
         check_empty_recomputed_axes(lowering, fsh_plan(lowering, output));

@@ -9,6 +9,9 @@
 #include "lower/passes.h"
 #include "lower/values.h"
 
+/* Elements or values that a thread holds at once, for an online stage or a group. */
+enum { MOST_HELD = 128 };
+
 static FshAxisKind kind_along(const FshTensorPlan *plan, const FshLoop *loop)
 {
     if (!fsh_loop_iterates(loop) || !fsh_loop_is_in_traversal(plan, loop))
@@ -32,12 +35,20 @@ static bool reduces_blocks(const FshTensorPlan *plan)
     return plan->reduced_types & FSH_BLOCK_TYPES;
 }
 
-/* The outermost of the loops that the tensor reduces along; failing that, its own place. */
+/* Its trips are combined across threads together, behind one set of barriers. */
+static bool is_grouped(const FshTensorPlan *plan, const FshLoop *loop)
+{
+    return loop->type == FSH_BULK && plan->reduced_types && !fsh_loop_is_shared(loop) &&
+           kind_along(plan, loop) == FSH_AXIS_ITERATION;
+}
+
+/* The outermost of the loops that the tensor reduces along or groups; failing that, its own place.
+ */
 static FshNest *serial_nest_of(const FshTensorPlan *plan)
 {
     FshNest *nest = plan->nest;
     for (FshLoop *loop = plan->nest->parent; loop; loop = loop->nest.parent)
-        if (kind_along(plan, loop) == FSH_AXIS_REDUCTION)
+        if (kind_along(plan, loop) == FSH_AXIS_REDUCTION || is_grouped(plan, loop))
             nest = &loop->nest;
     return nest;
 }
@@ -106,7 +117,8 @@ void fsh_plan_reductions(FshLowering *lowering)
 static bool can_accumulate_in_place(const FshLowering *lowering, const FshReduction *reduction)
 {
     const FshTensor *first = reduction->plan->tensor;
-    if (reduction->plan->reduced_types || first->uses_tensor_cores)
+    if (reduction->plan->reduced_types || first->uses_tensor_cores ||
+        first->definition->kind == FSH_ONLINE)
         return false;
     FSH_EACH (output, first->definition->outputs) {
         const FshTensorPlan *plan = fsh_plan(lowering, output);
@@ -136,6 +148,42 @@ static void declare_accumulators(FshLowering *lowering, FshReduction *reduction)
     }
 }
 
+/* 0 unless they are all constants, and few. */
+static int count_trips(FshLoopList loops)
+{
+    int64_t trips = 1;
+    FSH_EACH (loop, loops)
+        trips = loop->extent->is_constant ? fsh_saturating_mul(trips, fsh_size(loop->extent)) : 0;
+    return trips <= MOST_HELD ? (int)trips : 0;
+}
+
+static bool declare_run(FshLowering *lowering, FshReduction *reduction)
+{
+    const FshTensorPlan *plan = reduction->plan;
+    const FshOp *op = plan->tensor->definition;
+    if (op->kind != FSH_ONLINE || op->operands.count > 1 || !reduction->serial_nest->loop)
+        return false;
+    FshLoopList loops =
+        fsh_loops_between(lowering->arena, reduction->serial_nest->parent, plan->nest);
+    reduction->run_loops =
+        FSH_SELECT(lowering->arena, loop, loops, kind_along(plan, loop) == FSH_AXIS_REDUCTION);
+    int size = count_trips(reduction->run_loops) * count_trips(reduction->inner_loops);
+    if (size == 0 || size > MOST_HELD)
+        return false;
+    reduction->run = fsh_buffer_new(lowering->builder,
+                                    fsh_arena_printf(lowering->arena, "%s_run", plan->tensor->name),
+                                    plan->tensor->dtype, FSH_LOCAL, FSH_BUFFER_SCRATCH, size);
+    fsh_append_declare(lowering->builder, &reduction->serial_nest->before, reduction->run);
+    return true;
+}
+
+/* Of the kept loops around a reduction's last steps, those that are not grouped. */
+static FshLoopList lone_loops(FshArena *arena, const FshReduction *reduction, FshLoopList loops)
+{
+    FshLoopList grouped = FSH_SELECT(arena, loop, loops, is_grouped(reduction->plan, loop));
+    return count_trips(grouped) ? FSH_SELECT(arena, loop, loops, !FSH_HAS(grouped, loop)) : loops;
+}
+
 static void add_task(FshLowering *lowering, FshReduction *reduction, FshTaskKind kind,
                      FshBlock *block, FshLoopList loops, const char *verb)
 {
@@ -160,7 +208,8 @@ static void expand(FshLowering *lowering, FshReduction *reduction)
     add_task(lowering, reduction, FSH_TASK_INITIALISE, &nest->before, reduction->inner_loops,
              "start from the identity");
     if (!reduction->is_in_place)
-        add_task(lowering, reduction, FSH_TASK_FINISH, &nest->after, reduction->inner_loops,
+        add_task(lowering, reduction, FSH_TASK_FINISH, &nest->after,
+                 lone_loops(lowering->arena, reduction, reduction->inner_loops),
                  combining(lowering, plan->reduced_types & FSH_THREAD_TYPES));
     if (!reduction->grid_scope)
         return;
@@ -179,7 +228,8 @@ static void choose_accumulators(FshLowering *lowering)
             continue;
         reduction->is_in_place = can_accumulate_in_place(lowering, reduction);
         fsh_work_on(lowering, fsh_task_new(lowering, FSH_TASK_INITIALISE, plan));
-        if (!reduction->is_in_place && reduction->inner_loops.count > 0)
+        if (!declare_run(lowering, reduction) && !reduction->is_in_place &&
+            reduction->inner_loops.count > 0)
             declare_accumulators(lowering, reduction);
     }
 }
@@ -247,9 +297,39 @@ static bool is_unguarded(FshLowering *lowering, const FshReduction *reduction)
     return fsh_work_predicates(lowering, reduction->plan, NULL).count == 0;
 }
 
+static const FshExpr *run_element(FshLowering *lowering, const FshReduction *reduction)
+{
+    FshFlatIndex at = fsh_flat_extend(lowering, fsh_flat_loops(lowering, reduction->inner_loops),
+                                      fsh_flat_loops(lowering, reduction->run_loops));
+    return fsh_load(lowering->builder, (FshAccess){reduction->run, at.index, {0}});
+}
+
+static FshPartial total_of_run(FshLowering *lowering, FshBlock *block,
+                               const FshReduction *reduction)
+{
+    FshKernelBuilder *builder = lowering->builder;
+    const FshOp *op = op_of(reduction);
+    FshPartial total = fsh_let_parts(lowering, block, op, fsh_identity(lowering, op));
+    const FshExpr *element = run_element(lowering, reduction);
+    fsh_append_assign(builder, fsh_open_loops(lowering, block, reduction->run_loops),
+                      total.parts[0], fsh_binary(builder, FSH_OP_MAXIMUM, total.parts[0], element));
+    fsh_append_assign(builder, fsh_open_loops(lowering, block, reduction->run_loops),
+                      total.parts[1],
+                      fsh_binary(builder, FSH_OP_ADD, total.parts[1],
+                                 fsh_shifted_exp(lowering, element, total.parts[0])));
+    return total;
+}
+
 static void initialise(FshLowering *lowering, FshBlock *block, FshReduction *reduction)
 {
     FshPartial identity = fsh_identity(lowering, op_of(reduction));
+    if (reduction->run) {
+        if (!is_unguarded(lowering, reduction))
+            fsh_append_assign(lowering->builder,
+                              fsh_open_loops(lowering, block, reduction->run_loops),
+                              run_element(lowering, reduction), identity.parts[0]);
+        return;
+    }
     if (!reduction->is_in_place && !reduction->arrays[0]) {
         if (!takes_one_element(reduction) || !is_unguarded(lowering, reduction))
             declare_scalars(lowering, block, reduction, identity);
@@ -266,13 +346,17 @@ static void initialise(FshLowering *lowering, FshBlock *block, FshReduction *red
 static void accumulate(FshLowering *lowering, FshBlock *block, FshReduction *reduction)
 {
     FshTensorPlan *plan = reduction->plan;
-    FshPartial more = {{NULL, fsh_number(lowering->builder, 0, FSH_F32),
+    bool is_online = op_of(reduction)->kind == FSH_ONLINE;
+    FshPartial more = {{NULL, fsh_number(lowering->builder, is_online, FSH_F32),
                         fsh_number(lowering->builder, 1, FSH_I64)}};
     for (int i = 0; i < MIN(plan->reads.count, 3); i++)
         more.parts[i] =
             fsh_load(lowering->builder, fsh_read_access(lowering, plan->reads.items[i]));
     fsh_guard_work(lowering, plan, reduction->is_in_place ? plan->working : NULL);
-    if (!takes_one_element(reduction))
+    if (reduction->run)
+        fsh_append_assign(lowering->builder, block, run_element(lowering, reduction),
+                          more.parts[0]);
+    else if (!takes_one_element(reduction))
         fsh_append_combine(lowering, block, op_of(reduction), accumulators(lowering, reduction),
                            more);
     else if (is_unguarded(lowering, reduction))
@@ -281,9 +365,21 @@ static void accumulate(FshLowering *lowering, FshBlock *block, FshReduction *red
         fsh_append_assign_parts(lowering, block, accumulators(lowering, reduction), more);
 }
 
-static void store_results(FshLowering *lowering, FshBlock *block, const FshReduction *reduction,
+/* The definition subtracts an infinite maximum from itself, which makes its sum NaN. */
+static FshPartial as_defined(FshKernelBuilder *builder, const FshOp *op, FshPartial totals)
+{
+    const FshTensor *peak = op->stands_for[0];
+    if (peak && FSH_ALL(axis, peak->logical, fsh_axis_size(axis) > 0))
+        totals.parts[1] =
+            fsh_binary(builder, FSH_OP_ADD, totals.parts[1],
+                       fsh_binary(builder, FSH_OP_SUB, totals.parts[0], totals.parts[0]));
+    return totals;
+}
+
+static void store_results(FshLowering *lowering, FshBlock *block, FshReduction *reduction,
                           FshPartial totals)
 {
+    totals = as_defined(lowering->builder, op_of(reduction), totals);
     for (int i = 0; i < op_of(reduction)->outputs.count; i++) {
         FshTensorPlan *plan = output_plan(lowering, reduction, i);
         FshStorage *storages[] = {plan->readers.count ? plan->working : NULL, plan->global};
@@ -336,21 +432,80 @@ static FshPartial partials_of(FshLowering *lowering, FshReduction *reduction, Fs
     return loads;
 }
 
-static void finish(FshLowering *lowering, FshBlock *block, FshReduction *reduction)
+/* The variables of a group: one set for each trip of its loops, or just one if it has none. */
+typedef struct {
+    FshLoopList loops;
+    FshPartialList totals;
+} Group;
+
+static Group group_within(FshLowering *lowering, const FshReduction *reduction, FshLoopList loops)
+{
+    FshLoopList lone = lone_loops(lowering->arena, reduction, loops);
+    return (Group){FSH_SELECT(lowering->arena, loop, loops, !FSH_HAS(lone, loop)), {0}};
+}
+
+/* Makes the statements of `block` from `first` on those of one trip of the group's loops. */
+static void fix_trip(FshLowering *lowering, const Group *group, int trip, FshBlock *block,
+                     int first)
+{
+    FshBlock stmts = {block->items + first, block->count - first, 0};
+    for (int i = group->loops.count - 1; i >= 0; i--) {
+        const FshLoop *loop = group->loops.items[i];
+        int extent = (int)fsh_size(loop->extent);
+        fsh_substitute_in_block(lowering->builder, stmts, loop->variable,
+                                fsh_index(lowering->builder, trip % extent));
+        trip /= extent;
+    }
+}
+
+/* Runs `finish_one` on the group's totals, inside its loops. */
+static void hand_on(FshLowering *lowering, FshBlock *block, FshReduction *reduction,
+                    const Group *group,
+                    void (*finish_one)(FshLowering *, FshBlock *, FshReduction *, FshPartial))
+{
+    FshPartial totals = group->totals.items[0];
+    for (int i = 0; group->loops.count && i < op_of(reduction)->outputs.count; i++) {
+        FshKernelBuilder *builder = lowering->builder;
+        FshBuffer *array = fsh_buffer_new(
+            builder, fsh_arena_printf(lowering->arena, "%s_group", totals.parts[i]->variable->name),
+            totals.parts[i]->dtype, FSH_LOCAL, FSH_BUFFER_SCRATCH, group->totals.count);
+        fsh_append_declare(builder, block, array);
+        for (int trip = 0; trip < group->totals.count; trip++)
+            fsh_append_assign(builder, block,
+                              fsh_load(builder, (FshAccess){array, fsh_index(builder, trip), {0}}),
+                              group->totals.items[trip].parts[i]);
+        totals.parts[i] = fsh_load(
+            builder, (FshAccess){array, fsh_flat_loops(lowering, group->loops).index, {0}});
+    }
+    finish_one(lowering, fsh_open_loops(lowering, block, group->loops), reduction, totals);
+}
+
+static void store_partials(FshLowering *lowering, FshBlock *block, FshReduction *reduction,
+                           FshPartial totals)
 {
     FshTensorPlan *plan = reduction->plan;
-    FshTypeSet threads = plan->reduced_types & FSH_THREAD_TYPES;
-    FshPartial totals = accumulators(lowering, reduction);
-    if (threads && reduction->arrays[0])
-        totals = fsh_let_parts(lowering, block, op_of(reduction), totals);
-    fsh_append_block_reduction(lowering, block, op_of(reduction), threads, totals);
-    if (!reduction->grid_scope) {
-        store_results(lowering, block, reduction, totals);
-        return;
-    }
     FshFlatIndex source = fsh_flat_hardware(lowering, plan->reduced_types & FSH_BLOCK_TYPES);
-    fsh_guard(lowering, plan, fsh_one_writer_predicates(lowering, threads));
+    fsh_guard(lowering, plan,
+              fsh_one_writer_predicates(lowering, plan->reduced_types & FSH_THREAD_TYPES));
     fsh_append_assign_parts(lowering, block, partials_of(lowering, reduction, source), totals);
+}
+
+static void finish(FshLowering *lowering, FshBlock *block, FshReduction *reduction)
+{
+    FshTypeSet threads = reduction->plan->reduced_types & FSH_THREAD_TYPES;
+    Group group = group_within(lowering, reduction, reduction->inner_loops);
+    for (int trip = 0; trip < count_trips(group.loops); trip++) {
+        int first = block->count;
+        FshPartial totals = reduction->run ? total_of_run(lowering, block, reduction)
+                                           : accumulators(lowering, reduction);
+        if ((threads || group.loops.count) && reduction->arrays[0])
+            totals = fsh_let_parts(lowering, block, op_of(reduction), totals);
+        fix_trip(lowering, &group, trip, block, first);
+        FSH_PUSH(lowering->arena, group.totals, totals);
+    }
+    fsh_append_block_reduction(lowering, block, op_of(reduction), threads, group.totals);
+    hand_on(lowering, block, reduction, &group,
+            reduction->grid_scope ? store_partials : store_results);
 }
 
 static void meet(FshLowering *lowering, FshBlock *block, const FshReduction *reduction)
@@ -372,8 +527,12 @@ static void finish_grid(FshLowering *lowering, FshBlock *block, FshReduction *re
     FshTypeSet types = reduction->plan->reduced_types;
     if (reduction->is_last)
         block = &fsh_append_if(builder, block, reduction->is_last->expr)->body;
-    block = fsh_open_loops(lowering, block, reduction->grid_loops);
-    FshPartial totals = fsh_let_parts(lowering, block, op, fsh_identity(lowering, op));
+    block = fsh_open_loops(lowering, block,
+                           lone_loops(lowering->arena, reduction, reduction->grid_loops));
+    Group group = group_within(lowering, reduction, reduction->grid_loops);
+    for (int trip = 0; trip < count_trips(group.loops); trip++)
+        FSH_PUSH(lowering->arena, group.totals,
+                 fsh_let_parts(lowering, block, op, fsh_identity(lowering, op)));
 
     FshFlatIndex source = fsh_flat_hardware(lowering, types & FSH_BLOCK_TYPES);
     FshFlatIndex helper = fsh_flat_hardware(lowering, types & FSH_THREAD_TYPES);
@@ -383,10 +542,14 @@ static void finish_grid(FshLowering *lowering, FshBlock *block, FshReduction *re
     loop->start = helper.index;
     loop->step = helper.count;
     source.index = fsh_read_index(builder, loop->variable, INT64_MAX);
-    fsh_append_combine(lowering, &loop->body, op, totals, partials_of(lowering, reduction, source));
-
-    fsh_append_block_reduction(lowering, block, op, types & FSH_THREAD_TYPES, totals);
-    store_results(lowering, block, reduction, totals);
+    for (int trip = 0; trip < group.totals.count; trip++) {
+        int first = loop->body.count;
+        fsh_append_combine(lowering, &loop->body, op, group.totals.items[trip],
+                           partials_of(lowering, reduction, source));
+        fix_trip(lowering, &group, trip, &loop->body, first);
+    }
+    fsh_append_block_reduction(lowering, block, op, types & FSH_THREAD_TYPES, group.totals);
+    hand_on(lowering, block, reduction, &group, store_results);
 }
 
 void fsh_lower_reduction_task(FshLowering *lowering, FshBlock *block, const FshTask *task)

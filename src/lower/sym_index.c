@@ -111,6 +111,11 @@ const FshSymIndex *fsh_sym_index_shift(FshSymIndexPool *sym_pool, const FshSymIn
 {
     if (fsh_is_literal(amount, 0))
         return sym_index;
+    if (sym_index->kind == FSH_SYM_INDEX_SHIFT && sym_index->size->is_constant &&
+        amount->is_constant)
+        return fsh_sym_index_shift(
+            sym_pool, sym_index->a,
+            fsh_integer(sym_pool->scalars, fsh_size(sym_index->size) + fsh_size(amount)));
     return intern(sym_pool,
                   (FshSymIndex){.kind = FSH_SYM_INDEX_SHIFT, .a = sym_index, .size = amount});
 }
@@ -136,6 +141,13 @@ const FshSymIndex *fsh_sym_index_join(FshSymIndexPool *sym_pool, const FshSymInd
         (FshSymIndex){.kind = FSH_SYM_INDEX_COMPOSE, .a = outer, .b = inner, .size = inner_size});
 }
 
+/* Such a shift moves only the quotient, so a thread can swap the halves of a row that it holds. */
+static bool is_shifted_by_multiple(const FshSymIndex *whole, const FshScalar *size)
+{
+    return whole->kind == FSH_SYM_INDEX_SHIFT && whole->size->is_constant && size->is_constant &&
+           fsh_size(size) > 0 && fsh_size(whole->size) % fsh_size(size) == 0;
+}
+
 void fsh_sym_index_divide(FshSymIndexPool *sym_pool, const FshSymIndex *whole,
                           const FshScalar *outer_size, const FshScalar *inner_size,
                           const FshSymIndex **outer, const FshSymIndex **inner)
@@ -150,6 +162,11 @@ void fsh_sym_index_divide(FshSymIndexPool *sym_pool, const FshSymIndex *whole,
         *outer = whole;
     } else if (outer_size && fsh_is_literal(outer_size, 1)) {
         *inner = whole;
+    } else if (is_shifted_by_multiple(whole, inner_size)) {
+        fsh_sym_index_divide(sym_pool, whole->a, NULL, inner_size, outer, inner);
+        *outer = fsh_sym_index_shift(
+            sym_pool, *outer,
+            fsh_integer(sym_pool->scalars, fsh_size(whole->size) / fsh_size(inner_size)));
     } else {
         *outer =
             intern(sym_pool,

@@ -139,7 +139,7 @@ static void undo_root_transform(FshLowering *lowering, FshTensorPlan *plan,
     }
 }
 
-static void index_root(FshLowering *lowering, FshTensorPlan *plan)
+void fsh_index_root(FshLowering *lowering, FshTensorPlan *plan)
 {
     const FshTensor *tensor = plan->tensor;
     FshTraversal *traversal = &plan->traversal;
@@ -215,7 +215,7 @@ void fsh_index_traversal(FshLowering *lowering, FshTensorPlan *plan)
     for (int i = 0; i < tensor->logical.count; i++)
         if (tensor->logical.items[i]->kind != FSH_AXIS_REDUCTION)
             FSH_PUSH(lowering->arena, traversal->coordinates, traversal->logical[i]);
-    index_root(lowering, plan);
+    fsh_index_root(lowering, plan);
     predicate_for_duplicates(lowering, plan);
 }
 

@@ -6,6 +6,9 @@
 /* From the loops to the tensor: every index, and the predicates that keep them in range. */
 void fsh_index_traversal(FshLowering *lowering, FshTensorPlan *plan);
 
+/* The last part of that: from the logical indices to the root's, with the range of a pad. */
+void fsh_index_root(FshLowering *lowering, FshTensorPlan *plan);
+
 /* From an element to the loops: the index of each loop when `coordinates` was computed. The
  * recomputed axes take the values that they have in `context`. `missing_axis` gets one that is not
  * there. */

@@ -10,6 +10,8 @@ typedef struct {
     GHashTable *extremes[2]; /* of the present test's operations: the least, then the greatest */
     FshExprList conditions;
     bool saves_work;
+    const FshKernel *together; /* set if all the threads of its blocks must take one branch */
+    const FshStmt *spared;     /* a loop whose last trip does not count, or NULL */
 } Nest;
 
 static const FshExpr *extreme(Nest *nest, const FshExpr *expr, bool is_greatest);
@@ -42,7 +44,10 @@ static const FshExpr *extreme(Nest *nest, const FshExpr *expr, bool is_greatest)
 {
     if (!expr->is_stable)
         return NULL;
-    if (expr->rank == 0)
+    if (nest->together && expr->kind == FSH_EXPR_HARDWARE_INDEX &&
+        fsh_is_thread_type(expr->hardware))
+        return fsh_index(nest->builder, is_greatest ? nest->together->dims[expr->hardware] - 1 : 0);
+    if (expr->rank == 0 && !(nest->together && expr->is_index_operation))
         return expr;
     if (expr->is_index_operation) {
         GHashTable *known = nest->extremes[is_greatest];
@@ -56,7 +61,10 @@ static const FshExpr *extreme(Nest *nest, const FshExpr *expr, bool is_greatest)
     const FshStmt *loop = g_hash_table_lookup(nest->loops, expr->variable);
     if (!loop)
         return expr;
-    return is_greatest ? fsh_sub(nest->builder, loop->value, loop->step) : loop->start;
+    const FshExpr *last = fsh_sub(nest->builder, loop->value, loop->step);
+    if (loop == nest->spared)
+        last = fsh_sub(nest->builder, last, loop->step);
+    return is_greatest ? last : loop->start;
 }
 
 static void cover_predicate(Nest *nest, const FshExpr *predicate)
@@ -80,7 +88,8 @@ static void cover_predicate(Nest *nest, const FshExpr *predicate)
         return;
     g_hash_table_add(nest->covered, (void *)predicate);
     nest->saves_work = true;
-    if (g_hash_table_add(nest->tried, (void *)condition))
+    if (g_hash_table_add(nest->tried, (void *)condition) &&
+        !(nest->spared && (condition == predicate || fsh_is_constant(condition, true))))
         FSH_PUSH(nest->builder->arena, nest->conditions, condition);
 }
 
@@ -119,21 +128,45 @@ static void append_unguarded(Nest *nest, FshBlock *block, FshBlock stmts)
     }
 }
 
-/* Threads take different branches, so neither may hold what they must do together. */
+/* Such a nest is unswitched for a whole block at once. */
 static bool needs_other_threads(const FshStmt *stmt, const void *data G_GNUC_UNUSED)
 {
     /* A reduction's function is called by all, even where one thread has no partner. */
     return fsh_effects(stmt).together || (stmt->function && !stmt->variable);
 }
 
-static bool append_unswitched(FshLowering *lowering, FshBlock *block, FshBlock stmts)
+static bool needs_other_blocks(const FshStmt *stmt, const void *program)
+{
+    const FshTask *task = fsh_task_of(program, stmt);
+    return fsh_effects(stmt).together == FSH_GRID_SCOPE || (task && task->kind == FSH_TASK_MEET);
+}
+
+/* Where the compiler can see that only a loop's last trip may overrun, a second copy saves nothing,
+ * and the warp at the edge would run both. */
+static bool only_last_trip_overruns(Nest nest, FshBlock stmts)
+{
+    nest.spared = stmts.items[0];
+    fsh_visit_stmts(stmts, survey, &nest);
+    g_hash_table_remove_all(nest.covered);
+    g_hash_table_remove_all(nest.tried);
+    return nest.conditions.count == 0;
+}
+
+static bool append_unswitched(FshLowering *lowering, FshBlock *block, FshBlock stmts,
+                              FshParallelType type)
 {
     g_autoptr(GHashTable) loops = g_hash_table_new(NULL, NULL);
     g_autoptr(GHashTable) covered = g_hash_table_new(NULL, NULL);
     g_autoptr(GHashTable) tried = g_hash_table_new(NULL, NULL);
     g_autoptr(GHashTable) least = g_hash_table_new(NULL, NULL);
     g_autoptr(GHashTable) greatest = g_hash_table_new(NULL, NULL);
-    Nest nest = {lowering->builder, loops, covered, tried, {least, greatest}, {0}, false};
+    const FshKernel *kernel = lowering->kernel->kernel;
+    Nest nest = {lowering->builder, loops, covered, tried, .extremes = {least, greatest}};
+    if (FSH_ANY(stmt, stmts, fsh_stmt_contains(stmt, needs_other_threads, NULL)))
+        nest.together = kernel;
+    if (type == FSH_UNROLL && kernel->promises_block && stmts.count == 1 &&
+        stmts.items[0]->kind == FSH_STMT_FOR && only_last_trip_overruns(nest, stmts))
+        return false;
     fsh_visit_stmts(stmts, survey, &nest);
     if (!nest.saves_work)
         return false;
@@ -156,6 +189,13 @@ static bool asks_for_it(const FshLoop *loop)
     return loop->type == FSH_UNSWITCH || loop->type == FSH_UNROLL;
 }
 
+static bool can_unswitch(const FshLowering *lowering, const FshStmt *stmt, const FshLoop *loop)
+{
+    return !fsh_stmt_contains(stmt, needs_other_threads, NULL) ||
+           (loop->type == FSH_UNSWITCH && lowering->kernel->kernel->fixed_threads &&
+            !fsh_stmt_contains(stmt, needs_other_blocks, lowering->program));
+}
+
 /* Only the outermost such loop is unswitched: each one doubles the code. */
 static FshBlock unswitch_block(FshLowering *lowering, FshBlock stmts, bool is_inside)
 {
@@ -163,12 +203,12 @@ static FshBlock unswitch_block(FshLowering *lowering, FshBlock stmts, bool is_in
     FSH_EACH (stmt, stmts) {
         const FshLoop *loop = fsh_loop_of(lowering->program, stmt);
         bool is_wanted = !is_inside && loop && !fsh_task_of(lowering->program, stmt) &&
-                         asks_for_it(loop) && !fsh_stmt_contains(stmt, needs_other_threads, NULL);
+                         asks_for_it(loop) && can_unswitch(lowering, stmt, loop);
         stmt->body = unswitch_block(lowering, stmt->body, is_inside || is_wanted);
         FshBlock nest = stmt->body;
         if (!loop || fsh_loop_iterates(loop))
             nest = FSH_COPY_LIST(lowering->arena, ((FshBlock){&stmt, 1, 1}));
-        if (!is_wanted || !append_unswitched(lowering, &block, nest))
+        if (!is_wanted || !append_unswitched(lowering, &block, nest, loop->type))
             FSH_PUSH_ALL(lowering->builder->arena, block, nest);
     }
     return block;

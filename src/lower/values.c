@@ -13,7 +13,9 @@ static const FshExpr *symbol_expr(FshLowering *lowering, const FshScalar *symbol
     const FshExpr *expr = g_hash_table_lookup(lowering->arguments, symbol);
     if (expr)
         return expr;
-    if (is_input_scalar(lowering->fusion, symbol)) {
+    if (FSH_HAS(lowering->fusion->specialised, symbol)) {
+        expr = fsh_constant(builder, symbol->value);
+    } else if (is_input_scalar(lowering->fusion, symbol)) {
         expr = fsh_read(builder, fsh_argument_new(builder, symbol->name, symbol->value, "scalar"));
     } else {
         FshValue size = fsh_value_cast(symbol->value, builder->program->index_dtype);

@@ -8,6 +8,8 @@
 #include "lower/diagnose.h"
 #include "lower/guards.h"
 #include "lower/lanes.h"
+#include "lower/peel.h"
+#include "lower/traversal_search.h"
 #include "lower/values.h"
 #include "schedule/inlining.h"
 #include "schedule/rfactor.h"
@@ -123,6 +125,46 @@ static bool copy_directly(Vector *vector, FshBlock *block)
     return true;
 }
 
+/* A vector wherever one lies whole within the row, and single elements at the row's ends. */
+static bool copy_peeled(Vector *vector, FshBlock *block)
+{
+    FshLowering *lowering = vector->lowering;
+    FshKernelBuilder *builder = lowering->builder;
+    FshTensorPlan *plan = vector->plan;
+    if (!plan->tensor->is_peeled || (plan->global && plan->global != plan->working))
+        return false;
+    const FshSymIndex *index = fsh_peeled_index(lowering, plan);
+    const FshScalar *length = fsh_extent(lowering, plan->peel->axis);
+    FshPredicateList all = fsh_work_predicates(lowering, plan, plan->working);
+    FshPredicateList others = FSH_SELECT(lowering->arena, predicate, all,
+                                         predicate.index != index || predicate.bound != length);
+    FshAddress sides[] = {fsh_written_address(lowering, plan->working),
+                          fsh_read_address(lowering, plan->reads.items[0])};
+    /* The peel answers for where a row starts, so the proof takes the global side as one row. */
+    FshScalarPool *scalars = lowering->fusion->scalars;
+    FshAddressPart along = {index, length, fsh_integer(scalars, 1), false};
+    FshAddress proven[] = {sides[0], sides[1]};
+    proven[!plan->global] = (FshAddress){
+        sides[!plan->global].storage, {&along, 1, 1}, .offset = fsh_integer(scalars, 0)};
+    int width = prove_width(vector, proven, 2, others, true);
+    if (!fsh_is_literal(vector->loop->extent, width))
+        return false;
+
+    const FshExpr *last = fsh_substitute(builder, fsh_sym_index_expr(lowering, index),
+                                         vector->loop->variable, fsh_index(builder, width - 1));
+    fsh_guard(lowering, plan, (FshPredicateList){0});
+    FshStmt *choice = fsh_append_if(builder, block,
+                                    fsh_less(builder, fsh_add(builder, last, plan->peel->head),
+                                             fsh_extent_expr(lowering, length)));
+    choice->comment = "a whole vector";
+    fsh_lower_compute_task(lowering, fsh_open_loop(lowering, &choice->otherwise, vector->loop),
+                           plan);
+    fsh_unwrapped_sides(lowering, plan, sides);
+    append_copies(vector, &choice->body, fsh_access_at(lowering, sides[0]),
+                  fsh_access_at(lowering, sides[1]), width, others);
+    return true;
+}
+
 typedef struct {
     FshAccess memory;
     FshAccess registers; /* the same as `memory` unless it is staged */
@@ -169,8 +211,10 @@ static FshExprList stage_operands(Vector *vector, FshBlock *block)
     for (int i = 0; i < count; i++) {
         if (!plan->reads.items[i]->producer)
             continue;
+        FshPredicateList own = FSH_COPY_LIST(lowering->arena, predicates);
+        FSH_PUSH_ALL(lowering->arena, own, plan->reads.items[i]->inside);
         Side side =
-            stage_side(vector, block, fsh_read_address(lowering, plan->reads.items[i]), predicates);
+            stage_side(vector, block, fsh_read_address(lowering, plan->reads.items[i]), own);
         if (side.width)
             append_copies(vector, block, side.registers, side.memory, side.width, side.predicates);
         operands.items[i] = fsh_load(lowering->builder, side.registers);
@@ -192,10 +236,12 @@ static void compute_between_vectors(Vector *vector, FshBlock *block)
 
     fsh_guard(lowering, plan, (FshPredicateList){0});
     FshBlock *body = fsh_open_loop(lowering, block, vector->loop);
+    fsh_guard(lowering, plan, sides[0].predicates);
     const FshExpr *value = fsh_element_expr(lowering, body, plan, operands);
     for (int i = 0; i < count; i++) {
         const FshExpr *place = fsh_load(lowering->builder, sides[i].registers);
-        fsh_guard(lowering, plan, sides[i].predicates);
+        if (i > 0)
+            fsh_guard(lowering, plan, sides[i].predicates);
         fsh_append_assign(lowering->builder, body, place, value);
         value = place;
     }
@@ -260,9 +306,11 @@ static bool mend_by_narrowing(const Vector *vector)
     return true;
 }
 
-/* A bulk run takes whatever width it can. */
+/* A bulk run takes whatever width it can, and so does each source of a fold. */
 static void check_width(const Vector *vector)
 {
+    if (vector->plan->folded)
+        return;
     bool is_vector = vector->loop->type == FSH_VECTORIZE;
     bool is_scalar =
         vector->is_vectorized ? is_vector && vector->missed.storage : touches_memory(vector->plan);
@@ -294,7 +342,7 @@ bool fsh_vectorize(FshLowering *lowering, FshBlock *block, FshStmt *stmt)
                      .narrowest_width = INT_MAX};
     fsh_work_on(lowering, fsh_task_of(lowering->program, only));
     fsh_resolve_lookup(lowering, vector.plan);
-    if (!copy_directly(&vector, block))
+    if (!copy_peeled(&vector, block) && !copy_directly(&vector, block))
         compute_between_vectors(&vector, block);
     check_width(&vector);
     return true;

@@ -188,7 +188,7 @@ const char *fsh_read_operator(const char *word, int arity)
     for (size_t i = 0; i < G_N_ELEMENTS(operators); i++)
         if (operators[i].arity == arity && fsh_is_among(word, operators[i].words))
             return operators[i].function;
-    for (FshOperator op = 0; op < FSH_OPERATOR_COUNT; op++) {
+    for (FshOperator op = 0; (int)op < FSH_FIRST_KERNEL_OPERATOR; op++) {
         const FshOperatorInfo *info = fsh_operator_info(op);
         if (info->arity == arity && op != FSH_OP_CAST && fsh_same_word(word, info->name))
             return info->name;

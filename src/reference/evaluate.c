@@ -324,6 +324,8 @@ FshLazyArray *fsh_evaluate_op(const FshReferenceJob *job, const FshOp *op, GPtrA
         break;
     case FSH_REDUCTION:
     case FSH_WELFORD:
+    case FSH_FOLD:
+    case FSH_ONLINE:
         g_assert_not_reached();
     }
     return computed(fsh_lazy_like(fsh_result(op)), read_by_element, op, operands);

@@ -105,7 +105,7 @@ FshInputSet *fsh_input_set_new(FshReferenceJob job, uint64_t seed, GError **erro
     *set = (FshInputSet){.arena = arena,
                          .job = job,
                          .seed = seed,
-                         .ops = fsh_live_ops(arena, job.fusion),
+                         .ops = fsh_stated_ops(arena, job.fusion),
                          .needs = fsh_input_needs(arena, job.fusion)};
     set->draw = copy_of(set, job.inputs, FSH_NEW_ARRAY(arena, int, job.fusion->tensors.count));
     FSH_EACH (input, job.fusion->inputs)

@@ -67,7 +67,7 @@ static int64_t limit_before(const FshOp *op, int operand, int64_t limit)
 const FshInputNeeds *fsh_input_needs(FshArena *arena, const FshFusion *fusion)
 {
     FshInputNeeds *needs = FSH_NEW_ARRAY(arena, FshInputNeeds, fusion->tensors.count);
-    FshOpList ops = fsh_live_ops(arena, fusion);
+    FshOpList ops = fsh_stated_ops(arena, fusion);
     for (int i = ops.count - 1; i >= 0; i--) {
         const FshOp *op = ops.items[i];
         FshInputNeeds result = needs[op->outputs.items[0]->id];

@@ -54,7 +54,7 @@ static bool is_needed(const Evaluation *evaluation, const FshTensor *tensor)
 /* The needed ops, last first. */
 static FshOpList plan(FshArena *arena, Evaluation *evaluation)
 {
-    FshOpList live = fsh_live_ops(arena, evaluation->job->fusion);
+    FshOpList live = fsh_stated_ops(arena, evaluation->job->fusion);
     FshOpList needed = {0};
     for (int i = live.count - 1; i >= 0; i--) {
         FshOp *op = live.items[i];
@@ -181,10 +181,24 @@ static bool observe(Evaluation *evaluation, const FshOp *op, const GPtrArray *op
     return fsh_keep_going(job->progress, error);
 }
 
+/* A stage of `online` is no part of the definition, so any value may be right. */
+static FshLazyArray *unknown_array(const FshTensor *tensor)
+{
+    FshLazyArray *lazy = fsh_lazy_like(tensor);
+    memset(lazy->strides, 0, sizeof lazy->strides);
+    lazy->elements = g_memdup2(&(FshEstimate){.real = NAN, INFINITY}, sizeof(FshEstimate));
+    return lazy;
+}
+
 static bool compute(Evaluation *evaluation, const FshOp *op, GPtrArray *operands, GError **error)
 {
     const FshReferenceJob *job = evaluation->job;
     FshLazyArray **arrays = evaluation->reference->arrays;
+    if (op->kind == FSH_ONLINE) {
+        FSH_EACH (output, op->outputs)
+            arrays[output->id] = unknown_array(output);
+        return true;
+    }
     if (fsh_op_has(op, FSH_REDUCES)) {
         FshLazyArray *results[3] = {0};
         bool is_done =

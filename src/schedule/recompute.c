@@ -7,7 +7,11 @@
 bool fsh_can_recompute(const FshTensor *tensor)
 {
     const FshOp *op = tensor->definition;
-    return op && fsh_op_has(op, FSH_RECOMPUTABLE);
+    if (!op || !fsh_op_has(op, FSH_REDUCES))
+        return op;
+    const FshOp *terms = op->operands.items[0].tensor->definition;
+    return op->kind == FSH_REDUCTION && op->op == FSH_OP_ADD && !tensor->has_root && terms &&
+           terms->kind == FSH_POINTWISE && terms->op == FSH_OP_MUL;
 }
 
 static bool check_recompute(const FshFusion *fusion, const FshTensor *tensor,
@@ -16,8 +20,8 @@ static bool check_recompute(const FshFusion *fusion, const FshTensor *tensor,
     if (!fsh_can_recompute(tensor))
         return fsh_fail(
             error, FSH_ERROR_SCHEDULE,
-            "cannot recompute %s: only an element-wise operation, a broadcast, squeeze, "
-            "expand, permute or reshape can be repeated",
+            "cannot recompute %s: only an element-wise operation, a view, a lookup, a factory or a "
+            "sum of products can be repeated",
             tensor->name);
     if (!consumers.count)
         return fsh_fail(error, FSH_ERROR_SCHEDULE,

@@ -3,7 +3,7 @@
 
 #include "ir/fusion.h"
 
-/* Its definition is element-wise, or only rearranges its operand's axes. */
+/* Its definition reduces nothing, or is a sum of products. */
 bool fsh_can_recompute(const FshTensor *tensor);
 
 /* Returns a new tensor, without a name or a schedule, that has the same operation and operands.

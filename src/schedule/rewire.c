@@ -60,3 +60,40 @@ void fsh_redirect_uses(FshFusion *fusion, FshTensor *tensor, FshTensor *replacem
     }
     tensor->uses.count = kept;
 }
+
+bool fsh_check_unscheduled(const FshTensor *operand, const FshTensor *tensor, const char *verb,
+                           GError **error)
+{
+    return !operand->compute_at ||
+           fsh_fail(error, FSH_ERROR_SCHEDULE,
+                    "cannot %s %s, because %s is already inlined at %d; do this before inlining",
+                    verb, tensor->name, operand->name, operand->compute_at);
+}
+
+bool fsh_check_replaceable(const FshFusion *fusion, const FshTensor *tensor, const char *verb,
+                           GError **error)
+{
+    if (tensor->is_output || !tensor->uses.count)
+        return fsh_fail(error, FSH_ERROR_SCHEDULE,
+                        "cannot %s %s, because %s; use cache_before(%s) in its place", verb,
+                        tensor->name, tensor->is_output ? "it is an output" : "nothing reads it",
+                        tensor->name);
+    if (fusion->segment_count > 1)
+        return fsh_fail(error, FSH_ERROR_SCHEDULE,
+                        "cannot %s %s, because the fusion is already cut into kernels; do this "
+                        "before `segment`",
+                        verb, tensor->name);
+    return fsh_check_unscheduled(tensor, tensor, verb, error);
+}
+
+FshTensor *fsh_new_stand_in(FshFusion *fusion, FshTensor *tensor)
+{
+    g_autoptr(FshArena) arena = fsh_arena_new();
+    FshTensor *stand_in = fsh_tensor_new(fusion, tensor->dtype);
+    FshAxisList axes = FSH_COLLECT(FshAxisList, arena, axis, tensor->logical,
+                                   fsh_axis_clone(&fusion->factory, stand_in, axis));
+    fsh_reset_domains(fusion, stand_in, axes);
+    fsh_redirect_uses(fusion, tensor, stand_in,
+                      FSH_COLLECT(FshTensorList, arena, use, tensor->uses, fsh_result(use)));
+    return stand_in;
+}

@@ -138,6 +138,11 @@ static bool check_tensors(FshTensorList tensors, GError **error)
                         "rfactor([%s, %s, %s], AXES)",
                         op->outputs.items[0]->name, op->outputs.items[1]->name,
                         op->outputs.items[2]->name);
+    if (!is_whole && op->kind == FSH_ONLINE)
+        return fsh_fail(error, FSH_ERROR_SCHEDULE,
+                        "an online maximum and sum are factored together: A, B = "
+                        "rfactor([%s, %s], AXES)",
+                        op->outputs.items[0]->name, op->outputs.items[1]->name);
     return is_whole || fsh_fail(error, FSH_ERROR_SCHEDULE,
                                 "%s has no siblings, so factor it alone: N = rfactor(%s, AXES)",
                                 first->name, first->name);
@@ -237,8 +242,10 @@ bool fsh_rfactor(FshFusion *fusion, FshTensorList tensors, FshIntList axes, FshT
         if (!fsh_replay_sibling(fusion, leader, tensors.items[i], false, error))
             return false;
 
-    const FshOp *first = leader->definition;
+    FshOp *first = leader->definition;
     FshOp second = {.kind = first->kind, .op = first->op};
+    for (size_t i = 0; i < G_N_ELEMENTS(second.stands_for); i++)
+        second.stands_for[i] = g_steal_pointer(&first->stands_for[i]);
     second.outputs = FSH_COPY_LIST(arena, first->outputs);
     *stages = FSH_COPY_LIST(fusion->arena, tensors);
     /* nvFuser makes the siblings' stages before the leader's. */

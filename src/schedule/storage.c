@@ -107,3 +107,23 @@ bool fsh_use_tensor_cores(const FshFusion *fusion, FshTensor *tensor, GError **e
     fsh_step_origins(fusion, tensor)->tensor_cores = fsh_present_step(fusion);
     return true;
 }
+
+bool fsh_specialise_loop(FshFusion *fusion, const FshTensor *tensor, int position, GError **error)
+{
+    if (!fsh_resolve_axis(tensor, FSH_LOOP_DOMAIN, &position, error))
+        return false;
+    g_autoptr(FshArena) arena = fsh_arena_new();
+    g_autoptr(GHashTable) seen = g_hash_table_new(NULL, NULL);
+    FshScalarList pending = {0};
+    FSH_PUSH(arena, pending, fsh_axis_full_extent(tensor->loop.items[position]));
+    while (pending.count) {
+        const FshScalar *part = pending.items[--pending.count];
+        if (!part || part->is_constant || !g_hash_table_add(seen, (void *)part))
+            continue;
+        if (part->kind == FSH_SCALAR_SYMBOL && !FSH_HAS(fusion->specialised, part))
+            FSH_PUSH(fusion->arena, fusion->specialised, part);
+        for (size_t i = 0; i < G_N_ELEMENTS(part->operands); i++)
+            FSH_PUSH(arena, pending, part->operands[i]);
+    }
+    return true;
+}

@@ -15,3 +15,5 @@ bool fsh_pad_shared(FshTensor *tensor, int padding, GError **error);
 bool fsh_swizzle(const FshFusion *fusion, FshTensor *tensor, int x, int y, GError **error);
 
 bool fsh_use_tensor_cores(const FshFusion *fusion, FshTensor *tensor, GError **error);
+/* The kernels take every size in the extent of that loop as a constant. */
+bool fsh_specialise_loop(FshFusion *fusion, const FshTensor *tensor, int position, GError **error);

@@ -34,8 +34,12 @@ typedef enum {
     FSH_STEP_CACHE_FORK,
     FSH_STEP_RECOMPUTE,
     FSH_STEP_RFACTOR,
+    FSH_STEP_FOLD,
+    FSH_STEP_ONLINE,
+    FSH_STEP_SPECIALIZE,
+    FSH_STEP_PEEL,
 } FshStepKind;
-enum { FSH_STEP_KIND_COUNT = FSH_STEP_RFACTOR + 1 };
+enum { FSH_STEP_KIND_COUNT = FSH_STEP_PEEL + 1 };
 
 /* Values of `choice`. Other steps have a FshParallelType, FshMemory, FshCopyKind or
  * FshComputeAtMode there. */
@@ -43,7 +47,7 @@ enum { FSH_SPLIT_OUTER = 1 };
 enum { FSH_AS_LOOP, FSH_AS_LOGICAL, FSH_AS_ROOT }; /* set_allocation, set_loop */
 enum { FSH_BEST_EFFORT = 1 };                      /* inline_at, inline_all_at */
 enum { FSH_PROPAGATE_MOST_INLINED = 1 };
-enum { FSH_SWITCHED_OFF = 1 }; /* circular_buffer, swizzle, tensor_cores */
+enum { FSH_SWITCHED_OFF = 1 }; /* circular_buffer, swizzle, tensor_cores, peel */
 enum { FSH_PAD_AS_NEEDED = 1 };
 
 typedef FSH_LIST(int64_t) FshNumberList;

@@ -174,6 +174,20 @@ static bool tensor_cores(const FshBoundStep *s, GError **error)
     return true;
 }
 
+static bool specialize(const FshBoundStep *s, GError **error)
+{
+    return fsh_specialise_loop(s->fusion, s->tensor, number(s, 0, 0), error);
+}
+
+static bool peel(const FshBoundStep *s, GError **error)
+{
+    s->tensor->is_peeled = s->step->choice != FSH_SWITCHED_OFF;
+    return !s->tensor->is_input ||
+           fsh_fail(error, FSH_ERROR_SCHEDULE,
+                    "%s is an input; peel the copy that loads it, as in C = cache_after(%s)",
+                    s->tensor->name, s->tensor->name);
+}
+
 #define CHOICES(...)                                                                               \
     .choices = (const char *const[])                                                               \
     {                                                                                              \
@@ -376,6 +390,27 @@ static const FshStepInfo steps[] = {
     [FSH_STEP_CACHE_FORK] = {"cache_fork", .family = FSH_MAKES_TENSORS},
     [FSH_STEP_RECOMPUTE] = {"recompute", .family = FSH_MAKES_TENSORS},
     [FSH_STEP_RFACTOR] = {"rfactor", .family = FSH_MAKES_TENSORS},
+    [FSH_STEP_FOLD] = {"fold", .family = FSH_MAKES_TENSORS},
+    [FSH_STEP_ONLINE] = {"online", .family = FSH_MAKES_TENSORS},
+    [FSH_STEP_SPECIALIZE] = {"specialize", FSH_SHAPES_STORAGE,
+     "T AXIS",
+     {FSH_WORD_TENSOR, FSH_WORD_AXIS}, 2,
+     .apply = specialize,
+     .summary = "compile the sizes in a loop's extent into the kernels as constants",
+     .details = "The kernels no longer take those sizes as arguments, and lose the predicates and "
+                "divisions that other values would need. After `bind` they are generated again "
+                "for the new values.",
+     .example = EXAMPLE "specialize T2 0\ncode\n"},
+    [FSH_STEP_PEEL] = {"peel", FSH_SHAPES_STORAGE,
+     "T [off]",
+     {FSH_WORD_TENSOR, FSH_WORD_CHOICE}, 1,
+     CHOICES("", "off"), .apply = peel,
+     .summary = "let a vectorized copy move rows of any length",
+     .details = "T is a load from global memory or a store to it. The kernel starts each row at "
+                "its first aligned element, and moves the few at its two ends one at a time. All "
+                "the peeled copies of a kernel must find their rows equally far from a boundary.",
+     .example = "input T0 f32[8, 21]\nT1 = set(T0)\nT2 = exp(T1)\noutput T2\nsplit T2 1 4\n"
+                "propagate T2\ninline_all_at T2 2\nparallelize T1 2 vectorize\npeel T1\nrun sim\n"},
 };
 // clang-format on
 G_STATIC_ASSERT(G_N_ELEMENTS(steps) == FSH_STEP_KIND_COUNT);

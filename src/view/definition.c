@@ -236,6 +236,8 @@ static void say_storage(FshReply *reply, const FshTensor *tensor)
     if (tensor->swizzle[0])
         fsh_say(reply, "  swizzled: %s is XORed with %s", fsh_axis_text(arena, tensor->swizzle[1]),
                 fsh_axis_text(arena, tensor->swizzle[0]));
+    if (tensor->is_peeled)
+        fsh_say(reply, "  peeled: its rows may start and end between vectors");
     if (tensor->uses_tensor_cores)
         fsh_say(reply, "  computed on tensor cores");
 }

@@ -104,7 +104,7 @@ START_TEST(an_estimate_admits_what_the_dtype_computes)
             estimates[at] = fsh_exact_estimate(values[at]);
             continue;
         }
-        FshOperator op = g_rand_int_range(random, FSH_OP_NEG, FSH_OPERATOR_COUNT);
+        FshOperator op = g_rand_int_range(random, FSH_OP_NEG, FSH_FIRST_KERNEL_OPERATOR);
         if (!fsh_operator_info(op)->cuda_real || op == FSH_OP_WHERE)
             continue;
         FshValue operands[3];

@@ -38,6 +38,10 @@ START_TEST(a_step_is_written_as_it_was_read)
         "C = cache_after(T, [A, B])",
         "C = cache_before(T)",
         "C = cache_fork(T)",
+        "C = fold(T, [A])",
+        "A, B = online(T)",
+        "specialize T 1",
+        "peel T off",
         "C = recompute(T, [A])",
         "A, _, C = rfactor([T, U, V], [1, -1])",
     };

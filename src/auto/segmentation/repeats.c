@@ -28,8 +28,9 @@ static FshTensorList distinct_operands(FshArena *arena, const FshOp *op)
 
 static bool may_repeat(const FshTensor *tensor, FshTransferList loads)
 {
-    return !FSH_ANY(load, loads, fsh_needs_memory(load)) && fsh_can_recompute(tensor) &&
-           !tensor->is_output && tensor->definition->copy_kind != FSH_COPY_SEGMENT_SET;
+    return !FSH_ANY(load, loads, fsh_needs_memory(load)) && tensor->definition &&
+           fsh_op_has(tensor->definition, FSH_RECOMPUTABLE) && !tensor->is_output &&
+           tensor->definition->copy_kind != FSH_COPY_SEGMENT_SET;
 }
 
 /* Its operands have been weighed. */

@@ -54,7 +54,7 @@ static Rule rule_of(const char *name, int arity)
     for (size_t i = 0; i < G_N_ELEMENTS(exceptions); i++)
         if (fsh_is_among(name, exceptions[i].names))
             return exceptions[i].rule;
-    for (FshOperator op = 0; op < FSH_OPERATOR_COUNT; op++)
+    for (FshOperator op = 0; (int)op < FSH_FIRST_KERNEL_OPERATOR; op++)
         if (strcmp(name, fsh_operator_info(op)->name) == 0 && fsh_operator_info(op)->arity == arity)
             return by_typing[fsh_operator_info(op)->typing];
     return AS_IN_FSH;

@@ -135,6 +135,8 @@ static const char *class_of(const FshOp *op)
     case FSH_INDEX_SELECT:
         return "IndexSelectOp";
     case FSH_UNIFORM:
+    case FSH_FOLD:
+    case FSH_ONLINE:
         return NULL;
     }
     return NULL;

@@ -249,6 +249,9 @@ static const char *expression(FshWriter *writer, const FshOp *op)
                               "fd.ops.uniform(fd.define_scalar(0.0), fd.define_scalar(1.0), %s, "
                               "dtype=%s)",
                               "rand(%s, %s)", shape_text(writer, op), dtype);
+    case FSH_FOLD:
+    case FSH_ONLINE: /* only steps make these */
+        break;
     }
     g_assert_not_reached();
 }

@@ -438,6 +438,10 @@ static const struct {
     [FSH_STEP_CACHE_FORK] = {cache_fork, {FSH_IN_PLACE, false}},
     [FSH_STEP_RECOMPUTE] = {NULL, {FSH_IN_PLACE, false}},
     [FSH_STEP_RFACTOR] = {rfactor, {FSH_IN_PLACE, false}},
+    [FSH_STEP_FOLD] = {NULL, {FSH_IN_PLACE, false}},
+    [FSH_STEP_ONLINE] = {NULL, {FSH_IN_PLACE, false}},
+    [FSH_STEP_SPECIALIZE] = {NULL, {FSH_AFTER_LOOPS, true}},
+    [FSH_STEP_PEEL] = {NULL, {FSH_AFTER_LOOPS, false}},
 };
 G_STATIC_ASSERT(G_N_ELEMENTS(exports) == FSH_STEP_KIND_COUNT);
 

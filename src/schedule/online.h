@@ -1,0 +1,11 @@
+/* Online softmax: a maximum, and the sum of exponentials that is shifted by it, in one pass. */
+#pragma once
+
+#include "ir/fusion.h"
+
+/* M, if `sum` is sum(exp(X - M)) where M is the maximum of X along the same axes. Else NULL. */
+FshTensor *fsh_peak_of(const FshTensor *sum);
+
+/* Makes two siblings, without names or a schedule, which the consumers of that maximum and of `sum`
+ * read in their place. On failure the fusion is unchanged. */
+bool fsh_online(FshFusion *fusion, FshTensor *sum, FshTensor **results, GError **error);
