@@ -24,6 +24,7 @@ fsh_LDADD = libcore.a $(DEPS_LIBS) $(READLINE_LIBS)
 
 include src/base/sources.am
 include src/ir/sources.am
+include src/valgraph/sources.am
 include src/schedule/sources.am
 include src/idmodel/sources.am
 include src/kernel/sources.am

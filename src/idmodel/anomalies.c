@@ -1,9 +1,9 @@
 #include "idmodel/anomalies.h"
 
-#include "idmodel/graph.h"
 #include "idmodel/proof_text.h"
 #include "idmodel/traversal.h"
 #include "ir/notation.h"
+#include "valgraph/graph.h"
 
 enum { MOST_STATEMENTS_CITED = 4 };
 

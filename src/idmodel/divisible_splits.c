@@ -15,7 +15,7 @@
 #include "idmodel/divisible_splits.h"
 
 #include "base/saturating.h"
-#include "idmodel/unite.h"
+#include "valgraph/unite.h"
 
 /* An extent shares its parts, so as a tree it can be exponentially long. */
 enum { MOST_OPERATIONS_SEARCHED = 64 };

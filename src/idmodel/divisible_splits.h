@@ -1,6 +1,6 @@
 /* The almost-exact graph's two rules for splits that leave no remainder. */
 #pragma once
 
-#include "idmodel/val_graph.h"
+#include "valgraph/val_graph.h"
 
 void fsh_map_divisible_splits(FshValGraph *graph);

@@ -17,41 +17,18 @@
 #include "idmodel/loop_graph.h"
 #include "idmodel/mappings.h"
 #include "idmodel/parallel_types.h"
-#include "idmodel/unite.h"
 #include "schedule/axis_map.h"
+#include "valgraph/unite.h"
 
-static int oldest_input(const FshTransform *transform)
-{
-    return MIN(transform->inputs[0]->id, transform->inputs[transform->input_count - 1]->id);
-}
-
-/* nvFuser lists a transform when it reaches the first of its inputs, and vetoes follow the list. */
 static FshValGraph *unmapped_graph(FshIdModel *model)
 {
-    g_autoptr(FshArena) scratch = fsh_arena_new();
-    int axis_count = model->factory.axis_count;
-    FshValGraph *graph = fsh_graph_new(model->arena, axis_count, model->factory.transform_count);
-    FshTransformList *uses = FSH_NEW_ARRAY(scratch, FshTransformList, axis_count);
-    FSH_EACH (tensor, model->tensors) {
-        model->tensor_axes[tensor->id] = fsh_tensor_axes(model->arena, tensor);
-        FSH_EACH (axis, model->tensor_axes[tensor->id]) {
-            fsh_graph_add_axis(graph, axis);
-            FshTransform *definition = axis->definition;
-            if (definition && axis == definition->outputs[0] &&
-                fsh_graph_has(graph, definition->inputs[0]))
-                FSH_PUSH(scratch, uses[oldest_input(definition)], definition);
-        }
-    }
-    for (int id = 0; id < axis_count; id++)
-        FSH_EACH (use, uses[id])
-            fsh_graph_add_transform(graph, use);
-    return graph;
+    return fsh_unmapped_graph(model->arena, model->fusion, model->tensors, model->tensor_axes);
 }
 
 /* Fills the other three from graphs[FSH_MODE_EXACT], in which nothing is mapped yet. */
 static void map_axes(const FshIdModel *model, FshValGraph **graphs, bool within_kernels)
 {
-    fsh_map_exact(graphs[FSH_MODE_EXACT], model->ops, within_kernels);
+    fsh_map_exact(graphs[FSH_MODE_EXACT], model->fusion, model->ops, within_kernels);
 
     graphs[FSH_MODE_ALMOST_EXACT] = fsh_graph_copy(model->arena, graphs[FSH_MODE_EXACT]);
     fsh_map_trivial_transforms(graphs[FSH_MODE_ALMOST_EXACT]);

@@ -1,8 +1,8 @@
 /* The five graphs over a fusion's live tensors, and the promotion of each loop group. */
 #pragma once
 
-#include "idmodel/val_graph.h"
 #include "ir/fusion.h"
+#include "valgraph/val_graph.h"
 
 typedef enum {
     FSH_MODE_EXACT,

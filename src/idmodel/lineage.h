@@ -3,7 +3,7 @@
  * finds consumers, and can go round in a circle. A lineage cannot. */
 #pragma once
 
-#include "idmodel/val_graph.h"
+#include "valgraph/val_graph.h"
 
 /* The transform of its own tensor that makes `axis`, or NULL for a root axis. */
 const FshTransform *fsh_own_definition(const FshAxis *axis);

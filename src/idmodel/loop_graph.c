@@ -1,8 +1,9 @@
 #include "idmodel/loop_graph.h"
 
-#include "idmodel/marks.h"
-#include "idmodel/unite.h"
+#include "base/marks.h"
 #include "schedule/axis_map.h"
+#include "schedule/inlining.h"
+#include "valgraph/unite.h"
 
 typedef struct {
     FshAxis *axis;
@@ -14,13 +15,14 @@ typedef struct {
     FshIdModel *model;
     const FshValGraph *permissive;
     FshArena *scratch;
-    FshAxisList *inlined;  /* by tensor id; filled when the tensor is first read */
-    FshAxisList order;     /* all of those, as first seen */
-    PartnerList *partners; /* by axis id */
-    FshMarks has_bucket;   /* by permissive group, for the tensor last sorted into buckets */
-    FshAxis **buckets;     /* by permissive group: its first axis in that tensor */
-    FshAxis **next;        /* by axis id: the next one in its bucket */
-    bool *is_paired;       /* by axis id: it has an exact partner in a producer */
+    FshAxisList *inlined;    /* by tensor id; filled when the tensor is first read */
+    const FshTensor **hosts; /* likewise: the consumer that it is computed with */
+    FshAxisList order;       /* all of those, as first seen */
+    PartnerList *partners;   /* by axis id */
+    FshMarks has_bucket;     /* by permissive group, for the tensor last sorted into buckets */
+    FshAxis **buckets;       /* by permissive group: its first axis in that tensor */
+    FshAxis **next;          /* by axis id: the next one in its bucket */
+    bool *is_paired;         /* by axis id: it has an exact partner in a producer */
 } Inlining;
 
 /* `loops`, after what they derive from back to `start`. */
@@ -65,14 +67,18 @@ static void add_partners(Inlining *inlining, FshAxisList axes, const FshOp *op)
     }
 }
 
-static FshAxisList inlined_axes(Inlining *inlining, const FshTensor *producer)
+static FshAxisList inlined_axes(Inlining *inlining, const FshTensor *producer, const FshOp *op)
 {
-    int position = producer->compute_at;
+    int position = fsh_shared_position(producer);
     FshAxisList *axes = &inlining->inlined[producer->id];
     if (position > 0 && axes->count == 0) {
         *axes = fsh_inlined_axes(inlining->scratch, producer, position);
         FSH_PUSH_ALL(inlining->scratch, inlining->order, *axes);
+        if (producer->compute_with)
+            inlining->hosts[producer->id] = fsh_computed_with(inlining->model->fusion, producer);
     }
+    if (producer->compute_with && !fsh_are_siblings(inlining->hosts[producer->id], fsh_result(op)))
+        return fsh_inlined_axes(inlining->scratch, producer, producer->compute_at);
     return *axes;
 }
 
@@ -84,7 +90,7 @@ static void gather(Inlining *inlining, const FshOp *op, const FshTensor *consume
         if (!operand.tensor)
             continue;
         if (fsh_shares_kernel(operand.tensor, op))
-            add_partners(inlining, inlined_axes(inlining, operand.tensor), op);
+            add_partners(inlining, inlined_axes(inlining, operand.tensor, op), op);
         else if (model->is_within_kernels)
             continue;
         FshAxisPairList pairs =
@@ -148,6 +154,7 @@ void fsh_map_loops(FshIdModel *model, const FshValGraph *permissive)
         .permissive = permissive,
         .scratch = scratch,
         .inlined = FSH_NEW_ARRAY(scratch, FshAxisList, model->fusion->tensors.count),
+        .hosts = FSH_NEW_ARRAY(scratch, const FshTensor *, model->fusion->tensors.count),
         .partners = FSH_NEW_ARRAY(scratch, PartnerList, axis_count),
         .has_bucket = fsh_marks_new(scratch, axis_count),
         .buckets = FSH_NEW_ARRAY(scratch, FshAxis *, axis_count),
@@ -161,6 +168,10 @@ void fsh_map_loops(FshIdModel *model, const FshValGraph *permissive)
     FSH_EACH (tensor, model->tensors)
         FSH_EACH (axis, tensor->root)
             if (!inlining.is_paired[axis->id])
+                FSH_PUSH(model->arena, model->unpaired_roots, axis);
+    FSH_EACH (tensor, model->tensors)
+        FSH_EACH (axis, model->tensor_axes[tensor->id])
+            if (axis->is_hand_made && (!axis->definition || axis->definition->undone))
                 FSH_PUSH(model->arena, model->unpaired_roots, axis);
 
     model->has_partners = FSH_NEW_ARRAY(model->arena, bool, axis_count);

@@ -1,7 +1,7 @@
 #include "idmodel/loop_separation.h"
 
+#include "base/marks.h"
 #include "idmodel/loop_graph.h"
-#include "idmodel/marks.h"
 
 /* Each search admits more than the one before, so the least hopeless way is found first. */
 typedef enum { PLAIN_STEPS, REDUCTIONS_TOO, UNSHARED_TOO, ANY_STEP } Leniency;

@@ -1,47 +1,9 @@
 #include "idmodel/mappings.h"
 
 #include "idmodel/divisible_splits.h"
-#include "idmodel/unite.h"
 #include "schedule/axis_map.h"
 #include "schedule/forwarding.h"
-
-static void map_operands(FshArena *scratch, FshValGraph *graph, const FshOp *op, FshPairing pairing,
-                         bool within_kernels)
-{
-    FSH_EACH (operand, op->operands) {
-        if (!operand.tensor || (within_kernels && !fsh_shares_kernel(operand.tensor, op)))
-            continue;
-        FshAxisPairList pairs =
-            fsh_pair_axes(scratch, operand.tensor, op->outputs.items[0], pairing);
-        FSH_EACH (pair, pairs) {
-            bool resolves = fsh_is_broadcast(pair.producer) != fsh_is_broadcast(pair.consumer);
-            if (resolves == (pairing == FSH_PAIR_BROADCASTS))
-                fsh_graph_map(graph, (FshLink){pair.consumer, pair.producer,
-                                               resolves ? FSH_LINK_RESOLUTION : FSH_LINK_PAIRWISE,
-                                               .op = op});
-        }
-    }
-}
-
-void fsh_map_exact(FshValGraph *graph, FshOpList ops, bool within_kernels)
-{
-    g_autoptr(FshArena) scratch = fsh_arena_new();
-    FSH_EACH (op, ops) {
-        map_operands(scratch, graph, op, FSH_PAIR_EXACT, within_kernels);
-        FshAxisList first = op->outputs.items[0]->root;
-        for (int sibling = 1; sibling < op->outputs.count; sibling++)
-            for (int i = 0; i < first.count; i++)
-                fsh_graph_map(graph, (FshLink){op->outputs.items[sibling]->root.items[i],
-                                               first.items[i], FSH_LINK_SIBLING, .op = op});
-    }
-}
-
-void fsh_map_broadcasts(FshValGraph *graph, FshOpList ops, bool within_kernels)
-{
-    g_autoptr(FshArena) scratch = fsh_arena_new();
-    FSH_EACH (op, ops)
-        map_operands(scratch, graph, op, FSH_PAIR_BROADCASTS, within_kernels);
-}
+#include "valgraph/unite.h"
 
 static bool keeps_extent(const FshTransform *transform, int input, int output)
 {

@@ -1,8 +1,9 @@
 /* The inside of an IdModel, and the stages that build one. */
 #pragma once
 
-#include "idmodel/graph.h"
 #include "idmodel/promotion.h"
+#include "valgraph/exact_graph.h"
+#include "valgraph/graph.h"
 
 typedef struct FshExtents FshExtents;
 
@@ -20,16 +21,11 @@ struct FshIdModel {
 
     bool *has_partners; /* by the id of one of the fusion's axes: it is inlined into something */
     FshAxisPairList resolutions;
-    FshAxisList unpaired_roots;   /* root axes with no exact partner in a producer */
+    FshAxisList unpaired_roots;   /* root axes with no exact partner in a producer, and those that
+                                     loops bring */
     FshPromotionRecord **records; /* by loop group */
 
     FshParallelType *parallel_types; /* by axis id, after spreading */
     FshAxis *parallel_conflict[2];
     FshExtents *extents;
 };
-
-/* Whether `producer` is computed by the same kernel as `op`. */
-static inline bool fsh_shares_kernel(const FshTensor *producer, const FshOp *op)
-{
-    return !producer->is_input && producer->segment == op->outputs.items[0]->segment;
-}

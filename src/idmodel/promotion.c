@@ -21,7 +21,7 @@
 
 #include "idmodel/coverage.h"
 #include "idmodel/traversal.h"
-#include "idmodel/unite.h"
+#include "valgraph/unite.h"
 
 /* Replays only ever add new axes to a loop group, so the fusion's own axes keep their groups, and
  * nvFuser's snapshot of the loop graph is the loop graph without the new ones. */

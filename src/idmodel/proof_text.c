@@ -12,6 +12,7 @@ const char *fsh_link_kind_name(FshLinkKind kind)
         [FSH_LINK_FORWARDING] = "forwarding",
         [FSH_LINK_COMPLEMENT] = "complement",
         [FSH_LINK_INLINING] = "inlining",
+        [FSH_LINK_BORROWED] = "borrowed",
         [FSH_LINK_FORWARD] = "forward",
         [FSH_LINK_BACKWARD] = "backward",
         [FSH_LINK_COPY] = "copy",
@@ -24,6 +25,10 @@ const char *fsh_link_kind_name(FshLinkKind kind)
 
 const char *fsh_transform_name(FshArena *arena, const FshTransform *transform)
 {
+    if (transform->undone)
+        return fsh_arena_printf(
+            arena, "undoing of %s",
+            fsh_with_article(arena, fsh_transform_name(arena, transform->undone)));
     if (transform->kind == FSH_MERGE)
         return "merge";
     if (transform->kind == FSH_SPLIT)
@@ -121,6 +126,8 @@ const char *fsh_link_text(FshArena *arena, const FshLink *link)
         return forwarding_text(arena, link);
     case FSH_LINK_INLINING:
         return inlining_text(arena, link);
+    case FSH_LINK_BORROWED:
+        return "a tensor that lacks the axis was given a loop over a copy of it";
     case FSH_LINK_FORWARD:
         return forward_text(arena, link);
     case FSH_LINK_BACKWARD:
@@ -145,7 +152,7 @@ const FshOrigin *fsh_link_origin(const FshLink *link)
         return link->between->origin;
     if (link->transforms[0])
         return link->transforms[link->transforms[1] != NULL]->origin;
-    return link->op ? link->op->origin : NULL;
+    return link->op ? link->op->origin : link->origin;
 }
 
 const char *fsh_axis_mention(FshArena *arena, const FshAxis *axis)

@@ -1,7 +1,7 @@
 /* Links in words. */
 #pragma once
 
-#include "idmodel/proof.h"
+#include "valgraph/proof.h"
 
 const char *fsh_link_kind_name(FshLinkKind kind); /* "pairwise" */
 

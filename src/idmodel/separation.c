@@ -110,7 +110,20 @@ static bool find_refusal(Search *search)
 static FshAxisList history(Search *search, const FshValGraph *graph, FshAxis *axis)
 {
     fsh_marks_clear(&search->marks);
-    return fsh_close_backward(search->arena, graph, (FshAxisList){&axis, 1, 0}, &search->marks);
+    FshAxisList all =
+        fsh_close_backward(search->arena, graph, (FshAxisList){&axis, 1, 0}, &search->marks);
+    /* The graph has an undone transform the other way round. */
+    for (int next = 0; next < all.count; next++) {
+        FSH_EACH_MEMBER (id, graph->axis_sets, fsh_group_of(graph, all.items[next])) {
+            const FshTransform *step = graph->axes[id].axis->definition;
+            if (!step || !step->undone)
+                continue;
+            FshAxisList more = fsh_close_backward(
+                search->arena, graph, fsh_transform_end(step, FSH_USES), &search->marks);
+            FSH_PUSH_ALL(search->arena, all, more);
+        }
+    }
+    return all;
 }
 
 /* Groups are right here: their history holds every lineage, and more. */

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "idmodel/id_model.h"
-#include "idmodel/proof.h"
+#include "valgraph/proof.h"
 
 /* What each kind says, it says of the two `partners`. */
 typedef enum {

@@ -1,6 +1,6 @@
 #include "idmodel/traversal.h"
 
-#include "idmodel/graph.h"
+#include "valgraph/graph.h"
 
 /* Tarjan's algorithm, with its recursion spelled out. */
 typedef struct {

@@ -1,8 +1,8 @@
 /* Walks over a ValGraph, which may have cycles. */
 #pragma once
 
-#include "idmodel/marks.h"
-#include "idmodel/val_graph.h"
+#include "base/marks.h"
+#include "valgraph/val_graph.h"
 
 /* By group: a number that two groups share if each derives from the other. */
 int *fsh_graph_components(FshArena *arena, const FshValGraph *graph);

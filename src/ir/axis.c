@@ -8,12 +8,12 @@ enum { FEW_TRANSFORMS = 32 };
 
 static const char *const parallel_type_names[FSH_PARALLEL_TYPE_COUNT] = {
     "serial", "BIDx",      "BIDy",   "BIDz",     "TIDx", "TIDy",
-    "TIDz",   "vectorize", "unroll", "unswitch", "bulk",
+    "TIDz",   "vectorize", "unroll", "unswitch", "bulk", "group",
 };
 
 static const char *const parallel_type_labels[FSH_PARALLEL_TYPE_COUNT] = {
     "S",           "blockIdx.x", "blockIdx.y", "blockIdx.z", "threadIdx.x", "threadIdx.y",
-    "threadIdx.z", "V",          "UR",         "US",         "B",
+    "threadIdx.z", "V",          "UR",         "US",         "B",           "G",
 };
 
 FshAxis *fsh_axis_new(FshAxisFactory *factory, FshTensor *tensor, FshAxisKind kind,
@@ -58,6 +58,8 @@ static FshAxis *add_output(FshAxisFactory *factory, FshTransform *transform, Fsh
     const FshAxis *input = transform->inputs[0];
     FshAxis *output = fsh_axis_new(factory, input->tensor, kind, extent);
     output->definition = transform;
+    output->is_hand_made = transform->undone || input->is_hand_made ||
+                           transform->inputs[transform->input_count - 1]->is_hand_made;
     if (transform->kind != FSH_RESIZE) {
         output->parallel = input->parallel;
         output->parallelized_by = input->parallelized_by;
@@ -136,9 +138,61 @@ FshTransform *fsh_axis_resize(FshAxisFactory *factory, FshAxis *axis, const FshS
     return resize(factory, axis, left, right, true);
 }
 
+/* The kind of the axis that stands for `model`, made from `results`. */
+static FshAxisKind undone_kind(const FshTransform *inverse, const FshScalar *extent,
+                               const FshAxis *model)
+{
+    FshAxisKind first = inverse->inputs[0]->kind;
+    bool from_broadcasts = inverse->kind != FSH_RESIZE && first == FSH_AXIS_BROADCAST &&
+                           inverse->inputs[inverse->input_count - 1]->kind == FSH_AXIS_BROADCAST;
+    if (first == FSH_AXIS_REDUCTION)
+        return first;
+    return from_broadcasts || (model->kind == FSH_AXIS_BROADCAST && fsh_is_literal(extent, 1))
+               ? FSH_AXIS_BROADCAST
+               : FSH_AXIS_ITERATION;
+}
+
+FshTransform *fsh_transform_undo(FshAxisFactory *factory, const FshTransform *model,
+                                 FshAxis *const *results)
+{
+    static const FshTransformKind opposites[] = {
+        [FSH_SPLIT] = FSH_MERGE, [FSH_MERGE] = FSH_SPLIT, [FSH_RESIZE] = FSH_RESIZE};
+    FshTransform *inverse = new_transform(factory, opposites[model->kind], results[0],
+                                          model->kind == FSH_SPLIT ? results[1] : NULL);
+    FshTransform *undone = inverse->undone = fsh_arena_copy(factory->arena, model, sizeof *model);
+    undone->id = factory->transform_count++;
+    undone->origin = factory->origin;
+    if (model->kind == FSH_MERGE) {
+        inverse->factor = model->inputs[1]->extent;
+        inverse->factor_is_inner = true;
+    } else if (model->kind == FSH_RESIZE) {
+        inverse->left = fsh_scalar_apply(factory->scalars, FSH_OP_NEG, &model->left, FSH_I64);
+        inverse->right = fsh_scalar_apply(factory->scalars, FSH_OP_NEG, &model->right, FSH_I64);
+    }
+    for (int i = 0; i < model->input_count; i++) {
+        const FshAxis *like = model->inputs[i];
+        const FshScalar *extent =
+            model->kind == FSH_RESIZE ? fsh_axis_full_extent(like) : like->extent;
+        undone->inputs[i] =
+            add_output(factory, inverse, undone_kind(inverse, extent, like), extent);
+    }
+    for (int i = 0; i < model->output_count; i++)
+        undone->outputs[i] = results[i];
+    return inverse;
+}
+
+static bool has_extents_of_inputs(const FshTransform *model, FshAxis *const *axes)
+{
+    int last = model->input_count - 1;
+    return axes[0]->extent == model->inputs[0]->extent &&
+           axes[last]->extent == model->inputs[last]->extent;
+}
+
 FshTransform *fsh_transform_repeat(FshAxisFactory *factory, const FshTransform *model,
                                    FshAxis *const *inputs)
 {
+    if (model->undone && has_extents_of_inputs(model, inputs))
+        return fsh_transform_undo(factory, model->undone, inputs);
     if (model->kind == FSH_SPLIT)
         return fsh_axis_split(factory, inputs[0], model->factor, model->factor_is_inner);
     if (model->kind == FSH_MERGE)
@@ -149,6 +203,8 @@ FshTransform *fsh_transform_repeat(FshAxisFactory *factory, const FshTransform *
 
 bool fsh_transforms_alike(const FshTransform *a, const FshTransform *b)
 {
+    if (!a->undone != !b->undone)
+        return false;
     return a->kind == b->kind && a->factor == b->factor &&
            a->factor_is_inner == b->factor_is_inner && a->left == b->left && a->right == b->right;
 }

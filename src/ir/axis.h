@@ -24,8 +24,9 @@ typedef enum {
     FSH_UNROLL,
     FSH_UNSWITCH,
     FSH_BULK,
+    FSH_GROUP,
 } FshParallelType;
-enum { FSH_PARALLEL_TYPE_COUNT = FSH_BULK + 1, FSH_WARP_SIZE = 32 };
+enum { FSH_PARALLEL_TYPE_COUNT = FSH_GROUP + 1, FSH_WARP_SIZE = 32 };
 
 /* It fits a cache line. */
 struct FshAxis {
@@ -35,6 +36,9 @@ struct FshAxis {
     FshParallelType parallel : 8; /* as the script left it, before it spreads through loop groups */
     bool is_rfactor;
     bool is_warp_padded;
+    /* It was added to the loops, or comes from such an axis or from a transform that was undone. No
+     * replay of one tensor on another can tell what it stands for, but the exact graph can. */
+    bool is_hand_made;
     const FshScalar *extent;
     const FshScalar *expanded; /* or NULL */
     int64_t warp_padded_size;  /* or 0 for the next multiple of the warp */
@@ -56,6 +60,9 @@ struct FshTransform {
     const FshScalar *factor;
     const FshScalar *left; /* a resize's output index is its input index plus `left` */
     const FshScalar *right;
+    /* If this one undoes a transform: that one, from this one's outputs to its inputs. Graphs hold
+     * it and dumps print it, while indices follow this one away from the root. Else NULL. */
+    FshTransform *undone;
     const FshOrigin *origin;
 };
 
@@ -84,6 +91,21 @@ FshTransform *fsh_axis_resize(FshAxisFactory *factory, FshAxis *axis, const FshS
 /* A transform like `model`, on other inputs. */
 FshTransform *fsh_transform_repeat(FshAxisFactory *factory, const FshTransform *model,
                                    FshAxis *const *inputs);
+
+/* Takes `results` for the outputs of a transform like `model`, and makes its inputs from them. */
+FshTransform *fsh_transform_undo(FshAxisFactory *factory, const FshTransform *model,
+                                 FshAxis *const *results);
+
+static inline FshTransform *fsh_as_printed(const FshTransform *transform)
+{
+    return transform->undone ? transform->undone : (FshTransform *)transform;
+}
+
+/* A loop over something that its tensor does not have. */
+static inline bool fsh_is_added(const FshAxis *axis)
+{
+    return axis->is_hand_made && !axis->definition;
+}
 
 /* One kind, with the same parameters. */
 bool fsh_transforms_alike(const FshTransform *a, const FshTransform *b);

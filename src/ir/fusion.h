@@ -5,6 +5,13 @@
 
 typedef struct FshConstraint FshConstraint;
 
+/* A loop that was added to a tensor as a copy of another's axis, and is exactly mapped to that. */
+typedef struct {
+    FshAxis *axis;
+    FshAxis *lender;
+    const FshOrigin *origin;
+} FshLoan;
+
 typedef struct {
     FshArena *arena;
     FshScalarPool *scalars;
@@ -16,6 +23,7 @@ typedef struct {
     FshScalarList symbols;
     FshScalarList specialised;             /* the symbols that the kernels take as constants */
     FSH_LIST(FshConstraint *) constraints; /* what the definitions need of any later `bind` */
+    FSH_LIST(FshLoan) loans;
     GHashTable *names;
     int segment_count;                 /* at least 1 */
     struct FshScheduleState *schedule; /* what scheduling keeps between statements */

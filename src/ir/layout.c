@@ -10,7 +10,7 @@ static bool takes_memory(const FshAxis *axis)
 
 bool fsh_allocation_descends(FshArena *arena, const FshTensor *tensor)
 {
-    if (!tensor->has_root || !tensor->has_allocation)
+    if (!tensor->has_allocation)
         return true;
     FshAxisList path = FSH_COPY_LIST(arena, tensor->allocation);
     FshTransformList transforms =
@@ -18,7 +18,8 @@ bool fsh_allocation_descends(FshArena *arena, const FshTensor *tensor)
     FSH_EACH (transform, transforms)
         for (int i = 0; i < transform->input_count; i++)
             FSH_PUSH(arena, path, transform->inputs[i]);
-    return !FSH_ANY(axis, path, !axis->definition && fsh_axis_position(tensor->logical, axis) < 0);
+    return !FSH_ANY(transform, transforms, transform->kind == FSH_RESIZE) &&
+           !FSH_ANY(axis, path, !axis->definition && fsh_axis_position(tensor->logical, axis) < 0);
 }
 
 static bool has_strides(const FshTensor *tensor)

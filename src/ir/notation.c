@@ -167,6 +167,7 @@ const char *fsh_axis_reference(FshArena *arena, const FshAxis *axis)
 
 const char *fsh_transform_text(FshArena *arena, const FshTransform *transform)
 {
+    transform = fsh_as_printed(transform);
     const char *input = fsh_axis_text(arena, transform->inputs[0]);
     const char *output = fsh_axis_text(arena, transform->outputs[0]);
     if (transform->kind == FSH_SPLIT)
@@ -189,8 +190,13 @@ const char *fsh_tensor_text(FshArena *arena, const FshTensor *tensor)
                          fsh_dtypes[tensor->dtype].dump_name, fsh_axes_text(arena, tensor->loop));
     if (tensor->compute_at)
         text = fsh_arena_printf(arena, "%s ca_pos( %d )", text, tensor->compute_at);
+    if (tensor->compute_with)
+        text = fsh_arena_printf(arena, "%s compute_with( %d )", text, tensor->compute_with);
     if (tensor->produce_position)
         text = fsh_arena_printf(arena, "%s produce_pos( %d )", text, tensor->produce_position);
+    if (tensor->maybe_produce_position > tensor->produce_position)
+        text = fsh_arena_printf(arena, "%s maybe_produce_pos( %d )", text,
+                                tensor->maybe_produce_position);
     return text;
 }
 

@@ -34,6 +34,13 @@ FshTransformList fsh_tensor_transforms(FshArena *arena, const FshTensor *tensor)
     return fsh_transforms_between(arena, tensor->root, ends);
 }
 
+static void list_added(FshArena *arena, FshAxisList *axes, FshAxis *const *candidates, int count)
+{
+    for (int i = 0; i < count; i++)
+        if (fsh_is_added(candidates[i]) && !FSH_HAS(*axes, candidates[i]))
+            FSH_PUSH(arena, *axes, candidates[i]);
+}
+
 FshAxisList fsh_tensor_axes(FshArena *arena, const FshTensor *tensor)
 {
     FshTransformList transforms = fsh_tensor_transforms(arena, tensor);
@@ -42,8 +49,12 @@ FshAxisList fsh_tensor_axes(FshArena *arena, const FshTensor *tensor)
     FSH_EACH (axis, tensor->root)
         axes.items[axes.count++] = axis;
     FSH_EACH (transform, transforms)
+        list_added(arena, &axes, transform->inputs, transform->input_count);
+    list_added(arena, &axes, tensor->loop.items, tensor->loop.count);
+    list_added(arena, &axes, tensor->allocation.items, tensor->allocation.count);
+    FSH_EACH (transform, transforms)
         for (int i = 0; i < transform->output_count; i++)
-            axes.items[axes.count++] = transform->outputs[i];
+            FSH_PUSH(arena, axes, transform->outputs[i]);
     return axes;
 }
 
@@ -60,6 +71,11 @@ FshAxisList fsh_defining_axes(FshArena *arena, const FshTensor *tensor)
 bool fsh_tensor_has_reduction(const FshTensor *tensor)
 {
     return FSH_ANY(axis, tensor->logical, axis->kind == FSH_AXIS_REDUCTION);
+}
+
+bool fsh_has_hand_made_loops(const FshTensor *tensor)
+{
+    return FSH_ANY(axis, tensor->loop, axis->is_hand_made);
 }
 
 bool fsh_are_siblings(const FshTensor *a, const FshTensor *b)

@@ -30,6 +30,8 @@ struct FshTensor {
 
     int compute_at;
     int produce_position;
+    int compute_with; /* past `compute_at`: the loops that its first consumer shares. Or 0 */
+    int maybe_produce_position; /* to `compute_with` what `produce_position` is to `compute_at` */
     const FshOrigin *inlined_by;
 
     int stages;             /* of a circular buffer, or 0 */
@@ -123,13 +125,20 @@ int fsh_tensor_shape(const FshTensor *tensor, int64_t *shape);
 
 /* From the root to the loop and allocation domains, in topological order. */
 FshTransformList fsh_tensor_transforms(FshArena *arena, const FshTensor *tensor);
-/* The root, then the outputs of those transforms. */
+/* The root, then the axes that were added to its loops, then the outputs of those transforms. */
 FshAxisList fsh_tensor_axes(FshArena *arena, const FshTensor *tensor);
 
 /* The root, then the outputs of the transforms that lead from it to the logical domain. */
 FshAxisList fsh_defining_axes(FshArena *arena, const FshTensor *tensor);
 
 bool fsh_tensor_has_reduction(const FshTensor *tensor);
+bool fsh_has_hand_made_loops(const FshTensor *tensor);
+
+/* How many of its loops some consumer shares. */
+static inline int fsh_shared_position(const FshTensor *tensor)
+{
+    return MAX(tensor->compute_at, tensor->compute_with);
+}
 
 /* One tensor, or outputs of one operation, which are computed together. Either may be NULL. */
 bool fsh_are_siblings(const FshTensor *a, const FshTensor *b);

@@ -2,7 +2,7 @@
  *
  * Mending ends because no mend undoes another. Inlining only shrinks, and with nothing inlined
  * every fusion has a loop nest. At given positions, memory only widens, vectors only narrow, and
- * parallel types, swizzles, prefetching and tensor cores only go.
+ * parallel types, swizzles, prefetching, tensor cores and resized loops only go.
  *
  * A parallel type spreads through the loops that inlining shares, so inlining less could turn a
  * block's loop into a serial one. With Y[0] on BIDx and T inlined into it, the mend is therefore
@@ -112,7 +112,7 @@ static void lower_position(FshLowering *lowering, const FshTensor *tensor, int p
     void *mended;
     int present = g_hash_table_lookup_extended(lowering->mended_positions, tensor, NULL, &mended)
                       ? GPOINTER_TO_INT(mended)
-                      : tensor->compute_at;
+                      : fsh_shared_position(tensor);
     if (position >= present)
         return;
     position = fsh_position_before_broadcasts(tensor, position);
@@ -149,6 +149,17 @@ void fsh_mend_by_freeing_loops(FshLowering *lowering, const FshTensor *tensor)
     FSH_LAST(lowering->diagnoses).origin = origin; /* the inlining is not to blame */
 }
 
+void fsh_mend_by_logical_loops(FshLowering *lowering, const FshTensor *tensor)
+{
+    FSH_EACH (diagnosis, lowering->diagnoses)
+        if (diagnosis.tensor == tensor && diagnosis.mends.count > 0 &&
+            FSH_LAST(diagnosis.mends).kind == FSH_STEP_SET_LOOP)
+            return;
+    fsh_mend_by_freeing_loops(lowering, tensor);
+    fsh_add_mend(lowering,
+                 (FshStep){FSH_STEP_SET_LOOP, .tensor = tensor->name, .choice = FSH_AS_LOGICAL});
+}
+
 void fsh_mend_by_unsharing(FshLowering *lowering, const FshAxis *axis)
 {
     FshAxisList members = loop_members(lowering, axis);
@@ -172,7 +183,7 @@ void fsh_mend_as_last_resort(FshLowering *lowering)
     int deepest = 1;
     FSH_EACH (plan, lowering->kernel->plans)
         if (fsh_dataflow(lowering->fusion)->consumers[plan->tensor->id].count > 0)
-            deepest = MAX(deepest, plan->tensor->compute_at);
+            deepest = MAX(deepest, fsh_shared_position(plan->tensor));
     FSH_EACH (plan, lowering->kernel->plans)
         uninline(lowering, plan->tensor, deepest - 1);
 }

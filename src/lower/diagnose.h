@@ -18,6 +18,8 @@ void fsh_mend_by_type(FshLowering *lowering, const FshAxis *axis, FshParallelTyp
 void fsh_mend_by_unsharing(FshLowering *lowering, const FshAxis *axis);
 /* Stops the tensor from sharing its loop at `position`. */
 void fsh_mend_by_uninlining(FshLowering *lowering, const FshTensor *tensor, int position);
+/* Starts the tensor's loops over from its logical axes. */
+void fsh_mend_by_logical_loops(FshLowering *lowering, const FshTensor *tensor);
 /* Stops the tensor from sharing any loop, so that a mend can give it others. */
 void fsh_mend_by_freeing_loops(FshLowering *lowering, const FshTensor *tensor);
 /* If no diagnosis has a mend yet, gives up the deepest level of inlining in lowering->kernel. A

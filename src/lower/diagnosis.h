@@ -21,6 +21,7 @@ typedef enum {
     FSH_CAUSE_OTHER_TRIPS,          /* of axes[0] have what `other` needs */
     FSH_CAUSE_OUTSIDE_LOOP,         /* `other` is outside axes[0] */
     FSH_CAUSE_EMPTY_AXIS,           /* axes[0] */
+    FSH_CAUSE_CUT_OFF, /* axes[0] is resized to axes[1], and `other`, or the user, needs more */
 
     /* Along `type`, axes[0] writes and axes[1] of `other`, or NULL, reads. */
     FSH_CAUSE_CROSS_THREAD,

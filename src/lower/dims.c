@@ -136,8 +136,10 @@ static void try_preset(FshLowering *lowering, FshStorage *storage)
     const FshTensor *tensor = storage->plan->tensor;
     FshDimList matched = {0};
     FshIntList unmatched = match_preset(lowering, storage, &matched);
-    bool needs_preset = (is_bulk(tensor) || storage->plan->kernel->uses_tensor_cores) &&
-                        fsh_allocation_descends(lowering->arena, tensor);
+    bool descends = fsh_allocation_descends(lowering->arena, tensor);
+    bool needs_preset = (is_bulk(tensor) || storage->plan->kernel->uses_tensor_cores) && descends;
+    if (!descends && FSH_ANY(dim, matched, dim.loop_position < 0 && fsh_verdict_keeps(dim.verdict)))
+        return;
     if (unmatched.count > 0 && (!needs_preset || storage->plan->traversal.is_promoted))
         return;
     FSH_EACH (position, unmatched) {

@@ -6,6 +6,7 @@
 #include "lower/nest.h"
 #include "lower/passes.h"
 #include "lower/reads.h"
+#include "lower/resized_loops.h"
 #include "lower/traversal_search.h"
 #include "schedule/axis_map.h"
 
@@ -157,6 +158,10 @@ static FshDType choose_index_dtype(FshLowering *lowering)
             span = MAX(span, fsh_layout_new(lowering->arena, tensor)->size);
         FSH_EACH (axis, tensor->logical)
             span = MAX(span, fsh_axis_size(axis));
+        FSH_EACH (step, plan->traversal.steps)
+            if (step->transform->kind == FSH_RESIZE)
+                span = MAX(span, fsh_saturating_add(ABS(fsh_size(step->transform->left)),
+                                                    fsh_size(step->inputs[0]->extent)));
         if (span > INT32_MAX / 2)
             return FSH_I64;
     }
@@ -256,5 +261,6 @@ bool fsh_build_loops(FshLowering *lowering, GError **error)
     fsh_for_each_kernel(lowering, require_empty_sizes);
     fsh_for_each_kernel(lowering, require_specialised_sizes);
     fsh_for_each_kernel(lowering, require_room_in_block);
+    fsh_for_each_kernel(lowering, fsh_require_uncut_loops);
     return fsh_for_each_kernel(lowering, fsh_write_body);
 }

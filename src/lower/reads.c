@@ -5,6 +5,7 @@
 #include "lower/diagnose.h"
 #include "lower/fold.h"
 #include "lower/nest.h"
+#include "lower/resized_loops.h"
 #include "lower/traversal.h"
 
 static FshSymIndexList coordinates_read(FshLowering *lowering, const FshRead *read)
@@ -119,6 +120,21 @@ static void leave_empty_axis(FshLowering *lowering, const FshTensorPlan *plan, c
             return;
         }
     }
+    fsh_add_diagnosis(lowering, (FshDiagnosis){FSH_CAUSE_EMPTY_AXIS, plan->tensor, .axes = {axis}});
+    fsh_mend_by_logical_loops(lowering, plan->tensor);
+}
+
+/* `reader` is NULL for an output. */
+static void diagnose_cut(FshLowering *lowering, const FshTensorPlan *plan, const FshTensor *reader,
+                         const FshTraversalStep *cut)
+{
+    if (!cut)
+        return;
+    fsh_add_diagnosis(lowering,
+                      (FshDiagnosis){FSH_CAUSE_CUT_OFF, plan->tensor, reader,
+                                     .axes = {cut->inputs[0]->axis, cut->outputs[0]->axis},
+                                     .origin = cut->transform->origin});
+    fsh_mend_by_logical_loops(lowering, plan->tensor);
 }
 
 /* `reader` is NULL for whoever takes the tensor from the kernel. */
@@ -145,9 +161,10 @@ static void check_empty_recomputed_axes(FshLowering *lowering, const FshTensorPl
 static void trace_within_kernel(FshLowering *lowering, FshRead *read)
 {
     FshTensorPlan *producer = read->producer;
-    const FshTraversalNode *missing_axis = NULL;
-    read->slots = fsh_slots_of(lowering, producer, read->coordinates, &read->consumer->traversal,
-                               &missing_axis);
+    FshSlotObstacles obstacles = {0};
+    read->slots =
+        fsh_slots_of(lowering, producer, read->coordinates, &read->consumer->traversal, &obstacles);
+    diagnose_cut(lowering, producer, read->consumer->tensor, obstacles.cut);
     FSH_PUSH(lowering->arena, producer->readers, read);
     for (int i = 0; i < producer->tensor->loop.count; i++) {
         const FshSymIndex *index = producer->loops[i]->index;
@@ -157,8 +174,8 @@ static void trace_within_kernel(FshLowering *lowering, FshRead *read)
     check_shared_loops(lowering, read);
     inherit_last_trips(lowering, read);
     check_empty_loops(lowering, producer, read->consumer->nest);
-    if (missing_axis && fsh_size(missing_axis->extent) == 0)
-        leave_empty_axis(lowering, producer, missing_axis->axis);
+    if (obstacles.empty_axis)
+        leave_empty_axis(lowering, producer, obstacles.empty_axis->axis);
 }
 
 void fsh_trace_reads(FshLowering *lowering, FshTensorPlan *consumer)
@@ -176,11 +193,20 @@ void fsh_trace_reads(FshLowering *lowering, FshTensorPlan *consumer)
     }
     if (op->kind == FSH_FOLD)
         fsh_trace_fold(lowering, consumer);
-    FSH_EACH (read, consumer->reads)
-        if (read->producer && read->producer->kernel == consumer->kernel)
+    FSH_EACH (read, consumer->reads) {
+        if (!read->producer)
+            continue;
+        if (read->producer->kernel == consumer->kernel)
             trace_within_kernel(lowering, read);
+        else
+            diagnose_cut(lowering, read->producer, consumer->tensor,
+                         fsh_find_cut(lowering, &read->producer->traversal));
+    }
     FSH_EACH (output, op->outputs) {
-        fsh_plan(lowering, output)->reads = consumer->reads;
-        check_empty_recomputed_axes(lowering, fsh_plan(lowering, output));
+        FshTensorPlan *plan = fsh_plan(lowering, output);
+        plan->reads = consumer->reads;
+        check_empty_recomputed_axes(lowering, plan);
+        if (output->is_output)
+            diagnose_cut(lowering, plan, NULL, fsh_find_cut(lowering, &plan->traversal));
     }
 }

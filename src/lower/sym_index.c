@@ -106,9 +106,22 @@ FshSymIndex *fsh_sym_index_opaque(FshSymIndexPool *sym_pool, const FshExpr *expr
     return new_sym_index(sym_pool, (FshSymIndex){.kind = FSH_SYM_INDEX_OPAQUE, .expr = expr});
 }
 
+static bool is_negative_of(const FshScalar *scalar, const FshScalar *other)
+{
+    return scalar->kind == FSH_SCALAR_OPERATION && scalar->op == FSH_OP_NEG &&
+           scalar->operands[0] == other;
+}
+
 const FshSymIndex *fsh_sym_index_shift(FshSymIndexPool *sym_pool, const FshSymIndex *sym_index,
                                        const FshScalar *amount)
 {
+    const FshScalar *before = sym_index->kind == FSH_SYM_INDEX_SHIFT ? sym_index->size : NULL;
+    if (before && (is_negative_of(before, amount) || is_negative_of(amount, before)))
+        return sym_index->a;
+    if (before && before->is_constant && amount->is_constant) {
+        amount = fsh_integer(sym_pool->scalars, fsh_size(before) + fsh_size(amount));
+        sym_index = sym_index->a;
+    }
     if (fsh_is_literal(amount, 0))
         return sym_index;
     if (sym_index->kind == FSH_SYM_INDEX_SHIFT && sym_index->size->is_constant &&
@@ -118,6 +131,16 @@ const FshSymIndex *fsh_sym_index_shift(FshSymIndexPool *sym_pool, const FshSymIn
             fsh_integer(sym_pool->scalars, fsh_size(sym_index->size) + fsh_size(amount)));
     return intern(sym_pool,
                   (FshSymIndex){.kind = FSH_SYM_INDEX_SHIFT, .a = sym_index, .size = amount});
+}
+
+const FshSymIndex *fsh_sym_index_unshift(FshSymIndexPool *sym_pool, const FshSymIndex *sym_index,
+                                         const FshScalar *amount)
+{
+    bool is_negated = amount->kind == FSH_SCALAR_OPERATION && amount->op == FSH_OP_NEG;
+    return fsh_sym_index_shift(
+        sym_pool, sym_index,
+        is_negated ? amount->operands[0]
+                   : fsh_scalar_apply(sym_pool->scalars, FSH_OP_NEG, &amount, FSH_I64));
 }
 
 const FshSymIndex *fsh_sym_index_swizzle(FshSymIndexPool *sym_pool, const FshSymIndex *sym_index,

@@ -44,8 +44,11 @@ const FshSymIndex *fsh_sym_index_zero(FshSymIndexPool *sym_pool);
 const FshSymIndex *fsh_sym_index_loop(FshSymIndexPool *sym_pool, const FshLoop *loop);
 const FshSymIndex *fsh_sym_index_hardware(FshSymIndexPool *sym_pool, FshParallelType type);
 FshSymIndex *fsh_sym_index_opaque(FshSymIndexPool *sym_pool, const FshExpr *expr);
+/* Subtracts `amount`, and adds it. */
 const FshSymIndex *fsh_sym_index_shift(FshSymIndexPool *sym_pool, const FshSymIndex *sym_index,
                                        const FshScalar *amount);
+const FshSymIndex *fsh_sym_index_unshift(FshSymIndexPool *sym_pool, const FshSymIndex *sym_index,
+                                         const FshScalar *amount);
 const FshSymIndex *fsh_sym_index_swizzle(FshSymIndexPool *sym_pool, const FshSymIndex *sym_index,
                                          const FshSymIndex *by);
 

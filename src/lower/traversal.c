@@ -2,6 +2,7 @@
 
 #include "idmodel/extents.h"
 #include "lower/nest.h"
+#include "lower/resized_loops.h"
 #include "lower/traversal_search.h"
 
 /* What is left of `factor` after cancelling against `scalar`. */
@@ -53,6 +54,26 @@ static bool passes_overrun_on(const FshTraversalNode *node)
     return step && step->splits && node == step->outputs[0];
 }
 
+/* Gives the index of the resize's input, and adds the tests that it is not in the padding. */
+static const FshSymIndex *undo_resize(FshLowering *lowering, const FshTransform *resize,
+                                      const FshSymIndex *output, FshPredicateList *tests)
+{
+    const FshAxis *axis = resize->inputs[0];
+    FshPredicate predicate = {
+        .index = fsh_sym_index_shift(lowering->kernel->sym_pool, output,
+                                     fsh_unified_extent(lowering->model, resize->left)),
+        .bound = fsh_unified_extent(lowering->model, fsh_axis_full_extent(axis)),
+        .axis = axis,
+        .split = resize};
+    predicate.kind = FSH_PREDICATE_PAD_START;
+    if (tests && (!resize->left->is_constant || fsh_size(resize->left) > 0))
+        FSH_PUSH(lowering->arena, *tests, predicate);
+    predicate.kind = FSH_PREDICATE_PAD_END;
+    if (tests && (!resize->right->is_constant || fsh_size(resize->right) > 0))
+        FSH_PUSH(lowering->arena, *tests, predicate);
+    return predicate.index;
+}
+
 static void undo_steps(FshLowering *lowering, FshTensorPlan *plan)
 {
     FshTraversal *traversal = &plan->traversal;
@@ -70,13 +91,18 @@ static void undo_steps(FshLowering *lowering, FshTensorPlan *plan)
         FshTraversalNode *const *in = traversal->steps.items[i]->inputs;
         FshTraversalNode *const *out = traversal->steps.items[i]->outputs;
         const FshTransform *transform = traversal->steps.items[i]->transform;
+        if (transform->kind == FSH_RESIZE) {
+            in[0]->index = undo_resize(lowering, transform, out[0]->index, &traversal->bounds);
+            continue;
+        }
         if (!traversal->steps.items[i]->splits) {
             fsh_sym_index_divide(sym_pool, out[0]->index, in[0]->extent, in[1]->extent,
                                  &in[0]->index, &in[1]->index);
             continue;
         }
         in[0]->index = fsh_sym_index_join(sym_pool, out[0]->index, out[1]->index, out[1]->extent);
-        bool overruns_here = transform->kind == FSH_SPLIT && is_uneven(transform, in[0]->extent);
+        bool overruns_here = transform->kind == FSH_SPLIT && !transform->undone &&
+                             is_uneven(transform, in[0]->extent);
         overruns[in[0]->id] = overruns_here ? (Overrun){true, transform} : overruns[out[0]->id];
     }
     FSH_EACH (node, traversal->nodes)
@@ -88,20 +114,6 @@ static void undo_steps(FshLowering *lowering, FshTensorPlan *plan)
 static const FshSymIndex *root_index(const FshTraversal *traversal, const FshAxis *axis)
 {
     return traversal->reshaped_indices.items[fsh_axis_position(traversal->reshaped, axis)];
-}
-
-static void predicate_pad_range(FshLowering *lowering, FshTraversal *traversal,
-                                const FshTransform *resize, const FshSymIndex *index)
-{
-    const FshAxis *axis = resize->inputs[0];
-    FshPredicate predicate = {.index = index, .axis = axis};
-    predicate.bound = fsh_unified_extent(lowering->model, fsh_axis_full_extent(axis));
-    predicate.kind = FSH_PREDICATE_PAD_START;
-    if (!resize->left->is_constant || fsh_size(resize->left) > 0)
-        FSH_PUSH(lowering->arena, traversal->pad_range, predicate);
-    predicate.kind = FSH_PREDICATE_PAD_END;
-    if (!resize->right->is_constant || fsh_size(resize->right) > 0)
-        FSH_PUSH(lowering->arena, traversal->pad_range, predicate);
 }
 
 static void undo_root_transform(FshLowering *lowering, FshTensorPlan *plan,
@@ -117,10 +129,8 @@ static void undo_root_transform(FshLowering *lowering, FshTensorPlan *plan,
         fsh_sym_index_divide(sym_pool, first, extent, fsh_extent(lowering, transform->inputs[1]),
                              &indices[0], &indices[1]);
     } else if (transform->kind == FSH_RESIZE) {
-        indices[0] = fsh_sym_index_shift(sym_pool, first,
-                                         fsh_unified_extent(lowering->model, transform->left));
-        if (kind == FSH_PAD)
-            predicate_pad_range(lowering, &plan->traversal, transform, indices[0]);
+        indices[0] =
+            undo_resize(lowering, transform, first, kind == FSH_PAD ? &traversal->pad_range : NULL);
     } else {
         indices[0] =
             fsh_sym_index_join(sym_pool, first, root_index(traversal, transform->outputs[1]),
@@ -228,12 +238,19 @@ static const FshSymIndex *recomputed_axis_index(const FshLowering *lowering,
     if (fsh_is_literal(recomputed_axis->extent, 1))
         return fsh_sym_index_zero(lowering->kernel->sym_pool);
     const FshValGraph *graph = fsh_kernel_graph(lowering->model, FSH_MODE_EXACT);
+    /* Around a cycle of resizes, several are mapped to it. */
+    const FshSymIndex *index = NULL;
     FSH_EACH (node, context->nodes)
-        if (fsh_mapped(graph, node->axis, recomputed_axis->axis))
-            return node->index;
+        if (fsh_mapped(graph, node->axis, recomputed_axis->axis) &&
+            node->extent == recomputed_axis->extent &&
+            (!index || node->index == recomputed_axis->index))
+            index = node->index;
+    if (index)
+        return index;
     /* A reshape makes an expanded broadcast real on its root side. */
     for (int i = 0; i < context->reshaped.count; i++)
-        if (fsh_mapped(graph, context->reshaped.items[i], recomputed_axis->axis))
+        if (fsh_mapped(graph, context->reshaped.items[i], recomputed_axis->axis) &&
+            fsh_extent(lowering, context->reshaped.items[i]) == recomputed_axis->extent)
             return context->reshaped_indices.items[i];
     return NULL;
 }
@@ -248,7 +265,7 @@ static int visible_position(const FshTensor *tensor, int logical_position)
 
 const FshSymIndex **fsh_slots_of(FshLowering *lowering, const FshTensorPlan *plan,
                                  FshSymIndexList coordinates, const FshTraversal *context,
-                                 const FshTraversalNode **missing_axis)
+                                 FshSlotObstacles *obstacles)
 {
     const FshTraversal *traversal = &plan->traversal;
     FshSymIndexPool *sym_pool = plan->kernel->sym_pool;
@@ -258,19 +275,27 @@ const FshSymIndex **fsh_slots_of(FshLowering *lowering, const FshTensorPlan *pla
         const FshSymIndex *index = NULL;
         if (node->content == FSH_HOLDS_ITERATION && !node->definition)
             index = coordinates.items[visible_position(plan->tensor, node->logical_position)];
-        else if (!node->content && !(index = recomputed_axis_index(lowering, node, context)))
-            *missing_axis = node;
+        else if (!node->content && !(index = recomputed_axis_index(lowering, node, context)) &&
+                 fsh_size(node->extent) == 0)
+            obstacles->empty_axis = node;
         indices[node->id] = index ? index : fsh_sym_index_zero(sym_pool);
     }
     FSH_EACH (step, traversal->steps) {
         FshTraversalNode *const *in = step->inputs;
         FshTraversalNode *const *out = step->outputs;
-        if (!step->splits)
+        if (step->transform->kind == FSH_RESIZE) {
+            indices[out[0]->id] =
+                fsh_sym_index_unshift(sym_pool, indices[in[0]->id],
+                                      fsh_unified_extent(lowering->model, step->transform->left));
+            if (!fsh_resize_keeps(lowering, step, indices[out[0]->id], context))
+                obstacles->cut = step;
+        } else if (!step->splits) {
             indices[out[0]->id] =
                 fsh_sym_index_join(sym_pool, indices[in[0]->id], indices[in[1]->id], in[1]->extent);
-        else
+        } else {
             fsh_sym_index_divide(sym_pool, indices[in[0]->id], out[0]->extent, out[1]->extent,
                                  &indices[out[0]->id], &indices[out[1]->id]);
+        }
     }
     const FshSymIndex **slots =
         FSH_NEW_ARRAY(lowering->arena, const FshSymIndex *, plan->tensor->loop.count);

@@ -9,12 +9,17 @@ void fsh_index_traversal(FshLowering *lowering, FshTensorPlan *plan);
 /* The last part of that: from the logical indices to the root's, with the range of a pad. */
 void fsh_index_root(FshLowering *lowering, FshTensorPlan *plan);
 
+/* Each may be NULL. */
+typedef struct {
+    const FshTraversalNode *empty_axis; /* a recomputed one that the context lacks */
+    const FshTraversalStep *cut;        /* a resize that may leave the element out */
+} FshSlotObstacles;
+
 /* From an element to the loops: the index of each loop when `coordinates` was computed. The
- * recomputed axes take the values that they have in `context`. `missing_axis` gets one that is not
- * there. */
+ * recomputed axes take the values that they have in `context`. */
 const FshSymIndex **fsh_slots_of(FshLowering *lowering, const FshTensorPlan *plan,
                                  FshSymIndexList coordinates, const FshTraversal *context,
-                                 const FshTraversalNode **missing_axis);
+                                 FshSlotObstacles *obstacles);
 
 /* Whether `scalar` is a multiple of `factor` under any binding. */
 bool fsh_always_divides(int64_t factor, const FshScalar *scalar);

@@ -1,4 +1,4 @@
-/* Finds a tensor's index traversal: the splits and merges that lead from its logical axes to the
+/* Finds a tensor's index traversal: the transforms that lead from its logical axes to the
  * loops that it really runs in. Indexing then walks them backwards.
  *
  * Without promotion they are the tensor's own transforms. With it, a loop is another tensor's axis:
@@ -25,6 +25,7 @@ typedef struct {
     FshLowering *lowering;
     FshTensorPlan *plan;
     const FshValGraph *graph; /* the exact graph, or NULL to follow the tensor's own transforms */
+    FshTransformList resizes; /* between the tensor's logical axes and its own loops */
     FSH_LIST(FshTraversalNode *) nodes;
     FSH_LIST(FshTraversalStep *) steps;
 } Search;
@@ -34,19 +35,24 @@ const FshScalar *fsh_extent(const FshLowering *lowering, const FshAxis *axis)
     return fsh_unified_extent(lowering->model, axis->extent);
 }
 
-static FshTraversalNode *node_of(Search *search, const FshAxis *axis)
+static FshTraversalNode *new_node(const Search *search, const FshAxis *axis)
 {
-    FSH_EACH (node, search->nodes)
-        if (node->axis == axis || (search->graph && fsh_mapped(search->graph, node->axis, axis)))
-            return node;
     FshTraversalNode *node = FSH_NEW(search->lowering->arena, FshTraversalNode);
     *node = (FshTraversalNode){.axis = axis,
                                .extent = fsh_extent(search->lowering, axis),
                                .logical_position = -1,
                                .loop_position = -1,
                                .id = -1};
-    FSH_PUSH(search->lowering->arena, search->nodes, node);
     return node;
+}
+
+static FshTraversalNode *node_of(Search *search, const FshAxis *axis)
+{
+    FSH_EACH (node, search->nodes)
+        if (node->axis == axis || (search->graph && fsh_mapped(search->graph, node->axis, axis)))
+            return node;
+    FSH_PUSH(search->lowering->arena, search->nodes, new_node(search, axis));
+    return FSH_LAST(search->nodes);
 }
 
 static unsigned content_of(const FshAxis *axis)
@@ -81,10 +87,35 @@ static bool add_ends(Search *search)
     return true;
 }
 
+/* The resize of a slice or a pad, from its logical axis to its root. */
+static const FshTransform *turned_round(const Search *search, const FshTransform *resize)
+{
+    FshScalarPool *scalars = search->lowering->fusion->scalars;
+    FshTransform turned = *resize;
+    turned.inputs[0] = resize->outputs[0];
+    turned.outputs[0] = resize->inputs[0];
+    turned.left = fsh_scalar_apply(scalars, FSH_OP_NEG, &resize->left, FSH_I64);
+    turned.right = fsh_scalar_apply(scalars, FSH_OP_NEG, &resize->right, FSH_I64);
+    turned.undone = (FshTransform *)resize;
+    return fsh_arena_copy(search->lowering->arena, &turned, sizeof turned);
+}
+
+static bool cuts_to_one(const FshTransform *resize)
+{
+    return resize->outputs[0]->kind == FSH_AXIS_BROADCAST;
+}
+
 static void add_step(Search *search, const FshTransform *transform, bool is_reversed)
 {
-    if (!transform || transform->kind == FSH_RESIZE)
+    if (!transform)
         return;
+    if (transform->kind == FSH_RESIZE) {
+        if (is_reversed)
+            transform = turned_round(search, transform);
+        else if (search->resizes.count == 0 || cuts_to_one(transform))
+            return;
+        is_reversed = false;
+    }
     FshTraversalStep step = {transform, (transform->kind == FSH_SPLIT) != is_reversed, {0}, {0}};
     for (int i = 0; i < transform->input_count; i++)
         (is_reversed ? step.outputs : step.inputs)[i] = node_of(search, transform->inputs[i]);
@@ -97,9 +128,9 @@ static void add_step(Search *search, const FshTransform *transform, bool is_reve
 static void explore_backwards(Search *search)
 {
     const FshTensor *tensor = search->plan->tensor;
-    /* Propagation can leave a reshape's loops on its root side. */
+    /* The loops of a reshape, slice or pad may lie on its root side. */
     FshTransformList reshape = {0};
-    if (tensor->definition->kind == FSH_RESHAPE)
+    if (tensor->definition->kind == FSH_RESHAPE || fsh_op_has(tensor->definition, FSH_RESIZES))
         reshape = fsh_transforms_between(search->lowering->arena, tensor->root, tensor->logical);
     for (int i = 0; i < search->nodes.count && (i < MOST_NODES || !search->graph); i++) {
         const FshTraversalNode *node = search->nodes.items[i];
@@ -179,6 +210,19 @@ static bool extract(Search *search, FshTraversalNode *node)
     return true;
 }
 
+/* A resize to one element ends the way of its axis. The broadcast that it leaves is like any other.
+ */
+static bool extract_cut(Search *search, const FshTransform *resize)
+{
+    FshTraversalNode *input = cuts_to_one(resize) ? node_of(search, resize->inputs[0]) : NULL;
+    if (!input || !input->content)
+        return true;
+    FshTraversalNode *end = new_node(search, resize->outputs[0]);
+    FshTraversalStep step = {resize, false, {input}, {end}};
+    end->definition = fsh_arena_copy(search->lowering->arena, &step, sizeof step);
+    return extract(search, end);
+}
+
 static bool covers_exactly(const Search *search, const FshTraversalNode *node)
 {
     if (node->loop_position >= 0) {
@@ -193,11 +237,18 @@ static bool search_traversal(FshLowering *lowering, FshTensorPlan *plan, const F
 {
     Search search = {.lowering = lowering, .plan = plan, .graph = graph};
     plan->traversal = (FshTraversal){.is_promoted = graph != NULL};
+    FshTransformList own =
+        fsh_transforms_between(lowering->arena, plan->tensor->logical, plan->tensor->loop);
+    search.resizes = FSH_SELECT(lowering->arena, transform, own, transform->kind == FSH_RESIZE);
     if (!add_ends(&search))
         return false;
+    FSH_EACH (resize, search.resizes)
+        if (cuts_to_one(resize))
+            node_of(&search, resize->inputs[0]);
     explore_backwards(&search);
     choose_definitions(&search);
     return !FSH_ANY(node, search.nodes, node->loop_position >= 0 && !extract(&search, node)) &&
+           FSH_ALL(resize, search.resizes, extract_cut(&search, resize)) &&
            FSH_ALL(node, search.nodes, covers_exactly(&search, node));
 }
 

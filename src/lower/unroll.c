@@ -60,8 +60,8 @@ static int64_t unroll_block(Unroller *unroller, FshBlock block)
             bool keeps_registers =
                 !is_in_memory && g_hash_table_contains(unroller->small.variables, stmt->variable);
             if (unrolled <= MOST_UNROLLED_STATEMENTS &&
-                (type == FSH_UNROLL || type == FSH_VECTORIZE || is_short_matrix_loop(stmt) ||
-                 keeps_registers)) {
+                (type == FSH_UNROLL || type == FSH_VECTORIZE || type == FSH_GROUP ||
+                 is_short_matrix_loop(stmt) || keeps_registers)) {
                 stmt->unrolling = FSH_UNROLLED;
                 size = unrolled;
             } else {

@@ -107,9 +107,7 @@ static void check_rfactor_loops(FshLowering *lowering, const FshTensor *tensor)
         fsh_add_diagnosis(lowering,
                           (FshDiagnosis){FSH_CAUSE_LOOP_BEFORE_RFACTOR, tensor, .axes = {axis},
                                          .origin = loops_origin(lowering, tensor)});
-        fsh_mend_by_freeing_loops(lowering, tensor);
-        fsh_add_mend(lowering, (FshStep){FSH_STEP_SET_LOOP, .tensor = tensor->name,
-                                         .choice = FSH_AS_LOGICAL});
+        fsh_mend_by_logical_loops(lowering, tensor);
         return;
     }
 }

@@ -31,6 +31,7 @@ static const struct {
     [FSH_UNROLL] = {"Unroll", "unroll", "UR U"},
     [FSH_UNSWITCH] = {"Unswitch", "unswitch", "US"},
     [FSH_BULK] = {"Bulk", "tma", "B"},
+    [FSH_GROUP] = {"Group", NULL, "G"},
 };
 
 static const struct {
@@ -140,7 +141,7 @@ bool fsh_read_parallel_type(const char *word, FshParallelType *type)
 {
     for (*type = 0; *type < (FshParallelType)FSH_PARALLEL_TYPE_COUNT; ++*type)
         if (!strcmp(word, parallel_types[*type].cpp) ||
-            !strcmp(word, parallel_types[*type].python) ||
+            !g_strcmp0(word, parallel_types[*type].python) ||
             fsh_is_among(word, parallel_types[*type].dump))
             return true;
     *type = FSH_SERIAL;

@@ -75,6 +75,8 @@ FshAxisMap fsh_axis_ancestors(FshArena *arena, FshAxisList axes)
 
 bool fsh_loops_descend(FshArena *arena, const FshTensor *tensor)
 {
+    if (fsh_has_hand_made_loops(tensor))
+        return false;
     if (!tensor->has_root && !tensor->has_allocation)
         return true;
     FshAxisMap ancestors = fsh_axis_ancestors(arena, tensor->loop);

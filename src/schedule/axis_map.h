@@ -31,7 +31,7 @@ FshAxisList fsh_axis_images(FshArena *arena, const FshAxisMap *images, FshAxisLi
 /* `axes` and everything that they descend from. */
 FshAxisMap fsh_axis_ancestors(FshArena *arena, FshAxisList axes);
 
-/* Whether the logical and allocation domains lie on the way from the root to the loops. */
+/* Whether the loops come from the root alone, by way of the logical and allocation domains. */
 bool fsh_loops_descend(FshArena *arena, const FshTensor *tensor);
 /* For each of `to`, a bit for each position in `from` that it is or descends from. */
 uint64_t *fsh_axis_ancestry(FshArena *arena, FshAxisList from, FshAxisList to, bool passes_resizes);

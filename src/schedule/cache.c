@@ -8,12 +8,13 @@
 
 static bool check_not_inlined(const FshTensor *tensor, const FshTensor *cached, GError **error)
 {
-    if (!tensor->compute_at)
+    if (!fsh_shared_position(tensor))
         return true;
     return fsh_fail(error, FSH_ERROR_SCHEDULE,
                     "cannot cache %s, because %s is already inlined at %d; add caches before "
                     "inlining",
-                    cached->name, tensor == cached ? "it" : tensor->name, tensor->compute_at);
+                    cached->name, tensor == cached ? "it" : tensor->name,
+                    fsh_shared_position(tensor));
 }
 
 /* Defines `copy`, which has no domains of its own yet, as a copy of `source`. */

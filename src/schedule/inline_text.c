@@ -17,6 +17,8 @@ static const char *parallel_text(FshParallelType type)
 {
     if (type == FSH_UNROLL)
         return "is unrolled, and best-effort inlining keeps an unrolled loop whole";
+    if (type == FSH_GROUP)
+        return "is grouped, so its reductions are done together";
     return type == FSH_BULK ? "is copied in bulk, all at once"
                             : "is vectorized, so its elements move all at once";
 }
@@ -94,6 +96,8 @@ static bool hides_a_free_loop(FshArena *arena, const FshFusion *fusion, const Fs
     return false;
 }
 
+#define REORDER_FIRST "reorder first, so that the loops which can be shared come before that one"
+
 const char *fsh_inline_remedy_text(FshArena *arena, const FshFusion *fusion,
                                    const FshInlineLimit *limit)
 {
@@ -106,14 +110,17 @@ const char *fsh_inline_remedy_text(FshArena *arena, const FshFusion *fusion,
     case FSH_INLINE_CONSUMER_PARALLEL:
         return limit->parallel == FSH_UNROLL ? "use `inline_at` without best_effort"
                                              : "make that loop serial";
+    case FSH_INLINE_RESIZED:
+        if (hides_a_free_loop(arena, fusion, limit->axis))
+            return REORDER_FIRST;
+        return fsh_arena_printf(arena,
+                                "give it the resized loop first, as `propagate_resize %s` does",
+                                limit->consumer->name);
     case FSH_INLINE_REDUCTION:
     case FSH_INLINE_PERSISTENT:
     case FSH_INLINE_TWO_EXTENTS:
     case FSH_INLINE_LOOKED_UP:
-    case FSH_INLINE_RESIZED:
-        if (!hides_a_free_loop(arena, fusion, limit->axis))
-            return NULL;
-        return "reorder first, so that the loops which can be shared come before that one";
+        return hides_a_free_loop(arena, fusion, limit->axis) ? REORDER_FIRST : NULL;
     default:
         return NULL;
     }
@@ -134,6 +141,17 @@ const char *fsh_inline_limit_text(FshArena *arena, const FshFusion *fusion, cons
     else if (fsh_present_inline_limit(fusion, tensor).position > limit.position)
         cause = fsh_arena_printf(arena, "its loops allowed no more when it was last inlined (%s)",
                                  fsh_origin_text(arena, limit.origin));
+    if (limit.asked > limit.position && tensor->compute_at > limit.position &&
+        !limit.was_taken_back)
+        return fsh_arena_printf(
+            arena, "%s was forced to %d (%s), but should stop at %d, because %s", tensor->name,
+            tensor->compute_at, fsh_origin_text(arena, limit.origin), limit.position,
+            fsh_inline_rule_text(arena, &limit));
+    const FshTensor *host = tensor->compute_with ? fsh_computed_with(fusion, tensor) : NULL;
+    if (host)
+        cause = fsh_arena_printf(
+            arena, "%s; it is computed with %s up to %d, but kept for all those trips", cause,
+            host->name, tensor->compute_with);
     if (limit.rule == FSH_INLINE_WHOLE && tensor->compute_at == limit.position)
         return fsh_arena_printf(arena, "%s is fully inlined: it has no loop of its own left",
                                 tensor->name);

@@ -13,6 +13,7 @@ typedef struct {
     FshArena *arena;
     const FshFusion *fusion;
     bool best_effort;
+    bool keeps_buffer; /* the loops are shared, but the tensor is stored across them */
     FshInlineLimit limit;
 } Search;
 
@@ -27,13 +28,13 @@ static void lower_limit(Search *search, const FshTensor *tensor, FshInlineLimit 
 static bool blocks(const Search *search, const FshAxis *axis)
 {
     return axis->parallel == FSH_VECTORIZE || axis->parallel == FSH_BULK ||
-           (axis->parallel == FSH_UNROLL && search->best_effort);
+           axis->parallel == FSH_GROUP || (axis->parallel == FSH_UNROLL && search->best_effort);
 }
 
 static void limit_by_own_axes(Search *search, const FshTensor *tensor)
 {
     const uint64_t *sources = NULL;
-    for (int at = 0; at < tensor->logical.count; at++) {
+    for (int at = 0; at < tensor->logical.count && !search->keeps_buffer; at++) {
         const FshUnmappableAxis *found = fsh_unmappable(search->fusion, tensor->logical.items[at]);
         sources = found && !sources ? fsh_logical_sources(search->arena, tensor) : sources;
         for (int i = 0; found && i < tensor->loop.count; i++)
@@ -55,20 +56,36 @@ static void limit_by_own_axes(Search *search, const FshTensor *tensor)
     }
 }
 
+static bool needs_graph(const FshTensor *producer, const FshTensor *consumer)
+{
+    return fsh_has_hand_made_loops(producer) || fsh_has_hand_made_loops(consumer);
+}
+
+static FshEquivalence equivalence_of(FshArena *arena, const FshFusion *fusion,
+                                     const FshTensor *producer, const FshTensor *consumer,
+                                     FshLeniency leniency)
+{
+    if (!needs_graph(producer, consumer))
+        return fsh_equivalence(arena, producer, consumer, leniency);
+    return (FshEquivalence){producer, consumer, .shared = UINT64_MAX,
+                            .graph = fsh_inlining_graph(fusion)};
+}
+
 static void limit_by_agreement(Search *search, const FshTensor *tensor, const FshTensor *consumer)
 {
     FshArena *arena = search->arena;
     /* Otherwise nvFuser compares loops in its broadcast graph, which does not forward. */
     bool forwards = fsh_loops_descend(arena, tensor) && fsh_loops_descend(arena, consumer);
-    FshEquivalence equivalence =
-        fsh_equivalence(arena, tensor, consumer, forwards ? FSH_KEEP_RESIZES : FSH_KEEP_ALL);
+    FshEquivalence equivalence = equivalence_of(arena, search->fusion, tensor, consumer,
+                                                forwards ? FSH_KEEP_RESIZES : FSH_KEEP_ALL);
     int wanted = MIN(search->limit.position, tensor->loop.count);
     FshAgreement agreement = fsh_agreement(&equivalence, FSH_TO_CONSUMER, wanted);
     if (agreement.source == wanted)
         return;
 
     FshOpKind kind = consumer->definition->kind;
-    FshEquivalence lenient = fsh_equivalence(arena, tensor, consumer, FSH_SKIP_RESIZES);
+    FshEquivalence lenient =
+        equivalence_of(arena, search->fusion, tensor, consumer, FSH_SKIP_RESIZES);
     bool is_resized = (kind == FSH_SLICE || kind == FSH_PAD) &&
                       fsh_agreement(&lenient, FSH_TO_CONSUMER, wanted).source > agreement.source;
     lower_limit(search, tensor,
@@ -85,8 +102,13 @@ static void limit_by_counterparts(Search *search, const FshTensor *tensor,
     if (!has_blocker)
         return;
     FshMatch match = fsh_match_pair(search->arena, tensor, consumer, FSH_TO_CONSUMER, tensor->loop);
+    const FshValGraph *graph =
+        needs_graph(tensor, consumer) ? fsh_inlining_graph(search->fusion) : NULL;
     for (int i = 0; i < tensor->loop.count; i++) {
-        const FshAxis *counterpart = fsh_axis_map_get(&match.table, tensor->loop.items[i]);
+        const FshAxis *own = tensor->loop.items[i];
+        const FshAxis *counterpart =
+            graph ? FSH_FIND(axis, consumer->loop, fsh_mapped(graph, axis, own))
+                  : fsh_axis_map_get(&match.table, own);
         if (counterpart && blocks(search, counterpart))
             lower_limit(search, tensor,
                         (FshInlineLimit){.position = i,
@@ -104,18 +126,19 @@ static void limit_by_tensor(Search *search, const FshTensor *tensor)
         if (fsh_same_kernel(tensor, consumer)) {
             limit_by_agreement(search, tensor, consumer);
             limit_by_counterparts(search, tensor, consumer);
-        } else {
+        } else if (search->best_effort) { /* else it is inlined as any output may be */
             search->limit = (FshInlineLimit){.rule = FSH_INLINE_SEGMENT, .consumer = consumer};
         }
     }
 }
 
-static FshInlineLimit find_limit(const FshFusion *fusion, const FshTensor *tensor, bool best_effort)
+static FshInlineLimit find_limit(const FshFusion *fusion, const FshTensor *tensor, bool best_effort,
+                                 bool keeps_buffer)
 {
     if (tensor->is_input)
         return (FshInlineLimit){.rule = FSH_INLINE_INPUT};
     g_autoptr(FshArena) arena = fsh_arena_new();
-    Search search = {arena, fusion, best_effort, {.position = tensor->loop.count}};
+    Search search = {arena, fusion, best_effort, keeps_buffer, {.position = tensor->loop.count}};
     limit_by_tensor(&search, tensor);
     FSH_EACH (sibling, tensor->definition->outputs) {
         search.limit.position = MIN(search.limit.position, sibling->loop.count);
@@ -146,7 +169,7 @@ static FshInlineLimit without_broadcasts(const FshTensor *tensor, FshInlineLimit
 
 FshInlineLimit fsh_present_inline_limit(const FshFusion *fusion, const FshTensor *tensor)
 {
-    return without_broadcasts(tensor, find_limit(fusion, tensor, true));
+    return without_broadcasts(tensor, find_limit(fusion, tensor, true, false));
 }
 
 FshInlineLimit fsh_inline_limit(const FshFusion *fusion, const FshTensor *tensor)
@@ -155,16 +178,27 @@ FshInlineLimit fsh_inline_limit(const FshFusion *fusion, const FshTensor *tensor
     return recorded.origin ? recorded : fsh_present_inline_limit(fusion, tensor);
 }
 
-static void update_produce_position(const FshTensor *producer, FshTensor *consumer)
+/* Raises `position`, of the consumer, past its last loop that is among the producer's first
+ * `count`. */
+static void raise_position(const FshEquivalence *equivalence, int count, int *position)
+{
+    for (int at = equivalence->consumer->loop.count; at > *position; at--)
+        for (int i = 0; i < count; i++)
+            if (fsh_equivalent(equivalence, equivalence->consumer->loop.items[at - 1],
+                               equivalence->producer->loop.items[i]))
+                *position = at;
+}
+
+static void update_produce_position(const FshFusion *fusion, const FshTensor *producer,
+                                    FshTensor *consumer)
 {
     if (consumer->produce_position == consumer->loop.count)
         return;
     g_autoptr(FshArena) arena = fsh_arena_new();
-    FshEquivalence equivalence = fsh_equivalence(arena, producer, consumer, FSH_SKIP_RESIZES);
-    for (int at = consumer->loop.count; at > consumer->produce_position; at--)
-        for (int i = 0; i < producer->compute_at; i++)
-            if (fsh_equivalent(&equivalence, consumer->loop.items[at - 1], producer->loop.items[i]))
-                consumer->produce_position = at;
+    FshEquivalence equivalence =
+        equivalence_of(arena, fusion, producer, consumer, FSH_SKIP_RESIZES);
+    raise_position(&equivalence, producer->compute_at, &consumer->produce_position);
+    raise_position(&equivalence, producer->compute_with, &consumer->maybe_produce_position);
 }
 
 static bool fail_past_limit(const FshFusion *fusion, const FshTensor *tensor, int position,
@@ -179,26 +213,42 @@ static bool fail_past_limit(const FshFusion *fusion, const FshTensor *tensor, in
                     remedy ? ", or " : "", remedy ? remedy : "");
 }
 
-static bool inline_tensor(FshFusion *fusion, FshTensor *tensor, int asked, bool best_effort,
-                          GError **error)
+static void move_inwards(FshFusion *fusion, FshTensor *tensor, int position, int asked,
+                         FshInlineLimit limit)
 {
-    FshInlineLimit limit = without_broadcasts(tensor, find_limit(fusion, tensor, best_effort));
-    int position =
-        fsh_position_before_broadcasts(tensor, best_effort ? MIN(asked, limit.position) : asked);
     if (tensor->is_input || position < tensor->compute_at)
-        return true;
-    if (position > limit.position)
-        return fail_past_limit(fusion, tensor, asked, &limit, error);
-
+        return;
     limit.origin = fsh_present_step(fusion);
     limit.asked = asked;
     *fsh_inline_record(fusion, tensor) = limit;
     if (position == tensor->compute_at)
-        return true;
+        return;
     tensor->compute_at = position;
+    tensor->compute_with = tensor->compute_with > position ? tensor->compute_with : 0;
     tensor->inlined_by = limit.origin;
     FSH_EACH (consumer, fsh_dataflow(fusion)->consumers[tensor->id])
-        update_produce_position(tensor, consumer);
+        update_produce_position(fusion, tensor, consumer);
+}
+
+static bool inline_tensor(FshFusion *fusion, FshTensor *tensor, int asked, bool best_effort,
+                          GError **error)
+{
+    FshInlineLimit limit =
+        without_broadcasts(tensor, find_limit(fusion, tensor, best_effort, false));
+    int position =
+        fsh_position_before_broadcasts(tensor, best_effort ? MIN(asked, limit.position) : asked);
+    if (!tensor->is_input && position >= tensor->compute_at && position > limit.position)
+        return fail_past_limit(fusion, tensor, asked, &limit, error);
+    move_inwards(fusion, tensor, position, asked, limit);
+    return true;
+}
+
+bool fsh_force_inlining(FshFusion *fusion, FshTensor *tensor, int position, GError **error)
+{
+    if (!fsh_resolve_position(tensor, &position, error))
+        return false;
+    move_inwards(fusion, tensor, position, position,
+                 without_broadcasts(tensor, find_limit(fusion, tensor, false, false)));
     return true;
 }
 
@@ -209,28 +259,93 @@ bool fsh_inline_at(FshFusion *fusion, FshTensor *tensor, int position, bool best
            inline_tensor(fusion, tensor, position, best_effort, error);
 }
 
+bool fsh_compute_with(FshFusion *fusion, FshTensor *tensor, int position, bool best_effort,
+                      GError **error)
+{
+    if (!fsh_resolve_position(tensor, &position, error))
+        return false;
+    if (tensor->is_input)
+        return true;
+    if (!fsh_computed_with(fusion, tensor))
+        return fsh_fail(error, FSH_ERROR_SCHEDULE,
+                        "nothing in its kernel reads %s, so there is nothing to compute it with",
+                        tensor->name);
+    FshInlineLimit limit =
+        without_broadcasts(tensor, find_limit(fusion, tensor, best_effort, true));
+    int reached = fsh_position_before_broadcasts(tensor, best_effort ? MIN(position, limit.position)
+                                                                     : position);
+    if (reached > limit.position)
+        return fail_past_limit(fusion, tensor, position, &limit, error);
+    FSH_EACH (sibling, tensor->definition->outputs) {
+        if (reached <= fsh_shared_position(sibling))
+            continue;
+        sibling->compute_with = reached;
+        sibling->inlined_by = fsh_present_step(fusion);
+        FSH_EACH (consumer, fsh_dataflow(fusion)->consumers[sibling->id])
+            update_produce_position(fusion, sibling, consumer);
+    }
+    return true;
+}
+
+/* The place, among the live ops, of the last one that shares more than `position` loops with
+ * `tensor` by way of inlining. */
+static int end_of_nest(FshArena *arena, const FshFusion *fusion, FshTensor *tensor, int position)
+{
+    const FshDataflow *flow = fsh_dataflow(fusion);
+    bool *is_inside = fsh_mark_tensors(arena, fusion, (FshTensorList){&tensor, 1, 1});
+    int end = 0;
+    for (int i = 0; i < flow->tensors.count; i++) {
+        const FshTensor *member = flow->tensors.items[i];
+        end = is_inside[member->id] ? i : end;
+        if (is_inside[member->id] && member->compute_at > position)
+            FSH_EACH (consumer, flow->consumers[member->id])
+                is_inside[consumer->id] = true;
+    }
+    return end;
+}
+
+const FshTensor *fsh_computed_with(const FshFusion *fusion, const FshTensor *tensor)
+{
+    g_autoptr(FshArena) arena = fsh_arena_new();
+    FshTensorList consumers = fsh_dataflow(fusion)->consumers[tensor->id];
+    const FshTensor *first = NULL;
+    int first_end = G_MAXINT;
+    FSH_EACH (consumer, consumers) {
+        int end =
+            consumers.count > 1 ? end_of_nest(arena, fusion, consumer, tensor->compute_at) : 0;
+        if (fsh_same_kernel(tensor, consumer) && end < first_end) {
+            first = consumer;
+            first_end = end;
+        }
+    }
+    return first;
+}
+
 bool fsh_uninline(FshFusion *fusion, FshTensor *tensor, int position, GError **error)
 {
     if (!fsh_resolve_position(tensor, &position, error))
         return false;
-    if (position > tensor->compute_at)
+    if (position > fsh_shared_position(tensor))
         return fsh_fail(error, FSH_ERROR_SCHEDULE,
                         "%s is inlined at %d, so it cannot go back to %d; `inline_at %s %d` takes "
                         "it further",
-                        tensor->name, tensor->compute_at, position, tensor->name, position);
-    if (position == tensor->compute_at)
+                        tensor->name, fsh_shared_position(tensor), position, tensor->name,
+                        position);
+    if (position == fsh_shared_position(tensor))
         return true;
     FshInlineLimit limit = fsh_present_inline_limit(fusion, tensor);
     limit.origin = fsh_present_step(fusion);
     limit.asked = position;
     limit.was_taken_back = true;
     *fsh_inline_record(fusion, tensor) = limit;
-    tensor->compute_at = fsh_position_before_broadcasts(tensor, position);
+    position = fsh_position_before_broadcasts(tensor, position);
+    tensor->compute_with = position > tensor->compute_at ? position : 0;
+    tensor->compute_at = MIN(tensor->compute_at, position);
     FSH_EACH (consumer, fsh_dataflow(fusion)->consumers[tensor->id]) {
-        consumer->produce_position = 0;
+        consumer->produce_position = consumer->maybe_produce_position = 0;
         FSH_EACH (operand, consumer->definition->operands)
-            if (operand.tensor && operand.tensor->compute_at)
-                update_produce_position(operand.tensor, consumer);
+            if (operand.tensor && fsh_shared_position(operand.tensor))
+                update_produce_position(fusion, operand.tensor, consumer);
     }
     return true;
 }
@@ -244,7 +359,7 @@ void fsh_inline_most(FshFusion *fusion, FshTensorList tensors)
 }
 
 /* Turns a position in the source of `hop` into the nearest one in its destination. */
-static bool map_position(FshHop hop, int *position, GError **error)
+static bool map_position(const FshFusion *fusion, FshHop hop, int *position, GError **error)
 {
     if (hop.kind == FSH_HOP_TO_SIBLING)
         return fsh_scheduled_alike(hop.from, hop.to) ||
@@ -254,8 +369,8 @@ static bool map_position(FshHop hop, int *position, GError **error)
                         hop.from->name, hop.to->name, hop.from->name);
     g_autoptr(FshArena) arena = fsh_arena_new();
     bool to_producer = hop.kind == FSH_HOP_TO_PRODUCER;
-    FshEquivalence equivalence = fsh_equivalence(arena, to_producer ? hop.to : hop.from,
-                                                 to_producer ? hop.from : hop.to, FSH_KEEP_RESIZES);
+    FshEquivalence equivalence = equivalence_of(arena, fusion, to_producer ? hop.to : hop.from,
+                                                to_producer ? hop.from : hop.to, FSH_KEEP_RESIZES);
     FshDirection direction = to_producer ? FSH_TO_PRODUCER : FSH_TO_CONSUMER;
     *position = fsh_agreement(&equivalence, direction, *position).destination;
     return true;
@@ -275,7 +390,7 @@ bool fsh_inline_all_at(FshFusion *fusion, FshTensor *reference, int position, bo
         arena, fusion, reference, (FshTreeOptions){.position = position, .stops_at_resizes = true});
     FSH_EACH (hop, hops) {
         positions[hop.to->id] = positions[hop.from->id];
-        if (!map_position(hop, &positions[hop.to->id], error))
+        if (!map_position(fusion, hop, &positions[hop.to->id], error))
             return false;
         FSH_PUSH(arena, reached, hop.to);
     }

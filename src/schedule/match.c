@@ -38,7 +38,7 @@ static FshAxis *past_resize(Matcher *matcher, const FshAxisMap *uses, FshAxis *a
     return use->outputs[0];
 }
 
-/* A resize always starts from a root axis, so only seeds can feed one. */
+/* Only a resize of a seed is skipped. A later one is matched like any other transform. */
 static void skip_resizes(Matcher *matcher)
 {
     FshAxisMap *table = &matcher->match->table;
@@ -238,7 +238,7 @@ FshEquivalence fsh_equivalence(FshArena *arena, const FshTensor *producer,
         set_forwards(arena, &match, consumer->definition, FSH_TO_PRODUCER);
     fsh_match(arena, &match);
 
-    FshEquivalence result = {producer, consumer, {.arena = arena}, UINT64_MAX};
+    FshEquivalence result = {producer, consumer, {.arena = arena}, .shared = UINT64_MAX};
     FSH_EACH (entry, match.table.entries)
         if (entry.value)
             unite(&result.parents, entry.key, entry.value);
@@ -259,6 +259,8 @@ FshEquivalence fsh_equivalence(FshArena *arena, const FshTensor *producer,
 
 bool fsh_equivalent(const FshEquivalence *equivalence, FshAxis *a, FshAxis *b)
 {
+    if (equivalence->graph)
+        return fsh_mapped(equivalence->graph, a, b);
     return class_of(&equivalence->parents, a) == class_of(&equivalence->parents, b);
 }
 

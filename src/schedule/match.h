@@ -4,6 +4,7 @@
 #include "ir/pairwise.h"
 #include "schedule/axis_map.h"
 #include "schedule/forwarding.h"
+#include "valgraph/val_graph.h"
 
 /* Which tensor of a pair is made like, or compared with, the other. */
 typedef enum { FSH_TO_PRODUCER, FSH_TO_CONSUMER } FshDirection;
@@ -46,8 +47,9 @@ static inline bool fsh_scheduled_alike(const FshTensor *a, const FshTensor *b)
 typedef struct {
     const FshTensor *producer;
     const FshTensor *consumer;
-    FshAxisMap parents; /* a forest whose trees are the classes */
-    uint64_t shared;    /* the consumer's loop axes that are not purely new broadcasts */
+    FshAxisMap parents;       /* a forest whose trees are the classes */
+    uint64_t shared;          /* the consumer's loop axes that are not purely new broadcasts */
+    const FshValGraph *graph; /* whose groups are the classes instead, or NULL */
 } FshEquivalence;
 
 typedef enum {

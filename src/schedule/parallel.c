@@ -10,7 +10,8 @@
 
 static bool set_type(const FshFusion *fusion, FshAxis *axis, FshParallelType type, GError **error)
 {
-    if ((type == FSH_VECTORIZE || type == FSH_UNROLL) && !axis->extent->is_constant) {
+    if ((type == FSH_VECTORIZE || type == FSH_UNROLL || type == FSH_GROUP) &&
+        !axis->extent->is_constant) {
         g_autoptr(FshArena) arena = fsh_arena_new();
         return fsh_fail(error, FSH_ERROR_SCHEDULE,
                         "cannot %s %s: its extent, %s, is not a constant; split it by a number and "
@@ -40,6 +41,11 @@ bool fsh_parallelize(FshFusion *fusion, FshTensor *tensor, int axis, FshParallel
         return fsh_fail(error, FSH_ERROR_SCHEDULE,
                         "cannot vectorize %s[%d]: it is a broadcast axis, which holds one element "
                         "and no run of them; vectorize an iteration axis",
+                        tensor->name, axis);
+    if (type == FSH_GROUP && loop->kind == FSH_AXIS_REDUCTION)
+        return fsh_fail(error, FSH_ERROR_SCHEDULE,
+                        "cannot group %s[%d], which is reduced; a group is of separate results, so "
+                        "name an axis that the reduction keeps",
                         tensor->name, axis);
     return set_type(fusion, loop, type, error);
 }
@@ -158,6 +164,15 @@ static void unite_fixed_transforms(const Partition *partition, int axis_count, b
     }
 }
 
+static void unite_mapped_loops(const Partition *partition, const FshFusion *fusion,
+                               FshTensorList tensors)
+{
+    const FshValGraph *graph = fsh_inlining_graph(fusion);
+    FSH_EACH (tensor, tensors)
+        FSH_EACH (axis, tensor->loop)
+            unite(partition->like, fsh_group_first(graph, fsh_group_of(graph, axis)), axis);
+}
+
 /* With `within`, only the edges between the tensors that it marks count. */
 static int *partition_axes(FshArena *arena, const FshFusion *fusion, FshTensorList tensors,
                            const bool *within)
@@ -183,6 +198,8 @@ static int *partition_axes(FshArena *arena, const FshFusion *fusion, FshTensorLi
         unite_fixed_transforms(&partition, axis_count, true);
         unite_fixed_transforms(&partition, axis_count, false);
     }
+    if (!within && FSH_ANY(tensor, tensors, fsh_has_hand_made_loops(tensor)))
+        unite_mapped_loops(&partition, fusion, tensors);
     return partition.like;
 }
 

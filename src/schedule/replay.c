@@ -177,7 +177,8 @@ static FshAxisList derive_images(FshFusion *fusion, FshAxisMap *images, FshTrans
 {
     FSH_EACH (model, transforms) {
         if (fsh_axis_map_get(images, model->outputs[0]) ||
-            !fsh_axis_map_get(images, model->inputs[0]))
+            !fsh_axis_map_get(images, model->inputs[0]) ||
+            !fsh_axis_map_get(images, model->inputs[model->input_count - 1]))
             continue;
         const FshTransform *copy = fsh_repeat_on_images(fusion, images, model);
         for (int i = 0; copies_parallel_types && i < model->output_count; i++)

@@ -82,6 +82,7 @@ static void build_first_stage(const Plan *plan, FshTensor *stage)
     for (int i = 0; i < tensor->loop.count; i++)
         fsh_copy_parallel_type(stage->loop.items[i], tensor->loop.items[i]);
     stage->produce_position = tensor->produce_position;
+    stage->maybe_produce_position = tensor->maybe_produce_position;
 }
 
 static void rebuild_second_stage(const Plan *plan)
@@ -109,7 +110,7 @@ static void rebuild_second_stage(const Plan *plan)
     }
     fsh_reset_domains(fusion, tensor, logical);
     tensor->loop = loop;
-    tensor->produce_position = 0;
+    tensor->produce_position = tensor->maybe_produce_position = 0;
 }
 
 static bool check_tensors(FshTensorList tensors, GError **error)
@@ -178,6 +179,11 @@ static bool choose_axes(const FshTensor *tensor, FshIntList axes, uint64_t *chos
 static bool check_plan(const Plan *plan, GError **error)
 {
     const FshTensor *tensor = plan->tensor;
+    if (fsh_has_hand_made_loops(tensor))
+        return fsh_fail(error, FSH_ERROR_SCHEDULE,
+                        "the loops of %s come from an added axis or an undone transform; rfactor "
+                        "first, or start over with `set_loop %s logical`",
+                        tensor->name, tensor->name);
     FshAxisMap ancestors = fsh_axis_ancestors(plan->arena, tensor->loop);
     FSH_EACH (axis, tensor->logical)
         if (!fsh_axis_map_get(&ancestors, axis))

@@ -2,19 +2,29 @@
 #include "schedule/state.h"
 
 #include "schedule/inlining.h"
+#include "valgraph/exact_graph.h"
 
 typedef struct FshScheduleState {
     FshDataflow dataflow;
     int tensor_count; /* these three only grow, so together they date the dataflow */
     int output_count;
     int segment_count;
+    FshArena *graph_arena;
+    const FshValGraph *inlining_graph; /* or NULL */
     FSH_LIST(FshInlineLimit) records;
     FSH_LIST(FshStepOrigins) step_origins;
     GHashTable *step_numbers; /* by origin, from 1 */
 } FshScheduleState;
 
+static void free_graph(FshScheduleState *state)
+{
+    g_clear_pointer(&state->graph_arena, fsh_arena_free);
+    state->inlining_graph = NULL;
+}
+
 static void free_dataflow(void *state)
 {
+    free_graph(state);
     fsh_arena_free(((FshScheduleState *)state)->dataflow.arena);
 }
 
@@ -59,6 +69,34 @@ FshDataflow *fsh_dataflow(const FshFusion *fusion)
         state->segment_count = fusion->segment_count;
     }
     return &state->dataflow;
+}
+
+const FshValGraph *fsh_present_graph(FshArena *arena, const FshFusion *fusion, bool maps_broadcasts)
+{
+    const FshDataflow *flow = fsh_dataflow(fusion);
+    bool within_kernels = fusion->segment_count > 1;
+    FshValGraph *graph = fsh_unmapped_graph(
+        arena, fusion, flow->tensors, FSH_NEW_ARRAY(arena, FshAxisList, fusion->tensors.count));
+    fsh_map_exact(graph, fusion, flow->ops, within_kernels);
+    if (maps_broadcasts)
+        fsh_map_broadcasts(graph, flow->ops, within_kernels);
+    return graph;
+}
+
+const FshValGraph *fsh_inlining_graph(const FshFusion *fusion)
+{
+    FshScheduleState *state = state_of(fusion);
+    fsh_dataflow(fusion); /* a new one drops the graph */
+    if (!state->inlining_graph) {
+        state->graph_arena = fsh_arena_new();
+        state->inlining_graph = fsh_present_graph(state->graph_arena, fusion, true);
+    }
+    return state->inlining_graph;
+}
+
+void fsh_forget_graph(const FshFusion *fusion)
+{
+    free_graph(state_of(fusion));
 }
 
 FshInlineLimit *fsh_inline_record(const FshFusion *fusion, const FshTensor *tensor)

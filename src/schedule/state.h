@@ -2,6 +2,7 @@
 #pragma once
 
 #include "ir/fusion.h"
+#include "valgraph/val_graph.h"
 
 /* The live part of the fusion. It holds until an op, an output or a cut is added. */
 typedef struct {
@@ -13,6 +14,14 @@ typedef struct {
 } FshDataflow;
 
 FshDataflow *fsh_dataflow(const FshFusion *fusion);
+
+/* The exact graph of the live tensors as they are now or, with `maps_broadcasts`, the broadcast
+ * graph. Once there are cuts, each kernel is mapped by itself. */
+const FshValGraph *fsh_present_graph(FshArena *arena, const FshFusion *fusion,
+                                     bool maps_broadcasts);
+/* That broadcast graph, kept until a domain changes, which fsh_forget_graph must be told. */
+const FshValGraph *fsh_inlining_graph(const FshFusion *fusion);
+void fsh_forget_graph(const FshFusion *fusion);
 
 /* Where the last attempt to inline `tensor` is recorded. It holds until the next call. */
 struct FshInlineLimit *fsh_inline_record(const FshFusion *fusion, const FshTensor *tensor);

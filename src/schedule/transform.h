@@ -1,4 +1,4 @@
-/* Splits, merges and reorders of a tensor's loop or allocation domain. */
+/* Splits, merges, resizes and reorders of a tensor's loop or allocation domain. */
 #pragma once
 
 #include "ir/fusion.h"
@@ -16,6 +16,19 @@ bool fsh_split(FshFusion *fusion, FshTensor *tensor, FshScheduledDomain domain, 
                int64_t factor, bool factor_is_inner, GError **error);
 bool fsh_merge(FshFusion *fusion, FshTensor *tensor, FshScheduledDomain domain, int outer,
                int inner, GError **error);
+
+/* The loop gains `left` trips before its first and `right` after its last; negative ones it loses.
+ */
+bool fsh_resize(FshFusion *fusion, FshTensor *tensor, int axis, int64_t left, int64_t right,
+                GError **error);
+
+/* Repeats `model` on `axes`, which belong to one tensor or, `is_backward`, undoes it there. It
+ * leaves the loops as they are. NULL if the axes do not fit it. */
+FshTransform *fsh_make_like(FshFusion *fusion, const FshTransform *model, FshAxis *const *axes,
+                            bool is_backward, GError **error);
+/* The same on the tensor's loops at `positions`, which the outputs replace. */
+bool fsh_transform_like(FshFusion *fusion, FshTensor *tensor, const FshTransform *model,
+                        FshIntList positions, bool is_backward, GError **error);
 
 typedef struct {
     int from;

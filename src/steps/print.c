@@ -52,6 +52,7 @@ static void append_word(GString *text, const FshStep *step, int index, int *next
         break;
     case FSH_WORD_CONSUMER:
     case FSH_WORD_TENSORS:
+    case FSH_WORD_AXIS_NAME:
     case FSH_WORD_AXIS_NAMES:
         FSH_EACH (name, step->names)
             g_string_append_printf(text, " %s", name);

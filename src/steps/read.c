@@ -82,8 +82,8 @@ static bool read_type(const char *word, FshPosition position, int *type, GError 
     for (int i = 0; i < FSH_PARALLEL_TYPE_COUNT; i++)
         fsh_suggest(&suggestion, fsh_parallel_type_name((FshParallelType)i));
     fsh_fail_unknown(error, "parallel type", &suggestion,
-                     "use BIDx, BIDy, BIDz, TIDx, TIDy, TIDz, vectorize, unroll, unswitch, bulk or "
-                     "serial");
+                     "use BIDx, BIDy, BIDz, TIDx, TIDy, TIDz, vectorize, unroll, unswitch, bulk, "
+                     "group or serial");
     return fsh_locate_error(error, position);
 }
 
@@ -106,6 +106,7 @@ static bool read_word(const Reader *reader, const FshWord *word, FshStepWord kin
                (!fusion || kind != FSH_WORD_CONSUMER ||
                 fsh_check_live(fusion, fsh_fusion_find(fusion, word->text).tensor, word->position,
                                error));
+    case FSH_WORD_AXIS_NAME:
     case FSH_WORD_AXIS_NAMES:
         FSH_PUSH(reader->arena, step->names, word->text);
         return !fusion || fsh_read_axis(fusion, word, error);

@@ -11,12 +11,20 @@ typedef enum {
     FSH_STEP_SPLIT,
     FSH_STEP_MERGE,
     FSH_STEP_REORDER,
+    FSH_STEP_RESIZE,
     FSH_STEP_SET_LOOP,
+    FSH_STEP_ADD_LOOP,
+    FSH_STEP_REPEAT_TRANSFORM,
+    FSH_STEP_UNDO_TRANSFORM,
     FSH_STEP_PARALLELIZE,
     FSH_STEP_PAD_TO_WARP,
     FSH_STEP_PROPAGATE,
+    FSH_STEP_LOOPS_LIKE,
+    FSH_STEP_PROPAGATE_RESIZE,
+    FSH_STEP_CANCEL_RESHAPES,
     FSH_STEP_PARALLELIZE_LIKE,
     FSH_STEP_COMPUTE_AT,
+    FSH_STEP_COMPUTE_WITH,
     FSH_STEP_INLINE_AT,
     FSH_STEP_INLINE_ALL_AT,
     FSH_STEP_INLINE_MOST,
@@ -45,10 +53,13 @@ enum { FSH_STEP_KIND_COUNT = FSH_STEP_PEEL + 1 };
  * FshComputeAtMode there. */
 enum { FSH_SPLIT_OUTER = 1 };
 enum { FSH_AS_LOOP, FSH_AS_LOGICAL, FSH_AS_ROOT }; /* set_allocation, set_loop */
-enum { FSH_BEST_EFFORT = 1 };                      /* inline_at, inline_all_at */
+enum { FSH_BEST_EFFORT = 1, FSH_FORCED };          /* compute_with, inline_at, inline_all_at */
 enum { FSH_PROPAGATE_MOST_INLINED = 1 };
 enum { FSH_SWITCHED_OFF = 1 }; /* circular_buffer, swizzle, tensor_cores, peel */
 enum { FSH_PAD_AS_NEEDED = 1 };
+enum { FSH_ADDS_BROADCAST = 1 };
+enum { FSH_FROM_PRESENT_LOOPS = 1 }; /* loops_like */
+enum { FSH_KEEPS_INNERMOST = 1 };    /* cancel_reshapes */
 
 typedef FSH_LIST(int64_t) FshNumberList;
 
@@ -58,7 +69,7 @@ typedef struct {
     FshNumberList numbers; /* axes, positions and sizes, in the order that they are written */
     int choice;
     /* More tensors: those that it is limited to, the consumers, or all of a Welford's outputs. For
-     * set_loop, axes. */
+     * set_loop, repeat_transform and undo_transform, axes. */
     FshTextList names;
     FshScheduledDomain domain;
     bool selects_none;   /* only=[], where no `names` would mean all */

@@ -2,12 +2,15 @@
 #include "steps/table.h"
 
 #include "eval/names.h"
+#include "ir/notation.h"
 #include "schedule/copy_choice.h"
 #include "schedule/inlining.h"
 #include "schedule/loop_base.h"
+#include "schedule/loops_like.h"
 #include "schedule/parallel.h"
 #include "schedule/propagate.h"
 #include "schedule/segment.h"
+#include "schedule/spanning_tree.h"
 #include "schedule/state.h"
 #include "schedule/storage.h"
 
@@ -62,7 +65,79 @@ static bool set_loop(const FshBoundStep *s, GError **error)
         if (!FSH_LAST(axes))
             return false;
     }
-    return fsh_set_loop_base(s->fusion, s->tensor, axes, error);
+    FshAxisList own = FSH_SELECT(s->arena, axis, axes, axis->tensor == s->tensor);
+    if (own.count == axes.count || s->tensor->is_input || fsh_covers_tensor(s->tensor, own))
+        return fsh_set_loop_base(s->fusion, s->tensor, axes, error);
+    return fsh_check_live(s->fusion, s->tensor, (FshPosition){0}, error) &&
+           fsh_set_loops_like(s->fusion, (FshTensorList){(FshTensor **)&s->tensor, 1, 1}, axes,
+                              false, error);
+}
+
+static bool resize(const FshBoundStep *s, GError **error)
+{
+    return fsh_resize(s->fusion, s->tensor, number(s, 0, 0), number(s, 1, 0), number(s, 2, 0),
+                      error);
+}
+
+static bool add_loop(const FshBoundStep *s, GError **error)
+{
+    return fsh_add_loop(s->fusion, s->tensor, number(s, 0, 0), s->step->numbers.items[1],
+                        s->step->choice == FSH_ADDS_BROADCAST, error);
+}
+
+static bool transform_like(const FshBoundStep *s, GError **error)
+{
+    const char *name = s->step->names.items[0];
+    const FshAxis *axis = fsh_read_axis(s->fusion, &(FshWord){.text = name}, error);
+    if (!axis)
+        return false;
+    if (!axis->definition)
+        return fsh_fail(error, FSH_ERROR_SCHEDULE,
+                        "no transform makes %s; name a result of a split, merge or resize", name);
+    const FshTransform *model = fsh_as_printed(axis->definition);
+    bool is_backward = (s->step->kind == FSH_STEP_UNDO_TRANSFORM) != (model != axis->definition);
+    FshIntList positions =
+        s->step->numbers.count
+            ? FSH_TABULATE(FshIntList, s->arena, i, s->step->numbers.count, number(s, i, 0))
+            : fsh_loops_for(s->arena, s->fusion, s->tensor, model, is_backward);
+    if (positions.count == 0)
+        return fsh_fail(error, FSH_ERROR_SCHEDULE,
+                        "the loops of %s are not mapped to what this transform (%s) %s; name the "
+                        "loops to use",
+                        s->tensor->name, fsh_transform_text(s->arena, model),
+                        is_backward ? "gives" : "takes");
+    return fsh_transform_like(s->fusion, s->tensor, model, positions, is_backward, error);
+}
+
+static bool check_all_live(const FshBoundStep *s, GError **error)
+{
+    const bool *is_live = fsh_mark_tensors(s->arena, s->fusion, fsh_dataflow(s->fusion)->tensors);
+    const FshTensor *dead =
+        is_live[s->tensor->id] ? FSH_FIND(tensor, s->others, !is_live[tensor->id]) : s->tensor;
+    return !dead || fsh_check_live(s->fusion, dead, (FshPosition){0}, error);
+}
+
+static bool loops_like(const FshBoundStep *s, GError **error)
+{
+    int segment = fsh_kernel_of(s->fusion, s->tensor);
+    FshTensorList tensors = selected(s)
+                                ? s->others
+                                : FSH_SELECT(s->arena, tensor, fsh_dataflow(s->fusion)->tensors,
+                                             tensor->segment == segment);
+    return check_all_live(s, error) &&
+           fsh_set_loops_like(s->fusion, tensors, s->tensor->loop,
+                              s->step->choice == FSH_FROM_PRESENT_LOOPS, error);
+}
+
+static bool propagate_resize(const FshBoundStep *s, GError **error)
+{
+    return check_all_live(s, error) && fsh_propagate_resize(s->fusion, s->tensor, error);
+}
+
+static bool cancel_reshapes(const FshBoundStep *s, GError **error)
+{
+    return check_all_live(s, error) &&
+           fsh_cancel_reshapes(s->fusion, s->tensor, s->step->choice == FSH_KEEPS_INNERMOST, error);
 }
 
 static bool parallelize(const FshBoundStep *s, GError **error)
@@ -98,11 +173,16 @@ static bool compute_at(const FshBoundStep *s, GError **error)
                           (FshComputeAtMode)s->step->choice, error);
 }
 
+static bool compute_with(const FshBoundStep *s, GError **error)
+{
+    return fsh_compute_with(s->fusion, s->tensor, number(s, 0, 0), s->step->choice, error);
+}
+
 static bool inline_at(const FshBoundStep *s, GError **error)
 {
-    int position = number(s, 0, 0);
-    return fsh_resolve_position(s->tensor, &position, error) &&
-           fsh_inline_at(s->fusion, s->tensor, position, s->step->choice, error);
+    if (s->step->choice == FSH_FORCED)
+        return fsh_force_inlining(s->fusion, s->tensor, number(s, 0, 0), error);
+    return fsh_inline_at(s->fusion, s->tensor, number(s, 0, 0), s->step->choice, error);
 }
 
 static bool inline_all_at(const FshBoundStep *s, GError **error)
@@ -194,6 +274,8 @@ static bool peel(const FshBoundStep *s, GError **error)
         __VA_ARGS__, NULL                                                                          \
     }
 #define EXAMPLE "input T0 f32[M=8, 128]\nT1 = exp(T0)\nT2 = T1 * 2\noutput T2\n"
+#define SLICE_EXAMPLE "input T0 f32[18]\nT1 = exp(T0)\nT2 = slice(T1, [3], [14])\noutput T2\n"
+#define RESHAPE_EXAMPLE "input T0 f32[4, 6]\nT1 = reshape(T0, [24])\nT2 = -T1\noutput T2\n"
 #define TILE_EXAMPLE                                                                               \
     "input T0 f32[32, 32]\nT1 = set(T0)\nT2 = transpose(T1, 0, 1)\noutput T2\nmemory T1 shared\n"
 
@@ -225,16 +307,50 @@ static const FshStepInfo steps[] = {
      .details = "The axes not named fill the free places in their present order. `reorder T.alloc "
                 "...` changes the order in memory instead.",
      .example = EXAMPLE "reorder T2 1:0\nassert extent(T2[0]) == 128\n"},
+    [FSH_STEP_RESIZE] = {"resize", FSH_SHAPES_LOOPS,
+     "T AXIS LEFT RIGHT",
+     {FSH_WORD_TENSOR, FSH_WORD_AXIS, FSH_WORD_COUNT, FSH_WORD_COUNT}, 4,
+     .apply = resize,
+     .summary = "add trips before and after a loop or, with negative amounts, leave some out",
+     .details = "Added trips compute nothing. Lowering refuses a loop that leaves out an element "
+                "which something needs. To line up with a slice or a pad, see propagate_resize.",
+     .example = SLICE_EXAMPLE "resize T1 0 -3 -4\ninline_most\nassert allocated(T1) == 1\n"},
     [FSH_STEP_SET_LOOP] = {"set_loop", FSH_SHAPES_LOOPS,
      "T root|logical|AXIS...",
      {FSH_WORD_TENSOR, FSH_WORD_AXIS_NAMES}, 2,
      CHOICES("", "logical", "root"), .apply = set_loop,
-     .summary = "start a tensor's loops over, from its logical axes or from before its reshape",
-     .details = "nvFuser's setLoopDomain. A reshape that loops over its root has its producer's "
-                "loops, as `propagate` sometimes leaves it. The axes may also be some of each "
-                "domain, or lie between the two.",
+     .summary = "start a tensor's loops over, from its own axes or from those of other tensors",
+     .details = "nvFuser's setLoopDomain. A reshape, slice or pad that loops over its root has its "
+                "producer's loops. Broadcasts may be left out. If T's own axes in the list cover "
+                "it, those of other tensors are borrowed, and T is computed again along them. "
+                "Otherwise T is transformed to the axes named, as by loops_like.",
      .example = "input T0 f32[4, 6]\nT1 = reshape(T0, [3, 8])\noutput T1\nset_loop T1 root\n"
                 "assert extent(T1[0]) == 4\nrun sim\n"},
+    [FSH_STEP_ADD_LOOP] = {"add_loop", FSH_SHAPES_LOOPS,
+     "T POS EXTENT [broadcast]",
+     {FSH_WORD_TENSOR, FSH_WORD_AXIS, FSH_WORD_FACTOR, FSH_WORD_CHOICE}, 3,
+     CHOICES("", "broadcast"), .apply = add_loop,
+     .summary = "add a loop over an axis that T lacks",
+     .details = "T is computed again on each trip, unless the loop is a broadcast. The loop is "
+                "mapped to no other tensor's; set_loop borrows one that is.",
+     .example = EXAMPLE "add_loop T1 0 3\nassert extent(T1[0]) == 3\nrun sim\n"},
+    [FSH_STEP_REPEAT_TRANSFORM] = {"repeat_transform", FSH_SHAPES_LOOPS,
+     "T MODEL [AXIS] [AXIS2]",
+     {FSH_WORD_TENSOR, FSH_WORD_AXIS_NAME, FSH_WORD_AXIS, FSH_WORD_AXIS}, 2,
+     .apply = transform_like,
+     .summary = "repeat on T's loops the split, merge or resize that made the axis MODEL",
+     .details = "The copy has the same amounts, symbolic ones too, so the results are mapped. "
+                "Without AXIS it takes the loops that are mapped to the transform's operands, as "
+                "nvFuser's scheduleLoopDomainsBy does.",
+     .example = SLICE_EXAMPLE "repeat_transform T1 T2[0]\nassert mapped(exact, T1[0], T2[0])\n"},
+    [FSH_STEP_UNDO_TRANSFORM] = {"undo_transform", FSH_SHAPES_LOOPS,
+     "T MODEL [AXIS] [AXIS2]",
+     {FSH_WORD_TENSOR, FSH_WORD_AXIS_NAME, FSH_WORD_AXIS, FSH_WORD_AXIS}, 2,
+     .apply = transform_like,
+     .summary = "replace loops like the axis MODEL by what that was made from",
+     .details = "It is repeat_transform backwards. The loops need the extents of the transform's "
+                "results, and a split must be even.",
+     .example = RESHAPE_EXAMPLE "undo_transform T2 T1[0]\nassert mapped(exact, T2[1], T0[1])\n"},
     [FSH_STEP_PARALLELIZE] = {"parallelize", FSH_SHAPES_LOOPS,
      "T AXIS TYPE",
      {FSH_WORD_TENSOR, FSH_WORD_AXIS, FSH_WORD_TYPE}, 3,
@@ -242,8 +358,9 @@ static const FshStepInfo steps[] = {
      .summary = "bind a loop to blocks or threads, or vectorize or unroll it",
      .details = "TYPE is BIDx, BIDy or BIDz for blocks; TIDx, TIDy or TIDz for threads; vectorize "
                 "for one wide load or store; unroll; unswitch to test bounds once for all the "
-                "loops inside; bulk for a run copied from global to shared memory as a whole; or "
-                "serial. vectorize and unroll need a constant extent.",
+                "loops inside; bulk for a run copied from global to shared memory as a whole; "
+                "group for the separate results of a reduction, which nothing is inlined into; or "
+                "serial. vectorize, unroll and group need a constant extent.",
      .example = EXAMPLE "parallelize T2 0 BIDx\nparallelize T2 1 TIDx\nshow T2\n"},
     [FSH_STEP_PAD_TO_WARP] = {"pad_to_warp", FSH_SHAPES_LOOPS,
      "T AXIS [SIZE]",
@@ -266,6 +383,33 @@ static const FshStepInfo steps[] = {
                 "see parallelize_like.",
      .example =
          EXAMPLE "split T2 1 32\npropagate T2\nassert mapped(exact, T1[2], T2[2])\n"},
+    [FSH_STEP_LOOPS_LIKE] = {"loops_like", FSH_SPANS_TENSORS,
+     "T [update] [only=TENSORS]",
+     {FSH_WORD_TENSOR}, 1,
+     CHOICES("", "update"), .takes_selection = true, .apply = loops_like,
+     .summary = "give the other tensors loops that are exactly mapped to T's",
+     .details = "nvFuser's scheduleLoopDomainsLike. Unlike propagate, it goes through slices, pads "
+                "and reshapes both ways, and a tensor borrows the axes that it lacks. New loops take "
+                "T's parallel types. Each tensor starts over from its root or, with `update`, goes "
+                "on from its present loops.",
+     .example = RESHAPE_EXAMPLE "set_loop T1 root\nloops_like T1\nassert extent(T2[1]) == 6\n"},
+    [FSH_STEP_PROPAGATE_RESIZE] = {"propagate_resize", FSH_SPANS_TENSORS,
+     "T",
+     {FSH_WORD_TENSOR}, 1,
+     .apply = propagate_resize,
+     .summary = "make all that the slice or pad T is computed from loop over T's range",
+     .details = "nvFuser's propagateResizeToInputs. Those tensors can then be inlined into T. One "
+                "that another consumer needs whole must first get a copy, with `recompute`.",
+     .example = SLICE_EXAMPLE "propagate_resize T2\ninline_most\nassert inlined(T1) == 1\n"},
+    [FSH_STEP_CANCEL_RESHAPES] = {"cancel_reshapes", FSH_SPANS_TENSORS,
+     "T [keep_innermost]",
+     {FSH_WORD_TENSOR, FSH_WORD_CHOICE}, 1,
+     CHOICES("", "keep_innermost"), .apply = cancel_reshapes,
+     .summary = "make the tensors after T loop as if no reshape came between",
+     .details = "nvFuser's cancelReshapeInLoopDomains. A reshape stays if its result is sliced, "
+                "padded or reduced, and with keep_innermost so does the part that makes its last "
+                "axis.",
+     .example = RESHAPE_EXAMPLE "cancel_reshapes T0\nassert extent(T2[0]) == 4\n"},
     [FSH_STEP_PARALLELIZE_LIKE] = {"parallelize_like", FSH_SPANS_TENSORS,
      "T [POS] [only=TENSORS] [types=TYPES]",
      {FSH_WORD_TENSOR, FSH_WORD_AXIS}, 1,
@@ -285,14 +429,25 @@ static const FshStepInfo steps[] = {
                 "far as it goes.",
      .example =
          EXAMPLE "split T2 1 32\ncompute_at T1 T2 2\nassert inlined(T1) == 2\n"},
-    [FSH_STEP_INLINE_AT] = {"inline_at", FSH_SPANS_TENSORS,
+    [FSH_STEP_COMPUTE_WITH] = {"compute_with", FSH_SPANS_TENSORS,
      "T POS [best_effort]",
      {FSH_WORD_TENSOR, FSH_WORD_AXIS, FSH_WORD_CHOICE}, 2,
-     CHOICES("", "best_effort"), .apply = inline_at,
+     CHOICES("", "best_effort"), .apply = compute_with,
+     .summary = "compute T inside the first POS loops of its first consumer, but store it whole",
+     .details = "The buffer stays as inlining has it, so later consumers find all of T, and a "
+                "tensor that is needed again after a reduction can share that reduction's loops. "
+                "`uninline` takes it back.",
+     .example = EXAMPLE "compute_with T1 1\nassert mapped(loop, T1[0], T2[0])\n"
+                "assert allocated(T1) == 1024\n"},
+    [FSH_STEP_INLINE_AT] = {"inline_at", FSH_SPANS_TENSORS,
+     "T POS [best_effort|force]",
+     {FSH_WORD_TENSOR, FSH_WORD_AXIS, FSH_WORD_CHOICE}, 2,
+     CHOICES("", "best_effort", "force"), .apply = inline_at,
      .summary = "compute T inside its first POS loops, shared with its consumers",
      .details = "Inlining transforms nothing, so the loops must match already. It never "
                 "lowers a position, as `uninline` does; -1 is after the last loop. `why inline T` "
-                "says what stops it.",
+                "says what stops it. `force` goes past that, and leaves it to lowering to refuse "
+                "what cannot run.",
      .example = EXAMPLE "inline_at T1 1\nassert inlined(T1) == 1\n"},
     [FSH_STEP_INLINE_ALL_AT] = {"inline_all_at", FSH_SPANS_TENSORS,
      "T POS [best_effort] [only=TENSORS]",
@@ -321,7 +476,7 @@ static const FshStepInfo steps[] = {
      .apply = segment,
      .summary = "end a kernel: what these tensors need, and no earlier kernel has, is the next one",
      .details = "What is left is the last kernel. A tensor that a later kernel reads becomes "
-                "global and cannot be inlined. Propagation and inlining stop at a cut, so each "
+                "global, and only `inline_at` inlines it. Propagation and inlining stop at a cut, so each "
                 "kernel is scheduled on its own.",
      .example = EXAMPLE "segment T1\ninline_most\nassert inlined(T1) == 0\n"},
     [FSH_STEP_MEMORY] = {"memory", FSH_SHAPES_STORAGE,
@@ -448,10 +603,16 @@ int fsh_most_step_words(const FshStepInfo *info)
     return info->takes_selection ? FSH_MOST_STEP_WORDS : count;
 }
 
+static bool names_axes(const FshStepInfo *info)
+{
+    return info->words[1] == FSH_WORD_AXIS_NAME || info->words[1] == FSH_WORD_AXIS_NAMES;
+}
+
 bool fsh_number_is_axis(const FshStep *step, int index)
 {
     const FshStepInfo *info = &steps[step->kind];
-    FshStepWord word = fsh_step_word(info, index + 1 + (info->words[1] == FSH_WORD_CONSUMER));
+    FshStepWord word =
+        fsh_step_word(info, index + 1 + (info->words[1] == FSH_WORD_CONSUMER || names_axes(info)));
     return word == FSH_WORD_AXIS || word == FSH_WORD_MOVES || step->kind == FSH_STEP_RFACTOR;
 }
 
@@ -464,8 +625,7 @@ bool fsh_apply_step(FshFusion *fusion, const FshStep *step, GError **error)
         if (!bound.tensor)
             return false;
     }
-    for (int i = 0; i < step->names.count && steps[step->kind].words[1] != FSH_WORD_AXIS_NAMES;
-         i++) {
+    for (int i = 0; i < step->names.count && !names_axes(&steps[step->kind]); i++) {
         FSH_PUSH(arena, bound.others,
                  fsh_find_tensor(fusion, step->names.items[i], (FshPosition){0}, error));
         if (!FSH_LAST(bound.others))

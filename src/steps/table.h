@@ -6,9 +6,10 @@
 typedef enum {
     FSH_NO_WORD,
     FSH_WORD_TENSOR,
-    FSH_WORD_DOMAIN,   /* T or T.alloc */
-    FSH_WORD_CONSUMER, /* a tensor that reaches an output, in `names` */
-    FSH_WORD_AXIS,     /* an axis or a position among the loops, in `numbers` like the next three */
+    FSH_WORD_DOMAIN,    /* T or T.alloc */
+    FSH_WORD_CONSUMER,  /* a tensor that reaches an output, in `names` */
+    FSH_WORD_AXIS_NAME, /* of any tensor, in `names` */
+    FSH_WORD_AXIS, /* an axis or a position among the loops, in `numbers` like the next three */
     FSH_WORD_FACTOR,
     FSH_WORD_COUNT,
     FSH_WORD_PADDING,

@@ -75,6 +75,8 @@ static json_t *tensor_json(FshArena *arena, const FshTensor *tensor)
         axes_json(arena, tensor->allocation), "loop", axes_json(arena, tensor->loop), "transforms",
         texts, "compute_at", tensor->compute_at, "produce_pos", tensor->produce_position, "segment",
         tensor->segment, "alias", tensor->aliased_input ? tensor->aliased_input->name : NULL);
+    if (tensor->compute_with)
+        json_object_set_new(object, "compute_with", json_integer(tensor->compute_with));
     if (tensor->options)
         add_input_json(arena, object, tensor);
     return object;

@@ -1,6 +1,6 @@
 /* A graph's groups of axes and of transforms, with its cycles and self-mappings. */
+#include "base/marks.h"
 #include "idmodel/anomalies.h"
-#include "idmodel/marks.h"
 #include "idmodel/parallel_types.h"
 #include "idmodel/proof_text.h"
 #include "ir/notation.h"

@@ -52,7 +52,8 @@ bool fsh_has_plain_loops(const FshTensor *tensor)
             is_reached |= leads_to_loop(axis, loop);
         reached += is_reached;
     }
-    return !tensor->has_allocation && reached == tensor->logical.count;
+    return !tensor->has_allocation && !fsh_has_hand_made_loops(tensor) &&
+           reached == tensor->logical.count;
 }
 
 bool fsh_is_surely_inlined(const FshAxis *axis, int position)
@@ -158,7 +159,8 @@ static void demand_of_pair(Closure *closure, const FshTransform *s, const FshTra
                    (FshLink){s->outputs[i], t->outputs[i], FSH_LINK_FORWARD, .transforms = {s, t}});
     bool has_known_factor = s->kind != FSH_MERGE || s->inputs[0]->extent == t->inputs[0]->extent ||
                             s->inputs[1]->extent == t->inputs[1]->extent;
-    if (has_known_factor && all_mapped(closure->graph, s->outputs, t->outputs, s->output_count) &&
+    if (has_known_factor && s->outputs[0] != t->outputs[0] &&
+        all_mapped(closure->graph, s->outputs, t->outputs, s->output_count) &&
         !is_in_vetoed_group(closure, s) && !is_in_vetoed_group(closure, t))
         for (int i = 0; i < s->input_count; i++)
             demand(closure,
@@ -213,7 +215,7 @@ const char *fsh_check_closure(FshArena *arena, const FshIdModel *model, FshMode 
         are_literal &= axis->extent->kind == FSH_SCALAR_LITERAL;
         if (axis->tensor && step && step->outputs[0] == axis &&
             fsh_graph_has(graph, step->inputs[0]))
-            FSH_PUSH(arena, closure.transforms, axis->definition);
+            FSH_PUSH(arena, closure.transforms, fsh_as_printed(step));
     }
     FshOpList ops = fsh_id_model_ops(model);
     FSH_EACH (op, ops)

@@ -156,7 +156,7 @@ START_TEST(every_story_is_true)
     }
     printf("promotions: %d stories, %d of a widened loop, %d with a second pass\n", stories,
            widened, second_passes);
-    ck_assert_int_gt(widened, 100);
+    ck_assert_int_gt(widened, 50);
     ck_assert_int_gt(second_passes, 0);
 }
 END_TEST

@@ -146,7 +146,7 @@ static bool is_inlined(const Context *context, const FshLink *link, const FshAxi
     if (!is_operand(link->op, producer->tensor) || !consumer->tensor ||
         consumer->tensor->definition != link->op)
         return false;
-    for (int i = 0; i < producer->tensor->compute_at; i++)
+    for (int i = 0; i < MAX(producer->tensor->compute_at, producer->tensor->compute_with); i++)
         if (leads_to(producer, producer->tensor->loop.items[i]))
             return fsh_mapped(context->permissive, producer, consumer);
     return false;
@@ -173,6 +173,13 @@ static bool passes_through(const Context *context, const FshLink *link, const Fs
     bool keeps_extents = context->mode == FSH_MODE_EXACT || context->mode == FSH_MODE_ALMOST_EXACT;
     return input_position(s, a) >= 0 && input_position(s, a) == input_position(t, b) &&
            (!keeps_extents || fsh_size(a->extent) == fsh_size(b->extent));
+}
+
+static bool is_borrowed(const Context *context G_GNUC_UNUSED, const FshLink *link,
+                        const FshAxis *added, const FshAxis *lender)
+{
+    return link->origin && added->tensor && !added->definition &&
+           fsh_axis_position(added->tensor->root, added) < 0 && added->extent == lender->extent;
 }
 
 static bool is_copy(const Context *context G_GNUC_UNUSED, const FshLink *link G_GNUC_UNUSED,
@@ -233,6 +240,7 @@ static const struct {
     [FSH_LINK_FORWARDING] = {IN(PERMISSIVE), is_forwarded},
     [FSH_LINK_COMPLEMENT] = {IN(PERMISSIVE), is_forwarded},
     [FSH_LINK_INLINING] = {IN(LOOP), is_inlined},
+    [FSH_LINK_BORROWED] = {PROPAGATING, is_borrowed},
     [FSH_LINK_FORWARD] = {PROPAGATING, passes_through},
     [FSH_LINK_BACKWARD] = {PROPAGATING, passes_through},
     [FSH_LINK_COPY] = {PROPAGATING | IN(LOOP), is_copy},

@@ -3,7 +3,7 @@
 #pragma once
 
 #include "idmodel/id_model.h"
-#include "idmodel/proof.h"
+#include "valgraph/proof.h"
 
 /* What is wrong with the proof, or NULL. Links of the loop graph rest on the permissive graph,
  * whose own proofs have to be checked apart. */

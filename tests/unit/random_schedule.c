@@ -63,8 +63,11 @@ static void compute_at(FshWriter *writer)
 static void inline_one(FshWriter *writer)
 {
     const char *name = fsh_pick_tensor(writer, fsh_is_computed_tensor);
-    fsh_random_try(writer, "{inline_at|inline_all_at} %s %d{| best_effort| best_effort}", name,
-                   1 + fsh_pick_axis(writer, name));
+    fsh_random_try(writer,
+                   fsh_random_chance(writer, 10)
+                       ? "inline_at %s %d force"
+                       : "{inline_at|inline_all_at|compute_with} %s %d{| best_effort| best_effort}",
+                   name, 1 + fsh_pick_axis(writer, name));
 }
 
 static void add_inlining(FshWriter *writer)
@@ -80,6 +83,8 @@ static void add_inlining(FshWriter *writer)
         else
             inline_one(writer);
     }
+    if (fsh_random_chance(writer, 15))
+        fsh_random_try(writer, "compute_with %s -1 best_effort", fsh_pick_tensor(writer, is_inner));
 }
 
 static void place_tensors(FshWriter *writer)
@@ -138,18 +143,93 @@ static void lay_out_buffers(FshWriter *writer)
     }
 }
 
+static bool is_resized(const FshTensor *tensor)
+{
+    return tensor->definition && fsh_op_has(tensor->definition, FSH_RESIZES);
+}
+
+static bool has_root(const FshTensor *tensor)
+{
+    return tensor->has_root;
+}
+
+static void set_loops_by_hand(FshWriter *writer, const char *name)
+{
+    const char *other = fsh_pick_tensor(writer, fsh_random_chance(writer, 60) ? has_root : is_any);
+    int axis = fsh_pick_axis(writer, name);
+    int foreign = fsh_pick_axis(writer, other);
+    int kind = fsh_random_below(writer, 12);
+    if (kind < 2) {
+        fsh_random_try(writer, "resize %s %d {0|0|1|4|-1|-2} {0|0|1|4|-1|-2}", name, axis);
+    } else if (kind < 3) {
+        fsh_random_try(writer, "add_loop %s %d {1|2|3}{|| broadcast}", name, axis);
+    } else if (kind < 5) {
+        fsh_random_try(writer, "{repeat|undo}_transform %s %s[%d]{|| %d| %d %d}", name, other,
+                       foreign, axis, axis, fsh_pick_axis(writer, name));
+    } else if (kind < 6) {
+        FshAxisList loop = fsh_random_tensor(writer, name)->loop;
+        FshTextList axes =
+            FSH_TABULATE(FshTextList, writer->arena, i, loop.count,
+                         i == axis ? fsh_random_text(writer, "%s[%d]{| %s[%d]| %s[%d]}", other,
+                                                     foreign, name, i, name, i)
+                                   : fsh_random_text(writer, "%s[%d]", name, i));
+        fsh_random_try(writer, "set_loop %s %s", name, fsh_join(writer->arena, axes, " "));
+    } else if (kind < 7) {
+        fsh_random_try(writer, "set_loop %s root", other);
+    } else if (kind < 10) {
+        fsh_random_try(writer, "loops_like %s{|| update}{| only=[%s]}", other, name);
+    } else if (kind < 11) {
+        fsh_random_try(writer, "propagate_resize %s", fsh_pick_tensor(writer, is_resized));
+    } else {
+        fsh_random_try(writer, "cancel_reshapes %s{|| keep_innermost}",
+                       fsh_pick_tensor(writer, is_input));
+    }
+}
+
+/* As nvFuser's resize scheduler does, but without making sure that each slice has a producer of its
+ * own. */
+static void schedule_resizes(FshWriter *writer)
+{
+    FshNames resized = fsh_find_tensors(writer, -1, is_resized);
+    FSH_EACH (name, resized) {
+        const FshOp *op = fsh_random_tensor(writer, name)->definition;
+        const FshTensor *producer = op->operands.items[0].tensor;
+        if (producer->uses.count > 1 && fsh_random_chance(writer, 80))
+            fsh_random_try(writer, "%s = recompute(%s, [%s])", fsh_random_name(writer),
+                           producer->name, name);
+    }
+    FSH_EACH (name, resized)
+        fsh_random_try(writer, "propagate_resize %s", name);
+    const char *output = fsh_pick_tensor(writer, is_output);
+    for (int left = fsh_random_below(writer, 5); left > 0; left--)
+        fsh_random_transform(writer, output, "");
+    if (fsh_random_chance(writer, 70)) {
+        fsh_random_try(writer, "split %s -1 {2|4|8}", output);
+        fsh_random_try(writer, "parallelize %s -2 {TIDx|TIDx|BIDx|unswitch}", output);
+    }
+    FshNames computed = fsh_find_tensors(writer, -1, fsh_is_computed_tensor);
+    if (!fsh_random_try(writer, "loops_like %s{ update| update|}", output))
+        FSH_EACH (name, computed)
+            fsh_random_try(writer, "loops_like %s{ update|} only=[%s]", output, name);
+    if (fsh_random_chance(writer, 30))
+        fsh_random_try(writer, "parallelize %s -1 vectorize", fsh_pick_tensor(writer, fsh_is_load));
+}
+
 static void add_wild_statement(FshWriter *writer)
 {
     const char *name = fsh_pick_tensor(writer, fsh_is_computed_tensor);
-    int kind = fsh_random_below(writer, 16);
-    if (kind < 6)
+    int kind = fsh_random_below(writer, 21);
+    if (kind >= 16)
+        set_loops_by_hand(writer, name);
+    else if (kind < 6)
         fsh_random_transform(writer, name, "");
     else if (kind < 8)
         fsh_random_try(writer, "propagate %s", name);
     else if (kind < 11)
-        fsh_random_try(writer,
-                       "parallelize %s %d {TIDx|TIDx|TIDy|TIDz|BIDx|BIDy|unroll|unswitch|serial}",
-                       name, fsh_pick_axis(writer, name));
+        fsh_random_try(
+            writer,
+            "parallelize %s %d {TIDx|TIDx|TIDy|TIDz|BIDx|BIDy|unroll|unswitch|group|serial}", name,
+            fsh_pick_axis(writer, name));
     else if (kind < 12)
         fsh_random_try(writer, "parallelize_like %s", name);
     else if (kind < 13)
@@ -191,7 +271,11 @@ void fsh_random_schedule(FshWriter *writer)
     add_caches(writer);
     bool is_wild = fsh_random_chance(writer, 25);
     int segment_count = fsh_session_fusion(writer->session)->segment_count;
-    for (int segment = 0; segment < segment_count && !is_wild; segment++)
+    bool has_resizes = fsh_find_tensors(writer, -1, is_resized).count > 0;
+    bool is_like_output = !is_wild && fsh_random_chance(writer, has_resizes ? 40 : 8);
+    if (is_like_output)
+        schedule_resizes(writer);
+    for (int segment = 0; segment < segment_count && !is_wild && !is_like_output; segment++)
         fsh_random_template(writer, segment);
     int wild_count = is_wild ? 14 : fsh_random_chance(writer, 20) ? 4 : 0;
     for (int left = fsh_random_below(writer, wild_count); left > 0; left--)

@@ -1,8 +1,8 @@
 #include "auto/analysis/concrete_map.h"
 
 #include "idmodel/traversal.h"
-#include "idmodel/unite.h"
 #include "schedule/match.h"
+#include "valgraph/unite.h"
 
 typedef struct {
     FshConcreteMap *map;

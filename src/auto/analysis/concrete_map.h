@@ -3,9 +3,9 @@
  * numbered copies of the axes, so its cost follows the ops that it is given. */
 #pragma once
 
-#include "idmodel/graph.h"
-#include "idmodel/marks.h"
+#include "base/marks.h"
 #include "ir/pairwise.h"
+#include "valgraph/graph.h"
 
 typedef struct {
     FshAxis axis; /* it comes first, so that an axis in the graphs leads here */

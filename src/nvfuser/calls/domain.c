@@ -1,5 +1,7 @@
 #include "nvfuser/calls/domain.h"
 
+#include "ir/notation.h"
+#include "nvfuser/calls/step_loops.h"
 #include "nvfuser/draft/restate.h"
 #include "nvfuser/source/container.h"
 #include "nvfuser/source/reader.h"
@@ -42,6 +44,25 @@ int fsh_term_axis_position(const FshTerm *axis, FshAxisList axes)
         if (axes.items[i]->id == axis->axis->id)
             return i;
     return -1;
+}
+
+const FshAxis *fsh_term_axis(FshReader *reader, const FshTerm *axis)
+{
+    const FshTensor *tensor =
+        fsh_term_is(axis, FSH_TERM_AXIS) ? fsh_term_tensor(reader, axis) : NULL;
+    FshAxisList axes = tensor ? fsh_tensor_axes(reader->arena, tensor) : (FshAxisList){0};
+    return FSH_FIND(real, axes, real->id == axis->axis->id);
+}
+
+const char *fsh_term_axis_name(FshReader *reader, const FshTerm *axis)
+{
+    const FshAxis *real = fsh_term_axis(reader, axis);
+    if (!real)
+        return NULL;
+    /* This name outlasts the tensor's loops. */
+    int logical = fsh_axis_position(real->tensor->logical, real);
+    return logical < 0 ? fsh_axis_reference(reader->arena, real)
+                       : fsh_arena_printf(reader->arena, "%s.logical[%d]", axis->text, logical);
 }
 
 bool fsh_wrap_position(int64_t *position, int count)
@@ -145,6 +166,24 @@ static FshTerm *transform_list(FshPasteCall *call)
     return call->self;
 }
 
+static FshTerm *flatten_list(FshPasteCall *call)
+{
+    int64_t ends[2] = {0, -1};
+    for (int i = 0; i < 2; i++)
+        if ((fsh_call_argument(call, i, "") &&
+             !fsh_term_as_integer(fsh_call_argument(call, i, ""), &ends[i])) ||
+            !fsh_wrap_position(&ends[i], call->self->items.count))
+            return NULL;
+    FshPasteCall merge = *call;
+    merge.name = "merge";
+    merge.arguments =
+        fsh_positional(call->reader, FSH_TERMS(fsh_term_integer(call->reader, ends[0])));
+    for (int64_t i = ends[0]; i < ends[1]; i++)
+        if (!transform_list(&merge))
+            return NULL;
+    return call->self;
+}
+
 /* False unless the first argument is a list of axes and nothing else. */
 static bool read_axes(FshPasteCall *call, FshAxisList *axes)
 {
@@ -200,6 +239,50 @@ static FshTerm *set_allocation(FshPasteCall *call, const FshTensor *tensor)
     return NULL;
 }
 
+/* A copy of an axis, for another tensor's loops. It holds the original if it is mapped to that. */
+static FshTerm *clone_axis(FshPasteCall *call)
+{
+    FshReader *reader = call->reader;
+    const FshAxis *original = fsh_term_axis(reader, call->self);
+    bool is_mapped;
+    if (!original || !fsh_term_flag(reader, fsh_call_argument(call, 0, ""), &is_mapped) ||
+        (!is_mapped && !original->extent->is_constant))
+        return NULL;
+    FshAxis proxy = {.id = -1, .kind = original->kind, .is_hand_made = true};
+    FshTerm *clone =
+        axis_term(reader, call->self->text, fsh_arena_copy(reader->arena, &proxy, sizeof proxy));
+    clone->number = original->extent->value;
+    clone->owner = is_mapped ? call->self : NULL;
+    return clone;
+}
+
+/* For a list of the tensor's own axes and of copies, with no new transform. */
+static bool set_loop_by_name(FshReader *reader, const char *name, FshTermList axes)
+{
+    FshStep step = {FSH_STEP_SET_LOOP, .tensor = name};
+    FshStepList additions = {0};
+    for (int i = 0; i < axes.count; i++) {
+        const FshTerm *axis = axes.items[i];
+        if (axis->axis->is_hand_made && !axis->owner) {
+            FshNumberList numbers = FSH_NUMBERS(i, axis->number.integer);
+            FSH_PUSH(reader->arena, additions,
+                     (FshStep){FSH_STEP_ADD_LOOP, name, FSH_COPY_LIST(reader->arena, numbers),
+                               .choice = axis->axis->kind == FSH_AXIS_BROADCAST});
+            continue;
+        }
+        if (!axis->owner && strcmp(axis->text, name) != 0)
+            return false;
+        FSH_PUSH(reader->arena, step.names,
+                 fsh_term_axis_name(reader, axis->owner ? axis->owner : axis));
+    }
+    if (step.names.count == 0 || FSH_HAS(step.names, NULL))
+        return false;
+    fsh_draft_apply(reader->draft, step);
+    FSH_EACH (addition, additions)
+        fsh_draft_apply(reader->draft, addition);
+    return true;
+}
+
 static FshTerm *set_loop(FshPasteCall *call, const FshTensor *tensor)
 {
     FshReader *reader = call->reader;
@@ -213,7 +296,9 @@ static FshTerm *set_loop(FshPasteCall *call, const FshTensor *tensor)
         !fsh_restate_loop_base(reader->draft, name,
                                proxies(reader, fsh_defining_axes(reader->arena, tensor)), wanted,
                                &base))
-        return NULL;
+        return set_loop_by_name(reader, name, fsh_call_argument(call, 0, "")->items)
+                   ? fsh_term_none(reader)
+                   : NULL;
     return fsh_restate_domain(reader->draft, name, FSH_LOOP_DOMAIN, base, wanted)
                ? fsh_term_none(reader)
                : NULL;
@@ -230,6 +315,12 @@ FshTerm *fsh_call_domain(FshPasteCall *call)
     }
     if (fsh_term_is(call->self, FSH_TERM_LIST) && fsh_is_among(call->name, "split merge reorder"))
         return transform_list(call);
+    if (fsh_term_is(fsh_term_item(call->self, 0), FSH_TERM_AXIS) && !strcmp(call->name, "flatten"))
+        return flatten_list(call);
+    FshTerm *answer =
+        !strcmp(call->name, "cloneWithoutRFactor") ? clone_axis(call) : fsh_call_loop_tools(call);
+    if (answer)
+        return answer;
     bool is_allocation = fsh_is_among(call->name, "setAllocationDomain set_allocation_domain");
     if (!call->self || (!is_allocation && !fsh_is_among(call->name, "setLoopDomain setLeafDomain")))
         return NULL;

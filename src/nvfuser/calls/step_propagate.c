@@ -39,6 +39,14 @@ static FshTerm *compute_at(FshPasteStep *step)
                         .names = {&consumer->text, 1, 0}});
 }
 
+static FshTerm *compute_with(FshPasteStep *step)
+{
+    int64_t position = fsh_step_integer(step, 1, "pos", -1);
+    return fsh_step_emit(step,
+                         (FshStep){FSH_STEP_COMPUTE_WITH, .numbers = FSH_NUMBERS(position),
+                                   .choice = fsh_step_integer(step, 2, "best_effort", false) != 0});
+}
+
 static FshTerm *inline_at(FshPasteStep *step)
 {
     int64_t position = fsh_step_integer(step, 1, "pos", -1);
@@ -187,6 +195,7 @@ static FshTerm *traverse(FshPasteStep *step)
 
 const FshStepRow fsh_propagating_steps[] = {
     {"computeAt", 4, "", compute_at},
+    {"computeWith", 3, "", compute_with},
     {"inlineAt inline_at inlineAllAt inlineSelectedAt", 4, "pos best_effort selected_tensors",
      inline_at},
     {"inlineMost inline_most", 1, "selected_tensors", inline_most},

@@ -142,6 +142,8 @@ static bool reorder(const Call *call)
 
 static bool parallelize(const Call *call)
 {
+    if (!fsh_spell_parallel_type((FshParallelType)call->step->choice, call->writer->format))
+        return false;
     fsh_write_line(call->writer, "%s.axis(%s).parallelize(%s)", "%s->axis(%s)->parallelize(%s);",
                    call->name, number(call, 0),
                    parallel_type_text(call->writer, call->step->choice));
@@ -187,8 +189,11 @@ static bool parallelize_like(const Call *call)
     FshTextList only = tensor_texts(call, call->step->names);
     FshTextList types = {0};
     for (int type = 0; type < FSH_PARALLEL_TYPE_COUNT; type++)
-        if (call->step->types & 1U << type)
+        if (call->step->types & 1U << type &&
+            fsh_spell_parallel_type((FshParallelType)type, writer->format))
             FSH_PUSH(writer->arena, types, parallel_type_text(writer, type));
+    if (call->step->types && !types.count)
+        return false;
     const char *rest = types.count ? fsh_arena_printf(writer->arena, ", {%s}",
                                                       fsh_join(writer->arena, types, ", "))
                                    : "";
@@ -296,21 +301,139 @@ static bool set_allocation(const Call *call)
     return fsh_write_allocation(call->writer, call->tensor);
 }
 
+/* C++ for T[1], T.logical[1] or T.root[1], with the tensor in `owner`; NULL for any other name. */
+static const char *named_axis_text(const Call *call, const char *name, const FshTensor **owner)
+{
+    g_auto(GStrv) parts =
+        g_regex_split_simple("^(\\w+)(|\\.logical|\\.root)\\[(\\d+)\\]$", name, 0, 0);
+    *owner = g_strv_length(parts) > 3 ? fsh_fusion_find(call->fusion, parts[1]).tensor : NULL;
+    if (!*owner)
+        return NULL;
+    const char *domain = !*parts[2] ? "Loop" : parts[2][1] == 'l' ? "Logical" : "MaybeRoot";
+    return fsh_arena_printf(call->writer->arena, "%s->get%sDomain().at(%s)",
+                            fsh_write_tensor(call->writer, *owner), domain, parts[3]);
+}
+
+/* For a loop that is a logical or a root axis; else NULL. */
+static const char *defining_axis_text(const Call *call, const FshAxis *axis)
+{
+    int logical = fsh_axis_position(call->tensor->logical, axis);
+    int root = fsh_axis_position(call->tensor->root, axis);
+    if (logical < 0 && root < 0)
+        return NULL;
+    return fsh_arena_printf(call->writer->arena, "%s->get%sDomain().at(%d)", call->name,
+                            logical < 0 ? "Root" : "Logical", logical < 0 ? root : logical);
+}
+
 static bool set_loop(const Call *call)
 {
-    FshTextList axes = {0};
-    FSH_EACH (axis, call->tensor->loop) {
-        int logical = fsh_axis_position(call->tensor->logical, axis);
-        int root = fsh_axis_position(call->tensor->root, axis);
-        if (call->is_python || (logical < 0 && root < 0))
+    FshArena *arena = call->writer->arena;
+    FshTextList named = {0};
+    FshTextList own = {0};
+    bool was_transformed = false;
+    for (int i = 0; i < call->tensor->loop.count; i++) {
+        const FshAxis *axis = call->tensor->loop.items[i];
+        const FshTensor *owner = NULL;
+        const char *text = call->step->names.count
+                               ? named_axis_text(call, call->step->names.items[i], &owner)
+                               : NULL;
+        bool is_foreign = owner && owner != call->tensor;
+        text = text ? text : defining_axis_text(call, axis);
+        if (call->is_python || !text)
             return false;
-        FSH_PUSH(call->writer->arena, axes,
-                 fsh_arena_printf(call->writer->arena, "%s->get%sDomain().at(%d)", call->name,
-                                  logical < 0 ? "Root" : "Logical", logical < 0 ? root : logical));
+        was_transformed |= is_foreign && !fsh_is_added(axis);
+        FSH_PUSH(arena, named, text);
+        FSH_PUSH(arena, own,
+                 is_foreign ? fsh_arena_printf(arena, "%s->cloneWithoutRFactor(true)", text)
+                            : text);
     }
-    fsh_write_line(call->writer, "", "%s->setLoopDomain(%s);", call->name,
-                   fsh_write_list(call->writer, axes));
+    fsh_write_line(call->writer, "",
+                   was_transformed ? "scheduler_tools::scheduleLoopDomainsLike({%s}, %s);"
+                                   : "%s->setLoopDomain(%s);",
+                   call->name, fsh_write_list(call->writer, was_transformed ? named : own));
     return true;
+}
+
+static bool resize(const Call *call)
+{
+    if (!call->is_python)
+        fsh_write_line(call->writer, "",
+                       "%s->resize(%s, IrBuilder::create<Val>(%sL, DataType::Index), "
+                       "IrBuilder::create<Val>(%sL, DataType::Index));",
+                       call->name, number(call, 0), number(call, 1), number(call, 2));
+    return !call->is_python;
+}
+
+static bool add_loop(const Call *call)
+{
+    if (call->is_python || call->step->choice != FSH_ADDS_BROADCAST)
+        return false;
+    fsh_write_line(call->writer, "", "%s->broadcast(%s, %s);", call->name, number(call, 0),
+                   number(call, 1));
+    return true;
+}
+
+/* nvFuser finds the loops by itself. Only a resize can be told which to take. */
+static bool transform_like(const Call *call)
+{
+    const FshTensor *owner;
+    const char *model = named_axis_text(call, call->step->names.items[0], &owner);
+    if (call->is_python || !model || fsh_has_hand_made_loops(owner))
+        return false;
+    bool is_backward = call->step->kind == FSH_STEP_UNDO_TRANSFORM;
+    if (!has_number(call, 0)) {
+        fsh_write_line(
+            call->writer, "",
+            "scheduler_tools::scheduleLoopDomainsBy({%s}, {%s->definition()}, Direction::%s);",
+            call->name, model, is_backward ? "Backward" : "Forward");
+        return true;
+    }
+    if (is_backward || !FSH_ANY(axis, call->tensor->loop,
+                                axis->definition && axis->definition->kind == FSH_RESIZE &&
+                                    axis->definition->origin == call->fusion->factory.origin))
+        return false;
+    fsh_write_line(call->writer, "",
+                   "%1$s->resize(%2$s, %3$s->definition()->as<Resize>()->leftExpand(), "
+                   "%3$s->definition()->as<Resize>()->rightExpand(), %3$s->getIterType());",
+                   call->name, number(call, 0), model);
+    return true;
+}
+
+static bool loops_like(const Call *call)
+{
+    FshTextList only = tensor_texts(call, call->step->names);
+    if (!call->is_python)
+        fsh_write_line(call->writer, "",
+                       "scheduler_tools::scheduleLoopDomainsLike(%s, %s->getLoopDomain()%s);",
+                       only.count ? fsh_write_list(call->writer, only)
+                                  : fsh_arena_printf(call->writer->arena, "%s->fusion()->allTvs()",
+                                                     call->name),
+                       call->name, call->step->choice == FSH_FROM_PRESENT_LOOPS ? ", true" : "");
+    return !call->is_python;
+}
+
+static bool propagate_resize(const Call *call)
+{
+    if (!call->is_python)
+        fsh_write_line(call->writer, "",
+                       "scheduler_tools::propagateResizeToInputs(%s->definition());", call->name);
+    return !call->is_python;
+}
+
+static bool cancel_reshapes(const Call *call)
+{
+    if (!call->is_python)
+        fsh_write_line(call->writer, "", "scheduler_tools::cancelReshapeInLoopDomains(%s%s);",
+                       call->name, call->step->choice == FSH_KEEPS_INNERMOST ? ", true" : "");
+    return !call->is_python;
+}
+
+static bool compute_with(const Call *call)
+{
+    if (!call->is_python)
+        fsh_write_line(call->writer, "", "%s->computeWith(%s%s);", call->name, number(call, 0),
+                       effort(call));
+    return !call->is_python;
 }
 
 static bool circular_buffer(const Call *call)
@@ -415,12 +538,20 @@ static const struct {
     [FSH_STEP_SPLIT] = {split, {FSH_FROM_TENSORS, false}},
     [FSH_STEP_MERGE] = {merge, {FSH_FROM_TENSORS, false}},
     [FSH_STEP_REORDER] = {reorder, {FSH_FROM_TENSORS, false}},
+    [FSH_STEP_RESIZE] = {resize, {FSH_FROM_TENSORS, false}},
     [FSH_STEP_SET_LOOP] = {set_loop, {FSH_FROM_TENSORS, false}},
+    [FSH_STEP_ADD_LOOP] = {add_loop, {FSH_FROM_TENSORS, false}},
+    [FSH_STEP_REPEAT_TRANSFORM] = {transform_like, {FSH_FROM_TENSORS, false}},
+    [FSH_STEP_UNDO_TRANSFORM] = {transform_like, {FSH_FROM_TENSORS, false}},
     [FSH_STEP_PARALLELIZE] = {parallelize, {FSH_FROM_TENSORS, false}},
     [FSH_STEP_PAD_TO_WARP] = {pad_to_warp, {FSH_FROM_TENSORS, true}},
     [FSH_STEP_PROPAGATE] = {propagate, {FSH_FROM_TENSORS, false}},
+    [FSH_STEP_LOOPS_LIKE] = {loops_like, {FSH_FROM_TENSORS, false}},
+    [FSH_STEP_PROPAGATE_RESIZE] = {propagate_resize, {FSH_FROM_TENSORS, false}},
+    [FSH_STEP_CANCEL_RESHAPES] = {cancel_reshapes, {FSH_FROM_TENSORS, false}},
     [FSH_STEP_PARALLELIZE_LIKE] = {parallelize_like, {FSH_FROM_TENSORS, false}},
     [FSH_STEP_COMPUTE_AT] = {compute_at, {FSH_FROM_TENSORS, false}},
+    [FSH_STEP_COMPUTE_WITH] = {compute_with, {FSH_FROM_TENSORS, false}},
     [FSH_STEP_INLINE_AT] = {inline_at, {FSH_FROM_TENSORS, false}},
     [FSH_STEP_INLINE_ALL_AT] = {inline_all_at, {FSH_FROM_TENSORS, false}},
     [FSH_STEP_INLINE_MOST] = {inline_most, {FSH_FROM_TENSORS, false}},

@@ -1,6 +1,6 @@
 /* Compares the tensors and the groups of two fusions. */
+#include "base/marks.h"
 #include "idmodel/extents.h"
-#include "idmodel/marks.h"
 #include "idmodel/proof_text.h"
 #include "ir/op_text.h"
 #include "view/diff/diff.h"

@@ -115,6 +115,14 @@ const char *fsh_cause_text(FshArena *arena, const FshIdModel *model, const FshDi
     case FSH_CAUSE_EMPTY_AXIS:
         return fsh_arena_printf(
             arena, "%s would be computed along %s, which is empty at these sizes", name, axis);
+    case FSH_CAUSE_CUT_OFF:
+        return fsh_arena_printf(
+            arena,
+            "the loops of %s leave elements out, since they resize %s to %s, but %s; resize a copy "
+            "of it instead, made with `recompute` or `cache_after`",
+            name, fsh_axis_text(arena, axes[0]), fsh_axis_text(arena, axes[1]),
+            diagnosis->other ? fsh_arena_printf(arena, "%s may read those", other)
+                             : "it is an output");
     case FSH_CAUSE_CROSS_THREAD:
         return cross_thread_text(arena, model, diagnosis);
     case FSH_CAUSE_UNPROVEN_THREAD:
@@ -129,7 +137,8 @@ const char *fsh_cause_text(FshArena *arena, const FshIdModel *model, const FshDi
     case FSH_CAUSE_ALLOCATION_BEFORE_RESHAPE:
         return fsh_arena_printf(
             arena,
-            "%s is in global memory, and its allocation domain is not made from its logical axes",
+            "%s is in global memory, and its allocation domain is not made from its logical axes "
+            "by splits and merges",
             name);
     case FSH_CAUSE_ALLOCATION_LACKS_LOOP:
         return fsh_arena_printf(

@@ -20,6 +20,7 @@ static const char *const cause_names[] = {
     [FSH_CAUSE_OTHER_TRIPS] = "other_trips",
     [FSH_CAUSE_OUTSIDE_LOOP] = "outside_loop",
     [FSH_CAUSE_EMPTY_AXIS] = "empty_axis",
+    [FSH_CAUSE_CUT_OFF] = "cut_off",
     [FSH_CAUSE_CROSS_THREAD] = "cross_thread",
     [FSH_CAUSE_UNPROVEN_THREAD] = "unproven_thread",
     [FSH_CAUSE_CROSS_KERNEL] = "cross_kernel",

@@ -47,6 +47,17 @@ static const char *uneven_split_reason(FshArena *arena, FshPredicate predicate)
         fsh_axis_reference(arena, predicate.axis), fsh_origin_text(arena, split->origin));
 }
 
+static const char *resize_reason(FshArena *arena, const FshTensorPlan *plan, FshPredicate predicate,
+                                 const char *axis)
+{
+    const char *where = predicate.kind == FSH_PREDICATE_PAD_END ? "past the end of" : "before";
+    if (FSH_ANY(test, plan->traversal.pad_range, test.split == predicate.split))
+        return fsh_arena_printf(arena, "%s %s the pad gives its fill instead of reading", where,
+                                axis);
+    return fsh_arena_printf(arena, "a resized loop has trips %s %s (%s)", where, axis,
+                            fsh_origin_text(arena, predicate.split->origin));
+}
+
 const char *fsh_predicate_reason(FshArena *arena, const FshTensorPlan *plan, FshPredicate predicate)
 {
     const char *axis = predicate.axis ? fsh_axis_reference(arena, predicate.axis) : NULL;
@@ -63,9 +74,7 @@ const char *fsh_predicate_reason(FshArena *arena, const FshTensorPlan *plan, Fsh
         return fsh_arena_printf(arena, "a prefetch must not run past the last trip along %s", axis);
     case FSH_PREDICATE_PAD_END:
     case FSH_PREDICATE_PAD_START:
-        return fsh_arena_printf(
-            arena, "%s %s the pad gives its fill instead of reading",
-            predicate.kind == FSH_PREDICATE_PAD_END ? "past the end of" : "before", axis);
+        return resize_reason(arena, plan, predicate, axis);
     case FSH_PREDICATE_DUPLICATE:
         return fsh_arena_printf(arena,
                                 "%s lacks %s, so each element comes up once for each of its "

@@ -126,10 +126,10 @@ TEST_F(Stops, Prefetch) {
   y->circularBuffer(4, 1);
 }
 
-TEST_F(Stops, Group) {
+TEST_F(Stops, Stream) {
   auto y = begin(fusion);
   int n = PLAIN;
-  y->axis(0)->parallelize(ParallelType::Group);
+  y->axis(0)->parallelize(ParallelType::Stream);
 }
 
 TEST_F(Stops, AfterAuto) {

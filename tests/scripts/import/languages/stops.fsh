@@ -15,7 +15,6 @@ assert extent(out0[0]) == 24
 expect_error "only `partial` may follow" import stops.cpp Branch wholly
 
 expect_error "the parallel type deviceIdx.x is not supported" import dump_tma.txt
-expect_error "`cloneWithoutRFactor` is not followed" import borrowed_loop_axis.cpp
 
 # What cannot be followed stops the import if it may touch the fusion, or a value that reaches it.
 expect_error "`applyTiling` is not supported" import stops.cpp Helper
@@ -37,7 +36,7 @@ expect_error "the condition of an `#if`" import stops.cpp Preprocessor
 expect_error "cannot be read" import stops.cpp Unread
 expect_error "`merge` is not supported with these arguments" import stops.cpp ExtraArgument
 expect_error "prefetch distance" import stops.cpp Prefetch
-expect_error "the parallel type Group is not supported" import stops.cpp Group
+expect_error "the parallel type Stream is not supported" import stops.cpp Stream
 expect_error "nvFuser schedules here by itself" import stops.cpp AfterAuto
 expect_error "`retile` is not supported" import stops.cpp AfterRun
 expect_error "an error is expected" import stops.cpp Throws

@@ -1,8 +1,8 @@
 /* Why two axes share a group, read from the links that a graph recorded as it was built. */
 #pragma once
 
-#include "idmodel/val_graph.h"
 #include "ir/tensor.h"
+#include "valgraph/val_graph.h"
 
 typedef enum {
     FSH_LINK_PAIRWISE,   /* `op` reads one axis as the other */
@@ -12,6 +12,7 @@ typedef enum {
     FSH_LINK_FORWARDING, /* `transforms[0]` merges in a broadcast that `op` adds or removes */
     FSH_LINK_COMPLEMENT, /* they are the two operands of such a merge */
     FSH_LINK_INLINING,   /* one is inlined into the consumer that `op` defines */
+    FSH_LINK_BORROWED,   /* `origin` gave one's tensor a loop over a copy of the other */
     FSH_LINK_FORWARD,    /* they come out of `transforms`, which are alike and take mapped inputs */
     FSH_LINK_BACKWARD,   /* they go into `transforms`, which are alike and give mapped outputs */
     FSH_LINK_COPY,       /* promotion copied one as an iteration axis, to merge it */
@@ -31,6 +32,7 @@ typedef struct {
     const FshOp *op;
     const FshTransform *transforms[2];
     const FshTransform *between;
+    const FshOrigin *origin;
     bool is_turned; /* the split of the result of `between` is `transforms[1]`, not the first */
 } FshLink;
 typedef FSH_LIST(FshLink) FshChain;

@@ -1,7 +1,7 @@
 /* Questions about a finished ValGraph. */
-#include "idmodel/val_graph.h"
+#include "valgraph/val_graph.h"
 
-#include "idmodel/unite.h"
+#include "valgraph/unite.h"
 
 FshGroup fsh_group_of(const FshValGraph *graph, const FshAxis *axis)
 {
@@ -75,8 +75,8 @@ FshIntList fsh_graph_groups(FshArena *arena, const FshValGraph *graph)
 
 FshTransformGroup fsh_transform_group_of(const FshValGraph *graph, const FshTransform *transform)
 {
-    return transform->id < graph->transform_capacity ? graph->transform_sets[transform->id].group
-                                                     : transform->id;
+    int id = fsh_as_printed(transform)->id;
+    return id < graph->transform_capacity ? graph->transform_sets[id].group : id;
 }
 
 FshTransformList fsh_transform_group_members(FshArena *arena, const FshValGraph *graph,

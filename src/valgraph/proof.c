@@ -1,8 +1,8 @@
 /* Chains are shortest paths over the recorded links. */
-#include "idmodel/proof.h"
+#include "valgraph/proof.h"
 
-#include "idmodel/graph.h"
-#include "idmodel/marks.h"
+#include "base/marks.h"
+#include "valgraph/graph.h"
 
 /* Link n has two arcs: 2n from `from` to `to`, and 2n + 1 back. */
 struct FshProver {

@@ -6,7 +6,7 @@
  * union compares two whole lists. */
 #pragma once
 
-#include "idmodel/proof.h"
+#include "valgraph/proof.h"
 
 enum { FSH_NONE = -1 };
 

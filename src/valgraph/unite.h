@@ -1,7 +1,7 @@
 /* Maps axes and transforms, and whatever follows from that. */
 #pragma once
 
-#include "idmodel/graph.h"
+#include "valgraph/graph.h"
 
 /* Adds a transform with its outputs, and compares it with the other uses of its inputs. */
 void fsh_graph_add_replay(FshValGraph *graph, FshTransform *transform);

@@ -2,7 +2,7 @@
  *
  * nvFuser recurses. A stack of tasks visits the same pairs in the same order, which matters
  * wherever a veto or the backward test of a merge depends on what was mapped first. */
-#include "idmodel/unite.h"
+#include "valgraph/unite.h"
 
 /* The tables in which alike transforms with mapped ends meet. */
 

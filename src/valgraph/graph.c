@@ -1,7 +1,7 @@
 /* A ValGraph's storage: its nodes, and its lists of uses and definitions. */
-#include "idmodel/graph.h"
+#include "valgraph/graph.h"
 
-#include "idmodel/unite.h"
+#include "valgraph/unite.h"
 
 static void free_graph(void *data)
 {
