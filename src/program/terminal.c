@@ -47,15 +47,18 @@ static char *duration_text(double seconds)
     return g_strdup_printf("%.0f %s", ceil(seconds / units[unit].seconds), units[unit].name);
 }
 
+/* A negative fraction is a wait whose end is not known. */
 static void draw_progress(FshTerminal *terminal, gint64 now, double fraction)
 {
     FshJobClock *job = &terminal->job;
     double left = (double)(now - job->first_report) / G_USEC_PER_SEC * (1 - fraction) /
                   (fraction - job->first_fraction);
     g_autofree char *duration = fraction > job->first_fraction ? duration_text(left) : NULL;
-    g_autofree char *line = g_strdup_printf(
-        "%.0f%%%s%s%s%s%s", floor(100 * fraction), *job->size ? " of " : "", job->size,
-        duration ? ", " : "", duration ? duration : "", duration ? " left" : "");
+    g_autofree char *line =
+        fraction < 0 ? g_strdup(job->size)
+                     : g_strdup_printf("%.0f%%%s%s%s%s%s", floor(100 * fraction),
+                                       *job->size ? " of " : "", job->size, duration ? ", " : "",
+                                       duration ? duration : "", duration ? " left" : "");
     if (can_draw_on(STDERR_FILENO)) {
         /* A line that wraps cannot be drawn over. */
         int width = fsh_session_console(terminal->session)->width;

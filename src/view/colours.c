@@ -36,10 +36,9 @@ static gboolean paint(const GMatchInfo *match, GString *text, void *data)
     const FshPalette *palette = painter->palette;
     g_auto(GStrv) parts = g_match_info_fetch_all(match);
     const FshAxis *axis = axis_named(painter, parts);
-    g_string_append(text, axis && fsh_palette_number(palette, axis) > 0
-                              ? fsh_coloured(painter->reply,
-                                             palette->fills[fsh_group_of(palette->graph, axis)],
-                                             parts[WHOLE])
+    int look = axis ? fsh_look_of(palette, axis)->look : FSH_NO_LOOK;
+    g_string_append(text, look != FSH_NO_LOOK && !fsh_is_striped(look)
+                              ? fsh_coloured(painter->reply, look, parts[WHOLE])
                               : parts[WHOLE]);
     return false;
 }
@@ -56,7 +55,7 @@ void fsh_colour_axes(FshReply *reply, const FshFusion *fusion, const FshIdModel 
             g_hash_table_insert(by_number, GINT_TO_POINTER(axis->number), axis);
     }
     g_autoptr(GRegex) names = g_regex_new("\\b(?:[irb][A-Za-z.]+(\\d{1,9})\\{[^{}\\n]*\\}"
-                                          "|idg\\{(\\d{1,9})[ +\\d]*\\}"
+                                          "|(?:G\\d+ )?idg\\{(\\d{1,9})[ +\\d]*\\}"
                                           "|(\\w+)(?:\\.(logical|root|alloc))?\\[(\\d{1,2})\\])",
                                           G_REGEX_RAW, 0, NULL);
     Painter painter = {reply, fsh_palette_new(&subject, mode), by_number};

@@ -2,7 +2,7 @@
 
 /* Of a terminal's 256 colours, the hues of the pictures' fills, in shades that can be read on black
  * and on white. */
-static const int group_colours[] = {32, 166, 178, 35, 175, 38, 106, 103};
+static const int group_colours[] = {32, 166, 178, 35, 175, 38, 106, 141};
 
 FshReply *fsh_reply_new(void)
 {

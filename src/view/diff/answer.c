@@ -6,7 +6,7 @@
 #include "view/model_words.h"
 #include "view/table.h"
 
-enum { MOST_TENSORS = 4, MOST_ROWS = 5, MOST_AXES = 6, MOST_LINES = 24 };
+enum { MOST_TENSORS = 4, MOST_ROWS = 5, MOST_AXES = 6, MOST_LINES = 24, MOST_LAUNCHES = 3 };
 
 static const char *const aspect_names[] = {"definition", "loops",  "parallel",  "inlining",
                                            "promotion",  "memory", "allocation"};
@@ -197,6 +197,32 @@ bool fsh_diff_is_empty(FshArena *arena, const FshDiff *diff)
     return changes == 0 && !changed_outcome(arena, diff, 0);
 }
 
+static void say_totals(Answer *answer)
+{
+    FshTable *table = fsh_table_new(answer->reply, "", "before", "now", NULL);
+    FshDiffTotals totals = fsh_diff_totals(answer->arena, answer->diff);
+    FSH_EACH (total, totals)
+        fsh_table_row(table, total.name, total.texts[0], total.texts[1]);
+    fsh_table_print(table);
+}
+
+/* The launches of a few kernels say more than their totals, and those of many say too much. */
+static void say_outcomes(Answer *answer)
+{
+    const FshDiff *diff = answer->diff;
+    const FshProgram *programs[2] = {diff->sides[0].program, diff->sides[1].program};
+    bool is_large = diff->tensors.count > 2 * MOST_TENSORS || diff->changed_lines > 2 * MOST_LINES;
+    if (programs[0] && programs[1] && is_large) {
+        say_totals(answer);
+        int kernels = MAX(programs[0]->kernels.count, programs[1]->kernels.count);
+        if (shown(answer, kernels, MOST_LAUNCHES) < kernels)
+            return;
+    }
+    for (int side = 0; side < 2 && changed_outcome(answer->arena, diff, side); side++)
+        fsh_say_labelled(answer->reply,
+                         side ? "now:" : "was:", changed_outcome(answer->arena, diff, side));
+}
+
 static void say_diff(Answer *answer, const char *name)
 {
     const FshDiff *diff = answer->diff;
@@ -213,9 +239,7 @@ static void say_diff(Answer *answer, const char *name)
     };
     if (fsh_diff_is_empty(answer->arena, diff))
         fsh_say(answer->reply, "nothing differs from %s, numbering aside", name);
-    for (int side = 0; side < 2 && changed_outcome(answer->arena, diff, side); side++)
-        fsh_say_labelled(answer->reply,
-                         side ? "now:" : "was:", changed_outcome(answer->arena, diff, side));
+    say_outcomes(answer);
     for (size_t i = 0; i < G_N_ELEMENTS(parts); i++) {
         if (parts[i].count > 0) {
             fsh_say(answer->reply, "%s that differ: %d", parts[i].title, parts[i].count);
@@ -272,6 +296,15 @@ static void set_json(const Answer *answer)
             json_array_append_new(lines,
                                   json_pack("{sb si ss}", "added", !line.numbers[0], "line",
                                             line.numbers[0] + line.numbers[1], "text", line.text));
+    json_t *sums = json_object();
+    FshDiffTotals totals = fsh_diff_totals(answer->arena, diff);
+    FSH_EACH (total, totals)
+        json_object_set_new(
+            sums, total.key,
+            json_pack("{so so}", "before",
+                      total.texts[0] ? json_integer(total.values[0]) : json_null(), "after",
+                      total.texts[1] ? json_integer(total.values[1]) : json_null()));
+    fsh_reply_set(answer->reply, "totals", sums);
     json_object_update_new(
         answer->reply->json,
         json_pack("{sb so so so so so s{ss ss}}", "same", fsh_diff_is_empty(answer->arena, diff),

@@ -66,6 +66,19 @@ const FshDiff *fsh_diff_new(FshArena *arena, const FshDiffSide *before, const Fs
 /* Its half that compares buffers and kernel lines. */
 void fsh_diff_programs(FshArena *arena, FshDiff *diff);
 
+/* Kernels, traffic, shared memory and barriers. A side that does not lower has no text. Traffic
+ * counts each global buffer once for each kernel that reads it, and once for each that writes it.
+ */
+typedef struct {
+    const char *name;
+    const char *key; /* in JSON */
+    const char *unit;
+    int64_t values[2];
+    const char *texts[2];
+} FshDiffTotal;
+typedef FSH_LIST(FshDiffTotal) FshDiffTotals;
+FshDiffTotals fsh_diff_totals(FshArena *arena, const FshDiff *diff);
+
 /* Whether the two states are the same, down to their launches and whether they lower. */
 bool fsh_diff_is_empty(FshArena *arena, const FshDiff *diff);
 /* "loops, inlining". */

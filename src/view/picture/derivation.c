@@ -2,8 +2,8 @@
 
 #include "idmodel/proof_text.h"
 
-enum { CELL_HEIGHT = 20, CELL_GAP = 4, BAR_WIDTH = 4, LINE_WIDTH = 24, NAME_WIDTH = 54 };
-enum { STEP_HEIGHT = 32, REORDER_HEIGHT = 24, LABEL_GAP = 4, LABEL_HEIGHT = 14, MOST_NAME = 30 };
+enum { CELL_GAP = 4, LINE_WIDTH = 24, NAME_WIDTH = 66 };
+enum { STEP_HEIGHT = 36, REORDER_HEIGHT = 26, LABEL_GAP = 4, LABEL_HEIGHT = 16, MOST_NAME = 30 };
 
 /* An axis in one layer: a cell, or a line on its way further down. */
 typedef struct {
@@ -120,27 +120,35 @@ static void separate(Layer *layer)
     }
 }
 
+static int cell_width(const FshPalette *palette, const FshAxis *axis)
+{
+    return (int)fsh_cell_width(fsh_cell_label(palette, axis));
+}
+
 static void place_layer(const FshPalette *palette, Layer *layer, const Layer *next)
 {
+    FshArena *arena = palette->subject->arena;
     for (int i = 0; i < layer->spots.count; i++) {
         Spot *spot = &layer->spots.items[i];
         const FshTransform *step = step_taking(layer, spot->axis);
         const Spot *below = next ? spot_of(next, spot->axis) : NULL;
         if (below && layer->steps.count == 0 && i < next->spots.count)
             below = &next->spots.items[i];
-        spot->width = spot->is_cell ? fsh_cell_width(palette, spot->axis) + CELL_GAP : LINE_WIDTH;
-        if (step && step->input_count == 1)
-            spot->width =
-                MAX(spot->width, fsh_label_width(step_label(palette->subject->arena, step)));
+        spot->width = spot->is_cell ? cell_width(palette, spot->axis) + CELL_GAP : LINE_WIDTH;
+        /* A transform's label stands over its outputs, which together must be as wide. */
+        const FshTransform *made_by = spot->axis->definition;
+        if (made_by)
+            spot->width = MAX(spot->width, (int)fsh_cell_width(step_label(arena, made_by)) /
+                                               made_by->output_count);
         if (layer->row && layer->row->inlined > 0 &&
             (i == layer->row->inlined || i + 1 == layer->row->inlined))
-            spot->width += BAR_WIDTH + CELL_GAP;
+            spot->width += FSH_BAR_WIDTH + CELL_GAP;
         spot->x = step && next ? step_x(next, step) : below ? below->x : 0;
         if (spot->is_cell)
-            layer->height = CELL_HEIGHT;
+            layer->height = FSH_CELL_HEIGHT;
     }
     if (layer->row)
-        layer->height = CELL_HEIGHT;
+        layer->height = FSH_CELL_HEIGHT;
     separate(layer);
 }
 
@@ -190,32 +198,25 @@ FshPlanePoint fsh_derivation_foot(const FshDerivation *derivation, int position)
                            derivation->size.y};
 }
 
-static void draw_spots(FshCanvas *canvas, const FshPalette *palette, const Layer *layer,
+static void draw_spots(FshScene *scene, const FshPalette *palette, const Layer *layer,
                        FshPlanePoint corner)
 {
-    int top = corner.y + layer->top;
+    double top = corner.y + layer->top;
     if (layer->row)
-        fsh_place_text(canvas, (FshRectangle){corner.x, top, NAME_WIDTH, CELL_HEIGHT}, "LEFT",
-                       fsh_faint(canvas->arena, layer->row->name));
+        fsh_put_label(scene, (FshPlanePoint){corner.x, top + FSH_CELL_HEIGHT / 2.0},
+                      fsh_styled(scene->arena, FSH_FAINT, layer->row->name), NULL);
     for (int i = 0; i < layer->spots.count; i++) {
         Spot spot = layer->spots.items[i];
-        int x = corner.x + spot.x;
-        if (!spot.is_cell) {
-            if (layer->height > 0)
-                fsh_place_line(canvas, (FshPlanePoint){x, top},
-                               (FshPlanePoint){x, top + layer->height}, "");
-            continue;
-        }
-        int width = fsh_cell_width(palette, spot.axis);
-        fsh_begin_cells(canvas, (FshPlanePoint){x, top + CELL_HEIGHT / 2});
-        fsh_draw_cell(canvas, palette, spot.axis, (FshCell){.width = width});
-        fsh_end_cells(canvas);
-        if (layer->row && i + 1 == layer->row->inlined) {
-            fsh_begin_cells(canvas, (FshPlanePoint){x + (width + BAR_WIDTH) / 2 + CELL_GAP,
-                                                    top + CELL_HEIGHT / 2});
-            fsh_draw_gap(canvas, true);
-            fsh_end_cells(canvas);
-        }
+        double x = corner.x + spot.x;
+        double width = cell_width(palette, spot.axis);
+        if (spot.is_cell)
+            fsh_put_cell(scene, (FshRectangle){x - width / 2, top, width, FSH_CELL_HEIGHT},
+                         fsh_cell_label(palette, spot.axis), fsh_cell_style(palette, spot.axis));
+        else if (layer->height > 0)
+            fsh_put_straight(scene, (FshPlanePoint){x, top},
+                             (FshPlanePoint){x, top + layer->height}, FSH_THIN_PEN);
+        if (layer->row && i + 1 == layer->row->inlined)
+            fsh_put_bar(scene, (FshPlanePoint){x + width / 2 + CELL_GAP - 1, top});
     }
 }
 
@@ -225,40 +226,37 @@ static int label_top(const FshTransform *step)
     return step->input_count > 1 ? STEP_HEIGHT - LABEL_HEIGHT - LABEL_GAP - 2 : LABEL_GAP;
 }
 
-static void draw_steps(FshCanvas *canvas, const Layer *layer, const Layer *next,
-                       FshPlanePoint corner)
+static void draw_steps(FshScene *scene, const Layer *layer, const Layer *next, FshPlanePoint corner)
 {
-    int top = corner.y + layer->top + layer->height;
-    int bottom = corner.y + next->top;
+    double top = corner.y + layer->top + layer->height;
+    double bottom = corner.y + next->top;
     FSH_EACH (spot, layer->spots) {
         const FshTransform *step = step_taking(layer, spot.axis);
         const Spot *below = spot_of(next, spot.axis);
-        FshPlanePoint from = {corner.x + spot.x, top};
-        if (step)
-            fsh_place_curve(
-                canvas, from,
-                (FshPlanePoint){corner.x + step_x(next, step), top + label_top(step) + 1}, false,
-                "");
-        else if (below)
-            fsh_place_curve(canvas, from, (FshPlanePoint){corner.x + below->x, bottom}, false, "");
+        if (step || below)
+            fsh_put_descent(
+                scene, (FshPlanePoint){corner.x + spot.x, top},
+                step ? (FshPlanePoint){corner.x + step_x(next, step), top + label_top(step)}
+                     : (FshPlanePoint){corner.x + below->x, bottom},
+                FSH_THIN_PEN, false);
     }
     FSH_EACH (step, layer->steps) {
-        int x = corner.x + step_x(next, step);
-        fsh_place_text(canvas, (FshRectangle){x, top + label_top(step), 0, LABEL_HEIGHT}, "CENTER",
-                       fsh_faint(canvas->arena, step_label(canvas->arena, step)));
+        FshPlanePoint foot = {corner.x + step_x(next, step), top + label_top(step) + LABEL_HEIGHT};
+        fsh_put_centred(scene, (FshPlanePoint){foot.x, foot.y - LABEL_HEIGHT / 2.0},
+                        fsh_styled(scene->arena, FSH_FAINT, step_label(scene->arena, step)));
         for (int i = 0; i < step->output_count; i++)
-            fsh_place_curve(canvas, (FshPlanePoint){x, top + label_top(step) + LABEL_HEIGHT + 1},
+            fsh_put_descent(scene, foot,
                             (FshPlanePoint){corner.x + spot_of(next, step->outputs[i])->x, bottom},
-                            false, "");
+                            FSH_THIN_PEN, false);
     }
 }
 
-void fsh_draw_derivation(FshCanvas *canvas, const FshDerivation *derivation, FshPlanePoint corner)
+void fsh_draw_derivation(FshScene *scene, const FshDerivation *derivation, FshPlanePoint corner)
 {
     const Layer *layers = derivation->layers.items;
     for (int i = 0; i < derivation->layers.count; i++) {
-        draw_spots(canvas, derivation->palette, &layers[i], corner);
+        draw_spots(scene, derivation->palette, &layers[i], corner);
         if (i > 0)
-            draw_steps(canvas, &layers[i - 1], &layers[i], corner);
+            draw_steps(scene, &layers[i - 1], &layers[i], corner);
     }
 }

@@ -3,7 +3,6 @@
 #pragma once
 
 #include "view/picture/cells.h"
-#include "view/picture/plane.h"
 
 typedef struct {
     const char *name;
@@ -19,4 +18,4 @@ const FshDerivation *fsh_lay_out_derivation(const FshPalette *palette, FshDomain
 FshPlanePoint fsh_derivation_size(const FshDerivation *derivation);
 /* The middle of the lower edge of a cell in the last row, from the upper left corner. */
 FshPlanePoint fsh_derivation_foot(const FshDerivation *derivation, int position);
-void fsh_draw_derivation(FshCanvas *canvas, const FshDerivation *derivation, FshPlanePoint corner);
+void fsh_draw_derivation(FshScene *scene, const FshDerivation *derivation, FshPlanePoint corner);

@@ -1,194 +1,313 @@
-/* The flow of data: a card for each tensor, and a frame for each kernel. */
+/* The flow of data, with a card for each tensor or for several. Each kernel is folded no further
+ * than it must be to fit. At the last level, a tensor's stage is the most landmarks (reductions,
+ * reshapes, outputs and the like) on a path to it, and neighbours of one stage share a card. A path
+ * that leaves such a card passes a landmark, and so cannot come back: the cards form no cycle. */
+#include "base/union_find.h"
 #include "ir/notation.h"
-#include "view/picture/cells.h"
+#include "view/picture/diagram.h"
+#include "view/picture/kernel_view.h"
+#include "view/picture/likeness.h"
+#include "view/picture/slides.h"
 
-enum { MOST_UNFOLDED = 32, MOST_CARDS = 120, MOST_DEFINITION = 44, MOST_SHAPE = 40 };
+enum { MOST_UNFOLDED = 32, MOST_IN_RUNS = 40, MOST_DEFINITION = 40, MOST_LINE = 34 };
+
+#define STEP_FILL "#eaeef2"
+
+typedef enum { EACH_TENSOR, RUNS, STAGES } Level;
 
 typedef struct {
     const FshSubject *subject;
-    FshCanvas *canvas;
+    FshArena *arena;
+    const int *kernel_numbers;
+    const FshKernelView *kernel;
     FshTensorList tensors;
-    bool folds;
-    bool *is_drawn; /* by tensor id, as are the rest */
-    bool *is_context;
-    const FshTensor **card; /* the last tensor of the run that it was folded into */
-    int *folded;            /* how many earlier tensors a card stands for */
+    GHashTable *positions; /* among those, from 1 */
+    int *sets;             /* by position: the tensors of one card */
+    Level deepest;         /* in any kernel so far */
 } Flow;
 
-static void add_context(Flow *flow, FshTensor *tensor, const bool *is_live)
+/* -1 if it is not drawn. */
+static int position_of(const Flow *flow, const FshTensor *tensor)
 {
-    if (!tensor || flow->is_drawn[tensor->id] || !is_live[tensor->id])
-        return;
-    flow->is_drawn[tensor->id] = flow->is_context[tensor->id] = true;
-    FSH_PUSH(flow->subject->arena, flow->tensors, tensor);
+    return GPOINTER_TO_INT(g_hash_table_lookup(flow->positions, tensor)) - 1;
 }
 
-/* Those in focus, and faintly their producers and consumers. */
-static void choose_tensors(Flow *flow)
+static bool is_read(const Flow *flow, int position)
 {
-    const FshSubject *subject = flow->subject;
-    FshTensorList chosen =
-        fsh_subject_tensors(subject, fsh_id_model_graph(subject->model, FSH_MODE_EXACT));
-    FshTensorList live = fsh_live_tensors(subject->arena, subject->fusion);
-    bool *is_live = FSH_NEW_ARRAY(subject->arena, bool, subject->fusion->tensors.count);
-    FSH_EACH (tensor, live)
-        is_live[tensor->id] = true;
-    FSH_EACH (tensor, chosen)
-        flow->is_drawn[tensor->id] = true;
-    flow->tensors = FSH_COPY_LIST(subject->arena, chosen);
-    FSH_EACH (tensor, chosen) {
-        if (tensor->definition)
-            FSH_EACH (operand, tensor->definition->operands)
-                add_context(flow, operand.tensor, is_live);
-        FSH_EACH (use, tensor->uses)
-            FSH_EACH (output, use->outputs)
-                add_context(flow, output, is_live);
+    return position < flow->kernel->read.count;
+}
+
+static FshIntList producers_of(const Flow *flow, int position)
+{
+    FshIntList producers = {0};
+    if (!is_read(flow, position))
+        FSH_EACH (operand, flow->tensors.items[position]->definition->operands)
+            if (position_of(flow, operand.tensor) >= 0)
+                FSH_PUSH(flow->arena, producers, position_of(flow, operand.tensor));
+    return producers;
+}
+
+static FshIntList consumers_of(const Flow *flow, int position)
+{
+    FshIntList consumers = {0};
+    FSH_EACH (use, flow->tensors.items[position]->uses) {
+        int consumer = position_of(flow, fsh_result(use));
+        if (consumer >= 0 && !is_read(flow, consumer))
+            FSH_PUSH(flow->arena, consumers, consumer);
     }
+    return consumers;
 }
 
-/* The consumer that an unremarkable tensor can be folded into, or NULL. */
-static const FshTensor *fold_target(const Flow *flow, const FshTensor *tensor)
+/* The number of a later kernel that reads it, or 0. */
+static int later_reader(const Flow *flow, const FshTensor *tensor)
 {
-    const FshOp *op = tensor->definition;
-    if (!op || (op->kind != FSH_POINTWISE && op->kind != FSH_BROADCAST) ||
-        tensor->memory != FSH_LOCAL || tensor->uses.count != 1 || flow->is_context[tensor->id])
-        return NULL;
-    const FshTensor *consumer = tensor->uses.items[0]->outputs.items[0];
-    return flow->is_drawn[consumer->id] && !flow->is_context[consumer->id] ? consumer : NULL;
+    const FshOp *use = FSH_FIND(op, tensor->uses, fsh_result(op)->segment > tensor->segment);
+    return use ? flow->kernel_numbers[fsh_result(use)->segment] : 0;
 }
 
-/* Returns the number of cards. Those in focus come in topological order. */
-static int fold_runs(Flow *flow)
+static bool is_kept(const Flow *flow, const FshTensor *tensor)
 {
-    int cards = 0;
-    for (int i = flow->tensors.count - 1; i >= 0; i--) {
+    return tensor->is_output || later_reader(flow, tensor);
+}
+
+static bool is_landmark(const Flow *flow, int position)
+{
+    const FshTensor *tensor = flow->tensors.items[position];
+    if (is_read(flow, position) || is_kept(flow, tensor) || tensor->has_root)
+        return true;
+    FshOpKind kind = tensor->definition->kind;
+    return kind != FSH_POINTWISE && kind != FSH_BROADCAST && kind != FSH_EXPAND &&
+           kind != FSH_SQUEEZE;
+}
+
+/* A tensor joins its only consumer if it is no landmark, or a stage of that consumer's reduction.
+ */
+static void fold_runs(Flow *flow, Level level)
+{
+    for (int i = flow->tensors.count - 1; !is_read(flow, i); i--) {
         const FshTensor *tensor = flow->tensors.items[i];
-        const FshTensor *consumer = flow->folds ? fold_target(flow, tensor) : NULL;
-        flow->card[tensor->id] = consumer ? flow->card[consumer->id] : tensor;
-        flow->folded[flow->card[tensor->id]->id] += consumer != NULL;
-        cards += consumer == NULL;
+        FshIntList consumers = consumers_of(flow, i);
+        if (consumers.count == 1 && !is_kept(flow, tensor) &&
+            (level == STAGES || tensor->memory == FSH_LOCAL)) {
+            const FshOp *use = flow->tensors.items[consumers.items[0]]->definition;
+            bool goes_on = tensor->definition->kind == use->kind && fsh_op_has(use, FSH_REDUCES);
+            if (!is_landmark(flow, i) ||
+                (level == STAGES && (goes_on || tensor->definition->kind == FSH_PAD)))
+                flow->sets[i] = fsh_find_set(flow->sets, consumers.items[0]);
+        }
+        if (i == 0)
+            break;
     }
-    return cards;
+}
+
+static void fold_stages(Flow *flow)
+{
+    int count = flow->tensors.count;
+    int *cards = fsh_arena_copy(flow->arena, flow->sets, sizeof *cards * count);
+    int *stages = FSH_NEW_ARRAY(flow->arena, int, count);
+    for (int pass = 0; pass < 2; pass++)
+        for (int i = 0; i < count; i++) {
+            FshIntList producers = producers_of(flow, i);
+            FSH_EACH (producer, producers) {
+                int from = cards[producer];
+                int to = cards[i];
+                if (pass == 0 && from != to && !is_read(flow, from))
+                    stages[to] = MAX(stages[to], stages[from] + is_landmark(flow, from));
+                if (pass == 1 && stages[from] == stages[to] && !is_landmark(flow, from) &&
+                    !is_landmark(flow, to)) {
+                    int a = fsh_find_set(flow->sets, from);
+                    int b = fsh_find_set(flow->sets, to);
+                    flow->sets[MIN(a, b)] = MAX(a, b);
+                }
+            }
+        }
+}
+
+/* Inputs that go to the same cards share one. */
+static const char *card_key(const Flow *flow, const FshTensor *tensor, Level level)
+{
+    int position = position_of(flow, tensor);
+    if (level < STAGES || !is_read(flow, position) || !tensor->is_input)
+        return fsh_integer_text(flow->arena, fsh_find_set(flow->sets, position));
+    FshIntList consumers = consumers_of(flow, position);
+    return fsh_arena_printf(
+        flow->arena, "to %s",
+        FSH_JOIN(flow->arena, consumer, consumers, " ",
+                 fsh_integer_text(flow->arena, fsh_find_set(flow->sets, consumer))));
+}
+
+static const char *shape_label(const Flow *flow, const FshTensor *tensor)
+{
+    FshArena *arena = flow->arena;
+    FshAxisList axes = fsh_visible_axes(arena, tensor);
+    FshTextList extents =
+        FSH_COLLECT(FshTextList, arena, axis, axes,
+                    fsh_extent_label(arena, fsh_axis_full_extent(axis), FSH_LONG_EXTENT));
+    const char *shape = fsh_arena_printf(arena, "%s[%s]", fsh_dtype_name(tensor->dtype),
+                                         fsh_label_list(arena, extents, MOST_DEFINITION));
+    if (is_read(flow, position_of(flow, tensor)))
+        return tensor->is_input ? shape
+                                : fsh_arena_printf(arena, "%s · from kernel %d", shape,
+                                                   flow->kernel_numbers[tensor->segment]);
+    if (later_reader(flow, tensor))
+        return fsh_arena_printf(arena, "%s · to kernel %d", shape, later_reader(flow, tensor));
+    return tensor->is_output || tensor->memory == FSH_LOCAL
+               ? shape
+               : fsh_arena_printf(arena, "%s · %s", shape, fsh_memory_name(tensor->memory));
 }
 
 static const char *fill_of(const Flow *flow, const FshTensor *tensor)
 {
-    if (flow->is_context[tensor->id])
-        return FSH_PLAIN_CELL;
-    if (tensor->is_input)
-        return fsh_fill(FSH_CYAN);
-    if (tensor->is_output)
-        return fsh_fill(FSH_GREEN);
-    return fsh_tensor_has_reduction(tensor) ? fsh_fill(FSH_YELLOW) : "#eaeef2";
+    if (tensor->is_input || (tensor->is_output && !is_read(flow, position_of(flow, tensor))))
+        return fsh_hue(tensor->is_input ? FSH_CYAN : FSH_GREEN);
+    if (is_read(flow, position_of(flow, tensor)) || later_reader(flow, tensor))
+        return fsh_hue(FSH_PINK);
+    return fsh_tensor_has_reduction(tensor) ? fsh_hue(FSH_YELLOW) : STEP_FILL;
 }
 
-static const char *remarks_of(const Flow *flow, const FshTensor *tensor)
+static FshScene *draw_card(const Flow *flow, FshTensorList tensors)
 {
-    FshArena *arena = flow->subject->arena;
-    const char *text = NULL;
-    if (tensor->is_input) {
-        text = fsh_label_text(arena, fsh_tensor_shape_text(arena, tensor), MOST_SHAPE);
+    FshArena *arena = flow->arena;
+    const FshSubject *subject = flow->subject;
+    const FshTensor *last = FSH_LAST(tensors);
+    FshTextList lines = {0};
+    if (is_read(flow, position_of(flow, last))) {
+        FSH_PUSH(arena, lines, fsh_names_label(arena, tensors, MOST_LINE));
+        if (tensors.count == 1)
+            FSH_PUSH(arena, lines, shape_label(flow, last));
+    } else if (tensors.count == 1) {
+        FSH_PUSH(arena, lines, fsh_definition_label(arena, last, MOST_DEFINITION));
+        FSH_PUSH(arena, lines, shape_label(flow, last));
     } else {
-        FshTextList extents = {0};
-        FshAxisList axes = fsh_visible_axes(arena, tensor);
-        FSH_EACH (axis, axes)
-            FSH_PUSH(arena, extents, fsh_extent_label(arena, fsh_axis_full_extent(axis)));
-        text = fsh_arena_printf(arena, "%s[%s&#93;", fsh_dtype_name(tensor->dtype),
-                                fsh_join(arena, extents, ", "));
+        int card = fsh_find_set(flow->sets, position_of(flow, last));
+        FshTensorList results =
+            FSH_SELECT(arena, tensor, tensors, ({
+                           FshIntList consumers = consumers_of(flow, position_of(flow, tensor));
+                           tensor == last || FSH_ANY(consumer, consumers,
+                                                     fsh_find_set(flow->sets, consumer) != card);
+                       }));
+        FSH_PUSH(arena, lines,
+                 results.count > 1 ? fsh_names_label(arena, results, MOST_LINE)
+                                   : fsh_arena_printf(arena, "%s %s", fsh_name_label(arena, last),
+                                                      shape_label(flow, last)));
+        FSH_PUSH(arena, lines, fsh_operations_label(arena, tensors, MOST_LINE));
     }
-    if (tensor->is_output)
-        text = fsh_arena_printf(arena, "%s · output", text);
-    else if (!tensor->is_input && tensor->memory != FSH_LOCAL)
-        text = fsh_arena_printf(arena, "%s · %s", text, fsh_memory_name(tensor->memory));
-    if (flow->folded[tensor->id] > 0)
-        text = fsh_arena_printf(arena, "%s · <B>+%d</B>", text, flow->folded[tensor->id]);
-    return text;
+    bool is_focused = subject->tensors.count == 1 && subject->tensors.items[0] == last;
+    return fsh_card(arena, lines,
+                    (FshBoxStyle){is_focused ? FSH_ACCENT_PEN : FSH_RULE_PEN, fill_of(flow, last),
+                                  FSH_CELL_INK, .rounding = FSH_CARD.rounding});
 }
 
-static void draw_card(Flow *flow, const FshTensor *tensor)
+/* An input's card comes just before the first that reads it, so that they are cut apart seldom. */
+static int node_of(const Flow *flow, FshDiagram *diagram, FshTensorList *const *cards, int *nodes,
+                   int position)
 {
-    FshArena *arena = flow->subject->arena;
-    fsh_draw(flow->canvas,
-             "t%d [shape=box style=\"rounded,filled%s\" margin=\"0.1,0.04\" color=\"" FSH_RULE
-             "\" fillcolor=\"%s\" fontcolor=\"" FSH_CELL_INK "\" id=\"tensor%d\" "
-             "label=<<TABLE BORDER=\"0\" CELLSPACING=\"0\" CELLPADDING=\"1\"><TR><TD>%s</TD></TR>"
-             "<TR><TD><FONT POINT-SIZE=\"11\">%s</FONT></TD></TR></TABLE>>]\n",
-             tensor->id, flow->is_context[tensor->id] ? ",dashed" : "", fill_of(flow, tensor),
-             tensor->id, fsh_definition_label(arena, tensor, MOST_DEFINITION),
-             remarks_of(flow, tensor));
+    FshTensorList tensors = *cards[position];
+    int *node = &nodes[position_of(flow, FSH_LAST(tensors))];
+    if (!*node)
+        *node = 1 + fsh_add_node(diagram, draw_card(flow, tensors),
+                                 fsh_name_label(flow->arena, FSH_LAST(tensors)));
+    return *node - 1;
 }
 
-static void draw_cards(Flow *flow)
+static FshDiagram *draw_cards(const Flow *flow, FshTensorClasses classes)
 {
-    bool has_kernels = flow->subject->fusion->segment_count > 1;
-    FSH_EACH (tensor, flow->tensors) {
-        if (flow->card[tensor->id] != tensor)
-            continue;
-        bool is_framed = has_kernels && !tensor->is_input;
-        if (is_framed)
-            fsh_draw(
-                flow->canvas,
-                "subgraph cluster_%d { label=<<B>kernel %d</B>> style=rounded color=\"" FSH_RULE
-                "\" ",
-                tensor->segment, tensor->segment + 1);
-        draw_card(flow, tensor);
-        if (is_framed)
-            fsh_draw(flow->canvas, "}\n");
-        else if (has_kernels)
-            fsh_draw(flow->canvas, "subgraph inputs { rank=source t%d }\n", tensor->id);
-    }
-}
-
-static void draw_edges(Flow *flow)
-{
+    FshArena *arena = flow->arena;
+    int count = flow->tensors.count;
+    FshTensorList **cards = FSH_NEW_ARRAY(arena, FshTensorList *, count);
+    for (int i = 0; i < classes.count; i++)
+        FSH_EACH (tensor, classes.items[i])
+            cards[position_of(flow, tensor)] = &classes.items[i];
+    FshDiagram *diagram = fsh_diagram_new(arena, false);
+    int *nodes = FSH_NEW_ARRAY(arena, int, count);
     g_autoptr(GHashTable) drawn = g_hash_table_new(g_str_hash, g_str_equal);
-    FSH_EACH (tensor, flow->tensors) {
-        if (!tensor->definition)
+    for (int i = flow->kernel->read.count; i < count; i++) {
+        if (FSH_LAST(*cards[i]) != flow->tensors.items[i])
             continue;
-        FSH_EACH (operand, tensor->definition->operands) {
-            const FshTensor *from = operand.tensor ? flow->card[operand.tensor->id] : NULL;
-            const FshTensor *to = flow->card[tensor->id];
-            if (!from || from == to)
-                continue;
-            char *edge = fsh_arena_printf(flow->subject->arena, "t%d -> t%d", from->id, to->id);
-            if (g_hash_table_add(drawn, edge))
-                fsh_draw(flow->canvas, "%s%s\n", edge,
-                         operand.tensor->compute_at > 0 ? " [penwidth=2]" : "");
+        FSH_EACH (tensor, *cards[i]) {
+            FshIntList producers = producers_of(flow, position_of(flow, tensor));
+            FSH_EACH (producer, producers) {
+                if (cards[producer] == cards[i])
+                    continue;
+                int from = node_of(flow, diagram, cards, nodes, producer);
+                int to = node_of(flow, diagram, cards, nodes, i);
+                FshPen pen = {FSH_FAINT_INK, flow->tensors.items[producer]->compute_at > 0 ? 2 : 1,
+                              false};
+                if (g_hash_table_add(drawn, fsh_arena_printf(arena, "%d %d", from, to)))
+                    fsh_add_edge(diagram, (FshDiagramEdge){from, to, pen, true});
+            }
         }
     }
+    for (int i = 0; i < count; i++)
+        node_of(flow, diagram, cards, nodes, i);
+    return diagram;
 }
 
-static FshHeading heading_of(const Flow *flow)
+static FshTensorClasses cards_at(Flow *flow, Level level)
 {
-    FshArena *arena = flow->subject->arena;
-    FshHeading heading = {"The flow of data", .attributes = "ranksep=0.25 nodesep=0.2"};
-    fsh_explain(arena, &heading, fsh_fill(FSH_CYAN), FSH_SWATCH, "input");
-    fsh_explain(arena, &heading, fsh_fill(FSH_YELLOW), FSH_SWATCH, "reduction");
-    fsh_explain(arena, &heading, fsh_fill(FSH_GREEN), FSH_SWATCH, "output");
-    if (fsh_telling_mode(flow->subject->fusion) == FSH_MODE_LOOP)
-        fsh_explain(arena, &heading, FSH_FAINT_INK, "━━", "inlined");
-    if (flow->folds)
-        fsh_explain(arena, &heading, FSH_INK, "<B>+3</B>", "3 pointwise steps folded in");
-    return heading;
+    flow->sets = fsh_new_sets(flow->arena, flow->tensors.count);
+    if (level >= RUNS)
+        fold_runs(flow, level);
+    if (level == STAGES)
+        fold_stages(flow);
+    return FSH_CLASSES_BY(flow->arena, tensor, flow->tensors, card_key(flow, tensor, level));
 }
 
-const char *fsh_draw_fusion(const FshSubject *subject, GError **error)
+static void add_kernel(FshPicture *picture, Flow *flow, const FshKernelView *kernel, Level level)
+{
+    FshArena *arena = flow->arena;
+    FshPlanePoint room = flow->subject->room;
+    flow->kernel = kernel;
+    flow->tensors = kernel->tensors;
+    flow->positions = fsh_arena_table(arena, NULL, NULL);
+    for (int i = 0; i < flow->tensors.count; i++)
+        g_hash_table_insert(flow->positions, flow->tensors.items[i], GINT_TO_POINTER(i + 1));
+    Level last = fsh_has_named_tensors(flow->subject) ? EACH_TENSOR : STAGES;
+    for (level = MIN(level, last);; level++) {
+        FshTensorClasses cards = cards_at(flow, level);
+        if (level < last && cards.count > MOST_IN_RUNS)
+            continue;
+        FshDiagram *diagram = draw_cards(flow, cards);
+        FshScene *whole = level < last ? fsh_diagram_whole(diagram, room) : NULL;
+        if (level < last && !whole)
+            continue;
+        FshSceneList pieces = whole ? (FshSceneList){0} : fsh_diagram_pieces(diagram, room);
+        if (whole)
+            FSH_PUSH(arena, pieces, whole);
+        fsh_add_section(picture, kernel, NULL, pieces)->diagram = diagram;
+        flow->deepest = MAX(flow->deepest, level);
+        return;
+    }
+}
+
+FshPicture *fsh_draw_fusion(const FshSubject *subject)
 {
     FshArena *arena = subject->arena;
-    int count = subject->fusion->tensors.count;
-    Flow flow = {.subject = subject,
-                 .is_drawn = FSH_NEW_ARRAY(arena, bool, count),
-                 .is_context = FSH_NEW_ARRAY(arena, bool, count),
-                 .card = FSH_NEW_ARRAY(arena, const FshTensor *, count),
-                 .folded = FSH_NEW_ARRAY(arena, int, count)};
-    choose_tensors(&flow);
-    flow.folds = flow.tensors.count > MOST_UNFOLDED && subject->tensors.count == 0;
-    if (!fsh_check_picture_size(fold_runs(&flow), MOST_CARDS, "tensors", FSH_LAST(flow.tensors),
-                                error))
-        return NULL;
-    FshHeading heading = heading_of(&flow);
-    flow.canvas = fsh_canvas_new(arena, &heading);
-    draw_cards(&flow);
-    draw_edges(&flow);
-    return fsh_canvas_finish(flow.canvas);
+    FshMode mode = fsh_telling_mode(subject->fusion);
+    FshKernelViews kernels =
+        fsh_kernel_views(fsh_palette_new(subject, subject->axes.count > 0 ? FSH_MODE_EXACT : mode));
+    int kernel_count;
+    Flow flow = {subject, arena,
+                 .kernel_numbers = fsh_kernel_numbers(arena, subject->fusion, &kernel_count)};
+    FshPicture *picture = NULL;
+    Level level = fsh_viewed_tensor_count(kernels) > MOST_UNFOLDED ? RUNS : EACH_TENSOR;
+    /* Kernels that fit one at a time may fit together only if they are folded further. */
+    for (; level <= STAGES && !(picture && fsh_fits_one_slide(picture)); level++) {
+        picture = fsh_picture_new(subject, "The flow of data", mode);
+        FSH_EACH (kernel, kernels)
+            add_kernel(picture, &flow, kernel, level);
+        if (kernels.count == 1)
+            break;
+    }
+    fsh_explain(picture, fsh_hue(FSH_CYAN), NULL, "input");
+    fsh_explain(picture, fsh_hue(FSH_YELLOW), NULL, "reduction");
+    fsh_explain(picture, fsh_hue(FSH_GREEN), NULL, "output");
+    if (kernel_count > 1)
+        fsh_explain(picture, fsh_hue(FSH_PINK), NULL, "passed between kernels");
+    if (mode == FSH_MODE_LOOP)
+        fsh_explain(picture, NULL, "━━", "inlined");
+    if (flow.deepest > EACH_TENSOR)
+        picture->remark =
+            "Pointwise steps share a card, which gives their results and their operations.";
+    return picture;
 }

@@ -1,10 +1,8 @@
-/* Lays DOT text out and renders it, in this process. */
+#include "view/picture/graphviz.h"
+
 #include <gvc.h>
-#include <math.h>
 
-#include "view/picture/picture.h"
-
-/* Graphviz leaks a little for each label, from stacks too deep for a suppression to name it. */
+/* Graphviz leaks a little for each graph, from stacks too deep for a suppression to name it. */
 #ifdef __SANITIZE_ADDRESS__
 #include <sanitizer/lsan_interface.h>
 #define WATCH_LEAKS(is_on) ((is_on) ? __lsan_enable() : __lsan_disable())
@@ -12,108 +10,123 @@
 #define WATCH_LEAKS(is_on) ((void)0)
 #endif
 
-static const char *const format_names[] = {"png", "svg", "pdf", "dot"};
-
-/* A PNG fills a slide of this size, unless its text would then be too small or too large. */
-enum { SLIDE_WIDTH = 1920, SLIDE_HEIGHT = 1080, LEAST_DPI = 96, MOST_DPI = 192 };
-enum { MOST_PIXELS_A_SIDE = 5000, POINTS_AN_INCH = 72 };
-
-bool fsh_picture_format(const char *path, FshPictureFormat *format, GError **error)
-{
-    const char *ending = strrchr(path, '.');
-    for (size_t i = 0; ending && i < G_N_ELEMENTS(format_names); i++)
-        if (g_ascii_strcasecmp(ending + 1, format_names[i]) == 0) {
-            *format = (FshPictureFormat)i;
-            return true;
-        }
-    return fsh_fail(error, FSH_ERROR_USAGE,
-                    "cannot tell the format of '%s'; end it in .png, .svg, .pdf or .dot", path);
-}
+enum { BORDER = 3 };
 
 static int ignore_message(char *message G_GNUC_UNUSED)
 {
     return 0;
 }
 
-static bool choose_resolution(Agraph_t *graph, GError **error)
+static void set(void *object, const char *name, const char *value)
 {
-    double width = fmax(GD_bb(graph).UR.x - GD_bb(graph).LL.x, 1) / POINTS_AN_INCH;
-    double height = fmax(GD_bb(graph).UR.y - GD_bb(graph).LL.y, 1) / POINTS_AN_INCH;
-    double dpi =
-        floor(CLAMP(fmin(SLIDE_WIDTH / width, SLIDE_HEIGHT / height), LEAST_DPI, MOST_DPI));
-    if (fmax(width, height) * dpi > MOST_PIXELS_A_SIDE)
-        return fsh_fail(error, FSH_ERROR_LIMIT,
-                        "this picture would be %d by %d pixels, too large to read; write an .svg, "
-                        "which can be zoomed and searched, or name the tensors to draw after the "
-                        "file",
-                        (int)(width * dpi), (int)(height * dpi));
-    GD_drawing(graph)->dpi = dpi;
-    return true;
+    agsafeset(object, (char *)name, (char *)value, (char *)"");
 }
 
-static GBytes *render_laid_out(GVC_t *context, Agraph_t *graph, FshPictureFormat format,
-                               GError **error)
+static const char *inches(FshArena *arena, double points)
 {
-    if (format == FSH_PNG && !choose_resolution(graph, error))
-        return NULL;
-    char *data = NULL;
-    /* Graphviz 13 widened the length from unsigned to size_t. */
-    union {
-        size_t wide;
-        unsigned narrow;
-    } length = {0};
-    GBytes *bytes = NULL;
-    if (gvRenderData(context, graph, format_names[format], &data, (void *)&length) == 0)
-        bytes = g_bytes_new(data, length.narrow);
-    else
-        (void)fsh_fail(error, FSH_ERROR_FILE,
-                       "Graphviz cannot write %s here; install its plug-ins (libgvc6 on Debian), "
-                       "or write a .dot file",
-                       format_names[format]);
-    gvFreeRenderData(data);
-    return bytes;
+    return fsh_real_text(arena, "%.3f", points / FSH_POINTS_AN_INCH);
 }
 
-static GBytes *render_graph(GVC_t *context, Agraph_t *graph, FshPictureFormat format,
-                            GError **error)
+typedef struct {
+    Agraph_t *graph;
+    FSH_LIST(Agnode_t *) nodes;
+    FSH_LIST(Agedge_t *) edges;
+} Graph;
+
+static Graph build_graph(FshArena *scratch, const FshDiagram *diagram, bool runs_right)
 {
-    /* A label that does not parse is an error that the result does not show. */
-    GBytes *bytes = NULL;
-    if (gvLayout(context, graph, "dot") == 0 && agerrors() < AGERR)
-        bytes = render_laid_out(context, graph, format, error);
-    else
-        (void)fsh_fail(error, FSH_ERROR_FILE,
-                       "Graphviz cannot lay this picture out; check that its plug-ins are "
-                       "installed (libgvc6 on Debian), or write a .dot file");
-    gvFreeLayout(context, graph);
-    return bytes;
+    Graph built = {.graph = agopen((char *)"fsh", Agdirected, NULL)};
+    set(built.graph, "rankdir", runs_right ? "LR" : "TB");
+    set(built.graph, "ranksep", runs_right ? "0.36" : "0.32");
+    set(built.graph, "nodesep", runs_right ? "0.14" : "0.2");
+    FSH_EACH (node, diagram->nodes) {
+        Agnode_t *made =
+            agnode(built.graph, (char *)fsh_integer_text(scratch, built.nodes.count), 1);
+        set(made, "shape", "box");
+        set(made, "label", "");
+        set(made, "fixedsize", "true");
+        set(made, "width", inches(scratch, node.body->size.x));
+        set(made, "height", inches(scratch, node.body->size.y));
+        FSH_PUSH(scratch, built.nodes, made);
+    }
+    FSH_EACH (edge, diagram->edges) {
+        Agedge_t *made =
+            agedge(built.graph, built.nodes.items[edge.from], built.nodes.items[edge.to], NULL, 1);
+        set(made, "arrowhead", edge.has_tip ? "normal" : "none");
+        set(made, "arrowsize", "0.7");
+        FSH_PUSH(scratch, built.edges, made);
+    }
+    return built;
 }
 
-GBytes *fsh_render_picture(const char *dot, FshPictureFormat format, GError **error)
+static FshPlanePoint point_of(boxf bounds, pointf point)
 {
-    if (format == FSH_DOT)
-        return g_bytes_new(dot, strlen(dot));
+    return (FshPlanePoint){point.x - bounds.LL.x + BORDER, bounds.UR.y - point.y + BORDER};
+}
 
+/* NULL if an edge has no route. */
+static FshScene *read_layout(const FshDiagram *diagram, const Graph *built)
+{
+    FshScene *scene = fsh_scene_new(diagram->arena);
+    boxf bounds = GD_bb(built->graph);
+    for (int i = 0; i < diagram->edges.count; i++) {
+        const splines *route = ED_spl(built->edges.items[i]);
+        if (!route || route->size < 1)
+            return NULL;
+        const bezier *curve = &route->list[0];
+        FshPlanePoints points = FSH_TABULATE(FshPlanePoints, diagram->arena, k, (int)curve->size,
+                                             point_of(bounds, curve->list[k]));
+        FshPen pen = diagram->edges.items[i].pen;
+        fsh_put_curve(scene, points, pen);
+        if (curve->eflag && points.count > 0)
+            fsh_put_tip(scene, FSH_LAST(points), point_of(bounds, curve->ep), pen.colour);
+    }
+    for (int i = 0; i < diagram->nodes.count; i++) {
+        const FshScene *body = diagram->nodes.items[i].body;
+        FshPlanePoint centre = point_of(bounds, ND_coord(built->nodes.items[i]));
+        fsh_put_scene(scene, body,
+                      (FshPlanePoint){centre.x - body->size.x / 2, centre.y - body->size.y / 2}, 1);
+    }
+    scene->size = (FshPlanePoint){scene->size.x + BORDER, scene->size.y + BORDER};
+    return scene;
+}
+
+static FshScene *lay_out(const FshDiagram *diagram, bool runs_right)
+{
     /* Graphviz keeps its state in globals, which sessions on other threads share. */
     static GMutex graphviz;
+    static GVC_t *context;
+    g_autoptr(FshArena) scratch = fsh_arena_new();
     g_mutex_lock(&graphviz);
     WATCH_LEAKS(false);
     agusererrf handler = agseterrf(ignore_message);
-    agreseterrors();
-    /* It is never freed: the Pango plug-in keeps a pointer to the name of the last font in it. */
-    static GVC_t *context;
     if (!context)
         context = gvContext();
-    Agraph_t *graph = agmemread(dot);
-    GBytes *bytes = NULL;
-    if (graph) {
-        bytes = render_graph(context, graph, format, error);
-        agclose(graph);
-    } else {
-        (void)fsh_fail(error, FSH_ERROR_FILE, "Graphviz cannot read this picture's DOT text");
-    }
+    Graph built = build_graph(scratch, diagram, runs_right);
+    FshScene *scene =
+        gvLayout(context, built.graph, "dot") == 0 ? read_layout(diagram, &built) : NULL;
+    gvFreeLayout(context, built.graph);
+    agclose(built.graph);
     agseterrf(handler);
     WATCH_LEAKS(true);
     g_mutex_unlock(&graphviz);
-    return bytes;
+    return scene;
+}
+
+FshScene *fsh_place_nodes(const FshDiagram *diagram, bool runs_right)
+{
+    if (diagram->nodes.count > 1 || diagram->edges.count > 0)
+        return lay_out(diagram, runs_right);
+    FshScene *scene = fsh_scene_new(diagram->arena);
+    FSH_EACH (node, diagram->nodes)
+        fsh_put_scene(scene, node.body, (FshPlanePoint){BORDER, BORDER}, 1);
+    return scene;
+}
+
+bool fsh_check_graphviz(GError **error)
+{
+    g_autoptr(FshArena) scratch = fsh_arena_new();
+    return lay_out(fsh_diagram_new(scratch, false), false) ||
+           fsh_fail(error, FSH_ERROR_FILE,
+                    "Graphviz has no `dot` layout here; install its plug-ins (libgvc6 on Debian)");
 }

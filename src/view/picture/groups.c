@@ -1,257 +1,258 @@
-/* One mode's groups twice over: on the left each tensor's axes, and on the right the ValGraph. */
-#include "idmodel/promotion.h"
-#include "idmodel/proof_text.h"
-#include "ir/notation.h"
+/* One mode's groups as a table, with a row for each tensor and one column for each group.
+ *
+ * The longest rows choose first. A group that is new takes the first column after its left
+ * neighbour's in which it meets none of the groups that it shares a row with. So a short row lines
+ * up under a long one, and a transposed row is out of order; its cells then give their positions.
+ */
+#include "view/picture/kernel_view.h"
 #include "view/picture/likeness.h"
+#include "view/picture/sheet.h"
+#include "view/picture/slides.h"
 
-enum { MOST_UNFOLDED = 24, MOST_ROWS = 80, MOST_DETAILED = 10, MOST_GROUPS = 120 };
-enum { MOST_DEFINITION = 28, MOST_NAME = 30, MOST_MEMBERS = 6, MEMBERS_A_LINE = 2 };
-enum { MOST_COLUMNS = 6, MOST_ROWS_ABOVE = 14 };
+enum { MOST_UNFOLDED = 24, MOST_DEFINITION = 28, MOST_NAMES = 26, MOST_OPERATIONS = 18 };
 
 typedef struct {
-    FshCanvas *canvas;
+    FshTensorList tensors;
+    FshAxisList axes; /* of the first */
+    int number;
+    FshIntList columns; /* by position */
+    FshIntList order;   /* by column: 1 + the number of the first row with that group, or 0 */
+} Row;
+typedef FSH_LIST(Row *) Rows;
+
+typedef struct {
+    FshArena *arena;
     const FshPalette *palette;
-    FshTensorClasses rows;
+    FshMembers *members;
+    bool is_logical; /* or of the loop domains */
     bool is_folded;
-    int logical_columns; /* 0 if no tensor is transformed, or only loops matter */
-    int loop_columns;
-    FshAxisList groups;          /* a member of each */
-    FshTransformList transforms; /* likewise */
-    /* The graph leaves out lone axes and the lists of members, and joins like transforms of one
-     * group. The table leaves out the logical axes. */
-    bool is_brief;
-} Sheet;
+    Rows rows;
+} Table;
 
-static void add_groups(Sheet *sheet, GHashTable *seen, FshAxis *const *axes, int count)
+/* What the table knows of one group. */
+typedef struct {
+    Rows rows;
+    int column; /* or -1 */
+} Place;
+
+static FshAxisList domain_of(const Table *table, const FshTensor *tensor)
 {
-    for (int i = 0; i < count; i++)
-        if (g_hash_table_add(seen, GINT_TO_POINTER(fsh_group_of(sheet->palette->graph, axes[i]))))
-            FSH_PUSH(sheet->palette->subject->arena, sheet->groups, axes[i]);
+    return table->is_logical ? tensor->logical : tensor->loop;
 }
 
-/* A transform among axes that are all alone says nothing of the groups, unless it was asked for. */
-static bool is_of_interest(const FshPalette *palette, FshAxis *const *axes, int count)
+static const char *group_label(const Table *table, const FshAxis *axis)
 {
-    for (int i = 0; i < count; i++)
-        if (fsh_is_in_focus(palette, axes[i]) &&
-            (fsh_palette_number(palette, axes[i]) > 0 || palette->subject->tensors.count > 0))
-            return true;
-    return false;
+    FshAxisList members = fsh_members_with(table->palette, table->members, axis);
+    if (table->is_logical)
+        return fsh_extent_label(table->arena, fsh_widest_member(table->palette, members)->extent,
+                                FSH_LONG_EXTENT);
+    return fsh_members_label(table->palette, members, FSH_SHORT_EXTENT);
 }
 
-static void collect(Sheet *sheet)
+/* In a folded table, a lone axis and a group of extent 1 are known only by their labels. */
+static bool is_nameless(const Table *table, const FshAxis *axis)
 {
-    const FshPalette *palette = sheet->palette;
-    FshArena *arena = palette->subject->arena;
-    g_autoptr(GHashTable) groups = g_hash_table_new(NULL, NULL);
-    g_autoptr(GHashTable) transform_groups = g_hash_table_new(NULL, NULL);
-    bool is_transformed = false;
-    FSH_EACH (row, sheet->rows) {
-        const FshTensor *tensor = row.items[0];
-        is_transformed |= !fsh_same_axes(tensor->logical, tensor->loop);
-        sheet->logical_columns = MAX(sheet->logical_columns, tensor->logical.count);
-        sheet->loop_columns = MAX(sheet->loop_columns, tensor->loop.count);
-        FshAxisList axes = fsh_tensor_axes(arena, tensor);
-        FSH_EACH (axis, axes)
-            if (fsh_palette_number(palette, axis) > 0 && fsh_is_in_focus(palette, axis))
-                add_groups(sheet, groups, &axis, 1);
+    if (!table->is_folded || fsh_is_focused(table->palette, axis))
+        return false;
+    if (fsh_is_lone(table->palette, axis))
+        return true;
+    return fsh_size(axis->extent) == 1 &&
+           fsh_size(fsh_widest_member(table->palette,
+                                      fsh_members_with(table->palette, table->members, axis))
+                        ->extent) == 1;
+}
 
-        FshTransformList transforms = fsh_tensor_transforms(arena, tensor);
-        FSH_EACH (transform, transforms) {
-            int group = fsh_transform_group_of(palette->graph, transform);
-            if ((!is_of_interest(palette, transform->inputs, transform->input_count) &&
-                 !is_of_interest(palette, transform->outputs, transform->output_count)) ||
-                !g_hash_table_add(transform_groups, GINT_TO_POINTER(group)))
-                continue;
-            FSH_PUSH(arena, sheet->transforms, transform);
-            add_groups(sheet, groups, transform->inputs, transform->input_count);
-            add_groups(sheet, groups, transform->outputs, transform->output_count);
-        }
+static const char *key_of(const Table *table, const FshTensor *tensor)
+{
+    FshAxisList axes = domain_of(table, tensor);
+    if (!table->is_folded)
+        return tensor->name;
+    return FSH_JOIN(
+        table->arena, axis, axes, "|",
+        is_nameless(table, axis)
+            ? group_label(table, axis)
+            : fsh_arena_printf(table->arena, "G%d", fsh_look_of(table->palette, axis)->number));
+}
+
+static Place *place_of(const Table *table, GHashTable *places, const FshAxis *axis)
+{
+    const void *key =
+        is_nameless(table, axis) ? (const void *)axis : fsh_look_of(table->palette, axis);
+    Place *place = g_hash_table_lookup(places, key);
+    if (!place) {
+        place = FSH_NEW(table->arena, Place);
+        place->column = -1;
+        g_hash_table_insert(places, (void *)key, place);
     }
-    sheet->is_brief = sheet->groups.count > MOST_DETAILED && palette->subject->tensors.count == 0;
-    if (!is_transformed || palette->mode == FSH_MODE_LOOP ||
-        (sheet->is_brief && sheet->logical_columns + sheet->loop_columns > MOST_COLUMNS))
-        sheet->logical_columns = 0;
+    return place;
 }
 
-static void draw_loop_cell(const Sheet *sheet, const FshAxis *axis)
+static bool meets_another(const Table *table, GHashTable *places, const Place *place, int column)
 {
-    FshArena *arena = sheet->canvas->arena;
-    const FshPalette *palette = sheet->palette;
+    return FSH_ANY(row, place->rows,
+                   FSH_ANY(axis, row->axes, place_of(table, places, axis)->column == column));
+}
+
+FSH_DEFINE_ORDER(longest_first, Row *, row,
+                 (int64_t)row->number - (int64_t)row->axes.count * G_MAXINT)
+
+static int by_groups(const void *first, const void *second)
+{
+    const Row *a = *(Row *const *)first;
+    const Row *b = *(Row *const *)second;
+    for (int i = 0; i < MAX(a->order.count, b->order.count); i++) {
+        int difference = (i < a->order.count ? a->order.items[i] : 1 + a->number) -
+                         (i < b->order.count ? b->order.items[i] : 1 + b->number);
+        if (difference != 0)
+            return difference;
+    }
+    return a->number - b->number;
+}
+
+/* Folded rows are then sorted so that those of one group are together, from the left. */
+static void choose_columns(Table *table)
+{
+    g_autoptr(GHashTable) places = g_hash_table_new(NULL, NULL);
+    FSH_EACH (row, table->rows)
+        FSH_EACH (axis, row->axes) {
+            Place *place = place_of(table, places, axis);
+            FSH_PUSH(table->arena, place->rows, row);
+        }
+    Rows rows = FSH_COPY_LIST(table->arena, table->rows);
+    qsort(rows.items, rows.count, sizeof(Row *), longest_first);
+    FSH_EACH (row, rows)
+        FSH_EACH (axis, row->axes) {
+            Place *place = place_of(table, places, axis);
+            int column = row->columns.count > 0 ? FSH_LAST(row->columns) + 1 : 0;
+            while (place->column < 0 && meets_another(table, places, place, column))
+                column++;
+            place->column = place->column < 0 ? column : place->column;
+            FSH_PUSH(table->arena, row->columns, place->column);
+            while (row->order.count <= place->column)
+                FSH_PUSH(table->arena, row->order, 0);
+            row->order.items[place->column] = 1 + place->rows.items[0]->number;
+        }
+    if (table->is_folded)
+        qsort(table->rows.items, table->rows.count, sizeof(Row *), by_groups);
+}
+
+static const char *axis_label(const Table *table, const FshAxis *axis)
+{
+    const FshPalette *palette = table->palette;
     const FshAxis *promotion =
         palette->mode == FSH_MODE_LOOP ? fsh_real_promotion(palette->subject->model, axis) : NULL;
-    const char *label = fsh_axis_label(arena, axis);
-    if (promotion)
-        label = fsh_arena_printf(arena, "%s<B>→%s</B>", label,
-                                 fsh_extent_label(arena, promotion->extent));
-    fsh_draw_cell(sheet->canvas, palette, axis, (FshCell){.markup = label});
+    const char *label = fsh_axis_label(table->arena, axis);
+    return promotion ? fsh_arena_printf(
+                           table->arena, "%s→%s", label,
+                           fsh_extent_label(table->arena, promotion->extent, FSH_LONG_EXTENT))
+                     : label;
 }
 
-static void draw_row(const Sheet *sheet, FshTensorList alike)
+/* The cell of the axis at `position`, and of any later one that is mapped to it. */
+static FshSheetCell cell_at(const Table *table, const Row *row, int position, bool is_in_order)
 {
-    FshCanvas *canvas = sheet->canvas;
-    const FshTensor *tensor = alike.items[0];
-    fsh_draw(canvas, "<TR><TD ALIGN=\"LEFT\">%s </TD>",
-             sheet->is_folded ? fsh_class_names(canvas->arena, alike,
-                                                strlen(tensor->name) > MOST_DEFINITION / 2 ? 1 : 2)
-                              : fsh_definition_label(canvas->arena, tensor, MOST_DEFINITION));
-    for (int i = 0; i < sheet->logical_columns; i++)
-        if (i < tensor->logical.count)
-            fsh_draw_cell(canvas, sheet->palette, tensor->logical.items[i], (FshCell){0});
-        else
-            fsh_draw(canvas, "<TD></TD>");
-    fsh_draw(canvas, "<TD WIDTH=\"12\"></TD>");
-    for (int i = 0; i < sheet->loop_columns; i++) {
-        if (i < tensor->loop.count)
-            draw_loop_cell(sheet, tensor->loop.items[i]);
-        else
-            fsh_draw(canvas, "<TD></TD>");
-        fsh_draw_gap(canvas, i + 1 == tensor->compute_at);
+    FshArena *arena = table->arena;
+    const FshAxis *axis = row->axes.items[position];
+    FshSheetCell cell = {row->columns.items[position],
+                         .style = fsh_cell_style(table->palette, axis)};
+    FshTextList parts = {0};
+    if (table->is_folded)
+        FSH_PUSH(arena, parts, group_label(table, axis));
+    for (int i = position; i < row->axes.count; i++) {
+        if (row->columns.items[i] != cell.column)
+            continue;
+        if (i > position)
+            cell.style.pen = FSH_ACCENT_PEN;
+        if (!table->is_folded)
+            FSH_PUSH(arena, parts, axis_label(table, row->axes.items[i]));
+        if (!is_in_order)
+            FSH_PUSH(arena, parts, fsh_arena_printf(arena, "[%d]", i));
+        cell.has_bar |=
+            !table->is_folded && !table->is_logical && i + 1 == row->tensors.items[0]->compute_at;
     }
-    fsh_draw(canvas, "</TR>\n");
+    cell.label = fsh_join(arena, parts, " ");
+    if (is_nameless(table, axis))
+        cell.style.group = NULL;
+    else
+        cell.label = fsh_named_label(table->palette, axis, cell.label);
+    cell.run = table->is_folded ? cell.style.group : NULL;
+    cell.column += 1 + table->is_folded;
+    return cell;
 }
 
-static void draw_table(const Sheet *sheet)
+/* Returns whether its cells are in the order of its axes. */
+static bool add_row(const Table *table, FshSheet *sheet, const Row *row)
 {
-    FshCanvas *canvas = sheet->canvas;
-    fsh_draw(canvas, "tensors [label=<" FSH_TABLE "<TR><TD></TD>");
-    if (sheet->logical_columns > 0)
-        fsh_draw(canvas, "<TD ALIGN=\"LEFT\" COLSPAN=\"%d\">%s</TD>", sheet->logical_columns,
-                 fsh_faint(canvas->arena, "logical axes"));
-    fsh_draw(canvas, "<TD></TD><TD ALIGN=\"LEFT\" COLSPAN=\"%d\">%s</TD></TR>\n",
-             MAX(2 * sheet->loop_columns, 1),
-             fsh_faint(canvas->arena, "loop axes, outermost first"));
-    FSH_EACH (row, sheet->rows)
-        draw_row(sheet, row);
-    fsh_draw(canvas, "</TABLE>>]\n");
-}
-
-static const char *members_label(FshArena *arena, FshAxisList members)
-{
-    g_autoptr(GString) text = g_string_new(NULL);
-    int shown = members.count > MOST_MEMBERS ? MOST_MEMBERS - 1 : members.count;
-    for (int i = 0; i < MIN(members.count, MOST_MEMBERS); i++) {
-        g_string_append(text, i % MEMBERS_A_LINE ? "  " : i > 0 ? "<BR ALIGN=\"LEFT\"/>" : "");
-        if (i < shown)
-            g_string_append(text, fsh_label_text(arena, fsh_axis_reference(arena, members.items[i]),
-                                                 MOST_NAME));
-        else
-            g_string_append_printf(text, "+%d", members.count - shown);
+    FshArena *arena = table->arena;
+    const FshSubject *subject = table->palette->subject;
+    const FshTensor *tensor = row->tensors.items[0];
+    fsh_add_row(sheet, fsh_name_label(arena, tensor));
+    FshSheetCell name = {0, .label = table->is_folded
+                                         ? fsh_names_label(arena, row->tensors, MOST_NAMES)
+                                         : fsh_definition_label(arena, tensor, MOST_DEFINITION)};
+    if (subject->tensors.count == 1 && subject->tensors.items[0] == tensor)
+        name.style.pen = FSH_ACCENT_PEN;
+    fsh_add_cell(sheet, name);
+    if (table->is_folded)
+        fsh_add_cell(sheet,
+                     (FshSheetCell){1, .label = fsh_styled(arena, FSH_FAINT,
+                                                           fsh_operations_label(arena, row->tensors,
+                                                                                MOST_OPERATIONS))});
+    bool is_in_order = true;
+    for (int i = 1; i < row->columns.count; i++)
+        is_in_order &= row->columns.items[i] > row->columns.items[i - 1];
+    for (int i = 0; i < row->axes.count; i++) {
+        FshIntList earlier = {row->columns.items, i, 0};
+        if (!FSH_ANY(column, earlier, column == row->columns.items[i]))
+            fsh_add_cell(sheet, cell_at(table, row, i, is_in_order));
     }
-    return fsh_arena_printf(arena, "<FONT POINT-SIZE=\"11\">%s<BR ALIGN=\"LEFT\"/></FONT>",
-                            text->str);
+    return is_in_order;
 }
 
-/* The member whose extent is the group's: its promotion, or one that is not a broadcast. */
-static const FshAxis *widest_member(const FshPalette *palette, FshAxisList members)
+/* Returns whether all rows are in order. */
+static bool add_table(Table table, FshTensorList tensors, FshSceneList *pieces)
 {
-    const FshAxis *widest = members.items[0];
-    if (palette->mode == FSH_MODE_LOOP && fsh_promotion(palette->subject->model, widest))
-        return fsh_promotion(palette->subject->model, widest);
-    FSH_EACH (member, members)
-        if (fsh_size(member->extent) > fsh_size(widest->extent))
-            widest = member;
-    return widest;
+    FshArena *arena = table.arena;
+    FshTensorClasses classes = FSH_CLASSES_BY(arena, tensor, tensors, key_of(&table, tensor));
+    FSH_EACH (alike, classes) {
+        Row *row = FSH_NEW(arena, Row);
+        *row = (Row){alike, domain_of(&table, alike.items[0]), .number = table.rows.count};
+        FSH_PUSH(arena, table.rows, row);
+    }
+    choose_columns(&table);
+    FshSheet sheet = {.arena = arena};
+    const char *head = table.is_logical ? "logical axes" : "loop axes, outermost first";
+    fsh_add_cell(&sheet, (FshSheetCell){1 + table.is_folded, fsh_styled(arena, FSH_FAINT, head),
+                                        .span = FSH_TO_THE_END});
+    bool is_in_order = true;
+    FSH_EACH (row, table.rows)
+        is_in_order &= add_row(&table, &sheet, row);
+    FshSceneList own = fsh_sheet_pieces(&sheet, table.palette->subject->room);
+    FSH_PUSH_ALL(arena, *pieces, own);
+    return is_in_order;
 }
 
-static bool is_drawn(const Sheet *sheet, const FshAxis *axis)
+static bool add_kernel(FshPicture *picture, const FshPalette *palette, const FshKernelView *kernel,
+                       bool is_folded)
 {
-    return !sheet->is_brief || fsh_palette_number(sheet->palette, axis) > 0;
+    Table table = {palette->subject->arena, palette, fsh_members_among(palette, kernel->tensors),
+                   .is_logical = true, is_folded};
+    FshSceneList pieces = {0};
+    bool is_in_order = true;
+    bool is_transformed =
+        FSH_ANY(tensor, kernel->tensors, !fsh_same_axes(tensor->logical, tensor->loop));
+    if (is_transformed && palette->mode != FSH_MODE_LOOP)
+        is_in_order &= add_table(table, kernel->tensors, &pieces);
+    table.is_logical = false;
+    /* The loops of what a kernel only reads play no part in it. */
+    bool skips_read = is_folded && kernel->computed.count > 0 &&
+                      (is_transformed || palette->mode == FSH_MODE_LOOP);
+    is_in_order &= add_table(table, skips_read ? kernel->computed : kernel->tensors, &pieces);
+    fsh_add_section(picture, kernel, NULL, pieces);
+    return is_in_order;
 }
 
-static bool is_promoted(const FshPalette *palette, FshAxisList members)
-{
-    return FSH_ANY(member, members,
-                   palette->mode == FSH_MODE_LOOP &&
-                       fsh_real_promotion(palette->subject->model, member));
-}
-
-static void draw_group(const Sheet *sheet, const FshAxis *axis)
-{
-    FshCanvas *canvas = sheet->canvas;
-    FshArena *arena = canvas->arena;
-    FshGroup group = fsh_group_of(sheet->palette->graph, axis);
-    FshAxisList members = fsh_group_members(arena, sheet->palette->graph, group);
-    const FshAxis *widest = widest_member(sheet->palette, members);
-    fsh_draw(canvas, "group%d [label=<%s<TR>", group,
-             sheet->is_brief ? "<TABLE BORDER=\"0\" CELLSPACING=\"0\">" : FSH_CARD);
-    fsh_draw_cell(canvas, sheet->palette, axis,
-                  (FshCell){.markup = fsh_extent_label(arena, widest->extent)});
-    if (!sheet->is_brief)
-        fsh_draw(canvas, "</TR><TR><TD ALIGN=\"LEFT\">%s</TD>", members_label(arena, members));
-    if (!sheet->is_brief && is_promoted(sheet->palette, members))
-        fsh_draw(canvas, "</TR><TR><TD ALIGN=\"LEFT\">%s</TD>",
-                 fsh_accented(arena, fsh_arena_printf(
-                                         arena, "→ %s",
-                                         fsh_label_text(arena, fsh_axis_reference(arena, widest),
-                                                        MOST_NAME))));
-    fsh_draw(canvas, "</TR></TABLE>>]\n");
-}
-
-static void draw_once(const Sheet *sheet, GHashTable *drawn, char *statement)
-{
-    if (g_hash_table_add(drawn, statement))
-        fsh_draw(sheet->canvas, "%s\n", statement);
-}
-
-static void draw_transform_group(const Sheet *sheet, GHashTable *drawn,
-                                 const FshTransform *transform)
-{
-    FshArena *arena = sheet->canvas->arena;
-    const FshValGraph *graph = sheet->palette->graph;
-    const FshAxis *first = transform->inputs[0];
-    const FshAxis *last = transform->inputs[transform->input_count - 1];
-    if ((!is_drawn(sheet, first) && !is_drawn(sheet, last)) ||
-        (!is_drawn(sheet, transform->outputs[0]) &&
-         !is_drawn(sheet, transform->outputs[transform->output_count - 1])))
-        return;
-    const char *name = fsh_label_text(arena, fsh_transform_name(arena, transform), MOST_NAME);
-    const char *node = sheet->is_brief
-                           ? fsh_arena_printf(arena, "\"%s of %d %d\"", name,
-                                              fsh_group_of(graph, first), fsh_group_of(graph, last))
-                           : fsh_arena_printf(arena, "transform%d", transform->id);
-    draw_once(sheet, drawn,
-              fsh_arena_printf(arena, "%s [margin=\"0.04,0.01\" label=<%s>]", node,
-                               fsh_faint(arena, name)));
-    for (int i = 0; i < transform->input_count; i++)
-        if (is_drawn(sheet, transform->inputs[i]))
-            draw_once(sheet, drawn,
-                      fsh_arena_printf(arena, "group%d -> %s [arrowhead=none headport=w]",
-                                       fsh_group_of(graph, transform->inputs[i]), node));
-    for (int i = 0; i < transform->output_count; i++)
-        if (is_drawn(sheet, transform->outputs[i]))
-            draw_once(sheet, drawn,
-                      fsh_arena_printf(arena, "%s -> group%d [tailport=e]", node,
-                                       fsh_group_of(graph, transform->outputs[i])));
-}
-
-/* The graph goes under a short table, and beside a tall one. */
-static bool is_tall(const Sheet *sheet)
-{
-    return sheet->rows.count > MOST_ROWS_ABOVE;
-}
-
-static void draw_graph(const Sheet *sheet)
-{
-    if (sheet->groups.count == 0)
-        return;
-    /* Graphviz packs named subgraphs in no set order, and nameless ones as they come. */
-    fsh_draw(sheet->canvas, "{ subgraph cluster_graph {\npencolor=transparent label=<%s>\n",
-             fsh_faint(sheet->canvas->arena, "how the groups derive from each other"));
-    FSH_EACH (axis, sheet->groups)
-        if (is_drawn(sheet, axis))
-            draw_group(sheet, axis);
-    g_autoptr(GHashTable) drawn = g_hash_table_new(g_str_hash, g_str_equal);
-    FSH_EACH (transform, sheet->transforms)
-        draw_transform_group(sheet, drawn, transform);
-    fsh_draw(sheet->canvas, "} }\n");
-    FSH_EACH (axis, sheet->groups)
-        if (is_tall(sheet) && is_drawn(sheet, axis) && !axis->definition)
-            fsh_draw(sheet->canvas, "tensors -> group%d [style=invis]\n",
-                     fsh_group_of(sheet->palette->graph, axis));
-}
-
-static FshHeading heading_of(const Sheet *sheet, FshTensorList tensors)
+FshPicture *fsh_draw_groups(const FshSubject *subject, FshMode mode)
 {
     static const char *const meanings[FSH_MODE_COUNT] = {
         [FSH_MODE_EXACT] = "one extent, one index",
@@ -260,39 +261,53 @@ static FshHeading heading_of(const Sheet *sheet, FshTensorList tensors)
         [FSH_MODE_PERMISSIVE] = "broadcast, even through merges",
         [FSH_MODE_LOOP] = "axes that share one loop",
     };
-    const FshPalette *palette = sheet->palette;
-    FshArena *arena = palette->subject->arena;
-    FshHeading heading = {fsh_arena_printf(arena, "The %s groups: %s", fsh_mode_name(palette->mode),
-                                           meanings[palette->mode]),
-                          .attributes =
-                              fsh_arena_printf(arena, "rankdir=LR ranksep=0.25 nodesep=0.08 %s",
-                                               is_tall(sheet) ? "" : "pack=16 packmode=array_it2")};
-    fsh_explain_cells(&heading, palette, tensors);
-    bool has_promotions = FSH_ANY(tensor, tensors, is_promoted(palette, tensor->loop));
-    if (has_promotions)
-        fsh_explain(arena, &heading, FSH_INK, "<B>→</B>", "promoted to");
-    if (sheet->is_brief || sheet->is_folded)
-        heading.remark = "This is a summary. Name tensors to see all their axes and groups.";
-    return heading;
+    FshArena *arena = subject->arena;
+    const FshPalette *palette = fsh_palette_new(subject, mode);
+    FshPicture *picture = fsh_picture_new(
+        subject, fsh_arena_printf(arena, "The %s groups: %s", fsh_mode_name(mode), meanings[mode]),
+        mode);
+    FshKernelViews kernels = fsh_kernel_views(palette);
+    bool is_folded =
+        fsh_viewed_tensor_count(kernels) > MOST_UNFOLDED && !fsh_has_named_tensors(subject);
+    bool is_in_order = true;
+    FshTensorList tensors = {0};
+    FSH_EACH (kernel, kernels) {
+        is_in_order &= add_kernel(picture, palette, kernel, is_folded);
+        FSH_PUSH_ALL(arena, tensors, kernel->tensors);
+    }
+    fsh_explain_groups(picture, palette);
+    if (!is_in_order)
+        fsh_explain(picture, NULL, "[1]", "the axis's position");
+    if (is_folded) {
+        fsh_explain(picture, NULL, fsh_styled(arena, FSH_ITALIC, "32"),
+                    "a long extent, by its value");
+        picture->remark =
+            "Tensors with the same groups share a row. Groups of extent 1 are not told apart.";
+        return picture;
+    }
+    fsh_explain_axes(picture, tensors);
+    if (mode == FSH_MODE_LOOP &&
+        FSH_ANY(tensor, tensors,
+                FSH_ANY(axis, tensor->loop, fsh_real_promotion(subject->model, axis) != NULL)))
+        fsh_explain(picture, NULL, "→", "promoted to");
+    return picture;
 }
 
-const char *fsh_draw_groups(const FshSubject *subject, FshMode mode, GError **error)
+FshPicture *fsh_draw_groups_and_graph(const FshSubject *subject, FshMode mode)
 {
-    Sheet sheet = {.palette = fsh_palette_new(subject, mode)};
-    FshTensorList tensors = fsh_subject_tensors(subject, sheet.palette->graph);
-    sheet.is_folded = tensors.count > MOST_UNFOLDED && subject->tensors.count == 0;
-    sheet.rows = fsh_classes_alike(sheet.palette, tensors,
-                                   sheet.is_folded ? FSH_FOLD_SAME_CELLS : FSH_FOLD_NONE);
-    collect(&sheet);
-    int group_count = FSH_SUM(int, axis, sheet.groups, is_drawn(&sheet, axis));
-    if (!fsh_check_picture_size(sheet.rows.count, MOST_ROWS, "kinds of tensor", FSH_LAST(tensors),
-                                error) ||
-        !fsh_check_picture_size(group_count, MOST_GROUPS, "groups", FSH_LAST(tensors), error))
-        return NULL;
-
-    FshHeading heading = heading_of(&sheet, tensors);
-    sheet.canvas = fsh_canvas_new(subject->arena, &heading);
-    draw_table(&sheet);
-    draw_graph(&sheet);
-    return fsh_canvas_finish(sheet.canvas);
+    FshArena *arena = subject->arena;
+    FshPicture *tables = fsh_draw_groups(subject, mode);
+    if (tables->remark || !fsh_fits_one_slide(tables))
+        return tables;
+    const FshPicture *graphs = fsh_draw_val_graph(subject, mode);
+    FshPicture *both = fsh_arena_copy(arena, tables, sizeof *tables);
+    both->sections = FSH_COPY_LIST(arena, tables->sections);
+    for (int i = 0; i < both->sections.count; i++) {
+        FshSceneList *pieces = &both->sections.items[i].pieces;
+        *pieces = FSH_COPY_LIST(arena, *pieces);
+        FSH_EACH (piece, graphs->sections.items[i].pieces)
+            if (FSH_ANY(shape, piece->shapes, shape.kind == FSH_SHAPE_CURVE))
+                FSH_PUSH(arena, *pieces, piece);
+    }
+    return fsh_fits_one_slide(both) ? both : tables;
 }

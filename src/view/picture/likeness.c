@@ -4,7 +4,8 @@ static void describe_cell(GString *text, const FshPalette *palette, const FshAxi
 {
     const FshAxis *promotion = fsh_real_promotion(palette->subject->model, axis);
     g_string_append_printf(text, " %d %d %d %d %d", axis->kind, axis->parallel,
-                           fsh_axis_full_extent(axis)->id, fsh_palette_number(palette, axis),
+                           fsh_axis_full_extent(axis)->id,
+                           fsh_is_lone(palette, axis) ? -1 : fsh_look_of(palette, axis)->number,
                            promotion && palette->mode == FSH_MODE_LOOP);
 }
 
@@ -28,7 +29,7 @@ const char *fsh_likeness(const FshPalette *palette, const FshTensor *tensor, Fsh
         g_string_printf(text, "%d %d", tensor->memory, tensor->compute_at);
     FshAxisList axes = fsh_tensor_axes(arena, tensor);
     FSH_EACH (axis, axes) {
-        g_string_append_printf(text, "|%d", fsh_is_in_focus(palette, axis));
+        g_string_append_printf(text, "|%d", fsh_is_focused(palette, axis));
         if (folding == FSH_FOLD_SAME_CELLS)
             describe_cell(text, palette, axis);
         if (axis->definition)
@@ -41,21 +42,18 @@ const char *fsh_likeness(const FshPalette *palette, const FshTensor *tensor, Fsh
     return fsh_arena_strdup(arena, text->str);
 }
 
-FshTensorClasses fsh_classes_alike(const FshPalette *palette, FshTensorList tensors,
-                                   FshFolding folding)
+FshTensorClasses fsh_classes_by(FshArena *arena, FshTensorList tensors, FshTextList keys)
 {
-    FshArena *arena = palette->subject->arena;
     FshTensorClasses classes = {0};
     g_autoptr(GHashTable) numbers = g_hash_table_new(g_str_hash, g_str_equal);
-    FSH_EACH (tensor, tensors) {
-        char *key = (char *)fsh_likeness(palette, tensor, folding);
-        int number = GPOINTER_TO_INT(g_hash_table_lookup(numbers, key));
+    for (int i = 0; i < tensors.count; i++) {
+        int number = GPOINTER_TO_INT(g_hash_table_lookup(numbers, keys.items[i]));
         if (number == 0) {
             FSH_PUSH(arena, classes, (FshTensorList){0});
             number = classes.count;
-            g_hash_table_insert(numbers, key, GINT_TO_POINTER(number));
+            g_hash_table_insert(numbers, (void *)keys.items[i], GINT_TO_POINTER(number));
         }
-        FSH_PUSH(arena, classes.items[number - 1], tensor);
+        FSH_PUSH(arena, classes.items[number - 1], tensors.items[i]);
     }
     return classes;
 }

@@ -13,5 +13,7 @@ typedef enum {
 const char *fsh_likeness(const FshPalette *palette, const FshTensor *tensor, FshFolding folding);
 
 typedef FSH_LIST(FshTensorList) FshTensorClasses;
-FshTensorClasses fsh_classes_alike(const FshPalette *palette, FshTensorList tensors,
-                                   FshFolding folding);
+/* Tensors with equal keys, in the order of their first ones. */
+FshTensorClasses fsh_classes_by(FshArena *arena, FshTensorList tensors, FshTextList keys);
+#define FSH_CLASSES_BY(arena, tensor, tensors, ...)                                                \
+    fsh_classes_by(arena, tensors, FSH_COLLECT(FshTextList, arena, tensor, tensors, __VA_ARGS__))

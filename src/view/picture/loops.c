@@ -1,21 +1,24 @@
 /* The loop nest of the finished kernels, as a table: a row for each piece of work, buffer or
  * barrier in the order of the source, and to its left a tall cell for each loop around it. */
 #include "kernel/effects.h"
-#include "lower/plan.h"
+#include "kernel/print_expr.h"
 #include "view/code.h"
-#include "view/picture/cells.h"
+#include "view/picture/kernel_view.h"
+#include "view/picture/sheet.h"
+#include "view/picture/slides.h"
 
-enum { MOST_UNFOLDED = 24, MOST_ROWS = 100, MOST_DEFINITION = 44, MOST_NAME = 30 };
-enum { BUFFERS_WIDTH = 560, MOST_BUFFERS = 8 };
+enum { MOST_UNFOLDED = 24, MOST_DEFINITION = 44, MOST_NAME = 30, MOST_BUFFERS = 72 };
+enum { MOST_NAMES = 26, MOST_OPERATIONS = 20 };
 
 /* One appearance of a loop. */
 typedef struct Box Box;
 struct Box {
     Box *parent;
-    const FshLoop *loop; /* NULL for the kernel */
+    const FshLoop *loop; /* in a kernel of fsh's */
+    const FshStmt *stmt; /* the `for` in another. The kernel's own box has neither */
     int depth;
-    int rows;
-    bool is_drawn;
+    int others; /* like it and next to it, for which it stands too */
+    Box *stand_in;
 };
 
 typedef enum { WORK, EXCHANGE, BUFFER, BARRIER } RowKind;
@@ -32,9 +35,9 @@ typedef FSH_LIST(Row) Rows;
 
 typedef struct {
     FshArena *arena;
-    const bool *is_shown; /* by tensor id */
-    const FshKernelPlan *kernel;
-    bool folds; /* a run of work in one loop is one row */
+    const bool *is_shown;        /* by tensor id */
+    const FshKernelPlan *kernel; /* or NULL */
+    bool folds; /* a run of work in one loop is one row, and registers are left out */
     Rows rows;
     Rows pending; /* they go in whatever the work before and after them has in common */
     Box *box;
@@ -43,25 +46,15 @@ typedef struct {
     const FshProgram *program;
 } Nest;
 
-static bool joins(const Nest *nest, const Row *last, const Row *row)
-{
-    if (last->box != row->box || last->kind != row->kind)
-        return false;
-    return row->kind == BUFFER ? last->buffers.items[0]->memory == row->buffers.items[0]->memory
-                               : row->kind == WORK && nest->folds;
-}
-
 static void add_row(Nest *nest, Row row)
 {
     row.box = nest->box;
     Row *last = nest->rows.count > 0 ? &FSH_LAST(nest->rows) : NULL;
-    if (last && joins(nest, last, &row)) {
-        FSH_PUSH_ALL(nest->arena, last->tensors, row.tensors);
+    if (last && last->kind == BUFFER && row.kind == BUFFER && last->box == row.box &&
+        last->buffers.items[0]->memory == row.buffers.items[0]->memory) {
         FSH_PUSH_ALL(nest->arena, last->buffers, row.buffers);
         return;
     }
-    for (Box *box = row.box; box; box = box->parent)
-        box->rows++;
     FSH_PUSH(nest->arena, nest->rows, row);
 }
 
@@ -153,6 +146,13 @@ static void name_instruction(Nest *nest, const FshStmt *stmt)
         FSH_LAST(nest->rows).instruction = name;
 }
 
+static const char *steps_label(FshArena *arena, FshTensorList tensors)
+{
+    return fsh_arena_printf(
+        arena, "%s %s", fsh_names_label(arena, tensors, MOST_NAMES),
+        fsh_styled(arena, FSH_FAINT, fsh_operations_label(arena, tensors, MOST_OPERATIONS)));
+}
+
 static void add_work(Nest *nest, const FshStmt *stmt)
 {
     FshArena *arena = nest->arena;
@@ -164,24 +164,47 @@ static void add_work(Nest *nest, const FshStmt *stmt)
         return;
     FshTensor *tensor = (FshTensor *)task->plan->tensor;
     Row row = {.kind = WORK, .label = fsh_definition_label(arena, tensor, MOST_DEFINITION)};
+    FSH_PUSH(arena, row.tensors, tensor);
     if (combined_types(task)) {
         row.kind = EXCHANGE;
         row.label = fsh_arena_printf(
-            arena, "%s %s", row.label,
-            fsh_accented(arena, fsh_arena_printf(arena, "⇄ %s",
-                                                 fsh_types_text(arena, combined_types(task)))));
+            arena, "%s %s", nest->folds ? steps_label(arena, row.tensors) : row.label,
+            fsh_styled(
+                arena, FSH_ACCENTED,
+                fsh_arena_printf(arena, "⇄ %s", fsh_types_text(arena, combined_types(task)))));
     }
-    FSH_PUSH(arena, row.tensors, tensor);
     move_to(nest, task->plan->nest);
     if (!repeats_last_row(nest, &row))
         add_row(nest, row);
     nest->last_task = task;
 }
 
+/* In a kernel that is not fsh's, work is a statement that helps to compute a tensor. */
+static void add_foreign_work(Nest *nest, const FshStmt *stmt)
+{
+    FshArena *arena = nest->arena;
+    FshTensor *tensor = (FshTensor *)fsh_stmt_tensor(nest->program, stmt);
+    const Row *last = nest->rows.count > 0 ? &FSH_LAST(nest->rows) : NULL;
+    bool is_exchange = fsh_effects(stmt).together > FSH_THREAD_SCOPE;
+    if (!tensor || !nest->is_shown[tensor->id] || (!stmt->target.buffer && !is_exchange) ||
+        (last && last->box == nest->box && FSH_HAS(last->tensors, tensor) &&
+         (last->kind == EXCHANGE || !is_exchange)))
+        return;
+    Row row = {.kind = is_exchange ? EXCHANGE : WORK,
+               .label = fsh_definition_label(arena, tensor, MOST_DEFINITION)};
+    FSH_PUSH(arena, row.tensors, tensor);
+    if (is_exchange)
+        row.label = fsh_arena_printf(arena, "%s %s", steps_label(arena, row.tensors),
+                                     fsh_styled(arena, FSH_ACCENTED, "⇄"));
+    add_pending(nest);
+    add_row(nest, row);
+}
+
 static void add_buffer(Nest *nest, FshBuffer *buffer)
 {
     const FshTensor *tensor = fsh_buffer_tensor(nest->program, buffer);
-    if (buffer->is_scalar || (tensor && !nest->is_shown[tensor->id]))
+    if (buffer->is_scalar || !fsh_has_own_elements(buffer) ||
+        (nest->folds && buffer->memory == FSH_LOCAL) || (tensor && !nest->is_shown[tensor->id]))
         return;
     Row row = {.kind = BUFFER};
     FSH_PUSH(nest->arena, row.buffers, buffer);
@@ -195,15 +218,19 @@ static void add_barrier(Nest *nest, const FshStmt *stmt)
         [FSH_HAZARD_WRITE_AFTER_READ] = "is read before it is written again",
         [FSH_HAZARD_CIRCULAR] = "moves on a stage",
     };
-    const char *label =
-        fsh_arena_printf(nest->arena, "<B>%sbarrier %d</B>",
-                         fsh_is_grid_barrier(stmt) ? "grid " : "", stmt->guard_number);
-    FSH_EACH (barrier, nest->kernel->barriers)
-        if (barrier.stmt == stmt)
+    FshArena *arena = nest->arena;
+    const char *name = fsh_is_grid_barrier(stmt) ? "grid barrier" : "barrier";
+    const char *label = fsh_styled(
+        arena, FSH_BOLD,
+        stmt->guard_number ? fsh_arena_printf(arena, "%s %d", name, stmt->guard_number) : name);
+    for (int i = 0; nest->kernel && i < nest->kernel->barriers.count; i++) {
+        const FshBarrier *barrier = &nest->kernel->barriers.items[i];
+        if (barrier->stmt == stmt)
             label = fsh_arena_printf(
-                nest->arena, "%s: %s %s", label,
-                fsh_label_text(nest->arena, fsh_stmt_tensor(nest->program, stmt)->name, MOST_NAME),
-                reasons[barrier.hazard]);
+                arena, "%s: %s %s", label,
+                fsh_label_text(arena, fsh_stmt_tensor(nest->program, stmt)->name, MOST_NAME),
+                reasons[barrier->hazard]);
+    }
     FSH_PUSH(nest->arena, nest->pending, (Row){.kind = BARRIER, .label = label});
 }
 
@@ -232,12 +259,19 @@ static void add_block(Nest *nest, FshBlock block)
             move_to(nest, &loop->nest);
             open_box(nest, loop);
             add_body(nest, stmt->body);
+        } else if (stmt->kind == FSH_STMT_FOR && !nest->kernel) {
+            add_pending(nest);
+            open_box(nest, NULL);
+            nest->box->stmt = stmt;
+            add_body(nest, stmt->body);
         } else if (stmt->kind == FSH_STMT_FOR || stmt->kind == FSH_STMT_IF) {
             add_block(nest, stmt->body);
         } else if (stmt->kind == FSH_STMT_DECLARE) {
             add_buffer(nest, stmt->target.buffer);
         } else if (fsh_is_barrier(stmt)) {
             add_barrier(nest, stmt);
+        } else if (!nest->kernel) {
+            add_foreign_work(nest, stmt);
         } else if (!fsh_effects(stmt).declares) {
             add_work(nest, stmt);
             name_instruction(nest, stmt);
@@ -245,41 +279,109 @@ static void add_block(Nest *nest, FshBlock block)
     }
 }
 
-static Rows kernel_rows(FshArena *arena, const FshKernelPlan *kernel, const bool *is_shown,
-                        bool folds)
+/* Whether nothing but work lies in it. */
+static bool is_innermost(const Box *box)
 {
-    Nest nest = {
-        arena, is_shown, kernel, folds, .box = FSH_NEW(arena, Box), .program = kernel->program};
-    FSH_EACH (buffer, kernel->kernel->shared)
+    if (box->loop)
+        return FSH_ALL(child, box->loop->children, !child->loop);
+    return FSH_ALL(stmt, box->stmt->body, stmt->body.count == 0);
+}
+
+static bool are_alike(const Box *a, const Box *b)
+{
+    if (!a->loop)
+        return a->stmt->value == b->stmt->value && is_innermost(a) && is_innermost(b);
+    return a->loop->type == b->loop->type && a->loop->extent == b->loop->extent &&
+           (is_implicit(a->loop) || (is_innermost(a) && is_innermost(b)));
+}
+
+/* The box that `box` is drawn as: one round the row above, `above`, if that is like it. */
+static Box *fold_box(Box *box, Box *above)
+{
+    if (!box->parent || box->stand_in)
+        return box->parent ? box->stand_in : box;
+    box->parent = fold_box(box->parent, above);
+    while (above->depth > box->depth)
+        above = above->parent;
+    bool joins = above->parent == box->parent && are_alike(above, box);
+    above->others += joins;
+    return box->stand_in = joins ? above : box;
+}
+
+/* Neighbouring loops that are alike become one, and so does the work in one loop. */
+static Rows fold_rows(FshArena *arena, Rows rows)
+{
+    Rows folded = {0};
+    FSH_EACH (row, rows) {
+        Row *last = folded.count > 0 ? &FSH_LAST(folded) : NULL;
+        row.box = fold_box(row.box, last ? last->box : &(Box){0});
+        if (last && last->box == row.box && last->kind == WORK && row.kind == WORK &&
+            last->instruction == row.instruction)
+            FSH_PUSH_ALL(arena, last->tensors, row.tensors);
+        else
+            FSH_PUSH(arena, folded, row);
+    }
+    return folded;
+}
+
+static Rows kernel_rows(const FshSubject *subject, const FshKernelView *kernel, bool folds)
+{
+    FshArena *arena = subject->arena;
+    bool *is_shown = FSH_NEW_ARRAY(arena, bool, subject->fusion->tensors.count);
+    FSH_EACH (tensor, kernel->tensors)
+        is_shown[tensor->id] = true;
+    Nest nest = {arena,
+                 is_shown,
+                 fsh_viewed_plan(subject, kernel),
+                 folds,
+                 .box = FSH_NEW(arena, Box),
+                 .program = subject->program};
+    FSH_EACH (buffer, kernel->code->shared)
         add_buffer(&nest, buffer);
     add_pending(&nest);
-    add_body(&nest, kernel->kernel->body);
-    return nest.rows;
+    add_body(&nest, kernel->code->body);
+    return folds ? fold_rows(arena, nest.rows) : nest.rows;
 }
 
-static void draw_boxes(FshCanvas *canvas, const FshPalette *palette, Box *box)
+static const char *index_label(FshArena *arena, const Box *box)
 {
-    if (!box->loop || box->is_drawn)
-        return;
-    draw_boxes(canvas, palette, box->parent);
-    box->is_drawn = true;
     const FshLoop *loop = box->loop;
-    const char *extent = fsh_extent_label(canvas->arena, loop->extent);
-    const char *label = NULL;
-    if (loop->type == FSH_SERIAL && loop->variable)
-        label = fsh_arena_printf(canvas->arena, "%s &lt; %s", loop->variable->name, extent);
-    else
-        label = fsh_arena_printf(canvas->arena, "%s &lt; %s", fsh_parallel_type_name(loop->type),
-                                 extent);
-    fsh_draw_cell(canvas, palette, loop->members.items[0],
-                  (FshCell){.markup = label, .rows = box->rows});
+    const FshVariable *variable = !loop                      ? box->stmt->variable
+                                  : loop->type == FSH_SERIAL ? loop->variable
+                                                             : NULL;
+    if (box->others > 0 && !(loop && is_implicit(loop)))
+        return fsh_arena_printf(arena, "%d× for", box->others + 1);
+    return variable ? fsh_label_text(arena, variable->name, MOST_NAME)
+                    : fsh_parallel_type_name(loop->type);
 }
 
-static const char *buffer_label(FshArena *arena, const FshBuffer *buffer)
+static FshSheetCell loop_cell(const FshPalette *palette, const Box *box, bool folds)
 {
-    const char *text = fsh_arena_printf(arena, "<B>%s</B> %s[%" PRId64 "&#93;",
-                                        fsh_label_text(arena, buffer->name, MOST_NAME),
+    FshArena *arena = palette->subject->arena;
+    const FshLoop *loop = box->loop;
+    const char *extent =
+        loop ? fsh_extent_label(arena, loop->extent, folds ? FSH_SHORT_EXTENT : FSH_LONG_EXTENT)
+             : fsh_label_text(arena, fsh_expr_text(arena, box->stmt->value), FSH_LONG_EXTENT);
+    FshSheetCell cell = {box->depth - 1,
+                         fsh_arena_printf(arena, "%s < %s", index_label(arena, box), extent),
+                         {FSH_RULE_PEN, FSH_PLAIN_CELL, .ink = FSH_CELL_INK},
+                         .run = box};
+    const FshAxis *axis = loop ? loop->members.items[0]
+                               : *fsh_loop_axis(palette->subject->program, box->stmt->variable);
+    if (axis && box->others == 0) {
+        cell.label = fsh_named_label(palette, axis, cell.label);
+        cell.style = fsh_cell_style(palette, axis);
+    }
+    return cell;
+}
+
+static const char *buffer_label(FshArena *arena, const FshBuffer *buffer, bool folds)
+{
+    const char *name = fsh_styled(arena, FSH_BOLD, fsh_label_text(arena, buffer->name, MOST_NAME));
+    const char *text = fsh_arena_printf(arena, "%s %s[%" PRId64 "]", name,
                                         fsh_dtype_name(buffer->dtype), buffer->size);
+    if (folds)
+        return name;
     if (buffer->memory == FSH_SHARED)
         return fsh_arena_printf(arena, "%s at %" PRId64, text, buffer->offset);
     if (buffer->storage)
@@ -288,93 +390,68 @@ static const char *buffer_label(FshArena *arena, const FshBuffer *buffer)
     return text;
 }
 
-static const char *buffers_label(FshArena *arena, FshBufferList buffers)
-{
-    const char *label =
-        fsh_faint(arena, buffers.items[0]->memory == FSH_SHARED ? "shared" : "registers");
-    int width = 0;
-    for (int i = 0; i < MIN(buffers.count, MOST_BUFFERS); i++) {
-        const char *next = buffer_label(arena, buffers.items[i]);
-        bool wraps = i > 0 && width + fsh_label_width(next) > BUFFERS_WIDTH;
-        width = (wraps ? 0 : width) + fsh_label_width(next);
-        label = fsh_arena_printf(arena, "%s%s%s %s", label, i > 0 ? "," : "",
-                                 wraps ? "<BR ALIGN=\"LEFT\"/>     " : "", next);
-    }
-    if (buffers.count > MOST_BUFFERS)
-        label = fsh_arena_printf(arena, "%s +%d", label, buffers.count - MOST_BUFFERS);
-    return fsh_arena_printf(arena, "%s<BR ALIGN=\"LEFT\"/>", label);
-}
-
-static const char *row_label(FshArena *arena, const Row *row)
+static const char *row_label(FshArena *arena, const Row *row, bool folds)
 {
     if (row->kind == BUFFER)
-        return buffers_label(arena, row->buffers);
-    if (row->tensors.count == 1 && row->instruction)
-        return fsh_arena_printf(arena, "%s %s", row->label, fsh_faint(arena, row->instruction));
-    if (row->tensors.count <= 1)
-        return row->label;
-    if (row->tensors.count == 2)
-        return fsh_class_names(arena, row->tensors, 2);
-    return fsh_arena_printf(
-        arena, "<B>%s</B> … <B>%s</B> %s",
-        fsh_label_text(arena, row->tensors.items[0]->name, MOST_NAME),
-        fsh_label_text(arena, FSH_LAST(row->tensors)->name, MOST_NAME),
-        fsh_faint(arena, fsh_arena_printf(arena, "%d steps", row->tensors.count)));
+        return fsh_arena_printf(
+            arena, "%s %s",
+            fsh_styled(arena, FSH_FAINT,
+                       row->buffers.items[0]->memory == FSH_SHARED ? "shared" : "registers"),
+            fsh_label_list(arena,
+                           FSH_COLLECT(FshTextList, arena, buffer, row->buffers,
+                                       buffer_label(arena, buffer, folds)),
+                           MOST_BUFFERS));
+    const char *label = row->kind == WORK && folds ? steps_label(arena, row->tensors) : row->label;
+    return row->instruction ? fsh_arena_printf(arena, "%s %s", label,
+                                               fsh_styled(arena, FSH_ACCENTED, row->instruction))
+                            : label;
 }
 
-static void draw_kernel(FshCanvas *canvas, const FshPalette *palette, const FshKernel *kernel,
-                        Rows rows)
+static FshSceneList draw_rows(const FshPalette *palette, Rows rows, bool folds)
 {
-    static const char *const styles[] = {
-        [WORK] = "BGCOLOR=\"" FSH_PANEL "\"",
-        [EXCHANGE] = "BGCOLOR=\"" FSH_PANEL "\"",
-        [BUFFER] = "BORDER=\"1\" STYLE=\"DASHED\" COLOR=\"" FSH_RULE "\"",
-        [BARRIER] = "BGCOLOR=\"" FSH_ACCENT "\"",
+    static const FshBoxStyle styles[] = {
+        [WORK] = {.fill = FSH_PANEL},
+        [EXCHANGE] = {.fill = FSH_PANEL},
+        [BUFFER] = {.pen = {FSH_RULE, 1, true}},
+        [BARRIER] = {.fill = FSH_ACCENT, .ink = FSH_PLAIN_CELL},
     };
-    int columns = 1;
-    FSH_EACH (row, rows)
-        columns = MAX(columns, row.box->depth + 1);
-    fsh_draw(canvas,
-             "{ subgraph cluster_%d { pencolor=transparent label=\"\" %s [label=<" FSH_TABLE
-             "<TR><TD ALIGN=\"LEFT\" COLSPAN=\"%d\"><B>%s</B>  %s</TD></TR>\n",
-             canvas->serial++, kernel->name, columns, kernel->name,
-             fsh_faint(canvas->arena, fsh_launch_text(canvas->arena, kernel)));
+    FshArena *arena = palette->subject->arena;
+    FshSheet sheet = {.arena = arena};
     FSH_EACH (row, rows) {
-        fsh_draw(canvas, "<TR>");
-        draw_boxes(canvas, palette, row.box);
-        fsh_draw(canvas,
-                 "<TD ALIGN=\"LEFT\" COLSPAN=\"%d\" %s><FONT COLOR=\"%s\">%s</FONT></TD></TR>\n",
-                 columns - row.box->depth, styles[row.kind],
-                 row.kind == BARRIER ? FSH_PLAIN_CELL : FSH_INK, row_label(canvas->arena, &row));
+        fsh_add_row(&sheet,
+                    row.tensors.count > 0 ? fsh_name_label(arena, row.tensors.items[0]) : NULL);
+        for (const Box *box = row.box; box->parent; box = box->parent)
+            fsh_add_cell(&sheet, loop_cell(palette, box, folds));
+        fsh_add_cell(&sheet, (FshSheetCell){row.box->depth, row_label(arena, &row, folds),
+                                            styles[row.kind], .span = FSH_TO_THE_END});
     }
-    fsh_draw(canvas, "</TABLE>>] } }\n");
+    return fsh_sheet_pieces(&sheet, palette->subject->room);
 }
 
-const char *fsh_draw_loops(const FshSubject *subject, const FshLowering *lowering, GError **error)
+FshPicture *fsh_draw_loops(const FshSubject *subject)
 {
     FshArena *arena = subject->arena;
     const FshPalette *palette = fsh_palette_new(subject, FSH_MODE_LOOP);
-    FshTensorList tensors = fsh_subject_tensors(subject, palette->graph);
-    bool *is_shown = FSH_NEW_ARRAY(arena, bool, subject->fusion->tensors.count);
-    FSH_EACH (tensor, tensors)
-        is_shown[tensor->id] = true;
-
-    FshHeading heading = {"The loop nest", .attributes = "pack=12 packmode=\"array_it2\""};
-    fsh_explain(arena, &heading, fsh_fill(0), FSH_SWATCH, "a loop around the rows to its right");
-    fsh_explain(arena, &heading, FSH_FAINT_INK, "╌╌", "buffers");
-    fsh_explain(arena, &heading, FSH_ACCENT, FSH_SWATCH, "a barrier");
-    fsh_explain(arena, &heading, FSH_ACCENT, "⇄", "reduced across threads or blocks");
-    FshCanvas *canvas = fsh_canvas_new(arena, &heading);
-    bool folds = tensors.count > MOST_UNFOLDED && subject->tensors.count == 0;
-    int row_count = 0;
-    FshKernelPlanList kernels = fsh_kernel_plans(lowering);
+    FshPicture *picture = fsh_picture_new(subject, "The loop nest", FSH_MODE_LOOP);
+    FshKernelViews kernels = fsh_kernel_views(palette);
+    bool folds =
+        fsh_viewed_tensor_count(kernels) > MOST_UNFOLDED && !fsh_has_named_tensors(subject);
     FSH_EACH (kernel, kernels) {
-        Rows rows = kernel_rows(arena, kernel, is_shown, folds);
-        row_count += rows.count;
-        if (!fsh_check_picture_size(row_count, MOST_ROWS, "rows", FSH_LAST(tensors), error))
-            return NULL;
-        if (rows.count > 0)
-            draw_kernel(canvas, palette, kernel->kernel, rows);
+        if (!kernel->code || kernel->computed.count == 0)
+            continue;
+        const char *launch = fsh_arena_printf(
+            arena, "%s: %s", fsh_label_text(arena, kernel->code->name, MOST_DEFINITION),
+            fsh_launch_text(arena, kernel->code));
+        fsh_add_section(picture, kernel, fsh_styled(arena, FSH_FAINT, launch),
+                        draw_rows(palette, kernel_rows(subject, kernel, folds), folds));
     }
-    return fsh_canvas_finish(canvas);
+    fsh_explain(picture, fsh_hue(FSH_BLUE), NULL, "a loop around the rows to its right");
+    fsh_explain(picture, NULL, "╌╌", "buffers");
+    fsh_explain(picture, FSH_ACCENT, NULL, "a barrier");
+    fsh_explain(picture, NULL, fsh_styled(arena, FSH_ACCENTED, "⇄"),
+                "reduced across threads or blocks");
+    if (folds)
+        picture->remark = "Time runs down. Neighbouring loops that are alike share a box, "
+                          "and their steps a row. Registers are left out.";
+    return picture;
 }

@@ -1,213 +1,231 @@
 /* Shared memory as offset against time, with a box for each buffer. */
 #include "kernel/print.h"
-#include "lower/plan.h"
-#include "view/picture/plane.h"
+#include "kernel/walk.h"
+#include "view/picture/kernel_view.h"
+#include "view/picture/slides.h"
 
-enum { MOST_BUFFERS = 60, PLOT_WIDTH = 420, PLOT_HEIGHT = 200 };
-enum { LEFT_MARGIN = 70, RIGHT_MARGIN = 30, TOP_MARGIN = 54, BOTTOM_MARGIN = 34, LINE_HEIGHT = 16 };
-/* The least room between two marks, so that the smallest buffer still holds its label. */
-enum { LEAST_WIDTH = 190, LEAST_HEIGHT = 40, CHARACTER_WIDTH = 8 };
+enum { PLOT_WIDTH = 520, PLOT_HEIGHT = 240, LEAST_STEP = 12, LEAST_HEIGHT = 24, MOST_NAME = 30 };
+enum { LEFT_MARGIN = 80, TOP_MARGIN = 30, TICK = 5 };
 
-/* Proportional, except that no two marks are closer than a least distance. */
+typedef struct {
+    const FshBuffer *buffer;
+    int64_t spans[2][2]; /* in time, then in bytes: from, and up to */
+    int lines[2];        /* of its first and last use */
+    const char *label;
+} Tenant;
+typedef FSH_LIST(Tenant) Tenants;
+
+enum { TIME, BYTES };
+
+/* Proportional, except that each buffer has room for its label. */
 typedef struct {
     FSH_LIST(int64_t) marks;
-    int *places;
+    double *places;
 } Scale;
-
-typedef struct {
-    FshCanvas *canvas;
-    const FshKernelPlan *kernel;
-    const FshProgram *program;
-    Scale time;
-    Scale offset;
-    FshPlanePoint origin; /* of the axes */
-} Plot;
 
 FSH_DEFINE_ORDER(compare_marks, int64_t, mark, mark)
 
-static void spread_marks(FshArena *arena, Scale *scale, int length, int least)
-{
-    int64_t *marks = scale->marks.items;
-    qsort(marks, scale->marks.count, sizeof *marks, compare_marks);
-    int64_t range = MAX(FSH_LAST(scale->marks) - marks[0], 1);
-    scale->places = FSH_NEW_ARRAY(arena, int, scale->marks.count);
-    int count = 1;
-    for (int i = 1; i < scale->marks.count; i++) {
-        if (marks[i] == marks[count - 1])
-            continue;
-        marks[count] = marks[i];
-        int64_t step = (marks[count] - marks[count - 1]) * length / range;
-        scale->places[count] = scale->places[count - 1] + (int)MAX(step, least);
-        count++;
-    }
-    scale->marks.count = count;
-}
-
-static int place_of(const Scale *scale, int64_t mark)
+static double place_of(const Scale *scale, int64_t mark)
 {
     const int64_t *found =
         bsearch(&mark, scale->marks.items, scale->marks.count, sizeof mark, compare_marks);
     return scale->places[found - scale->marks.items];
 }
 
-static int length_of(const Scale *scale)
+static Scale scale_of(FshArena *arena, Tenants tenants, int direction)
 {
-    return scale->places[scale->marks.count - 1];
-}
-
-static void measure(Plot *plot)
-{
-    FshArena *arena = plot->canvas->arena;
-    FSH_PUSH(arena, plot->offset.marks, 0);
-    for (int i = 0; i < plot->kernel->kernel->shared.count; i++) {
-        const FshPlacedBuffer *place = &plot->kernel->shared_places[i];
-        FSH_PUSH(arena, plot->time.marks, place->first);
-        FSH_PUSH(arena, plot->time.marks, place->last);
-        FSH_PUSH(arena, plot->offset.marks, place->offset);
-        FSH_PUSH(arena, plot->offset.marks, place->offset + place->bytes);
+    FSH_LIST(int64_t) all = {0};
+    if (direction == BYTES)
+        FSH_PUSH(arena, all, 0);
+    FSH_EACH (tenant, tenants)
+        for (int end = 0; end < 2; end++)
+            FSH_PUSH(arena, all, tenant.spans[direction][end]);
+    qsort(all.items, all.count, sizeof *all.items, compare_marks);
+    Scale scale = {.places = FSH_NEW_ARRAY(arena, double, all.count)};
+    double unit = (direction == TIME ? PLOT_WIDTH : PLOT_HEIGHT) /
+                  (double)MAX(FSH_LAST(all) - all.items[0], 1);
+    FSH_PUSH(arena, scale.marks, all.items[0]);
+    FSH_EACH (mark, all) {
+        if (mark == FSH_LAST(scale.marks))
+            continue;
+        double step = (double)(mark - FSH_LAST(scale.marks)) * unit;
+        double place = scale.places[scale.marks.count - 1] +
+                       MAX(step, direction == TIME ? LEAST_STEP : LEAST_HEIGHT);
+        FSH_EACH (tenant, tenants)
+            if (direction == TIME && tenant.spans[TIME][1] == mark)
+                place = MAX(place, place_of(&scale, tenant.spans[TIME][0]) +
+                                       fsh_cell_width(tenant.label) + 2);
+        scale.places[scale.marks.count] = place;
+        FSH_PUSH(arena, scale.marks, mark);
     }
-    spread_marks(arena, &plot->time, PLOT_WIDTH, LEAST_WIDTH);
-    spread_marks(arena, &plot->offset, PLOT_HEIGHT, LEAST_HEIGHT);
+    return scale;
 }
 
-static const char *title_of(const Plot *plot)
+static void draw_axes(FshScene *scene, const Scale *bytes, FshPlanePoint origin, double width)
 {
-    FshArena *arena = plot->canvas->arena;
-    FshPlacement placement = plot->kernel->shared_placement;
-    return fsh_arena_printf(arena, "<B>%s</B>: %" PRId64 " bytes; at most %" PRId64 " live at once",
-                            plot->kernel->kernel->name, placement.total_bytes,
-                            placement.lower_bound);
-}
-
-static FshRectangle panel_size(const Plot *plot)
-{
-    int width = LEFT_MARGIN + MAX(length_of(&plot->time), LEAST_WIDTH);
-    return (FshRectangle){.width = MAX(width, fsh_label_width(title_of(plot))) + RIGHT_MARGIN,
-                          .height = TOP_MARGIN + length_of(&plot->offset) + BOTTOM_MARGIN};
-}
-
-static void draw_frame(const Plot *plot, FshRectangle panel)
-{
-    enum { TICK = 5, INSET = 10 };
-    FshCanvas *canvas = plot->canvas;
-    FshArena *arena = canvas->arena;
-    FshPlanePoint origin = plot->origin;
-    fsh_place_box(canvas, panel,
-                  "style=\"rounded,filled\" color=\"" FSH_RULE "\" fillcolor=\"" FSH_PANEL "\"");
-    fsh_place_text(
-        canvas,
-        (FshRectangle){panel.x + INSET, panel.y + INSET, panel.width - 2 * INSET, LINE_HEIGHT},
-        "LEFT", title_of(plot));
-    FshRectangle label = {panel.x, 0, LEFT_MARGIN - 2 * TICK, 0};
-    for (int i = 0; i < plot->offset.marks.count; i++) {
-        label.y = origin.y - plot->offset.places[i];
-        fsh_place_line(canvas, (FshPlanePoint){origin.x - TICK, label.y},
-                       (FshPlanePoint){origin.x, label.y}, "");
-        fsh_place_text(canvas, label, "RIGHT",
-                       fsh_integer_text(arena, plot->offset.marks.items[i]));
+    FshArena *arena = scene->arena;
+    double y = origin.y;
+    for (int i = 0; i < bytes->marks.count; i++) {
+        const char *label = fsh_integer_text(arena, bytes->marks.items[i]);
+        y = origin.y - bytes->places[i];
+        fsh_put_straight(scene, (FshPlanePoint){origin.x - TICK, y}, (FshPlanePoint){origin.x, y},
+                         FSH_THIN_PEN);
+        fsh_put_label(scene, (FshPlanePoint){origin.x - 2 * TICK - fsh_label_width(label), y},
+                      label, NULL);
     }
-    FshPlanePoint top = {origin.x, label.y};
-    label.y -= LINE_HEIGHT;
-    fsh_place_text(canvas, label, "RIGHT", fsh_faint(arena, "byte"));
-    int width = MAX(length_of(&plot->time), LEAST_WIDTH);
-    fsh_place_line(canvas, origin, top, "");
-    fsh_place_line(canvas, origin, (FshPlanePoint){origin.x + width, origin.y}, "");
-    fsh_place_text(canvas, (FshRectangle){origin.x, origin.y, width, BOTTOM_MARGIN - TICK}, "RIGHT",
-                   fsh_faint(arena, "time →"));
+    fsh_put_label(
+        scene, (FshPlanePoint){origin.x - 2 * TICK - fsh_label_width("byte"), y - FSH_LINE_HEIGHT},
+        fsh_styled(arena, FSH_FAINT, "byte"), NULL);
+    fsh_put_straight(scene, origin, (FshPlanePoint){origin.x, y}, FSH_THIN_PEN);
+    fsh_put_straight(scene, origin, (FshPlanePoint){origin.x + width, origin.y}, FSH_THIN_PEN);
+    fsh_put_label(
+        scene,
+        (FshPlanePoint){origin.x + width - fsh_label_width("time →"), origin.y + FSH_TYPE_SIZE},
+        fsh_styled(arena, FSH_FAINT, "time →"), NULL);
 }
 
-static const char *buffer_details(const Plot *plot, const FshLowering *lowering, int index)
+static bool overlap(const int64_t *a, const int64_t *b)
 {
-    FshArena *arena = plot->canvas->arena;
-    const FshSharedLife *life = &plot->kernel->shared_lives[index];
-    const char *text =
-        fsh_arena_printf(arena, "%" PRId64 " bytes", plot->kernel->shared_places[index].bytes);
-    const FshTensor *tensor = fsh_buffer_tensor(plot->program, life->buffer);
+    return a[0] < b[1] && b[0] < a[1];
+}
+
+static const char *fill_of(const FshSubject *subject, const FshBuffer *buffer)
+{
+    const FshTensor *held = fsh_buffer_tensor(subject->program, buffer);
+    bool is_in_focus = subject->tensors.count + subject->axes.count == 0 ||
+                       FSH_HAS(subject->tensors, held) ||
+                       FSH_ANY(axis, subject->axes, axis->tensor && axis->tensor == held);
+    return !is_in_focus ? FSH_PLAIN_CELL : fsh_hue(held ? FSH_CYAN : FSH_YELLOW);
+}
+
+/* A buffer whose bytes an earlier one still holds cannot have a box of its own. It gets an outline,
+ * and a line under the plot. */
+static FshScene *draw_plot(const FshSubject *subject, Tenants tenants)
+{
+    FshArena *arena = subject->arena;
+    Scale time = scale_of(arena, tenants, TIME);
+    Scale bytes = scale_of(arena, tenants, BYTES);
+    FshScene *scene = fsh_scene_new(arena);
+    FshPlanePoint origin = {LEFT_MARGIN, TOP_MARGIN + bytes.places[bytes.marks.count - 1]};
+    draw_axes(scene, &bytes, origin, time.places[time.marks.count - 1]);
+    for (int i = 0; i < tenants.count; i++) {
+        const Tenant *tenant = &tenants.items[i];
+        double left = place_of(&time, tenant->spans[TIME][0]);
+        double high = place_of(&bytes, tenant->spans[BYTES][1]);
+        FshRectangle box = {origin.x + left + 1, origin.y - high + 1,
+                            place_of(&time, tenant->spans[TIME][1]) - left - 2,
+                            high - place_of(&bytes, tenant->spans[BYTES][0]) - 2};
+        Tenants earlier = {tenants.items, i, 0};
+        if (!FSH_ANY(other, earlier,
+                     overlap(other.spans[TIME], tenant->spans[TIME]) &&
+                         overlap(other.spans[BYTES], tenant->spans[BYTES]))) {
+            fsh_put_cell(scene, box, tenant->label,
+                         (FshBoxStyle){{FSH_FAINT_INK, 1, false},
+                                       fill_of(subject, tenant->buffer),
+                                       .ink = FSH_CELL_INK});
+            continue;
+        }
+        fsh_put_box(scene, box, (FshBoxStyle){.pen = {FSH_ACCENT, 2, true}});
+        fsh_put_label(scene, (FshPlanePoint){0, scene->size.y + FSH_TYPE_SIZE},
+                      fsh_arena_printf(arena, "%s %s",
+                                       fsh_styled(arena, FSH_ACCENTED, "╌╌ over a live buffer:"),
+                                       tenant->label),
+                      NULL);
+    }
+    return scene;
+}
+
+static const char *label_of(const FshSubject *subject, const Tenant *tenant)
+{
+    FshArena *arena = subject->arena;
+    const FshTensor *tensor = fsh_buffer_tensor(subject->program, tenant->buffer);
+    const char *text = fsh_arena_printf(
+        arena, "%s %" PRId64 " bytes",
+        fsh_styled(arena, FSH_BOLD, fsh_label_text(arena, tenant->buffer->name, MOST_NAME)),
+        tenant->spans[BYTES][1] - tenant->spans[BYTES][0]);
     if (tensor && tensor->stages > 1)
         text = fsh_arena_printf(arena, "%s, %d stages", text, tensor->stages);
-    if (tensor && fsh_plan_of(lowering, tensor)->working->padding > 0)
-        text = fsh_arena_printf(arena, "%s, padded", text);
-    int first = life->first_use->position.line;
-    int last = life->last_use->position.line;
-    return first == last ? fsh_arena_printf(arena, "%s, line %d", text, first)
-                         : fsh_arena_printf(arena, "%s, lines %d–%d", text, first, last);
+    const int *lines = tenant->lines;
+    return lines[0] == lines[1]
+               ? fsh_arena_printf(arena, "%s, line %d", text, lines[0])
+               : fsh_arena_printf(arena, "%s, lines %d–%d", text, lines[0], lines[1]);
 }
 
-static void draw_buffer(const Plot *plot, const FshLowering *lowering, int index, bool is_in_focus)
+typedef struct {
+    Tenant *tenant;
+    int line;
+} Use;
+
+static void note_access(FshAccess access, bool is_write G_GNUC_UNUSED, void *data)
 {
-    FshArena *arena = plot->canvas->arena;
-    const FshPlacedBuffer *place = &plot->kernel->shared_places[index];
-    int left = place_of(&plot->time, place->first);
-    int right = place_of(&plot->time, place->last);
-    int low = place_of(&plot->offset, place->offset);
-    int high = place_of(&plot->offset, place->offset + place->bytes);
-    if (left == right || low == high)
+    Use *use = data;
+    int *lines = use->tenant->lines;
+    if (access.buffer != use->tenant->buffer &&
+        (fsh_has_own_elements(access.buffer) || access.buffer->storage != use->tenant->buffer))
         return;
-    FshRectangle box = {plot->origin.x + left + 1, plot->origin.y - high + 1, right - left - 2,
-                        high - low - 2};
-    fsh_place_box(plot->canvas, box,
-                  fsh_arena_printf(arena, "style=filled color=\"" FSH_RULE "\" fillcolor=\"%s\"",
-                                   is_in_focus ? fsh_fill(index) : FSH_PLAIN_CELL));
-    const char *name = fsh_label_text(arena, plot->kernel->kernel->shared.items[index]->name,
-                                      box.width / CHARACTER_WIDTH);
-    const char *lines[] = {fsh_arena_printf(arena, "<B>%s</B>", name),
-                           fsh_arena_printf(arena,
-                                            "<FONT " FSH_PROSE " POINT-SIZE=\"11\">%s</FONT>",
-                                            buffer_details(plot, lowering, index))};
-    box.y -= LINE_HEIGHT / 2;
-    for (int i = 0; i < 2; i++, box.y += LINE_HEIGHT)
-        fsh_place_text(
-            plot->canvas, box, "CENTER",
-            fsh_arena_printf(arena, "<FONT COLOR=\"" FSH_CELL_INK "\">%s</FONT>", lines[i]));
+    lines[0] = lines[0] ? lines[0] : use->line;
+    lines[1] = use->line;
 }
 
-static bool is_in_focus(const FshSubject *subject, const FshTensor *held)
+static void note_statement(FshStmt *stmt, void *tenant)
 {
-    if (FSH_HAS(subject->tensors, held))
-        return true;
-    return FSH_ANY(axis, subject->axes, axis->tensor && axis->tensor == held) ||
-           subject->tensors.count + subject->axes.count == 0;
+    if (stmt->kind != FSH_STMT_DECLARE)
+        fsh_visit_accesses(stmt, note_access, &(Use){tenant, stmt->position.line});
 }
 
-const char *fsh_draw_shared_memory(const FshSubject *subject, const FshLowering *lowering,
-                                   GError **error)
+/* fsh's planner knows when each lives. In another kernel it is from its first line to its last. */
+static Tenants tenants_of(const FshSubject *subject, const FshKernel *code,
+                          const FshKernelPlan *plan)
 {
-    FshKernelPlanList kernels = fsh_kernel_plans(lowering);
-    int count = FSH_SUM(int, kernel, kernels, kernel->kernel->shared.count);
-    if (count > MOST_BUFFERS)
-        return fsh_fail_null(error, FSH_ERROR_LIMIT,
-                             "this picture would have %d buffers, and more than %d cannot be read; "
-                             "`smem` lists them",
-                             count, MOST_BUFFERS);
+    Tenants tenants = {0};
+    for (int i = 0; i < code->shared.count; i++) {
+        const FshBuffer *buffer = code->shared.items[i];
+        Tenant tenant = {
+            buffer, .spans[BYTES] = {buffer->offset, buffer->offset + fsh_buffer_bytes(buffer)}};
+        if (plan) {
+            tenant.lines[0] = plan->shared_lives[i].first_use->position.line;
+            tenant.lines[1] = plan->shared_lives[i].last_use->position.line;
+        } else {
+            fsh_visit_stmts(code->body, note_statement, &tenant);
+        }
+        tenant.spans[TIME][0] = plan ? plan->shared_places[i].first : tenant.lines[0];
+        tenant.spans[TIME][1] = plan ? plan->shared_places[i].last : tenant.lines[1] + 1;
+        tenant.label = label_of(subject, &tenant);
+        const FshTensor *tensor = fsh_buffer_tensor(subject->program, buffer);
+        if (plan && FSH_ANY(own, plan->plans, own->tensor == tensor && own->working->padding > 0))
+            tenant.label = fsh_arena_printf(subject->arena, "%s, padded", tenant.label);
+        if (tenant.lines[0] && buffer->size > 0 && tenant.spans[TIME][0] < tenant.spans[TIME][1])
+            FSH_PUSH(subject->arena, tenants, tenant);
+    }
+    return tenants;
+}
+
+FshPicture *fsh_draw_shared_memory(const FshSubject *subject)
+{
     FshArena *arena = subject->arena;
-    FshHeading heading = {"Shared memory", .remark = "No kernel uses any.",
-                          .attributes = FSH_PLANE};
-    if (count > 0)
-        heading.remark =
-            "A buffer lives from the barrier before its first use to the one after its "
-            "last. Small boxes are enlarged.";
-    FshCanvas *canvas = fsh_canvas_new(arena, &heading);
-    fsh_print_program(arena, fsh_lowering_program(lowering)); /* for the lines of uses */
-    FSH_LIST(Plot) plots = {0};
-    FshRectangle *panels = FSH_NEW_ARRAY(arena, FshRectangle, kernels.count);
+    FshPicture *picture = fsh_picture_new(subject, "Shared memory", FSH_MODE_LOOP);
+    fsh_print_program(arena, subject->program); /* for the lines of uses */
+    FshKernelViews kernels = fsh_kernel_views(fsh_palette_new(subject, FSH_MODE_LOOP));
     FSH_EACH (kernel, kernels) {
-        if (kernel->kernel->shared.count == 0)
+        const FshKernelPlan *plan = kernel->code ? fsh_viewed_plan(subject, kernel) : NULL;
+        Tenants tenants = kernel->code ? tenants_of(subject, kernel->code, plan) : (Tenants){0};
+        if (tenants.count == 0)
             continue;
-        Plot plot = {.canvas = canvas, .kernel = kernel, .program = fsh_lowering_program(lowering)};
-        measure(&plot);
-        panels[plots.count] = panel_size(&plot);
-        FSH_PUSH(arena, plots, plot);
+        const char *total =
+            fsh_arena_printf(arena, "%" PRId64 " bytes", kernel->code->shared_bytes);
+        if (plan)
+            total = fsh_arena_printf(arena, "%s; at most %" PRId64 " live at once", total,
+                                     plan->shared_placement.lower_bound);
+        FshSceneList pieces = {0};
+        FSH_PUSH(arena, pieces, draw_plot(subject, tenants));
+        fsh_add_section(picture, kernel, total, pieces);
     }
-    fsh_arrange_panels(panels, plots.count);
-    for (int i = 0; i < plots.count; i++) {
-        Plot *plot = &plots.items[i];
-        plot->origin = (FshPlanePoint){panels[i].x + LEFT_MARGIN,
-                                       panels[i].y + panels[i].height - BOTTOM_MARGIN};
-        draw_frame(plot, panels[i]);
-        FshBufferList buffers = plot->kernel->kernel->shared;
-        for (int b = 0; b < buffers.count; b++)
-            draw_buffer(plot, lowering, b,
-                        is_in_focus(subject, fsh_buffer_tensor(plot->program, buffers.items[b])));
+    if (picture->sections.count == 0) {
+        picture->remark = "No kernel uses any.";
+        return picture;
     }
-    return fsh_canvas_finish(canvas);
+    fsh_explain(picture, fsh_hue(FSH_CYAN), NULL, "a tensor");
+    fsh_explain(picture, fsh_hue(FSH_YELLOW), NULL, "scratch of a reduction");
+    picture->remark = "Boxes side by side share their bytes. Small boxes are enlarged.";
+    return picture;
 }

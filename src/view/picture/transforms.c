@@ -1,20 +1,11 @@
 /* A panel for each tensor: its domains as rows, and the transforms between them. */
 #include "view/picture/derivation.h"
+#include "view/picture/kernel_view.h"
 #include "view/picture/likeness.h"
+#include "view/picture/slides.h"
 
-enum { MOST_UNFOLDED = 6, MOST_DETAILED = 12, MOST_DETAILED_AXES = 100 };
-enum { MOST_PANELS = 36, MOST_AXES = 1200 };
-enum { MOST_NAMES = 1, MOST_DEFINITION = 40, MOST_NAME = 14 };
-enum { MARGIN = 8, LINE_HEIGHT = 16, TITLE_HEIGHT = 30, ARROW_HEIGHT = 16 };
-
-typedef struct {
-    const FshTensor *tensor;
-    const char *title;
-    const char *others; /* that it stands for, or NULL */
-    const FshDerivation *loops;
-    const FshDerivation *allocation; /* or NULL, if that is one of the other domains */
-    bool has_promotions;
-} Panel;
+enum { MOST_UNFOLDED = 6, MOST_DETAILED = 12, MOST_DETAILED_AXES = 100, MOST_DEFINITION = 40 };
+enum { MARGIN = 8, ARROW_HEIGHT = 16, LEAST_LINE = 44 };
 
 /* Equal domains share the row of the later one. */
 static FshDomainRows loop_rows(FshArena *arena, const FshTensor *tensor)
@@ -28,93 +19,94 @@ static FshDomainRows loop_rows(FshArena *arena, const FshTensor *tensor)
     return rows;
 }
 
-static Panel lay_out_panel(const FshPalette *palette, FshTensorList alike)
+static bool has_promotions(const FshIdModel *model, const FshTensor *tensor)
+{
+    return FSH_ANY(axis, tensor->loop, fsh_real_promotion(model, axis) != NULL);
+}
+
+/* Each is cut to the width of its cell. */
+static void draw_promotions(FshScene *scene, const FshPalette *palette, const FshTensor *tensor,
+                            const FshDerivation *loops)
+{
+    FshArena *arena = scene->arena;
+    for (int i = 0; i < tensor->loop.count; i++) {
+        const FshAxis *promotion =
+            fsh_real_promotion(palette->subject->model, tensor->loop.items[i]);
+        if (!promotion)
+            continue;
+        int most = fsh_label_columns(fsh_cell_label(palette, tensor->loop.items[i]));
+        FshPlanePoint from = fsh_derivation_foot(loops, i);
+        FshPlanePoint to = {from.x, from.y + ARROW_HEIGHT};
+        fsh_put_descent(scene, from, to, FSH_ACCENT_PEN, true);
+        const char *lines[] = {fsh_extent_label(arena, promotion->extent, most),
+                               promotion->tensor ? promotion->tensor->name : "replayed"};
+        for (int line = 0; line < 2; line++)
+            fsh_put_centred(
+                scene, (FshPlanePoint){to.x, to.y + (line + 0.5) * FSH_LINE_HEIGHT},
+                fsh_styled(arena, FSH_ACCENTED,
+                           fsh_label_text(arena, fsh_unstyled(arena, lines[line]), most)));
+    }
+}
+
+static FshScene *draw_domains(const FshPalette *palette, const FshTensor *tensor)
+{
+    FshArena *arena = palette->subject->arena;
+    FshScene *scene = fsh_scene_new(arena);
+    const FshDerivation *loops = fsh_lay_out_derivation(palette, loop_rows(arena, tensor));
+    fsh_draw_derivation(scene, loops, (FshPlanePoint){0});
+    draw_promotions(scene, palette, tensor, loops);
+    if (fsh_same_axes(tensor->allocation, tensor->logical) ||
+        fsh_same_axes(tensor->allocation, tensor->loop))
+        return scene;
+    FshDomainRows rows = {0};
+    FSH_PUSH(arena, rows, (FshDomainRow){"logical", tensor->logical, 0});
+    FSH_PUSH(arena, rows, (FshDomainRow){"alloc", tensor->allocation, 0});
+    fsh_draw_derivation(scene, fsh_lay_out_derivation(palette, rows),
+                        (FshPlanePoint){0, scene->size.y + FSH_LINE_HEIGHT});
+    return scene;
+}
+
+static FshScene *draw_panel(const FshPalette *palette, FshTensorList alike)
 {
     FshArena *arena = palette->subject->arena;
     const FshTensor *tensor = alike.items[0];
-    Panel panel = {tensor, .loops = fsh_lay_out_derivation(palette, loop_rows(arena, tensor))};
-    const char *layout = "";
-    if (tensor->has_allocation && fsh_same_axes(tensor->allocation, tensor->loop)) {
-        layout = ", allocated as its loops";
-    } else if (!fsh_same_axes(tensor->allocation, tensor->logical)) {
-        FshDomainRows rows = {0};
-        FSH_PUSH(arena, rows, (FshDomainRow){"logical", tensor->logical, 0});
-        FSH_PUSH(arena, rows, (FshDomainRow){"alloc", tensor->allocation, 0});
-        panel.allocation = fsh_lay_out_derivation(palette, rows);
-    }
-    const char *place = fsh_arena_printf(arena, "%s%s", fsh_memory_name(tensor->memory), layout);
-    panel.title =
-        fsh_arena_printf(arena, "%s  %s", fsh_definition_label(arena, tensor, MOST_DEFINITION),
-                         fsh_faint(arena, place));
+    FshScene *domains = draw_domains(palette, tensor);
+    bool is_as_loops = tensor->has_allocation && fsh_same_axes(tensor->allocation, tensor->loop);
+    const char *place = fsh_arena_printf(arena, "%s%s", fsh_memory_name(tensor->memory),
+                                         is_as_loops ? ", allocated as its loops" : "");
+    FshTextList lines = {0};
+    FSH_PUSH(arena, lines,
+             fsh_arena_printf(arena, "%s  %s", fsh_definition_label(arena, tensor, MOST_DEFINITION),
+                              fsh_styled(arena, FSH_FAINT, place)));
     FshTensorList others = {alike.items + 1, alike.count - 1, 0};
+    int most = MAX((int)(domains->size.x / fsh_label_width(" ")), LEAST_LINE) / 2;
     if (others.count > 0)
-        panel.others = fsh_arena_printf(arena, "%s %s", fsh_faint(arena, "also"),
-                                        fsh_class_names(arena, others, MOST_NAMES));
-    FSH_EACH (axis, tensor->loop)
-        panel.has_promotions |= fsh_real_promotion(palette->subject->model, axis) != NULL;
+        FSH_PUSH(arena, lines,
+                 fsh_arena_printf(
+                     arena, "%s %s %s", fsh_styled(arena, FSH_FAINT, "also"),
+                     fsh_names_label(arena, others, most - (int)strlen("also ")),
+                     fsh_styled(arena, FSH_FAINT, fsh_operations_label(arena, others, most))));
+    FshScene *title = fsh_card(arena, lines, (FshBoxStyle){0});
+    FshScene *panel = fsh_scene_new(arena);
+    FshBoxStyle style = FSH_CARD;
+    if (palette->subject->tensors.count == 1 && palette->subject->tensors.items[0] == tensor)
+        style.pen = FSH_ACCENT_PEN;
+    fsh_put_box(panel,
+                (FshRectangle){0, 0, MAX(title->size.x, domains->size.x + 2 * MARGIN),
+                               title->size.y + domains->size.y + MARGIN},
+                style);
+    fsh_put_scene(panel, title, (FshPlanePoint){0}, 1);
+    fsh_put_scene(panel, domains, (FshPlanePoint){MARGIN, title->size.y}, 1);
+    panel->caption = fsh_name_label(arena, tensor);
     return panel;
 }
 
-static int loops_height(const Panel *panel)
-{
-    return fsh_derivation_size(panel->loops).y +
-           (panel->has_promotions ? ARROW_HEIGHT + 2 * LINE_HEIGHT : 0);
-}
-
-static FshRectangle panel_size(const Panel *panel)
-{
-    int width = fsh_derivation_size(panel->loops).x;
-    int height = TITLE_HEIGHT + loops_height(panel) + MARGIN;
-    width = MAX(width, fsh_label_width(panel->title) +
-                           (panel->others ? MARGIN + fsh_label_width(panel->others) : 0));
-    if (panel->allocation) {
-        width = MAX(width, fsh_derivation_size(panel->allocation).x);
-        height += LINE_HEIGHT + fsh_derivation_size(panel->allocation).y;
-    }
-    return (FshRectangle){.width = width + 2 * MARGIN, .height = height};
-}
-
-static void draw_promotions(FshCanvas *canvas, const FshIdModel *model, const Panel *panel,
-                            FshPlanePoint corner)
-{
-    FshArena *arena = canvas->arena;
-    for (int i = 0; i < panel->tensor->loop.count; i++) {
-        const FshAxis *promotion = fsh_real_promotion(model, panel->tensor->loop.items[i]);
-        if (!promotion)
-            continue;
-        FshPlanePoint foot = fsh_derivation_foot(panel->loops, i);
-        FshPlanePoint from = {corner.x + foot.x, corner.y + foot.y};
-        FshPlanePoint to = {from.x, from.y + ARROW_HEIGHT};
-        fsh_place_curve(canvas, from, to, true, "penwidth=1.5 color=\"" FSH_ACCENT "\"");
-        const char *owner = promotion->tensor ? promotion->tensor->name : "(replayed)";
-        const char *lines[] = {fsh_axis_label(arena, promotion),
-                               fsh_label_text(arena, owner, MOST_NAME)};
-        for (int line = 0; line < 2; line++)
-            fsh_place_text(canvas, (FshRectangle){to.x, to.y + line * LINE_HEIGHT, 0, LINE_HEIGHT},
-                           "CENTER", fsh_accented(arena, lines[line]));
-    }
-}
-
-static void draw_panel(FshCanvas *canvas, const FshIdModel *model, const Panel *panel,
-                       FshRectangle box)
-{
-    fsh_place_box(canvas, box,
-                  "style=\"rounded,filled\" color=\"" FSH_RULE "\" fillcolor=\"" FSH_PANEL "\"");
-    FshRectangle line = {box.x + MARGIN, box.y + MARGIN, box.width - 2 * MARGIN, LINE_HEIGHT};
-    fsh_place_text(canvas, line, "LEFT", panel->title);
-    if (panel->others)
-        fsh_place_text(canvas, line, "RIGHT", panel->others);
-    FshPlanePoint corner = {box.x + MARGIN, box.y + TITLE_HEIGHT};
-    fsh_draw_derivation(canvas, panel->loops, corner);
-    draw_promotions(canvas, model, panel, corner);
-    corner.y += loops_height(panel) + LINE_HEIGHT;
-    if (panel->allocation)
-        fsh_draw_derivation(canvas, panel->allocation, corner);
-}
-
 /* Where a class's tensors differ, the one that is inlined furthest tells most. */
-static void choose_representatives(FshTensorClasses classes)
+static FshTensorClasses classes_of(const FshPalette *palette, FshTensorList tensors,
+                                   FshFolding folding)
 {
+    FshTensorClasses classes = FSH_CLASSES_BY(palette->subject->arena, tensor, tensors,
+                                              fsh_likeness(palette, tensor, folding));
     FSH_EACH (alike, classes)
         for (int i = 1; i < alike.count; i++)
             if (alike.items[i]->compute_at > alike.items[0]->compute_at) {
@@ -122,57 +114,53 @@ static void choose_representatives(FshTensorClasses classes)
                 alike.items[0] = alike.items[i];
                 alike.items[i] = first;
             }
+    return classes;
 }
 
-static int count_axes(FshArena *arena, FshTensorClasses classes)
+static FshFolding choose_folding(const FshPalette *palette, FshKernelViews kernels)
 {
-    return FSH_SUM(int, alike, classes, fsh_tensor_axes(arena, alike.items[0]).count);
-}
-
-static FshFolding choose_folding(const FshPalette *palette, FshTensorList tensors)
-{
-    if (palette->subject->tensors.count > 0 || tensors.count <= MOST_UNFOLDED)
+    FshArena *arena = palette->subject->arena;
+    if (fsh_has_named_tensors(palette->subject) ||
+        fsh_viewed_tensor_count(kernels) <= MOST_UNFOLDED)
         return FSH_FOLD_NONE;
-    FshTensorClasses classes = fsh_classes_alike(palette, tensors, FSH_FOLD_SAME_CELLS);
-    return classes.count <= MOST_DETAILED &&
-                   count_axes(palette->subject->arena, classes) <= MOST_DETAILED_AXES
-               ? FSH_FOLD_SAME_CELLS
-               : FSH_FOLD_SAME_TRANSFORMS;
+    int count = 0;
+    int axes = 0;
+    FSH_EACH (kernel, kernels) {
+        FshTensorClasses classes = classes_of(palette, kernel->tensors, FSH_FOLD_SAME_CELLS);
+        count += classes.count;
+        axes += FSH_SUM(int, alike, classes, fsh_tensor_axes(arena, alike.items[0]).count);
+        if (count > MOST_DETAILED || axes > MOST_DETAILED_AXES)
+            return FSH_FOLD_SAME_TRANSFORMS;
+    }
+    return FSH_FOLD_SAME_CELLS;
 }
 
-const char *fsh_draw_transforms(const FshSubject *subject, GError **error)
+FshPicture *fsh_draw_transforms(const FshSubject *subject)
 {
     FshArena *arena = subject->arena;
     const FshPalette *palette = fsh_palette_new(subject, fsh_telling_mode(subject->fusion));
-    FshTensorList tensors = fsh_subject_tensors(subject, palette->graph);
-    FshFolding folding = choose_folding(palette, tensors);
-    FshTensorClasses classes = fsh_classes_alike(palette, tensors, folding);
-    choose_representatives(classes);
-    if (!fsh_check_picture_size(classes.count, MOST_PANELS, "kinds of tensor", FSH_LAST(tensors),
-                                error) ||
-        !fsh_check_picture_size(count_axes(arena, classes), MOST_AXES, "axes", FSH_LAST(tensors),
-                                error))
-        return NULL;
-
-    Panel *panels = FSH_NEW_ARRAY(arena, Panel, classes.count);
-    FshRectangle *boxes = FSH_NEW_ARRAY(arena, FshRectangle, classes.count);
-    bool has_promotions = false;
-    for (int i = 0; i < classes.count; i++) {
-        panels[i] = lay_out_panel(palette, classes.items[i]);
-        boxes[i] = panel_size(&panels[i]);
-        has_promotions |= panels[i].has_promotions;
+    FshPicture *picture = fsh_picture_new(subject, "Transforms", palette->mode);
+    FshKernelViews kernels = fsh_kernel_views(palette);
+    FshFolding folding = choose_folding(palette, kernels);
+    FshTensorList drawn = {0};
+    FSH_EACH (kernel, kernels) {
+        /* The loops of what a kernel only reads play no part in it. */
+        FshTensorList tensors = folding == FSH_FOLD_SAME_TRANSFORMS && kernel->computed.count > 0
+                                    ? kernel->computed
+                                    : kernel->tensors;
+        FshTensorClasses classes = classes_of(palette, tensors, folding);
+        FSH_EACH (alike, classes)
+            FSH_PUSH(arena, drawn, alike.items[0]);
+        fsh_add_section(
+            picture, kernel, NULL,
+            FSH_COLLECT(FshSceneList, arena, alike, classes, draw_panel(palette, alike)));
     }
-    fsh_arrange_panels(boxes, classes.count);
-
-    FshHeading heading = {"Transforms", .attributes = FSH_PLANE};
-    fsh_explain_cells(&heading, palette, tensors);
-    if (has_promotions)
-        fsh_explain(arena, &heading, FSH_ACCENT, "↓", "promoted to");
+    fsh_explain_groups(picture, palette);
+    fsh_explain_axes(picture, drawn);
+    if (FSH_ANY(tensor, drawn, has_promotions(subject->model, tensor)))
+        fsh_explain(picture, NULL, fsh_styled(arena, FSH_ACCENTED, "↓"), "promoted to");
     if (folding == FSH_FOLD_SAME_TRANSFORMS)
-        heading.remark = "One tensor stands for all with the same transforms. Name tensors to see "
-                         "their own extents, groups and inlining.";
-    FshCanvas *canvas = fsh_canvas_new(arena, &heading);
-    for (int i = 0; i < classes.count; i++)
-        draw_panel(canvas, subject->model, &panels[i], boxes[i]);
-    return fsh_canvas_finish(canvas);
+        picture->remark = "One tensor stands for all with the same transforms. Their extents, "
+                          "groups and inlining may differ.";
+    return picture;
 }

@@ -9,7 +9,6 @@ typedef struct {
     FshArena *arena;
     GHashTable *script_lines;   /* origin's key to line */
     GHashTable *loop_lines;     /* FshLoop to FshIntList */
-    FshIntList *tensor_lines;   /* by tensor id */
     FshLoopList *loops_of_axis; /* by axis id: the tensor's loops that derive from it */
 } Linker;
 
@@ -19,22 +18,34 @@ static char *key_of(FshArena *arena, const FshOrigin *origin)
     return fsh_arena_printf(arena, "%s:%d %s", origin->file, origin->line, origin->text);
 }
 
-static void index_kernel_lines(Linker *linker, const FshProgram *program, const FshListing *listing)
+static void index_loop_lines(Linker *linker, const FshProgram *program, const FshListing *listing)
 {
     for (int i = 0; i < listing->statements.count; i++) {
         const FshStmt *stmt = listing->statements.items[i];
-        if (stmt && stmt->kind == FSH_STMT_FOR && fsh_loop_of(program, stmt)) {
-            FshIntList *lines = g_hash_table_lookup(linker->loop_lines, fsh_loop_of(program, stmt));
-            if (!lines) {
-                lines = FSH_NEW(linker->arena, FshIntList);
-                g_hash_table_insert(linker->loop_lines, (void *)fsh_loop_of(program, stmt), lines);
-            }
-            FSH_PUSH(linker->arena, *lines, i + 1);
-        } else if (stmt && fsh_stmt_tensor(program, stmt)) {
-            FSH_PUSH(linker->arena, linker->tensor_lines[fsh_stmt_tensor(program, stmt)->id],
-                     i + 1);
+        if (!stmt || stmt->kind != FSH_STMT_FOR || !fsh_loop_of(program, stmt))
+            continue;
+        FshIntList *lines = g_hash_table_lookup(linker->loop_lines, fsh_loop_of(program, stmt));
+        if (!lines) {
+            lines = FSH_NEW(linker->arena, FshIntList);
+            g_hash_table_insert(linker->loop_lines, (void *)fsh_loop_of(program, stmt), lines);
         }
+        FSH_PUSH(linker->arena, *lines, i + 1);
     }
+}
+
+static json_t *tensor_lines(FshArena *arena, const FshProgram *program, const FshListing *listing)
+{
+    json_t *tensors = json_object();
+    for (int i = 0; listing && i < listing->statements.count; i++) {
+        const FshStmt *stmt = listing->statements.items[i];
+        if (!stmt || stmt->kind == FSH_STMT_FOR || !fsh_stmt_tensor(program, stmt))
+            continue;
+        const char *id = fsh_integer_text(arena, fsh_stmt_tensor(program, stmt)->id);
+        if (!json_object_get(tensors, id))
+            json_object_set_new(tensors, id, json_array());
+        json_array_append_new(json_object_get(tensors, id), json_integer(i + 1));
+    }
+    return tensors;
 }
 
 static void add_loops(FshArena *arena, FshLoopList *to, FshLoopList more)
@@ -112,31 +123,26 @@ static json_t *axis_links(const Linker *linker, const FshAxis *axis)
                      kernel_lines(linker, axis));
 }
 
-json_t *fsh_report_links(const FshReport *report, const FshListing *listing)
+json_t *fsh_report_links(const FshReport *report, const FshListing *const *listings)
 {
     FshArena *arena = report->subject.arena;
     const FshFusion *fusion = report->subject.fusion;
     g_autoptr(GHashTable) lines_by_origin = g_hash_table_new(g_str_hash, g_str_equal);
     g_autoptr(GHashTable) lines_by_loop = g_hash_table_new(NULL, NULL);
-    Linker linker = {report,
-                     arena,
-                     lines_by_origin,
-                     lines_by_loop,
-                     FSH_NEW_ARRAY(arena, FshIntList, fusion->tensors.count),
+    Linker linker = {report, arena, lines_by_origin, lines_by_loop,
                      FSH_NEW_ARRAY(arena, FshLoopList, fusion->factory.axis_count)};
     for (int i = 0; i < report->script.count; i++)
         g_hash_table_insert(lines_by_origin, key_of(arena, report->script.items[i]),
                             GINT_TO_POINTER(i + 1));
-    if (listing)
-        index_kernel_lines(&linker, fsh_lowering_program(report->lowering), listing);
+    if (report->lowering)
+        index_loop_lines(&linker, fsh_lowering_program(report->lowering),
+                         listings[FSH_OWN_KERNELS]);
 
     json_t *axes = json_object();
-    json_t *tensors = json_object();
+    json_t *tensors = FSH_JSON_TABULATE(
+        i, FSH_LOWERING_COUNT, tensor_lines(arena, report->kernels[i].program, listings[i]));
     FshTensorList live = fsh_live_tensors(arena, fusion);
     FSH_EACH (tensor, live) {
-        json_t *lines = json_array();
-        append_lines(lines, &linker.tensor_lines[tensor->id]);
-        json_object_set_new(tensors, fsh_integer_text(arena, tensor->id), lines);
         trace_loops(&linker, tensor);
         FshAxisList own = fsh_tensor_axes(arena, tensor);
         FSH_EACH (axis, own)

@@ -3,15 +3,26 @@
 
 #include "idmodel/promotion.h"
 #include "ir/notation.h"
+#include "lang/text.h"
 #include "view/code.h"
-#include "view/picture/cells.h"
+#include "view/picture/formats.h"
+#include "view/picture/kernel_view.h"
+#include "view/picture/slides.h"
 #include "view/report/page.h"
+
+/* The page is 1,280 pixels wide, less its margins. Tall pieces only need scrolling to. */
+#define ROOM ((FshPlanePoint){1220, 2400})
+
+static const char *const owners[FSH_LOWERING_COUNT] = {"fsh", "nvFuser"};
 
 typedef struct {
     const FshReport *report;
     const FshSubject *subject;
     FshArena *arena;
     GString *html;
+    const int *kernel_numbers; /* by segment */
+    int kernel_count;
+    int figures; /* so far */
 } Page;
 
 static void put(Page *page, const char *format, ...) G_GNUC_PRINTF(2, 3);
@@ -29,32 +40,40 @@ static void put_text(Page *page, const char *before, const char *text, const cha
     put(page, "%s%s%s", before, escaped, after);
 }
 
-/* `dot` is NULL if the picture was refused, for the reason in `*refusal`, which this clears. */
-static void put_picture(Page *page, const char *dot, FshMode mode, GError **refusal)
+static void put_figure(Page *page, const FshScene *scene, const char *attributes)
 {
-    g_autoptr(GBytes) bytes = dot ? fsh_render_picture(dot, FSH_SVG, refusal) : NULL;
-    if (!bytes) {
-        put_text(page, "<p class=\"refusal\">Left out; `render` says: ", (*refusal)->message,
-                 "</p>\n");
-        g_clear_error(refusal);
-        return;
+    put(page, "<figure %s>", attributes);
+    fsh_append_svg(page->html, scene, page->figures++);
+    put(page, "</figure>\n");
+}
+
+static void put_picture(Page *page, const FshPicture *picture)
+{
+    put(page, "<div data-mode=\"%s\">\n", fsh_mode_name(picture->mode));
+    put_figure(page, fsh_legend_scene(picture), "class=\"legend\"");
+    FSH_EACH (section, picture->sections) {
+        FshSceneList scenes = fsh_section_scenes(picture, &section);
+        FSH_EACH (scene, scenes)
+            put_figure(page, scene,
+                       fsh_arena_printf(page->arena, "data-kernel=\"%d\"",
+                                        section.kernel->numbers.items[0]));
     }
-    g_autofree char *file = g_strndup(g_bytes_get_data(bytes, NULL), g_bytes_get_size(bytes));
-    /* The page holds many pictures, so ids become data; and the titles are only nodes' names. */
-    g_autoptr(GRegex) titles = g_regex_new("<title>[^<]*</title>|<!--.*?-->", G_REGEX_RAW, 0, NULL);
-    g_autofree char *bare =
-        g_regex_replace_literal(titles, strstr(file, "<svg"), -1, 0, "", 0, NULL);
-    g_autoptr(GString) svg = g_string_new(bare);
-    g_string_replace(svg, "<g id=\"", "<g data-id=\"", 0);
-    put(page, "<figure data-mode=\"%s\">%s</figure>\n", fsh_mode_name(mode), svg->str);
+    put(page, "</div>\n");
 }
 
 static void put_group(Page *page, const FshPalette *palette, FshGroup group)
 {
     FshAxisList members = fsh_group_members(page->arena, palette->graph, group);
     const FshAxis *first = members.items[0];
-    put(page, "<tr><th><span class=\"chip\" style=\"background:%s\">G%d</span></th><td>",
-        fsh_group_fill(palette, first), fsh_palette_number(palette, first));
+    bool *is_in = FSH_NEW_ARRAY(page->arena, bool, page->kernel_count + 1);
+    FSH_EACH (axis, members)
+        if (axis->tensor && !axis->tensor->is_input)
+            is_in[page->kernel_numbers[axis->tensor->segment]] = true;
+    put(page, "<tr data-kernel=\"");
+    for (int number = 1; number <= page->kernel_count; number++)
+        if (is_in[number])
+            put(page, "%d ", number);
+    put(page, "\"><th>G%d</th><td>", fsh_look_of(palette, first)->number);
     FSH_EACH (axis, members) {
         put(page, "<span class=\"axis\" tabindex=\"0\" data-axis=\"%d\">", axis->id);
         put_text(page, "", fsh_axis_reference(page->arena, axis), "</span> ");
@@ -70,88 +89,198 @@ static void put_group(Page *page, const FshPalette *palette, FshGroup group)
 
 static void put_groups(Page *page, FshMode mode)
 {
-    g_autoptr(GError) refusal = NULL;
     put(page, "<details data-mode=\"%s\"%s><summary>%s</summary>\n", fsh_mode_name(mode),
         mode == fsh_telling_mode(page->subject->fusion) ? " open" : "", fsh_mode_name(mode));
-    put_picture(page, fsh_draw_groups(page->subject, mode, &refusal), mode, &refusal);
-    put(page, "<table><tr><th>group</th><th>axes</th>%s</tr>\n",
+    put_picture(page, fsh_draw_groups(page->subject, mode));
+    put_picture(page, fsh_draw_val_graph(page->subject, mode));
+    put(page,
+        "<details><summary>the members of each group</summary>\n"
+        "<table><tr><th>group</th><th>axes</th>%s</tr>\n",
         mode == FSH_MODE_LOOP ? "<th>promoted to</th>" : "");
     const FshPalette *palette = fsh_palette_new(page->subject, mode);
     FshIntList groups = fsh_graph_groups(page->arena, palette->graph);
     FSH_EACH (group, groups)
-        if (palette->numbers[group] > 0)
+        if (fsh_group_size(palette->graph, group) > 1)
             put_group(page, palette, group);
-    put(page, "</table></details>\n");
+    put(page, "</table></details></details>\n");
 }
 
 static void put_model(Page *page)
 {
-    g_autoptr(GError) refusal = NULL;
     FshMode mode = fsh_telling_mode(page->subject->fusion);
-    put(page, "<section id=\"groups\"><h2>Groups</h2>\n");
+    put(page, "<section id=\"fusion\"><h2>Flow</h2>\n");
+    put_picture(page, fsh_draw_fusion(page->subject));
+    put(page, "</section>\n<section id=\"groups\"><h2>Groups</h2>\n");
     put_groups(page, mode);
     for (FshMode other = 0; other <= FSH_MODE_LOOP; other++)
         if (other != mode)
             put_groups(page, other);
     put(page, "</section>\n<section id=\"transforms\"><h2>Transforms</h2>\n");
-    put_picture(page, fsh_draw_transforms(page->subject, &refusal), mode, &refusal);
-    put(page, "</section>\n<section id=\"fusion\"><h2>Flow</h2>\n");
-    put_picture(page, fsh_draw_fusion(page->subject, &refusal), mode, &refusal);
+    put_picture(page, fsh_draw_transforms(page->subject));
+    put(page, "</section>\n");
+}
+
+static FshKernelViews kernels_of(const Page *page, const FshProgram *program)
+{
+    FshSubject *subject = fsh_arena_copy(page->arena, page->subject, sizeof *subject);
+    subject->program = program;
+    FshKernelViews views = fsh_kernel_views(fsh_palette_new(subject, FSH_MODE_LOOP));
+    return FSH_SELECT(page->arena, view, views, view->code);
+}
+
+/* The number of the kernel whose name is a word of `line`, or 0. */
+static int kernel_named(FshKernelViews kernels, const char *line)
+{
+    FSH_EACH (kernel, kernels) {
+        const char *name = strstr(line, kernel->code->name);
+        if (name && fsh_name_end(name) == name + strlen(kernel->code->name))
+            return kernel->numbers.items[0];
+    }
+    return 0;
+}
+
+/* What follows a line that names a kernel is about that kernel. */
+static void put_answer(Page *page, const char *answer, const FshProgram *program)
+{
+    FshKernelViews kernels = kernels_of(page, program);
+    g_auto(GStrv) lines = g_strsplit(answer, "\n", 0);
+    put(page, "<pre><span class=\"answer\">");
+    for (char **line = lines; *line; line++) {
+        int number = kernel_named(kernels, *line);
+        if (number > 0)
+            put(page, "</span><span class=\"answer\" data-kernel=\"%d\">", number);
+        put_text(page, "", *line, line[1] ? "\n" : "");
+    }
+    put(page, "</span></pre>\n");
+}
+
+static void put_allocations(Page *page, const char *whose)
+{
+    const FshReport *report = page->report;
+    put(page, "<section id=\"allocations\"><h2>Allocations</h2>\n%s", whose);
+    put_answer(page, report->allocations, fsh_lowering_program(report->lowering));
+    if (report->verdicts.count > 0) {
+        put(page, "<details><summary>the verdict on each axis</summary>\n");
+        FSH_EACH (verdict, report->verdicts) {
+            put(page, "<pre class=\"answer\" data-kernel=\"%d\">",
+                page->kernel_numbers[verdict.tensor->segment]);
+            put_text(page, "", verdict.text, "</pre>\n");
+        }
+        put(page, "</details>\n");
+    }
     put(page, "</section>\n");
 }
 
 static void put_lowering(Page *page)
 {
     const FshReport *report = page->report;
-    g_autoptr(GError) refusal = NULL;
-    put(page, "<section id=\"loops\"><h2>Loops</h2>\n");
-    put_picture(page, fsh_draw_loops(page->subject, report->lowering, &refusal), FSH_MODE_LOOP,
-                &refusal);
-    put_text(page,
-             "</section>\n<section id=\"allocations\"><h2>Allocations</h2>\n<pre class=\"answer\">",
-             report->allocations, "</pre>\n");
-    if (report->verdicts)
-        put_text(page, "<details><summary>the verdict on each axis</summary><pre class=\"answer\">",
-                 report->verdicts, "</pre></details>\n");
-    put(page, "</section>\n<section id=\"shared\"><h2>Shared memory</h2>\n");
-    bool uses_shared_memory =
-        FSH_ANY(kernel, fsh_lowering_program(report->lowering)->kernels, kernel->shared.count > 0);
-    if (uses_shared_memory)
-        put_picture(page, fsh_draw_shared_memory(page->subject, report->lowering, &refusal),
-                    FSH_MODE_LOOP, &refusal);
-    put_text(page, "<pre class=\"answer\">", report->shared_memory, "</pre></section>\n");
-    put_text(page, "<section id=\"profile\"><h2>Profile</h2>\n<pre class=\"answer\">",
-             report->profile, "</pre></section>\n");
+    const FshProgram *program = page->subject->program;
+    bool is_own = program == report->kernels[FSH_OWN_KERNELS].program;
+    const char *whose =
+        is_own ? "" : "<p class=\"note\">In fsh's lowering of the same schedule:</p>\n";
+    if (program) {
+        put(page, "<section id=\"loops\"><h2>Loops</h2>\n");
+        put_picture(page, fsh_draw_loops(page->subject));
+        put(page, "</section>\n");
+    }
+    if (report->lowering)
+        put_allocations(page, whose);
+    if (!program)
+        return;
+    put(page, "<section id=\"shared\"><h2>Shared memory</h2>\n");
+    put_picture(page, fsh_draw_shared_memory(page->subject));
+    if (report->lowering) {
+        put(page, "%s", whose);
+        put_answer(page, report->shared_memory, fsh_lowering_program(report->lowering));
+    }
+    put(page, "</section>\n<section id=\"profile\"><h2>Profile</h2>\n");
+    put_answer(page, report->profile, program);
+    put(page, "</section>\n");
 }
 
-static void put_sources(Page *page, const FshListing *listing)
+/* Each statement has the number by which answers cite it: its line in its file. */
+static void put_script(Page *page)
 {
-    put(page, "<aside><section id=\"script\"><h2>Script</h2><ol>\n");
-    FSH_EACH (origin, page->report->script)
-        put_text(page, "<li>", origin->text, "</li>\n");
-    put(page, "</ol></section>\n<section id=\"kernel\"><h2>Kernel</h2><ol>\n");
-    if (listing)
-        FSH_EACH (line, listing->lines)
-            put_text(page, "<li>", line, "</li>\n");
-    put(page, "</ol>");
-    if (!listing)
-        put_text(page, "<p class=\"refusal\">It does not lower: ", page->report->failure, "</p>");
-    put(page, "</section></aside>\n");
+    put(page, "<section id=\"script\"><h2>Script</h2><ol>\n");
+    const char *file = NULL;
+    FSH_EACH (origin, page->report->script) {
+        if (fsh_is_from_auto(origin))
+            put(page, "<li class=\"unnumbered\"");
+        else
+            put(page, "<li value=\"%d\"", origin->line);
+        if (g_strcmp0(file, origin->file) != 0 &&
+            (file || page->subject->fusion->has_several_files))
+            put_text(page, " data-file=\"", origin->file, "\"");
+        file = origin->file;
+        put_text(page, ">", origin->text, "</li>\n");
+    }
+    put(page, "</ol></section>\n");
+}
+
+/* A kernel's lines begin with the comments before its `__global__`. */
+static void put_listing(Page *page, const FshProgram *program, const FshListing *listing)
+{
+    FshKernelViews kernels = kernels_of(page, program);
+    const char *const *lines = listing->lines.items;
+    int *numbers = FSH_NEW_ARRAY(page->arena, int, listing->lines.count);
+    for (int i = 0, number = 0; i < listing->lines.count; i++) {
+        int named = strstr(lines[i], "__global__") ? kernel_named(kernels, lines[i]) : 0;
+        for (int earlier = i - 1; named && earlier >= 0 && g_str_has_prefix(lines[earlier], "//");
+             earlier--)
+            numbers[earlier] = named;
+        numbers[i] = number = named ? named : number;
+    }
+    for (int i = 0; i < listing->lines.count; i++) {
+        put(page, "<li value=\"%d\"", i + 1);
+        if (numbers[i] > 0)
+            put(page, " data-kernel=\"%d\"", numbers[i]);
+        put_text(page, ">", lines[i], "</li>\n");
+    }
+}
+
+static void put_sources(Page *page, const FshListing *const *listings)
+{
+    const FshReportedKernels *kernels = page->report->kernels;
+    bool has_both = kernels[FSH_NVFUSER_KERNELS].program || kernels[FSH_NVFUSER_KERNELS].failure;
+    put(page, "<aside>");
+    put_script(page);
+    for (int i = 0; i < 1 + has_both; i++) {
+        put(page, "<section id=\"%s\" class=\"code\"><h2>%s%s</h2><ol>\n",
+            i == FSH_OWN_KERNELS ? "kernel" : "nvfuser", has_both ? owners[i] : "",
+            has_both ? "'s kernel" : "Kernel");
+        if (listings[i])
+            put_listing(page, kernels[i].program, listings[i]);
+        put(page, "</ol>");
+        if (!listings[i])
+            put_text(page, "<p class=\"refusal\">It does not lower: ", kernels[i].failure, "</p>");
+        put(page, "</section>\n");
+    }
+    put(page, "</aside>\n");
 }
 
 static void put_summary(Page *page)
 {
-    const FshLowering *lowering = page->report->lowering;
-    if (!lowering) {
-        put_text(page, "<p class=\"refusal\">It does not lower: ", page->report->failure, "</p>\n");
-        return;
+    const FshReport *report = page->report;
+    for (int i = 0; i < FSH_LOWERING_COUNT; i++) {
+        const FshProgram *program = report->kernels[i].program;
+        if (report->kernels[i].failure) {
+            put(page, "<p class=\"refusal\">%s does not lower it: ", owners[i]);
+            put_text(page, "", report->kernels[i].failure, "</p>\n");
+        }
+        FshKernelViews kernels = program && program == page->subject->program
+                                     ? kernels_of(page, program)
+                                     : (FshKernelViews){0};
+        FSH_EACH (kernel, kernels) {
+            int number = kernel->numbers.items[0];
+            put(page, "<p class=\"launch\" data-kernel=\"%d\"><b>Kernel %d</b>, %s's ", number,
+                number, owners[fsh_viewed_plan(page->subject, kernel) ? FSH_OWN_KERNELS : i]);
+            put_text(page, "", kernel->code->name, ": ");
+            put_text(page, "", fsh_launch_text(page->arena, kernel->code), "</p>\n");
+        }
     }
-    FSH_EACH (kernel, fsh_lowering_program(lowering)->kernels) {
-        put_text(page, "<p><b>", kernel->name, "</b>: ");
-        put_text(page, "", fsh_launch_text(page->arena, kernel), "</p>\n");
-    }
-    for (const char *const *note = fsh_lowering_notes(lowering); *note; note++)
-        put_text(page, "<p class=\"note\">Note: ", *note, "</p>\n");
+    if (report->lowering)
+        for (const char *const *note = fsh_lowering_notes(report->lowering); *note; note++)
+            put_text(page, "<p class=\"note\">Note: ", *note, "</p>\n");
 }
 
 static void put_head(Page *page)
@@ -166,14 +295,23 @@ static void put_head(Page *page)
     put(page, "<style>\n%s</style></head>\n<body data-mode=\"%s\">\n", fsh_report_style,
         fsh_mode_name(fsh_telling_mode(page->subject->fusion)));
     put_text(page, "<header><h1>", title, "</h1><nav></nav>\n");
+    put(page, "<select id=\"filter\" aria-label=\"kernel\"%s><option value=\"\">All kernels",
+        page->kernel_count > 1 ? "" : " hidden");
+    for (int number = 1; number <= page->kernel_count; number++)
+        put(page, "<option value=\"%d\">Kernel %d", number, number);
+    put(page,
+        "</select>\n<select id=\"dock\" aria-label=\"sources\"><option value=\"32vh\">Sources: "
+        "small"
+        "<option value=\"70vh\">Sources: large<option value=\"0px\">Sources: hidden</select>\n");
     put(page,
         "<p id=\"status\" aria-live=\"polite\">Point at an axis to light up its group, its script "
-        "lines and its kernel lines. Click to keep them lit.</p></header>\n");
+        "lines and its kernel lines; click to keep them lit. Ctrl and the wheel zoom a "
+        "picture.</p></header>\n");
 }
 
-static void put_behaviour(Page *page, const FshListing *listing)
+static void put_behaviour(Page *page, const FshListing *const *listings)
 {
-    json_t *links = fsh_report_links(page->report, listing);
+    json_t *links = fsh_report_links(page->report, listings);
     char *text = json_dumps(links, JSON_COMPACT);
     g_autoptr(GString) data = g_string_new(text);
     free(text);
@@ -186,18 +324,23 @@ static void put_behaviour(Page *page, const FshListing *listing)
 GBytes *fsh_report_page(const FshReport *report)
 {
     FshArena *arena = report->subject.arena;
-    Page page = {report, &report->subject, arena, g_string_new(NULL)};
-    const FshListing *listing =
-        report->lowering ? fsh_print_program(arena, fsh_lowering_program(report->lowering)) : NULL;
+    FshSubject subject = report->subject;
+    subject.room = ROOM;
+    subject.shows_repeats = true;
+    Page page = {report, &subject, arena, .html = g_string_new(NULL)};
+    page.kernel_numbers = fsh_kernel_numbers(arena, subject.fusion, &page.kernel_count);
+    const FshListing *listings[FSH_LOWERING_COUNT] = {0};
+    for (int i = 0; i < FSH_LOWERING_COUNT; i++)
+        if (report->kernels[i].program)
+            listings[i] = fsh_print_program(arena, report->kernels[i].program);
     put_head(&page);
     put(&page, "<main>\n");
     put_summary(&page);
     put_model(&page);
-    if (listing)
-        put_lowering(&page);
+    put_lowering(&page);
     put(&page, "</main>\n");
-    put_sources(&page, listing);
-    put_behaviour(&page, listing);
+    put_sources(&page, listings);
+    put_behaviour(&page, listings);
     put(&page, "</body></html>\n");
     return g_string_free_to_bytes(page.html);
 }
