@@ -47,8 +47,9 @@ int LLVMFuzzerTestOneInput(const uint8_t *bytes, size_t size)
         return 0;
     FshKernelBuilder *builder = fsh_kernel_builder_new(arena);
     FSH_EACH (parameter, signature.parameters)
-        FSH_PUSH(arena, source.arguments,
-                 make_up(builder, parameter, source.arguments.count < signature.parameters.count - 1));
+        FSH_PUSH(
+            arena, source.arguments,
+            make_up(builder, parameter, source.arguments.count < signature.parameters.count - 1));
     const FshKernel *kernel = fsh_read_nv_kernel(builder, &source, &error);
     g_assert(kernel || fsh_error_position(error).line > 0);
     if (!kernel || kernel->local_bytes > LARGEST_LOCAL ||

@@ -17,8 +17,10 @@ static FshNvArgument vector(FshKernelBuilder *builder, const char *name, FshBuff
     static const int64_t one = 1;
     const int64_t *shape = fsh_arena_copy(builder->arena, &size, sizeof size);
     if (!name)
-        return (FshNvArgument){
-            .kind = FSH_NV_WORK, .rank = 1, .shape = shape, .is_zeroed = role == FSH_BUFFER_COUNTER};
+        return (FshNvArgument){.kind = FSH_NV_WORK,
+                               .rank = 1,
+                               .shape = shape,
+                               .is_zeroed = role == FSH_BUFFER_COUNTER};
     FshBuffer *buffer = fsh_buffer_new(builder, name, FSH_F32, FSH_GLOBAL, role, size);
     buffer->rank = 1;
     buffer->shape = shape;
@@ -38,8 +40,8 @@ static void simulate(FshCudaOutcome *outcome, const FshProgram *program, const F
         return;
     outcome->values = "";
     for (int i = 0; i < y->size; i++)
-        outcome->values = fsh_arena_printf(outcome->arena, "%s%s%.5g", outcome->values, i ? " " : "",
-                                           ((float *)fsh_global_bytes(memory, y))[i]);
+        outcome->values = fsh_arena_printf(outcome->arena, "%s%s%.5g", outcome->values,
+                                           i ? " " : "", ((float *)fsh_global_bytes(memory, y))[i]);
 }
 
 FshCudaOutcome *fsh_run_cuda_sample(FshCudaSample sample, int cores)

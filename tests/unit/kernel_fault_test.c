@@ -78,7 +78,7 @@ static const Twin twins[] = {
                        CUDA(if (t < 40) warp::warpReduceTIDX<false, false>(s, X[t], ADD, SCRATCH, true, 0.f, DIMS);)
                        CUDA(else warp::warpReduceTIDX<false, false>(s, 1.f, ADD, SCRATCH, true, 0.f, DIMS);)
                        CUDA(if (t == 0) Y[0] = s;), "804"},
-     "else", "else if (t < 63)", "divergent barrier 4"},
+     "else", "else if (t < 63)", "divergent barrier 5"},
     {{{2}, {2}, 0, 4, CUDA(W[g] = g;)
                       CUDA(if (t) grid_sync::sync<true, false, false, true, false>(S[0], 2, DIMS);)
                       CUDA(else grid_sync::sync<true, false, false, true, false>(S[0], 2, DIMS);)
@@ -87,7 +87,7 @@ static const Twin twins[] = {
 
     /* Blocks that wait in groups */
     {{{2, 2}, {1}, 0, 4, CUDA(W[b] = b; SYNC(true, false, true, blockIdx.y)) CUDA(Y[b] = W[b ^ 1];), "1 0 3 2"},
-     "b ^ 1", "b & 1", "race W[1] 4 W 3"},
+     "b ^ 1", "b & 1", "race W[0] 4 W 3"},
     {{{2, 2}, {1}, 0, 4, CUDA(W[b] = b; SYNC(true, false, true, blockIdx.y))
                          CUDA(SYNC(false, true, true, 2 + blockIdx.x))
                          CUDA(Y[b] = W[3 - b];), "3 2 1 0"},

@@ -69,7 +69,7 @@ static const struct {
     {"Y[0] = 1 Y[1] = 2;", 10, "expected `;`, not `Y`"},
     {"break;", 1, "in no loop"},
     {"int i; int i;", 12, "`i` is declared twice"},
-    {"Y[0.5] = 1;", 6, "expected an integer"},
+    {"Y.data[0.5] = 1;", 11, "expected an integer"},
     {"Y[0] = X.logical_size[1];", 24, "no entry 1 among the 1"},
     {"Array<float, t> T;", 15, "must be known at the launch"},
     {"Array<float, 99999999999> T;", 25, "length must be from 0 to"},
@@ -138,7 +138,8 @@ START_TEST(the_signature_leaves_out_the_random_words)
     FshNvSignature signature;
     ck_assert(fsh_read_nv_signature(
         arena,
-        "__global__ void __launch_bounds__(128) k(Tensor<__half, 2, 3> T0,  CpuScalarTensor<double> "
+        "__global__ void __launch_bounds__(128) k(Tensor<__half, 2, 3> T0,  "
+        "CpuScalarTensor<double> "
         "T1, int64_t* ptr0, int64_t i1, int64_t* ptr2, int64_t i3, Tensor<nvfuser_index_t, 1, 1> "
         "T9) {\n  // Allocate global tensor T9\n}",
         FSH_I64, &signature, NULL));
@@ -154,9 +155,11 @@ END_TEST
 
 void fsh_add_kernel_reader_tests(TCase *tests)
 {
-    tcase_add_loop_test(tests, an_expression_means_what_it_does_in_cuda, 0, G_N_ELEMENTS(expressions));
+    tcase_add_loop_test(tests, an_expression_means_what_it_does_in_cuda, 0,
+                        G_N_ELEMENTS(expressions));
     tcase_add_loop_test(tests, a_statement_means_what_it_does_in_cuda, 0, G_N_ELEMENTS(statements));
-    tcase_add_loop_test(tests, a_refusal_has_its_place_and_names_the_thing, 0, G_N_ELEMENTS(refusals));
+    tcase_add_loop_test(tests, a_refusal_has_its_place_and_names_the_thing, 0,
+                        G_N_ELEMENTS(refusals));
     tcase_add_loop_test(tests, an_absurd_kernel_is_refused_as_past_a_limit, 0, 6);
     tcase_add_test(tests, the_signature_leaves_out_the_random_words);
 }

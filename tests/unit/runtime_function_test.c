@@ -108,14 +108,14 @@ static const FshCudaSample samples[] = {
     {{2}, {2}, 8, 2, CUDA(ALONG_X PAIRS
         R.reduceGroup<true>(RefTuple<float, float>(out[0], out[1]), ConstRefTuple<float, float>(in[0], in[1]),
                             VolatilePtrTuple<float, float>(&W[0], &V[0]), LocalTuple<float, float>(0, 0), DIMS, &S[0],
-                            shared_mem, LocalTuple<bool, bool>(true, g < 3), LocalTuple<bool, bool>(true, true), ADD, MAXIMUM);
+                            shared_mem, LocalTuple<int, int>(true, g < 3), LocalTuple<int, int>(true, true), ADD, MAXIMUM);
         if (g == 1) loadGeneric<float, 2>(&Y[0], &out[0]);), "12 5"},
     {{2}, {2}, 24, 2, CUDA(ALONG_X TRIPLE
         R.welfordGroup<true, 1, float, int>(RefTuple<float>(mean), RefTuple<float>(m2), RefTuple<int>(n),
             ConstRefTuple<float>(X[g]), ConstRefTuple<float>(0.f), ConstRefTuple<int>(1),
             LocalTuple<float>(0), LocalTuple<float>(0), LocalTuple<int>(0), DIMS,
             VolatilePtrTuple<float>(&W[0]), VolatilePtrTuple<float>(&V[0]), VolatilePtrTuple<int>(&C[0]), &S[0],
-            PtrTuple<float, float, int>(TRIPLE_SCRATCH(2)), LocalTuple<bool>(true), LocalTuple<bool>(true));
+            PtrTuple<float, float, int>(TRIPLE_SCRATCH(2)), LocalTuple<int>(true), LocalTuple<int>(true));
         if (g == 1) PUT_TRIPLE), "1.5 5 4"},
     {{1, 2}, {8, 16}, 1040, 64, CUDA(fused_reduction::ParallelReduce<1, 0, 3, 1, 0, 3, true, true> R;
         Array<float, 4> means; Array<float, 4> m2s; Array<int, 4> ns; Array<float, 4> in; Array<float, 4> zeros;
@@ -157,7 +157,8 @@ START_TEST(one_element_less_of_scratch_or_work_is_out_of_bounds_at_the_call)
     ck_assert_int_eq(touch->moment.call->kind, FSH_STMT_CALL);
     ck_assert_int_eq(touch->moment.stmt->position.line, 3);
     const char *at = sample.body + touch->moment.stmt->position.column - 1;
-    ck_assert(g_str_has_prefix(at, touch->moment.call->function->name) || g_str_has_prefix(at, "R."));
+    ck_assert(g_str_has_prefix(at, touch->moment.call->function->name) ||
+              g_str_has_prefix(at, "R."));
 }
 END_TEST
 

@@ -28,14 +28,17 @@ const FshLexeme *fsh_nv_counted_step(const FshLexeme *word)
     at = find_stop(at, "; , )");
     if (!fsh_lexeme_is(at, ";") || !fsh_lexeme_is(at + 1, name) || !fsh_lexeme_is(at + 2, "<"))
         return NULL;
-    at = find_stop(at + 3, "; ) , ? && || & | ^ == != < <= > >=");
+    const FshLexeme *bound = at + 3;
+    at = find_stop(bound, "; ) , ? && || & | ^ == != < <= > >=");
     if (!fsh_lexeme_is(at++, ";"))
         return NULL;
-    if (fsh_lexeme_is(at, "++"))
-        return fsh_lexeme_is(at + 1, name) ? at + 1 : NULL;
-    return fsh_lexeme_is(at, name) && (fsh_lexeme_is(at + 1, "++") || fsh_lexeme_is(at + 1, "+="))
-               ? at
-               : NULL;
+    const FshLexeme *index = fsh_lexeme_is(at, "++") ? at + 1 : at;
+    if (!fsh_lexeme_is(index, name) || (index == at && !fsh_is_among(at[1].text, "++ +=")))
+        return NULL;
+    for (const FshLexeme *end = find_stop(at, ") ;"); bound < end; bound++)
+        if (bound != index && fsh_lexeme_is(bound, name))
+            return NULL;
+    return index;
 }
 
 static bool is_step(const FshLexeme *lexeme)
@@ -52,22 +55,24 @@ static bool is_declared_at(const FshLexeme *at)
 
 static bool is_assigned_at(const FshLexeme *at)
 {
-    if (is_step(at - 1) || is_step(at + 1))
+    bool is_pointed_at = fsh_lexeme_is(at - 1, "&") && fsh_is_among(at[-2].text, "( , = *") &&
+                         !fsh_lexeme_is(at + 1, "[");
+    if (is_step(at - 1) || is_step(at + 1) || is_pointed_at)
         return true;
     bool follows_declaration = fsh_lexeme_is(at - 1, ";") && fsh_lexeme_is(at - 2, at->text) &&
                                is_declared_at(at - 2) && fsh_lexeme_is(at + 1, "=");
     return fsh_lexeme_assigns(at + 1) && !is_declared_at(at) && !follows_declaration;
 }
 
-/* If the statement at `at` is a call, it may assign its first arguments. */
-static void add_outputs(GHashTable *names, const FshLexeme *at)
+/* If there is a call at `at`, it may assign its first `count` arguments. */
+static void add_outputs(GHashTable *names, const FshLexeme *at, int count)
 {
     if (at->kind != FSH_LEXEME_NAME || fsh_is_among(at->text, "if for while"))
         return;
     while (at->kind == FSH_LEXEME_NAME || at->kind == FSH_LEXEME_NUMBER ||
            fsh_is_among(at->text, ":: . < > ,"))
         at++;
-    for (int i = 0; i < MOST_OUTPUTS && fsh_lexeme_is(at, i ? "," : "("); i++) {
+    for (int i = 0; i < count && fsh_lexeme_is(at, i ? "," : "("); i++) {
         const FshLexeme *next = find_stop(at + 1, ", ) ;");
         if (next == at + 2 && at[1].kind == FSH_LEXEME_NAME)
             g_hash_table_add(names, (void *)at[1].text);
@@ -90,7 +95,9 @@ GHashTable *fsh_nv_assigned_names(FshArena *arena, const FshLexeme *first)
         else if (at != step && is_assigned_at(at))
             g_hash_table_add(names, (void *)at->text);
         if (open == 0 && fsh_is_among(at[-1].text, "; { } )"))
-            add_outputs(names, at);
+            add_outputs(names, at, MOST_OUTPUTS);
+        else if (fsh_lexeme_is(at, "RefTuple"))
+            add_outputs(names, at, INT32_MAX);
     }
     return names;
 }

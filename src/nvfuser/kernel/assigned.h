@@ -3,8 +3,8 @@
 
 #include "nvfuser/syntax/lexeme.h"
 
-/* Whether the `for` at `word` is `for (T i = a; i < b; ++i)`, or has `i++` or `i += c`. Gives the
- * `i` of its step. */
+/* Whether the `for` at `word` is `for (T i = a; i < b; ++i)`, or has `i++` or `i += c`, with
+ * no `i` in b or c. Gives the `i` of its step. */
 const FshLexeme *fsh_nv_counted_step(const FshLexeme *word);
 
 /* The names that are assigned anywhere but at a declaration, just after it, or by such a step. */

@@ -97,7 +97,8 @@ static FshNvOperand with_value(FshNvTranslator *reader, const char *name, FshNvT
                            .length = value.length};
     value = fsh_nv_convert(reader, value, type);
     if (type.kind == FSH_NV_TYPE_ARRAY && !type.is_pointer) {
-        if (!is_mutable && is_constant_tuple(value))
+        /* A copy of a tensor's sizes must stay as constant as they are. */
+        if (!is_mutable && strcmp(type.name, "nvfuser_index_t") == 0 && is_constant_tuple(value))
             return value;
         FshNvOperand array = fsh_nv_array(reader, name, type);
         fsh_nv_assign(reader, array, value);

@@ -152,8 +152,7 @@ FshNvOperand fsh_nv_convert(FshNvTranslator *reader, FshNvOperand operand, FshNv
 FshNvOperand fsh_nv_advance(FshNvTranslator *reader, FshNvOperand pointer, const FshExpr *count)
 {
     if (pointer.kind == FSH_NV_IS_TUPLE)
-        return fsh_nv_tuple(FSH_COLLECT(FshNvOperandList, reader->arena, item,
-                                        fsh_nv_items(reader, pointer),
+        return fsh_nv_tuple(FSH_COLLECT(FshNvOperandList, reader->arena, item, pointer.items,
                                         fsh_nv_advance(reader, item, count)));
     if (pointer.kind == FSH_NV_IS_ARRAY) {
         pointer.kind = FSH_NV_IS_POINTER;
@@ -257,8 +256,7 @@ FshNvOperand fsh_nv_keep(FshNvTranslator *reader, const char *name, FshNvOperand
                          bool is_mutable)
 {
     if (value.kind == FSH_NV_IS_TUPLE)
-        return fsh_nv_tuple(FSH_COLLECT(FshNvOperandList, reader->arena, item,
-                                        fsh_nv_items(reader, value),
+        return fsh_nv_tuple(FSH_COLLECT(FshNvOperandList, reader->arena, item, value.items,
                                         fsh_nv_keep(reader, name, item, is_mutable)));
     if (!value.expr || reader->error)
         return value;

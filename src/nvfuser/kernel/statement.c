@@ -139,7 +139,6 @@ static FshStmt *counted_head(FshNvTranslator *reader)
         return NULL;
     const FshExpr *start = fsh_nv_scalar_as(reader, fsh_nv_pure_expression(reader), type.dtype);
     fsh_nv_expect(reader, ";");
-    /* The name is not in scope yet, so a bound or a step that uses it is refused. */
     fsh_nv_expect(reader, name->text);
     fsh_nv_expect(reader, "<");
     FshNvOperand bound = fsh_nv_pure_expression(reader);
