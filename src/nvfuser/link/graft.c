@@ -47,7 +47,8 @@ typedef struct {
     NodeList live;         /* in topological order */
     NodeList *groups;      /* by the origin's id */
     FshTensorList own;     /* the user's live tensors, in topological order */
-    GHashTable *scheduled; /* the session's tensors that have a logged tensor's loops */
+    GHashTable *segments; /* see segment_of */
+    GHashTable *scheduled; /* a session's tensor -> the logged one whose loops it has, or NULL */
     FshGraft result;
 } Graft;
 
@@ -175,26 +176,52 @@ static void build_trees(Graft *graft)
 
 /* ---- Places ---- */
 
-/* Hands each of the session's consumers of `origin` to the tensor that it reads in the log. Those
- * that the log lacks go to one that is read by something that the session lacks. */
+/* The logged segment that a tensor of the session is for, or -1 if it is dead. */
+static int segment_of(const Graft *graft, const char *name)
+{
+    return GPOINTER_TO_INT(g_hash_table_lookup(graft->segments, name)) - 1;
+}
+
+static void set_segment(Graft *graft, const char *name, int segment)
+{
+    g_hash_table_insert(graft->segments, (char *)name, GINT_TO_POINTER(segment + 1));
+}
+
+static int segment_of_op(const Graft *graft, const FshOp *op)
+{
+    int segment = -1;
+    FSH_EACH (output, op->outputs)
+        segment = MAX(segment, segment_of(graft, output->name));
+    return segment;
+}
+
+/* Hands each of the session's consumers of `origin` to the tensor that it reads in the log. One that
+ * reads none there gets a tensor that a stranger reads, in its own segment if possible. */
 static void share_readers(Graft *graft, const FshTensor *origin, Node *principal)
 {
-    NodeList group = graft->groups[origin->id];
-    GHashTable *read = fsh_arena_table(graft->arena, g_str_hash, g_str_equal);
-    Node *for_orphans = NULL;
-    FSH_EACH (node, group)
-        FSH_EACH (consumer, node->consumers)
-            if (consumer->place)
-                g_hash_table_insert(read, (char *)consumer->place, node);
-            else if (!for_orphans)
-                for_orphans = node;
-    FSH_EACH (use, fsh_draft_tensor(graft->draft, origin->name)->uses) {
-        Node *node = NULL;
+    FshOpList uses = fsh_draft_tensor(graft->draft, origin->name)->uses;
+    g_autoptr(GHashTable) use_of = g_hash_table_new(g_str_hash, g_str_equal);
+    g_autoptr(GHashTable) read_by_use = g_hash_table_new(NULL, NULL);
+    g_autoptr(GHashTable) read_in_segment = g_hash_table_new(NULL, NULL);
+    FSH_EACH (use, uses)
         FSH_EACH (output, use->outputs)
-            node = node ? node : g_hash_table_lookup(read, output->name);
-        node = node ? node : for_orphans ? for_orphans : principal;
-        FSH_PUSH(graft->arena, node->readers,
-                 fsh_arena_strdup(graft->arena, fsh_result(use)->name));
+            g_hash_table_insert(use_of, (char *)output->name, use);
+    Node *last_resort = principal;
+    FSH_EACH (node, graft->groups[origin->id])
+        FSH_EACH (consumer, node->consumers) {
+            FshOp *use = consumer->place ? g_hash_table_lookup(use_of, consumer->place) : NULL;
+            if (use)
+                g_hash_table_insert(read_by_use, use, node);
+            else
+                g_hash_table_insert(read_in_segment, GINT_TO_POINTER(consumer->tensor->segment),
+                                    last_resort = node);
+        }
+    FSH_EACH (use, uses) {
+        Node *node = g_hash_table_lookup(read_by_use, use);
+        if (!node)
+            node = g_hash_table_lookup(read_in_segment, GINT_TO_POINTER(segment_of_op(graft, use)));
+        node = node ? node : last_resort;
+        FSH_PUSH(graft->arena, node->readers, fsh_arena_strdup(graft->arena, fsh_result(use)->name));
     }
 }
 
@@ -234,6 +261,12 @@ static Node *principal_of(NodeList group)
 static void place_group(Graft *graft, const FshTensor *origin)
 {
     NodeList group = graft->groups[origin->id];
+    if (!group.count) {
+        FSH_EACH (use, origin->uses)
+            if (segment_of(graft, origin->name) < 0)
+                set_segment(graft, origin->name, segment_of_op(graft, use));
+        return;
+    }
     Node *principal = principal_of(group);
     Node *root = principal;
     while (root->parent)
@@ -256,6 +289,9 @@ static void place_group(Graft *graft, const FshTensor *origin)
         if (readers.count)
             make_place(graft, node, FSH_STEP_CACHE_AFTER, node->parent->place, readers);
     }
+    FSH_EACH (node, group)
+        if (node->place)
+            set_segment(graft, node->place, node->tensor->segment);
 }
 
 /* ---- Segments ---- */
@@ -265,73 +301,136 @@ static bool is_passed_on(const FshFusion *fusion, const FshTensor *tensor)
     return !tensor->is_input && (tensor->is_output || fsh_read_by_later_kernel(fusion, tensor));
 }
 
+/* Gives each segment that needs the tensor, and that cannot load it, a copy of its own. Rewriting
+ * can leave two of nvFuser's kernels with nothing in common where the user's operations have. */
+static bool keep_apart(Graft *graft, const char *name, bool is_stored)
+{
+    int count = graft->request.logged->segment_count;
+    FshTextList *readers = FSH_NEW_ARRAY(graft->arena, FshTextList, count);
+    int home = segment_of(graft, name);
+    FSH_EACH (use, fsh_draft_tensor(graft->draft, name)->uses)
+        if (segment_of_op(graft, use) >= 0)
+            FSH_PUSH(graft->arena, readers[segment_of_op(graft, use)],
+                     fsh_arena_strdup(graft->arena, fsh_result(use)->name));
+    for (int i = 0; i < count && !is_stored && (home < 0 || !readers[home].count); i++)
+        if (readers[i].count)
+            set_segment(graft, name, home = i);
+    for (int i = 0; i < (is_stored ? home : count); i++) {
+        if (i == home || !readers[i].count)
+            continue;
+        const char *copy = fsh_draft_name(graft->draft, name);
+        if (!fsh_draft_step(graft->draft, FSH_DRAFT_TRIES,
+                            (FshStep){FSH_STEP_RECOMPUTE, name, .names = readers[i],
+                                      .results = {&copy, 1, 0}}))
+            return fsh_draft_stop(graft->draft, "no kernel of its stores %s, which several need here",
+                                  name);
+        set_segment(graft, copy, i);
+    }
+    return true;
+}
+
+/* In topological order. Names outlast a refused step, as tensors do not. */
+static FshTextList computed_names(const Graft *graft)
+{
+    FshTensorList tensors = fsh_live_tensors(graft->arena, fsh_draft_fusion(graft->draft));
+    FshTextList names = {0};
+    FSH_EACH (tensor, tensors)
+        if (!tensor->is_input)
+            FSH_PUSH(graft->arena, names, fsh_arena_strdup(graft->arena, tensor->name));
+    return names;
+}
+
+/* A tensor without a place cannot end a segment. That matters only if a kernel is given it. */
 static bool cut(Graft *graft)
 {
     const FshFusion *logged = graft->request.logged;
+    if (logged->segment_count == 1)
+        return true;
     FshTextList *ends = FSH_NEW_ARRAY(graft->arena, FshTextList, logged->segment_count);
-    GHashTable *passed = fsh_arena_table(graft->arena, g_str_hash, g_str_equal);
-    FSH_EACH (node, graft->live) {
-        if (!is_passed_on(logged, node->tensor))
-            continue;
-        if (!node->place)
-            return fsh_draft_stop(graft->draft, "it passes on %s, a tensor of its own making",
-                                  node->logged_name);
-        FSH_PUSH(graft->arena, ends[node->tensor->segment], node->place);
-        g_hash_table_add(passed, (char *)node->place);
-    }
-    for (int i = 0; i < logged->segment_count - 1; i++)
-        if (!fsh_draft_apply(graft->draft, (FshStep){FSH_STEP_SEGMENT, .names = ends[i]}))
+    GHashTable *stored = fsh_arena_table(graft->arena, g_str_hash, g_str_equal);
+    FSH_EACH (node, graft->live)
+        if (node->place && is_passed_on(logged, node->tensor)) {
+            FSH_PUSH(graft->arena, ends[node->tensor->segment], node->place);
+            g_hash_table_add(stored, (char *)node->place);
+        }
+    FshTextList names = computed_names(graft);
+    for (int i = names.count - 1; i >= 0; i--)
+        if (!keep_apart(graft, names.items[i], g_hash_table_contains(stored, names.items[i])))
             return false;
-    const FshFusion *fusion = fsh_draft_fusion(graft->draft);
-    FshTensorList tensors = fsh_live_tensors(graft->arena, fusion);
-    FSH_EACH (tensor, tensors)
-        if (is_passed_on(fusion, tensor) && !g_hash_table_contains(passed, tensor->name))
-            return fsh_draft_stop(
-                graft->draft, "its kernels do without %s, which several need here", tensor->name);
-    return fusion->segment_count == logged->segment_count ||
-           fsh_draft_stop(graft->draft, "one of its kernels has no part in the definition");
+    for (int i = 0; i < logged->segment_count - 1; i++)
+        if (ends[i].count &&
+            !fsh_draft_apply(graft->draft, (FshStep){FSH_STEP_SEGMENT, .names = ends[i]}))
+            return false;
+    return true;
 }
 
 /* ---- Loops ---- */
 
-static FshTextList name_stage(Graft *graft, const FshOp *op)
-{
-    return FSH_COLLECT(FshTextList, graft->arena, output, op->outputs,
-                       output->name = node_of(graft, output)->place =
-                           fsh_draft_name(graft->draft, node_of(graft, output)->logged_name));
-}
-
-static void make_stages(Graft *graft, const Node *last)
+/* The session's tensors that are to have the loops of `node`, with the one in its place first. They
+ * are several where nvFuser has turned a Welford into sums. */
+static FshTextList stand_ins(const Graft *graft, const Node *node)
 {
     FshTextList names = {0};
-    FSH_EACH (output, last->tensor->definition->outputs)
-        FSH_PUSH(graft->arena, names, node_of(graft, output)->place);
-    if (FSH_ANY(name, names, !name) ||
-        !is_same_operation(whole_op(graft, last->tensor), last->origin->definition))
-        return;
+    FSH_PUSH(graft->arena, names, node->place);
+    const FshOp *op = fsh_draft_tensor(graft->draft, node->place)->definition;
+    if (op->outputs.count > node->tensor->definition->outputs.count)
+        FSH_EACH (output, op->outputs)
+            if (!g_str_equal(output->name, node->place))
+                FSH_PUSH(graft->arena, names, fsh_arena_strdup(graft->arena, output->name));
+    return names;
+}
+
+static FshTextList name_stage(Graft *graft, const FshOp *op, int count)
+{
+    FshTextList names = {0};
+    for (int i = 0; i < count; i++) {
+        Node *node = node_of(graft, op->outputs.items[MIN(i, op->outputs.count - 1)]);
+        FSH_PUSH(graft->arena, names, fsh_draft_name(graft->draft, node->logged_name));
+        if (!node->place)
+            node->tensor->name = node->place = FSH_LAST(names);
+    }
+    return names;
+}
+
+/* Yields whether the session's tensor now has the logical axes of the logged one. */
+static bool make_stages(Graft *graft, const Node *last)
+{
+    const FshOp *op = fsh_draft_tensor(graft->draft, last->place)->definition;
+    if (!fsh_op_has(op, FSH_REDUCES))
+        return false;
+    FshTextList names = FSH_COLLECT(FshTextList, graft->arena, output, op->outputs,
+                                    fsh_arena_strdup(graft->arena, output->name));
     NodeList stages = {0};
     for (Node *stage = node_of(graft, first_operand(last->tensor)); stage->is_stage;
          stage = node_of(graft, first_operand(stage->tensor)))
         FSH_PUSH(graft->arena, stages, stage);
+    if (FSH_LAST(stages)->place) /* a sibling has made them */
+        return true;
+    if (FSH_LAST(stages)->tensor->root.count != fsh_result(op)->logical.count)
+        return false;
     for (int i = stages.count - 1; i >= 0; i--) {
         const FshTensor *stage = stages.items[i]->tensor;
-        FshTextList results = name_stage(graft, stage->definition);
-        if (copied(stage)
-                ? !fsh_draft_apply(graft->draft, (FshStep){FSH_STEP_CACHE_AFTER,
-                                                           copied(stage)->name, .results = results})
-                : !fsh_restate_rfactor(graft->draft, names, results, stage)) {
-            fsh_draft_stop(graft->draft, "its stage %s cannot be made", stage->name);
-            return;
-        }
+        FshTextList results = name_stage(graft, stage->definition, copied(stage) ? 1 : names.count);
+        if (copied(stage) ? !fsh_draft_apply(graft->draft,
+                                             (FshStep){FSH_STEP_CACHE_AFTER, copied(stage)->name,
+                                                       .results = results})
+                          : !fsh_restate_rfactor(graft->draft, names, results, stage))
+            return fsh_draft_stop(graft->draft, "its stage %s cannot be made", stage->name);
     }
+    return true;
 }
 
 static void restate(Graft *graft, const Node *node)
 {
     const FshOp *op = node->tensor->definition;
-    if (!fsh_restate_schedule(graft->draft, node->tensor))
-        return;
-    g_hash_table_add(graft->scheduled, (char *)node->place);
+    FshTextList names = stand_ins(graft, node);
+    FSH_EACH (name, names) {
+        node->tensor->name = name;
+        if (!g_hash_table_contains(graft->scheduled, name) &&
+            fsh_restate_schedule(graft->draft, node->tensor))
+            g_hash_table_insert(graft->scheduled, (char *)name, node->tensor);
+    }
+    node->tensor->name = node->place;
     if (fsh_is_set(op) && op->copy_kind != FSH_COPY_PLAIN && op->copy_kind != FSH_COPY_SEGMENT_SET)
         fsh_draft_step(graft->draft, FSH_DRAFT_TRIES,
                        fsh_copy_kind_step(node->place, op->copy_kind, op->cache_op));
@@ -353,48 +452,48 @@ static const char *neighbour_of(const Graft *graft, const FshTensor *orphan)
     return found ? fsh_arena_strdup(graft->arena, found->name) : NULL;
 }
 
-static FshTextList schedule_orphans(Graft *graft)
+static bool schedule_orphan(Graft *graft, const char *name)
 {
     const unsigned of_threads = ((1U << (FSH_TIDZ + 1)) - 1) & ~((1U << FSH_BIDX) - 1);
-    FshTextList orphans = {0};
-    for (int i = graft->own.count - 1; i >= 0; i--) {
-        const char *name = graft->own.items[i]->name;
-        if (graft->own.items[i]->is_input || g_hash_table_contains(graft->scheduled, name))
-            continue;
-        FshTextList only = {&name, 1, 0};
-        const char *neighbour = neighbour_of(graft, fsh_draft_tensor(graft->draft, name));
-        if (!neighbour || !fsh_draft_step(graft->draft, FSH_DRAFT_TRIES,
-                                          (FshStep){FSH_STEP_PROPAGATE, neighbour, .names = only}))
-            continue;
-        fsh_draft_step(
-            graft->draft, FSH_DRAFT_TRIES,
-            (FshStep){FSH_STEP_PARALLELIZE_LIKE, neighbour, .names = only, .types = of_threads});
-        g_hash_table_add(graft->scheduled, (char *)name);
-        FSH_PUSH(graft->arena, orphans, name);
-    }
-    return orphans;
+    FshTextList only = {&name, 1, 0};
+    const char *neighbour = neighbour_of(graft, fsh_draft_tensor(graft->draft, name));
+    if (!neighbour || !fsh_draft_step(graft->draft, FSH_DRAFT_TRIES,
+                                      (FshStep){FSH_STEP_PROPAGATE, neighbour, .names = only}))
+        return false;
+    fsh_draft_step(graft->draft, FSH_DRAFT_TRIES,
+                   (FshStep){FSH_STEP_PARALLELIZE_LIKE, neighbour, .names = only, .types = of_threads});
+    g_hash_table_insert(graft->scheduled, (char *)name, NULL);
+    return true;
 }
 
 static void schedule(Graft *graft)
 {
+    NodeList fitting = {0};
     FSH_EACH (node, graft->live)
         node->tensor->name = node->place ? node->place : "";
-    FSH_EACH (node, graft->live)
-        if (node->place && !node->is_stage && first_operand(node->tensor) &&
-            node->tensor == fsh_result(node->tensor->definition) &&
-            node_of(graft, first_operand(node->tensor))->is_stage)
-            make_stages(graft, node);
-    FSH_EACH (node, graft->live)
-        if (node->place && !node->tensor->is_input)
+    FSH_EACH (node, graft->live) {
+        const FshTensor *operand = first_operand(node->tensor);
+        bool has_stages = !node->is_stage && operand && node_of(graft, operand)->is_stage;
+        if (!node->tensor->is_input && (!has_stages || !node->place || make_stages(graft, node)))
+            FSH_PUSH(graft->arena, fitting, node);
+    }
+    FSH_EACH (node, fitting)
+        if (node->place)
             restate(graft, node);
-    FshTextList orphans = schedule_orphans(graft);
-    FSH_EACH (node, graft->live)
-        if (node->place && node->tensor->compute_at &&
-            g_hash_table_contains(graft->scheduled, node->place))
-            fsh_draft_apply(
-                graft->draft,
-                (FshStep){FSH_STEP_INLINE_AT, node->place, FSH_NUMBERS(node->tensor->compute_at),
-                          .choice = graft->result.rewritten.count ? FSH_BEST_EFFORT : 0});
+
+    FshTextList names = computed_names(graft);
+    FshTextList orphans = {0};
+    for (int i = names.count - 1; i >= 0; i--)
+        if (!g_hash_table_contains(graft->scheduled, names.items[i]) &&
+            schedule_orphan(graft, names.items[i]))
+            FSH_PUSH(graft->arena, orphans, names.items[i]);
+    FSH_EACH (name, names) {
+        const FshTensor *model = g_hash_table_lookup(graft->scheduled, name);
+        if (model && model->compute_at)
+            fsh_draft_apply(graft->draft,
+                            (FshStep){FSH_STEP_INLINE_AT, name, FSH_NUMBERS(model->compute_at),
+                                      .choice = graft->result.rewritten.count ? FSH_BEST_EFFORT : 0});
+    }
     if (orphans.count)
         fsh_draft_step(graft->draft, FSH_DRAFT_TRIES,
                        (FshStep){FSH_STEP_INLINE_MOST, .names = orphans});
@@ -468,7 +567,8 @@ const FshGraft *fsh_graft(FshGraftRequest request)
                    .nodes = FSH_NEW_ARRAY(arena, Node, request.logged->tensors.count),
                    .groups = FSH_NEW_ARRAY(arena, NodeList, request.user->tensors.count),
                    .own = fsh_live_tensors(arena, request.user),
-                   .scheduled = fsh_arena_table(arena, g_str_hash, g_str_equal)};
+                   .segments = fsh_arena_table(arena, g_str_hash, g_str_equal),
+.scheduled = fsh_arena_table(arena, g_str_hash, g_str_equal)};
     FSH_EACH (tensor, request.logged->tensors)
         graft.nodes[tensor->id] = (Node){tensor, .logged_name = tensor->name};
     FshTensorList live = fsh_live_tensors(arena, request.logged);
@@ -481,8 +581,7 @@ const FshGraft *fsh_graft(FshGraftRequest request)
         if (!is_kept(&graft, own))
             FSH_PUSH(arena, graft.result.rewritten, own->name);
     for (int i = graft.own.count - 1; i >= 0; i--)
-        if (graft.groups[graft.own.items[i]->id].count)
-            place_group(&graft, graft.own.items[i]);
+        place_group(&graft, graft.own.items[i]);
     if (!cut(&graft))
         return NULL;
     schedule(&graft);
