@@ -2,6 +2,7 @@
 #include "auto/auto.h"
 #include "session/arguments.h"
 #include "session/dispatch.h"
+#include "session/link_auto.h"
 #include "session/mend.h"
 #include "session/state.h"
 #include "session/unschedule.h"
@@ -136,6 +137,11 @@ static bool check_wanted(const FshCall *call, const FshScript *script, const Fsh
 
 static bool run_auto(FshCall *call, GError **error)
 {
+    if (call->count && fsh_same_word(call->words[0].text, "nvfuser"))
+        return fsh_auto_nvfuser(call, error);
+    if (call->count > 1)
+        return fsh_fail_at(error, call->words[1].position, FSH_ERROR_USAGE,
+                           "only `auto nvfuser` takes another word");
     FshAutoOptions options = {.arch = fsh_session_settings(call->session)->lowering.arch};
     if (!read_scheduler(call, &options.wanted, error))
         return false;
@@ -157,14 +163,19 @@ static bool run_auto(FshCall *call, GError **error)
 }
 
 static const FshCommand commands[] = {
-    {"auto", "[pointwise|reduction|normalization|transpose|resize|matmul]", run_auto,
+    {"auto",
+     "[pointwise|reduction|normalization|transpose|resize|matmul|nvfuser] [partial|rewritten]",
+     run_auto,
      .summary = "schedule the fusion, in several kernels if need be, and show the statements",
-     .details = "The choices follow from the bound sizes, the strides and `set arch`. The result "
-                "is ordinary statements, which `history` and `save` list and one `undo` takes "
-                "back. An earlier schedule is replaced. With a scheduler's name, auto prefers it: "
-                "`pointwise` uses no tiles for a transpose, `reduction` cuts a normalization into "
-                "passes and uses no tiles for a matrix product, and `matmul` uses them however "
-                "small the product.",
+     .details =
+         "The choices follow from the bound sizes, the strides and `set arch`. The result "
+         "is ordinary statements, which `history` and `save` list and one `undo` takes "
+         "back. An earlier schedule is replaced. With a scheduler's name, auto prefers it: "
+         "`pointwise` uses no tiles for a transpose, `reduction` cuts a normalization into "
+         "passes and uses no tiles for a matrix product, and `matmul` uses them however "
+         "small the product. `auto nvfuser` has the installed nvFuser choose instead, and "
+         "runs its kernels from then on. If it throws, `partial` keeps what it had scheduled. "
+         "`rewritten` also replaces the definition by nvFuser's own form of it.",
      .example = "input X f32[M=64, 256]\nY = softmax(X, 1)\noutput Y\nauto\nrun sim\n"},
     {0},
 };

@@ -47,7 +47,7 @@ typedef struct {
     NodeList live;         /* in topological order */
     NodeList *groups;      /* by the origin's id */
     FshTensorList own;     /* the user's live tensors, in topological order */
-    GHashTable *segments; /* see segment_of */
+    GHashTable *segments;  /* see segment_of */
     GHashTable *scheduled; /* a session's tensor -> the logged one whose loops it has, or NULL */
     FshGraft result;
 } Graft;
@@ -195,8 +195,8 @@ static int segment_of_op(const Graft *graft, const FshOp *op)
     return segment;
 }
 
-/* Hands each of the session's consumers of `origin` to the tensor that it reads in the log. One that
- * reads none there gets a tensor that a stranger reads, in its own segment if possible. */
+/* Hands each of the session's consumers of `origin` to the tensor that it reads in the log. One
+ * that reads none there gets a tensor that a stranger reads, in its own segment if possible. */
 static void share_readers(Graft *graft, const FshTensor *origin, Node *principal)
 {
     FshOpList uses = fsh_draft_tensor(graft->draft, origin->name)->uses;
@@ -221,7 +221,8 @@ static void share_readers(Graft *graft, const FshTensor *origin, Node *principal
         if (!node)
             node = g_hash_table_lookup(read_in_segment, GINT_TO_POINTER(segment_of_op(graft, use)));
         node = node ? node : last_resort;
-        FSH_PUSH(graft->arena, node->readers, fsh_arena_strdup(graft->arena, fsh_result(use)->name));
+        FSH_PUSH(graft->arena, node->readers,
+                 fsh_arena_strdup(graft->arena, fsh_result(use)->name));
     }
 }
 
@@ -319,11 +320,11 @@ static bool keep_apart(Graft *graft, const char *name, bool is_stored)
         if (i == home || !readers[i].count)
             continue;
         const char *copy = fsh_draft_name(graft->draft, name);
-        if (!fsh_draft_step(graft->draft, FSH_DRAFT_TRIES,
-                            (FshStep){FSH_STEP_RECOMPUTE, name, .names = readers[i],
-                                      .results = {&copy, 1, 0}}))
-            return fsh_draft_stop(graft->draft, "no kernel of its stores %s, which several need here",
-                                  name);
+        if (!fsh_draft_step(
+                graft->draft, FSH_DRAFT_TRIES,
+                (FshStep){FSH_STEP_RECOMPUTE, name, .names = readers[i], .results = {&copy, 1, 0}}))
+            return fsh_draft_stop(graft->draft,
+                                  "no kernel of its stores %s, which several need here", name);
         set_segment(graft, copy, i);
     }
     return true;
@@ -411,10 +412,10 @@ static bool make_stages(Graft *graft, const Node *last)
     for (int i = stages.count - 1; i >= 0; i--) {
         const FshTensor *stage = stages.items[i]->tensor;
         FshTextList results = name_stage(graft, stage->definition, copied(stage) ? 1 : names.count);
-        if (copied(stage) ? !fsh_draft_apply(graft->draft,
-                                             (FshStep){FSH_STEP_CACHE_AFTER, copied(stage)->name,
-                                                       .results = results})
-                          : !fsh_restate_rfactor(graft->draft, names, results, stage))
+        if (copied(stage)
+                ? !fsh_draft_apply(graft->draft, (FshStep){FSH_STEP_CACHE_AFTER,
+                                                           copied(stage)->name, .results = results})
+                : !fsh_restate_rfactor(graft->draft, names, results, stage))
             return fsh_draft_stop(graft->draft, "its stage %s cannot be made", stage->name);
     }
     return true;
@@ -460,8 +461,9 @@ static bool schedule_orphan(Graft *graft, const char *name)
     if (!neighbour || !fsh_draft_step(graft->draft, FSH_DRAFT_TRIES,
                                       (FshStep){FSH_STEP_PROPAGATE, neighbour, .names = only}))
         return false;
-    fsh_draft_step(graft->draft, FSH_DRAFT_TRIES,
-                   (FshStep){FSH_STEP_PARALLELIZE_LIKE, neighbour, .names = only, .types = of_threads});
+    fsh_draft_step(
+        graft->draft, FSH_DRAFT_TRIES,
+        (FshStep){FSH_STEP_PARALLELIZE_LIKE, neighbour, .names = only, .types = of_threads});
     g_hash_table_insert(graft->scheduled, (char *)name, NULL);
     return true;
 }
@@ -490,9 +492,10 @@ static void schedule(Graft *graft)
     FSH_EACH (name, names) {
         const FshTensor *model = g_hash_table_lookup(graft->scheduled, name);
         if (model && model->compute_at)
-            fsh_draft_apply(graft->draft,
-                            (FshStep){FSH_STEP_INLINE_AT, name, FSH_NUMBERS(model->compute_at),
-                                      .choice = graft->result.rewritten.count ? FSH_BEST_EFFORT : 0});
+            fsh_draft_apply(
+                graft->draft,
+                (FshStep){FSH_STEP_INLINE_AT, name, FSH_NUMBERS(model->compute_at),
+                          .choice = graft->result.rewritten.count ? FSH_BEST_EFFORT : 0});
     }
     if (orphans.count)
         fsh_draft_step(graft->draft, FSH_DRAFT_TRIES,
@@ -568,7 +571,7 @@ const FshGraft *fsh_graft(FshGraftRequest request)
                    .groups = FSH_NEW_ARRAY(arena, NodeList, request.user->tensors.count),
                    .own = fsh_live_tensors(arena, request.user),
                    .segments = fsh_arena_table(arena, g_str_hash, g_str_equal),
-.scheduled = fsh_arena_table(arena, g_str_hash, g_str_equal)};
+                   .scheduled = fsh_arena_table(arena, g_str_hash, g_str_equal)};
     FSH_EACH (tensor, request.logged->tensors)
         graft.nodes[tensor->id] = (Node){tensor, .logged_name = tensor->name};
     FshTensorList live = fsh_live_tensors(arena, request.logged);
