@@ -2,6 +2,7 @@
 #include "commands/output_file.h"
 #include "running/inputs.h"
 #include "session/gpu.h"
+#include "session/nvfuser_kernels.h"
 #include "view/code.h"
 
 enum { MOST_TIMED_RUNS = 200 };
@@ -36,7 +37,7 @@ static bool code(FshCall *call, GError **error)
 static bool ptx(FshCall *call, GError **error)
 {
     const FshProgram *program = fsh_session_program(call->session, call->reply, error);
-    if (!program)
+    if (!program || !fsh_check_compilable(program, error))
         return false;
     const FshArch *arch = fsh_session_settings(call->session)->lowering.arch;
     const char *text =
@@ -65,7 +66,7 @@ static bool bench(FshCall *call, GError **error)
     if (!check_real_gpu(gpu, error))
         return false;
     const FshProgram *program = fsh_launchable_program(call->session, call->reply, error);
-    if (!program)
+    if (!program || !fsh_check_compilable(program, error))
         return false;
     g_autoptr(FshGlobalMemory) memory =
         fsh_session_memory_to_measure(call->session, program, error);

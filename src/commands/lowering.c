@@ -17,8 +17,17 @@ static int stepped_position(FshSession *session)
     return position ? *position : 0;
 }
 
+static void say_whose_lowering(FshCall *call)
+{
+    static const char note[] = "this is fsh's own lowering of the schedule; `code` shows nvFuser's";
+    if (fsh_session_settings(call->session)->uses_nvfuser &&
+        !g_ptr_array_find_with_equal_func(call->reply->notes, note, g_str_equal, NULL))
+        fsh_note(call->reply, note);
+}
+
 const FshLowering *fsh_lowered_through(FshCall *call, int count, GError **error)
 {
+    say_whose_lowering(call);
     const FshLowering *lowering = fsh_session_lowering(call->session, count, error);
     if (lowering)
         fsh_session_give_notes(call->session, call->reply);
@@ -107,6 +116,7 @@ static bool passes(FshCall *call, GError **error G_GNUC_UNUSED)
 static bool step_to(FshCall *call, int position, GError **error)
 {
     FshSession *session = call->session;
+    say_whose_lowering(call);
     if (!fsh_session_lowering(session, position, error))
         return false;
     g_autoptr(FshLowering) lowering =

@@ -273,8 +273,7 @@ static bool origin(FshCall *call, GError **error)
             "no thread writes %s: nothing needs it, or the kernel faults first",
             fsh_element_text(call->arena, tile.tensor->name, tile.rank, tile.starts));
     FshSourceMap source_map = fsh_source_map(call->arena, program);
-    fsh_view_origin(call->reply, &source_map, fsh_session_lowering(session, fsh_pass_count(), NULL),
-                    link);
+    fsh_view_origin(call->reply, &source_map, link);
     return true;
 }
 

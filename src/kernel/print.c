@@ -7,6 +7,7 @@
 #include "kernel/print_helpers.h"
 #include "kernel/print_line.h"
 #include "kernel/print_stmt.h"
+#include "kernel/provenance.h"
 
 typedef struct {
     const char *declaration;
@@ -235,6 +236,8 @@ static const FshListing *make_listing(FshArena *arena, FshPrintedLines lines)
 
 const FshListing *fsh_print_program(FshArena *arena, const FshProgram *program)
 {
+    if (program->provenance->listing)
+        return program->provenance->listing;
     g_autoptr(GString) line = g_string_new(NULL);
     FshPrinter printer = {.arena = arena,
                           .line = line,

@@ -32,6 +32,14 @@ void fsh_hold_tensor(FshArena *arena, FshProgram *program, FshBuffer *buffer,
     buffer->meaning = declaration_text(arena, layout);
 }
 
+FshKernelProvenance fsh_kernel_provenance(const FshProgram *program, const FshKernel *kernel)
+{
+    FSH_EACH (known, program->provenance->kernels)
+        if (known.kernel == kernel)
+            return known;
+    return (FshKernelProvenance){kernel, .segment = -1};
+}
+
 int64_t fsh_element_index(const FshProgram *program, const FshBuffer *buffer,
                           const int64_t *coordinates)
 {

@@ -3,7 +3,7 @@
 #pragma once
 
 #include "ir/layout.h"
-#include "kernel/kernel.h"
+#include "kernel/print.h"
 
 typedef struct {
     const FshTensor *tensor; /* the tensor that the statement helps to compute */
@@ -18,11 +18,42 @@ typedef struct {
     const FshLayout *layout; /* of a global buffer that holds the whole tensor */
 } FshBufferProvenance;
 
+typedef struct {
+    const FshKernel *kernel;
+    int segment; /* of the fusion, or -1 */
+    bool is_nvfusers;
+    bool follows_schedule; /* its launch is the one that the fusion's schedule gives */
+} FshKernelProvenance;
+
+/* A loop of nvFuser's that has other trips than the schedule gives the tensor computed in it. */
+typedef struct {
+    const FshStmt *loop;
+    const FshTensor *tensor;
+    const FshAxis *axis;
+    int64_t trips;
+    int64_t scheduled_trips;
+} FshLoopMisfit;
+
 struct FshProvenance {
     FSH_LIST(FshStmtProvenance) stmts;
     FSH_LIST(FshBufferProvenance) buffers;
     FSH_LIST(const FshAxis *) loop_axes; /* by variable: the axis that a loop index runs over */
+
+    /* The rest is set only if the program has kernels of nvFuser's. */
+    const FshListing *listing; /* their text as it was read, and then that of fsh's */
+    FSH_LIST(FshKernelProvenance) kernels;
+    FSH_LIST(FshLoopMisfit) loop_misfits;
+    bool lacks_fusion;      /* so its buffers hold no tensors */
+    bool draws_own_numbers; /* random ones, which are not the reference's */
 };
+
+static inline bool fsh_is_nvfusers(const FshProgram *program)
+{
+    return program->provenance->listing;
+}
+
+/* Of a kernel that fsh lowered with all the others, it knows nothing. */
+FshKernelProvenance fsh_kernel_provenance(const FshProgram *program, const FshKernel *kernel);
 
 /* Valid until the next statement is made. */
 static inline FshStmtProvenance *fsh_stmt_provenance(const FshProgram *program, const FshStmt *stmt)

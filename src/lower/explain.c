@@ -11,26 +11,28 @@ static void add_steps(FshArena *arena, FshTransformList *transforms, const FshTr
     }
 }
 
-FshTransformList fsh_index_transforms(FshArena *arena, const FshLowering *lowering,
+FshTransformList fsh_index_transforms(FshArena *arena, const FshProgram *program,
                                       const FshStmt *stmt, const FshAccess *access)
 {
     FshTransformList transforms = {0};
-    const FshTensor *tensor = fsh_buffer_tensor(fsh_lowering_program(lowering), access->buffer);
-    if (!fsh_task_of(fsh_lowering_program(lowering), stmt) || !tensor)
+    const FshTensor *tensor = fsh_buffer_tensor(program, access->buffer);
+    if (!fsh_task_of(program, stmt) || !tensor)
         return transforms;
-    const FshTensorPlan *worker = fsh_task_of(fsh_lowering_program(lowering), stmt)->plan;
+    const FshTensorPlan *worker = fsh_task_of(program, stmt)->plan;
     add_steps(arena, &transforms, &worker->traversal, true);
     FshTransformList to_root =
         fsh_transforms_between(arena, worker->tensor->root, worker->tensor->logical);
     for (int i = to_root.count - 1; i >= 0 && tensor != worker->tensor; i--)
         FSH_PUSH(arena, transforms, to_root.items[i]);
 
-    if (fsh_buffer_layout(fsh_lowering_program(lowering), access->buffer)) {
-        FSH_EACH (step,
-                  fsh_buffer_layout(fsh_lowering_program(lowering), access->buffer)->route.steps)
+    if (fsh_buffer_layout(program, access->buffer)) {
+        FSH_EACH (step, fsh_buffer_layout(program, access->buffer)->route.steps)
             FSH_PUSH(arena, transforms, (FshTransform *)step.transform);
-    } else if (tensor != worker->tensor) {
-        add_steps(arena, &transforms, &fsh_plan_of(lowering, tensor)->traversal, false);
+        return transforms;
     }
+    const FshRead *read =
+        FSH_FIND(each, worker->reads, each->producer && each->producer->tensor == tensor);
+    if (read)
+        add_steps(arena, &transforms, &read->producer->traversal, false);
     return transforms;
 }

@@ -13,7 +13,7 @@ static bool has_symbolic_shape(const FshLowering *lowering, const FshTensor *ten
 static bool has_constant_stride(const FshLowering *lowering, const FshTensor *input,
                                 const FshAxis *axis)
 {
-    return FSH_ALL(stride, input->options->strides, stride->is_constant) &&
+    return input->options && FSH_ALL(stride, input->options->strides, stride->is_constant) &&
            fsh_declared_contiguity(input, axis) != FSH_CONTIGUITY_FALSE &&
            !has_symbolic_shape(lowering, input);
 }
@@ -63,7 +63,9 @@ static FshPredicateList choose_writers(FshLowering *lowering, const FshTensorPla
 FshStorage *fsh_global_storage(FshLowering *lowering, FshTensorPlan *plan)
 {
     const FshTensor *tensor = plan->tensor;
-    const FshLayout *layout = fsh_layout_new(lowering->arena, tensor);
+    const FshLayout *layout = lowering->layouts ? lowering->layouts[tensor->id] : NULL;
+    if (!layout)
+        layout = fsh_layout_new(lowering->arena, tensor);
     FshBufferRole role = tensor->is_output ? FSH_BUFFER_OUTPUT : FSH_BUFFER_INTERMEDIATE;
     FshStorage *storage = FSH_NEW(lowering->arena, FshStorage);
     storage->plan = plan;
@@ -145,9 +147,10 @@ static const char *obstacle_to_overwriting(FshLowering *lowering, const FshTenso
 
 void fsh_write_in_place(FshLowering *lowering, FshTensorPlan *output)
 {
-    const FshTensor *input = output->tensor->aliased_input;
-    if (!output->kernel)
+    /* The other segments may still read the input. */
+    if (lowering->is_partial || !output->kernel)
         return;
+    const FshTensor *input = output->tensor->aliased_input;
     const char *obstacle = obstacle_to_overwriting(lowering, output);
     if (obstacle)
         fsh_lowering_note(lowering,

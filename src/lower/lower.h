@@ -5,6 +5,7 @@
 #include "base/progress.h"
 #include "idmodel/id_model.h"
 #include "kernel/arch.h"
+#include "kernel/build.h"
 
 typedef struct {
     const FshTensor *tensor;
@@ -41,6 +42,12 @@ FshLowering *fsh_lowering_new(const FshFusion *fusion, const FshIdModel *model,
                               const FshLowerOptions *options, const FshProgress *progress);
 void fsh_lowering_free(FshLowering *lowering);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(FshLowering, fsh_lowering_free)
+
+/* Before the first pass: lowers only the segments that are flagged, and takes what they read from
+ * the others for inputs. `layouts`, by tensor id, may lay global tensors out otherwise than the
+ * schedule does; it may be NULL, as may each. The builder can take further kernels at the end. */
+FshKernelBuilder *fsh_lower_only(FshLowering *lowering, const bool *segments,
+                                 const FshLayout *const *layouts);
 
 /* Runs passes until `count` have run. After a failure the lowering can only be asked for its
  * diagnoses, which say more than the error does, and freed. */

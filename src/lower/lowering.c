@@ -93,6 +93,25 @@ void fsh_lowering_free(FshLowering *lowering)
         fsh_arena_free(lowering->arena);
 }
 
+FshKernelBuilder *fsh_lower_only(FshLowering *lowering, const bool *segments,
+                                 const FshLayout *const *layouts)
+{
+    FshArena *arena = lowering->arena;
+    bool *is_used = FSH_NEW_ARRAY(arena, bool, lowering->fusion->tensors.count);
+    lowering->ops = FSH_SELECT(arena, op, lowering->ops, segments[fsh_result(op)->segment]);
+    FSH_EACH (op, lowering->ops) {
+        FSH_EACH (operand, op->operands)
+            if (operand.tensor)
+                is_used[operand.tensor->id] = true;
+        FSH_EACH (output, op->outputs)
+            is_used[output->id] = true;
+    }
+    lowering->tensors = FSH_SELECT(arena, tensor, lowering->tensors, is_used[tensor->id]);
+    lowering->is_partial = true;
+    lowering->layouts = layouts;
+    return lowering->builder;
+}
+
 static int node_count(const FshProgram *program)
 {
     return program->stmt_count + program->expr_count;

@@ -24,6 +24,8 @@ struct FshLowering {
 
     FshOpList ops;
     FshTensorList tensors;
+    bool is_partial; /* those are of some segments only */
+    const FshLayout *const *layouts;
     FshTensorPlan **plans; /* by tensor id */
     FshKernelPlanList kernels;
 

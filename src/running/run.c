@@ -8,6 +8,8 @@
 #include "running/simulate.h"
 #include "running/verdict.h"
 #include "session/gpu.h"
+#include "session/link_gpu.h"
+#include "session/nvfuser_kernels.h"
 #include "sim/recall.h"
 #include "view/run.h"
 
@@ -15,20 +17,59 @@ static const FshSlot last_run_slot = {FSH_UNTIL_CHANGE, (GDestroyNotify)fsh_glob
 
 const char *const fsh_back_end_names[] = {[FSH_ON_SIMULATOR] = "sim", [FSH_ON_GPU] = "cuda", NULL};
 
-static bool execute(FshSession *session, FshGpu *gpu, const FshProgram *program, FshReply *reply,
-                    GError **error)
+/* Set if the last run's memory has only the inputs and outputs. */
+static const FshSlot opaque_run_slot = {FSH_UNTIL_CHANGE, NULL};
+
+static bool launch_in_nvfuser(FshFinishedRun *run, FshGlobalMemory *memory, const char **device,
+                              GError **error)
 {
-    g_autoptr(FshGlobalMemory) memory = fsh_session_memory(session, program, error);
+    const FshFusion *fusion = fsh_session_fusion(run->session);
+    FshArray **outputs = FSH_NEW_ARRAY(run->arena, FshArray *, fusion->tensors.count);
+    FshReferenceJob job = fsh_input_set_job(fsh_session_inputs(run->session, NULL));
+    bool has_run = fsh_run_in_nvfuser(run->session, job.inputs, outputs, device, run->arena, error);
+    FSH_EACH (output, fusion->outputs) {
+        g_autoptr(FshArray) array = g_steal_pointer(&outputs[output->id]);
+        if (has_run && array)
+            fsh_global_write(memory, fsh_whole_buffer(run->program, output), array);
+    }
+    return has_run;
+}
+
+static bool execute(FshFinishedRun *run, const char **device, FshReply *reply, GError **error)
+{
+    FshSession *session = run->session;
+    g_autoptr(FshGlobalMemory) memory = fsh_session_memory(session, run->program, error);
     if (!memory)
         return false;
-    if (!(gpu ? fsh_gpu_run(gpu, program, memory, error)
-              : fsh_simulate(session, program, memory, error))) {
-        if (!gpu)
+    if (!(run->is_opaque ? launch_in_nvfuser(run, memory, device, error)
+          : run->gpu     ? fsh_gpu_run(run->gpu, run->program, memory, error)
+                         : fsh_simulate(session, run->program, memory, reply, error))) {
+        if (!run->gpu)
             fsh_add_findings(session, reply);
         return false;
     }
+    run->memory = memory;
     fsh_session_put(session, &last_run_slot, g_steal_pointer(&memory));
+    fsh_session_put(session, &opaque_run_slot, run->is_opaque ? session : NULL);
     return true;
+}
+
+/* The text of nvFuser's kernels is never compiled: on a GPU, nvFuser makes and launches them. */
+static bool choose_back_end(FshFinishedRun *run, FshSession *host, FshBackEnd back_end,
+                            const char **device_name, GError **error)
+{
+    if (fsh_is_nvfusers(run->program)) {
+        run->is_opaque = back_end == FSH_ON_GPU;
+        return !run->is_opaque || !run->program->provenance->lacks_fusion ||
+               fsh_check_compilable(run->program, error);
+    }
+    FshGpu *gpu = back_end == FSH_ON_SIMULATOR ? NULL : fsh_session_gpu(host);
+    if (!gpu || (back_end == FSH_ON_EITHER && !fsh_gpu_is_usable(gpu)))
+        return true;
+    const FshDevice *device = fsh_gpu_device(gpu, error);
+    run->gpu = gpu;
+    *device_name = device ? fsh_arena_strdup(run->arena, device->name) : NULL;
+    return device;
 }
 
 static void list_choices(FshSession *session, FshArena *arena, FshRunSummary *summary)
@@ -51,30 +92,32 @@ bool fsh_run(FshSession *session, FshSession *host, FshBackEnd back_end, FshRepl
     if (!program)
         return false;
 
-    FshGpu *gpu = back_end == FSH_ON_SIMULATOR ? NULL : fsh_session_gpu(host);
-    if (back_end == FSH_ON_EITHER && !fsh_gpu_is_usable(gpu))
-        gpu = NULL;
-    const FshDevice *device = gpu ? fsh_gpu_device(gpu, error) : NULL;
-    if (gpu && !device)
-        return false;
     g_autoptr(FshArena) arena = fsh_arena_new();
+    const FshProvenance *provenance = program->provenance;
+    FshFinishedRun run = {.arena = arena, .session = session, .program = program};
     FshRunSummary summary = {.program = program,
-                             .device = device ? fsh_arena_strdup(arena, device->name) : NULL,
-                             .was_checked = !gpu && settings->checks,
-                             .was_compared = settings->validate};
-    if (!execute(session, gpu, program, reply, error))
+                             .was_compared = settings->validate && !provenance->lacks_fusion &&
+                                             !provenance->draws_own_numbers,
+                             .has_nvfusers_kernels = fsh_session_kernels(session).count > 0,
+                             .is_from_nvfuser = fsh_is_pasted(session)};
+    if (!choose_back_end(&run, host, back_end, &summary.device, error))
         return false;
-    FshFinishedRun run = {arena, session, program, fsh_session_get(session, &last_run_slot), gpu};
+    if (reply)
+        fsh_view_launches(reply, &summary);
+    if (!execute(&run, &summary.device, reply, error))
+        return false;
+    summary.was_checked = !summary.device && settings->checks;
     const FshArray *const *observed = NULL;
-    if (settings->validate && !fsh_reach_verdict(&run, &summary.verdict, &observed, error))
+    if (summary.was_compared && !fsh_reach_verdict(&run, &summary.verdict, &observed, error))
         return false;
 
     FshVerdictKind outcome = summary.verdict.outcome;
     if (outcome != FSH_MATCHES)
         fsh_fail(error, outcome == FSH_MISMATCH ? FSH_ERROR_MISMATCH : FSH_ERROR_INCONCLUSIVE, "%s",
                  fsh_verdict_text(arena, &summary));
-    if (outcome == FSH_MISMATCH && reply && !gpu) {
-        fsh_explain_mismatch(session, program, observed, error);
+    if (outcome == FSH_MISMATCH && reply && !summary.device) {
+        fsh_explain_mismatch(session, program, observed, summary.verdict.culprit.tensor, reply,
+                             error);
         fsh_add_findings(session, reply);
     }
     if (reply) {
@@ -112,6 +155,8 @@ FshArray *fsh_last_run_values(FshSession *session, const FshTensor *tensor, bool
     if (!program)
         return NULL;
     const FshBuffer *buffer = surviving_buffer(program, tensor);
+    if (fsh_session_get(session, &opaque_run_slot) && !tensor->is_output)
+        buffer = NULL;
     *is_from_reference = !buffer && !tensor->is_input;
     if (buffer)
         return fsh_global_read(memory, buffer, error);

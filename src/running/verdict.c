@@ -5,7 +5,10 @@
  *
  * So outputs that are not close get a second run, on the same back end, with a probe on each tensor
  * that rounds. Each operation is then judged alone, from the operands that it really had. Nothing
- * compounds, and the first operation that is wrong is the culprit. */
+ * compounds, and the first operation that is wrong is the culprit.
+ *
+ * The operands must be those of the kernels that ran. nvFuser's cannot be lowered again with
+ * probes, so the simulator watches their reads instead. */
 #include "running/verdict.h"
 
 #include "cuda/job.h"
@@ -13,6 +16,7 @@
 #include "reference/judge.h"
 #include "running/inputs.h"
 #include "running/pause.h"
+#include "sim/origin.h"
 
 /* By tensor id. */
 static const FshBuffer **output_buffers(const FshFinishedRun *run, const FshProgram *program)
@@ -91,6 +95,40 @@ static const FshArray **run_with_probes(const FshFinishedRun *run, FshTensorList
     return arrays;
 }
 
+static FshArray *unseen_array(FshArena *arena, const FshTensor *tensor, GError **error)
+{
+    int64_t shape[FSH_MAX_RANK];
+    FshAxisList axes = fsh_visible_axes(arena, tensor);
+    for (int i = 0; i < axes.count; i++)
+        shape[i] = fsh_size(axes.items[i]->extent);
+    FshArray *array = fsh_array_new(tensor->dtype, axes.count, shape, error);
+    if (array)
+        memset(array->data, FSH_UNSEEN_BYTE,
+               (size_t)(array->count * fsh_dtype_bytes(array->dtype)));
+    return fsh_arena_adopt(arena, array, (GDestroyNotify)fsh_array_free);
+}
+
+/* The same, from the program as it is. */
+static const FshArray **run_watched(const FshFinishedRun *run, FshTensorList tensors,
+                                    GError **error)
+{
+    FshSession *session = run->session;
+    FshArray **seen =
+        FSH_NEW_ARRAY(run->arena, FshArray *, fsh_session_fusion(session)->tensors.count);
+    if (!FSH_ALL(tensor, tensors, seen[tensor->id] = unseen_array(run->arena, tensor, error)))
+        return NULL;
+    g_autoptr(FshGlobalMemory) memory = fsh_session_memory(session, run->program, error);
+    const FshArray **arrays =
+        memory &&
+                fsh_record_values(run->program, memory, fsh_session_progress(session), seen, error)
+            ? read_outputs(run, run->program, memory, error)
+            : NULL;
+    FSH_EACH (tensor, tensors)
+        if (arrays)
+            arrays[tensor->id] = seen[tensor->id];
+    return arrays;
+}
+
 /* A compiler may round differently around the probes, so the two runs need only be close. */
 static FshComparison difference_of_runs(const FshFinishedRun *run, const FshReference *anchored,
                                         const FshArray *const *first)
@@ -108,8 +146,12 @@ bool fsh_judge_by_operation(const FshFinishedRun *run, FshVerdict *verdict,
     if (!outputs)
         return false;
     FshReferenceJob job = fsh_input_set_job(fsh_session_inputs(run->session, NULL));
-    FshTensorList tensors = fsh_tensors_to_observe(run->arena, job.fusion);
-    job.observed = *observed = tensors.count ? run_with_probes(run, tensors, error) : outputs;
+    FshTensorList tensors =
+        run->is_opaque ? (FshTensorList){0} : fsh_tensors_to_observe(run->arena, job.fusion);
+    job.observed = *observed = !tensors.count ? outputs
+                               : fsh_is_nvfusers(run->program)
+                                   ? run_watched(run, tensors, error)
+                                   : run_with_probes(run, tensors, error);
     g_autoptr(FshReference) anchored =
         job.observed ? fsh_reference_new(&job, job.fusion->outputs, error) : NULL;
     if (!anchored)

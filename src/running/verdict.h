@@ -11,6 +11,7 @@ typedef struct {
     const FshProgram *program;
     const FshGlobalMemory *memory; /* as the program left it */
     FshGpu *gpu;                   /* that ran it, or NULL for the simulator */
+    bool is_opaque;                /* nvFuser launched it, so only the outputs can be seen */
 } FshFinishedRun;
 
 /* Wrong values are not a failure here. If the verdict is by operation, `*observed` is what the

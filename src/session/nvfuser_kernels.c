@@ -1,6 +1,8 @@
 #include "session/nvfuser_kernels.h"
 
 #include "base/word.h"
+#include "nvfuser/program/program.h"
+#include "session/link.h"
 #include "session/stamp.h"
 #include "session/state.h"
 
@@ -53,6 +55,15 @@ bool fsh_kernels_hold(FshSession *session)
            FSH_ALL(kernel, kernels, g_str_equal(kernel.stamp, present_stamp(session)));
 }
 
+static bool take_same_tensors(const FshKernelStatement *a, const FshKernelStatement *b)
+{
+    bool are_same = a->arguments.count == b->arguments.count &&
+                    FSH_ANY(passed, a->arguments, passed.kind == FSH_PASS_NAMED);
+    for (int i = 0; are_same && i < a->arguments.count; i++)
+        are_same = g_strcmp0(a->arguments.items[i].name, b->arguments.items[i].name) == 0;
+    return are_same;
+}
+
 void fsh_add_kernel(FshSession *session, FshKernelStatement *kernel)
 {
     KernelSet *set = kernel_set(session);
@@ -62,6 +73,12 @@ void fsh_add_kernel(FshSession *session, FshKernelStatement *kernel)
     }
     if (set->kernels.count > 0 && !g_str_equal(FSH_LAST(set->kernels).stamp, kernel->stamp))
         set->kernels.count = 0;
+    for (int i = 0; i < set->kernels.count; i++) {
+        if (take_same_tensors(&set->kernels.items[i], kernel)) {
+            set->kernels.items[i] = *kernel;
+            return;
+        }
+    }
     FSH_PUSH(set->arena, set->kernels, *kernel);
 }
 
@@ -72,22 +89,106 @@ const FshKernelStatement *fsh_entry_kernel(FshArena *arena, const FshOrigin *ent
     return kept && fsh_same_word(fsh_arena_span(arena, entry->text, end), "kernel") ? kept : NULL;
 }
 
-/* Kernels for the present fusion and schedule, in `arena`. */
-static bool ask_nvfuser(FshSession *session, FshArena *arena G_GNUC_UNUSED,
-                        FshKernelStatementList *kernels G_GNUC_UNUSED,
-                        FshReply *reply G_GNUC_UNUSED, GError **error)
+static bool ask_nvfuser(FshSession *session, FshArena *arena, FshKernelStatementList *kernels,
+                        FshReply *reply, GError **error)
 {
-    return fsh_fail(error, FSH_ERROR_USAGE, "%s; `set lowering fsh` runs fsh's own",
-                    fsh_session_kernels(session).count
-                        ? "nvFuser's kernels were made for another fusion, schedule or size"
-                        : "there are no kernels of nvFuser's");
+    bool are_stale = kernels->count > 0;
+    *kernels = (FshKernelStatementList){0};
+    if (fsh_ask_nvfuser(session, arena, kernels, reply, error)) {
+        if (are_stale)
+            fsh_note(reply, "the session's kernels were made for another fusion, schedule or size, "
+                            "so these are new ones from the installed nvFuser");
+        return true;
+    }
+    if (are_stale && error && (*error)->code == FSH_ERROR_FILE)
+        g_prefix_error(error, "the session's kernels were made for another fusion, schedule or "
+                              "size (`undo` goes back, and `set lowering fsh` runs fsh's own), "
+                              "and for new ones: ");
+    return false;
+}
+
+static bool check_nothing_planted(const FshLowerOptions *options, GError **error)
+{
+    return !(options->omit_barriers || options->omit_predicates || options->dropped_barrier ||
+             options->dropped_predicate || options->aliases.count) ||
+           fsh_fail(error, FSH_ERROR_USAGE,
+                    "`set` plants faults only in fsh's lowering; take the fault back, or `set "
+                    "lowering fsh`. To plant one in nvFuser's kernel, `save` and edit its text");
+}
+
+typedef struct {
+    FshReply *remarks; /* on where it came from, for each answer about it. Its arena holds it */
+    const FshProgram *program;
+} HeldProgram;
+
+static void free_program(void *held)
+{
+    fsh_reply_free(((HeldProgram *)held)->remarks);
+}
+
+static const FshSlot program_slot = {FSH_UNTIL_CHANGE, free_program};
+
+static void pass_on(const FshReply *remarks, FshReply *reply)
+{
+    if (!reply)
+        return;
+    g_string_append(reply->text, remarks->text->str);
+    json_object_update(reply->json, remarks->json);
+    for (guint i = 0; i < remarks->notes->len; i++)
+        if (!g_ptr_array_find_with_equal_func(reply->notes, remarks->notes->pdata[i], g_str_equal,
+                                              NULL))
+            fsh_note(reply, "%s", (const char *)remarks->notes->pdata[i]);
 }
 
 const FshProgram *fsh_nvfuser_program(FshSession *session, FshReply *reply, GError **error)
 {
-    g_autoptr(FshArena) arena = fsh_arena_new();
-    FshKernelStatementList kernels = fsh_session_kernels(session);
-    if (!fsh_kernels_hold(session) && !ask_nvfuser(session, arena, &kernels, reply, error))
+    const FshSettings *settings = fsh_session_settings(session);
+    FshNvProgramJob job = {
+        session->fusion,   fsh_session_model(session),   settings->lowering.arch,
+        session->progress, fsh_session_kernels(session), (int64_t)settings->seed};
+    HeldProgram *held = fsh_session_get(session, &program_slot);
+    if (held) {
+        pass_on(held->remarks, reply);
+        return held->program;
+    }
+    g_autoptr(FshReply) remarks = fsh_reply_new();
+    FshArena *arena = remarks->arena;
+    remarks->width = reply ? reply->width : 0;
+    bool has_kernels =
+        check_nothing_planted(&settings->lowering, error) &&
+        (fsh_kernels_hold(session) || ask_nvfuser(session, arena, &job.kernels, remarks, error));
+    pass_on(remarks, reply);
+    const FshProgram *program = has_kernels ? fsh_nv_program(arena, &job, error) : NULL;
+    if (!program)
         return NULL;
-    return fsh_fail_null(error, FSH_ERROR_USAGE, "this fsh cannot read nvFuser's kernels");
+    held = FSH_NEW(arena, HeldProgram);
+    *held = (HeldProgram){g_steal_pointer(&remarks), program};
+    fsh_session_put(session, &program_slot, held);
+    return program;
+}
+
+bool fsh_check_compilable(const FshProgram *program, GError **error)
+{
+    return !fsh_is_nvfusers(program) ||
+           fsh_fail(error, FSH_ERROR_USAGE,
+                    "fsh never compiles the text of nvFuser's kernels; `run sim` and `profile` "
+                    "simulate them, and after `set lowering fsh` this works on fsh's own");
+}
+
+static const FshSlot pastes_slot = {FSH_UNTIL_SESSION_ENDS, (GDestroyNotify)g_hash_table_unref};
+
+void fsh_remember_paste(FshSession *session, const char *file)
+{
+    if (!fsh_session_get(session, &pastes_slot))
+        fsh_session_put(session, &pastes_slot,
+                        g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL));
+    g_hash_table_add(fsh_session_get(session, &pastes_slot), g_strdup(file));
+}
+
+bool fsh_is_pasted(FshSession *session)
+{
+    GHashTable *files = fsh_session_get(session, &pastes_slot);
+    const FshTensorList outputs = fsh_session_fusion(session)->outputs;
+    return files && FSH_ANY(output, outputs,
+                            output->origin && g_hash_table_contains(files, output->origin->file));
 }

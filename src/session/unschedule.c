@@ -1,5 +1,5 @@
-/* Every step goes, except one that makes a tensor which a later definition names, and one that
- * orders an input or an output in memory. */
+/* Every kernel of nvFuser's goes, and every step, except one that makes a tensor which a later
+ * definition names, and one that orders an input or an output in memory. */
 #include "session/unschedule.h"
 
 #include "lang/text.h"
@@ -75,8 +75,8 @@ bool fsh_drop_schedule(FshSession *session, int *dropped, GError **error)
             continue;
         walk.entry = entry;
         walk.has_passed_rename |= has_verb(statement, "rename");
-        if (entry->step && goes(&walk, entry->step)) {
-            ++*dropped;
+        if (has_verb(statement, "kernel") || (entry->step && goes(&walk, entry->step))) {
+            *dropped += entry->step != NULL;
             history.head = entry->previous;
             repeated = kept.count;
         } else {

@@ -342,6 +342,69 @@ static void see_values(void *data, const FshBlockState *block, const FshSite *si
     }
 }
 
+static void record_read(void *data, const FshBlockState *block, const FshSite *site)
+{
+    FshArray *array = site->tensor ? ((FshArray **)data)[site->tensor->id] : NULL;
+    if (!array || site->is_write || !holds_finished_value(site))
+        return;
+    FSH_EACH_ACTIVE (lane, block->mask) {
+        int64_t at[FSH_MAX_RANK];
+        for (int k = 0; fsh_site_coordinates(block, site, lane, k, at); k++) {
+            int64_t place = 0;
+            for (int axis = 0; axis < array->rank; axis++)
+                place = place * array->shape[axis] + at[axis];
+            if (fsh_is_within(array->rank, array->shape, at))
+                fsh_value_store(fsh_value_cast(fsh_site_value(block, site, lane, k), array->dtype),
+                                (char *)array->data + place * fsh_dtype_bytes(array->dtype));
+        }
+    }
+}
+
+bool fsh_record_values(const FshProgram *program, FshGlobalMemory *memory,
+                       const FshProgress *progress, FshArray *const *arrays, GError **error)
+{
+    g_autoptr(FshMachine) machine = new_unchecked_machine(program, memory, progress, error);
+    return machine &&
+           replay(machine, 0, INT64_MAX, (FshObserver){record_read, (void *)arrays}, error);
+}
+
+static bool is_stray(const FshMachine *machine, const FshTouch *write)
+{
+    const FshBuffer *buffer = write->buffer;
+    if (write->rank >= 0 && fsh_is_within(write->rank, buffer->shape, write->coordinates))
+        return buffer->is_whole &&
+               fsh_element_index(machine->program, buffer, write->coordinates) != write->index;
+    const FshStmt *stmt = write->moment.stmt;
+    bool adds_up = fsh_tensor_has_reduction(write->tensor) && stmt == write->moment.call &&
+                   stmt->value && stmt->value->kind != FSH_EXPR_CONSTANT;
+    return (buffer->is_whole || adds_up) && write->index >= 0 && write->index < buffer->size &&
+           fsh_real_of(fsh_stored_value(machine, buffer, write->index, write->moment.thread)) !=
+               fsh_real_of(write->value);
+}
+
+static void see_strays(void *data, const FshBlockState *block, const FshSite *site)
+{
+    FshTouch *stray = data;
+    if (stray->buffer || !site->is_write || site->tensor != stray->tensor || site->located == 0)
+        return;
+    FSH_EACH_ACTIVE (lane, block->mask) {
+        FshTouch write = fsh_describe_touch(block, site, lane, 0);
+        if (is_stray(block->machine, &write)) {
+            *stray = write;
+            return;
+        }
+    }
+}
+
+bool fsh_find_stray_write(const FshProgram *program, FshGlobalMemory *memory,
+                          const FshProgress *progress, const FshTensor *tensor, FshTouch *stray)
+{
+    *stray = (FshTouch){.tensor = tensor};
+    g_autoptr(FshMachine) machine = new_unchecked_machine(program, memory, progress, NULL);
+    return machine && replay(machine, 0, INT64_MAX, (FshObserver){see_strays, stray}, NULL) &&
+           stray->buffer;
+}
+
 bool fsh_find_wrong_value(const FshProgram *program, FshGlobalMemory *memory,
                           const FshProgress *progress, FshJudge judge, FshWrongValue *wrong,
                           GError **error)

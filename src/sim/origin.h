@@ -47,6 +47,16 @@ typedef struct {
     FshTouch writer;
 } FshWrongValue;
 
+/* Fills in the elements of `arrays`, by tensor id, that some other tensor reads. An array may be
+ * NULL, and has size 1 along a broadcast axis. */
+bool fsh_record_values(const FshProgram *program, FshGlobalMemory *memory,
+                       const FshProgress *progress, FshArray *const *arrays, GError **error);
+
+/* Whether a write of the tensor goes to another address than its element's, or changes a global
+ * value or a running total though the loops are at no element; and the first such. */
+bool fsh_find_stray_write(const FshProgram *program, FshGlobalMemory *memory,
+                          const FshProgress *progress, const FshTensor *tensor, FshTouch *stray);
+
 /* The first finished value that is stored or loaded and that the judge rejects. */
 bool fsh_find_wrong_value(const FshProgram *program, FshGlobalMemory *memory,
                           const FshProgress *progress, FshJudge judge, FshWrongValue *wrong,

@@ -184,7 +184,7 @@ bool fsh_viewpoint_evaluate(const FshViewpoint *viewpoint, const FshExpr *expr, 
 static void add_touch(Preview *preview, const FshAccess *access, bool is_write)
 {
     const FshBuffer *buffer = access->buffer ? actual_buffer(preview->viewpoint, access) : NULL;
-    if (!buffer || buffer->rank != access->coordinates.count)
+    if (!buffer || buffer->rank < 0 || access->coordinates.count < buffer->rank)
         return;
     const FshStmt *stmt = preview->viewpoint->point->stmt;
     preview->is_unknown = false;
@@ -197,8 +197,11 @@ static void add_touch(Preview *preview, const FshAccess *access, bool is_write)
                                : stmt->kind == FSH_STMT_LOAD_MATRIX ? FSH_MATRIX_SIDE
                                                                     : 1,
                       .is_write = is_write};
-    FSH_EACH (coordinate, access->coordinates)
-        touch.coordinates[touch.rank++] = evaluate(preview, coordinate);
+    for (; touch.rank < buffer->rank; touch.rank++)
+        touch.coordinates[touch.rank] = evaluate(preview, access->coordinates.items[touch.rank]);
+    if (access->coordinates.count > buffer->rank &&
+        !evaluate(preview, FSH_LAST(access->coordinates)))
+        return;
     FSH_EACH (known, preview->touches) {
         if (known.buffer == buffer && known.index == touch.index && known.is_write == is_write)
             return;

@@ -37,18 +37,68 @@ const char *fsh_code_text(FshArena *arena, const FshProgram *program)
     g_autoptr(GString) text = g_string_new(fsh_print_program(arena, program)->text);
     FSH_EACH (kernel, program->kernels)
         append_launch(arena, text, kernel);
-    if (program->index_dtype == FSH_I32 && takes_arguments(program))
+    if (!fsh_is_nvfusers(program) && program->index_dtype == FSH_I32 && takes_arguments(program))
         g_string_append(text, "// Indices have 32 bits. For over 2^30 elements, bind the sizes and "
                               "generate it again.\n");
     return fsh_arena_strdup(arena, text->str);
 }
 
-json_t *fsh_launch_json(const FshKernel *kernel)
+static const char *lowering_name(bool is_nvfusers)
 {
-    return json_pack("{ss so so sI}", "name", kernel->name, "grid",
+    return is_nvfusers ? "nvfuser" : "fsh";
+}
+
+void fsh_set_lowering(FshReply *reply, const FshProgram *program)
+{
+    fsh_reply_set(reply, "lowering", json_string(lowering_name(fsh_is_nvfusers(program))));
+}
+
+static const char *owned_text(FshArena *arena, const char *owner, int count)
+{
+    return count == 1 ? fsh_arena_printf(arena, "%s's kernel", owner)
+                      : fsh_arena_printf(arena, "%s's %d kernels", owner, count);
+}
+
+const char *fsh_whose_kernels_text(FshArena *arena, const FshProgram *program)
+{
+    int theirs = FSH_SUM(int, kernel, program->provenance->kernels, kernel.is_nvfusers);
+    int ours = program->kernels.count - theirs;
+    if (theirs == 0)
+        return owned_text(arena, "fsh", ours);
+    const char *text = owned_text(arena, "nvFuser", theirs);
+    return ours ? fsh_arena_printf(arena, "%s and %d of fsh's", text, ours) : text;
+}
+
+void fsh_note_own_segments(FshReply *reply, const FshProgram *program)
+{
+    FshArena *arena = reply->arena;
+    FshTextList segments = {0};
+    FSH_EACH (own, program->provenance->kernels) {
+        FshTextList results = {0};
+        FSH_EACH (buffer, own.kernel->globals) {
+            const FshTensor *tensor = fsh_buffer_tensor(program, buffer);
+            if (tensor && !tensor->is_input && tensor->segment == own.segment)
+                FSH_PUSH(arena, results, tensor->name);
+        }
+        if (!own.is_nvfusers)
+            FSH_PUSH(arena, segments,
+                     fsh_arena_printf(arena, "%d (%s)", own.segment + 1,
+                                      fsh_join(arena, results, ", ")));
+    }
+    if (segments.count)
+        fsh_note(reply, "nvFuser has no kernel for %s %s, so fsh computes %s in the place of ATen",
+                 segments.count == 1 ? "segment" : "segments", fsh_enumerate(arena, segments),
+                 segments.count == 1 ? "it" : "them");
+}
+
+json_t *fsh_launch_json(const FshProgram *program, const FshKernel *kernel)
+{
+    const char *whose = lowering_name(fsh_kernel_provenance(program, kernel).is_nvfusers);
+    return json_pack("{ss so so sI ss*}", "name", kernel->name, "grid",
                      fsh_integers_json(3, &kernel->dims[FSH_BIDX]), "block",
                      fsh_integers_json(3, &kernel->dims[FSH_TIDX]), "shared_bytes",
-                     (json_int_t)kernel->shared_bytes);
+                     (json_int_t)kernel->shared_bytes, "lowering",
+                     fsh_is_nvfusers(program) ? whose : NULL);
 }
 
 static json_t *arguments_json(const FshKernel *kernel)
@@ -72,12 +122,13 @@ void fsh_set_launches(FshReply *reply, const FshProgram *program)
 {
     json_t *kernels = json_array();
     FSH_EACH (kernel, program->kernels) {
-        json_t *launch = fsh_launch_json(kernel);
+        json_t *launch = fsh_launch_json(program, kernel);
         json_object_set_new(launch, "cooperative", json_boolean(kernel->is_cooperative));
         json_object_set_new(launch, "arguments", arguments_json(kernel));
         json_array_append_new(kernels, launch);
     }
     fsh_reply_set(reply, "kernels", kernels);
+    fsh_set_lowering(reply, program);
 }
 
 static const char *decimal(FshArena *arena, double value)

@@ -1,6 +1,7 @@
 #include "view/fault.h"
 
 #include "kernel/effects.h"
+#include "view/code.h"
 
 static const char *verb(const FshTouch *touch)
 {
@@ -107,8 +108,13 @@ static void tell_overwritten(const FshSourceMap *source_map, GString *text, cons
 
 static void tell_never_written(const FshSourceMap *source_map, GString *text, const FshFault *fault)
 {
-    g_string_append_printf(text, "no thread writes %s",
-                           fsh_touched_text(source_map->arena, &fault->touch));
+    g_string_append_printf(
+        text, "no thread %swrites %s",
+        fsh_is_nvfusers(source_map->program)
+            ? fsh_arena_printf(source_map->arena, "of %s ",
+                               fsh_whose_kernels_text(source_map->arena, source_map->program))
+            : "",
+        fsh_touched_text(source_map->arena, &fault->touch));
 }
 
 const char *fsh_fault_text(const FshSourceMap *source_map, const FshFault *fault)

@@ -28,7 +28,7 @@ const char *fsh_number_text(FshArena *arena, FshValue value);
 json_t *fsh_number_json(FshValue value);
 json_t *fsh_integers_json(int count, const int64_t *integers);
 
-/* Without its indentation. */
+/* Without its indentation, and on one line. */
 const char *fsh_line_text(const FshSourceMap *source_map, const FshStmt *stmt);
 /* The script's statement that it comes from, or NULL. */
 const FshOrigin *fsh_moment_origin(const FshMoment *moment);

@@ -12,7 +12,6 @@ typedef struct {
 typedef struct {
     FshReply *reply;
     const FshSourceMap *source_map;
-    const FshLowering *lowering;
     FSH_LIST(const FshWriteLink *) links; /* in the order told */
     FSH_LIST(Blame) statements;           /* of the schedule */
     GHashTable *definitions;              /* FshVariable to the FshExpr that it names */
@@ -78,8 +77,8 @@ static json_t *tell_index(Account *account, const FshTouch *touch, bool in_full)
                     : "",
                 touch->index - touch->element, formula);
     json_t *mapping = json_array();
-    FshTransformList transforms =
-        fsh_index_transforms(arena, account->lowering, touch->moment.call, touch->access);
+    FshTransformList transforms = fsh_index_transforms(arena, account->source_map->program,
+                                                       touch->moment.call, touch->access);
     FSH_EACH (transform, transforms) {
         const char *text = fsh_transform_text(arena, transform);
         if (in_full && !touch->buffer->is_scalar)
@@ -185,10 +184,9 @@ static void tell_schedule(Account *account)
     fsh_reply_set(reply, "statements", statements);
 }
 
-void fsh_view_origin(FshReply *reply, const FshSourceMap *source_map, const FshLowering *lowering,
-                     const FshWriteLink *link)
+void fsh_view_origin(FshReply *reply, const FshSourceMap *source_map, const FshWriteLink *link)
 {
-    Account account = {.reply = reply, .source_map = source_map, .lowering = lowering};
+    Account account = {.reply = reply, .source_map = source_map};
     account.definitions = fsh_arena_table(reply->arena, NULL, NULL);
     FSH_EACH (stmt, source_map->listing->statements) {
         if (stmt && stmt->kind == FSH_STMT_LET && !stmt->variable->is_mutable)

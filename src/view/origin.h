@@ -1,9 +1,7 @@
 /* Where an element came from, back to the scheduling statements. */
 #pragma once
 
-#include "lower/lower.h"
 #include "sim/origin.h"
 #include "view/moment.h"
 
-void fsh_view_origin(FshReply *reply, const FshSourceMap *source_map, const FshLowering *lowering,
-                     const FshWriteLink *link);
+void fsh_view_origin(FshReply *reply, const FshSourceMap *source_map, const FshWriteLink *link);

@@ -60,7 +60,7 @@ static void say_launches(FshReply *reply, const FshProgram *program)
     json_t *kernels = json_array();
     FSH_EACH (kernel, program->kernels) {
         fsh_say(reply, "%s: %s", kernel->name, fsh_launch_text(reply->arena, kernel));
-        json_array_append_new(kernels, fsh_launch_json(kernel));
+        json_array_append_new(kernels, fsh_launch_json(program, kernel));
     }
     fsh_reply_set(reply, "kernels", kernels);
 }

@@ -41,6 +41,21 @@ static int64_t wrong_count(const FshVerdict *verdict, const FshComparison *outpu
     return verdict->outcome == FSH_MISMATCH ? output->count - output->counts[FSH_CLOSE] : 0;
 }
 
+/* "nvFuser's kernel", "fsh's 2 kernels"; or NULL where they could be no one's but fsh's. */
+static const char *kernels_text(FshArena *arena, const FshRunSummary *summary)
+{
+    const FshProgram *program = summary->program;
+    if (!fsh_is_nvfusers(program) && !summary->is_from_nvfuser && !summary->has_nvfusers_kernels)
+        return NULL;
+    return fsh_whose_kernels_text(arena, program);
+}
+
+static const char *in_kernels_text(FshArena *arena, const FshRunSummary *summary)
+{
+    const char *kernels = kernels_text(arena, summary);
+    return kernels ? fsh_arena_printf(arena, " in %s", kernels) : "";
+}
+
 static const char *mismatch_text(FshArena *arena, const FshRunSummary *summary)
 {
     const FshVerdict *verdict = &summary->verdict;
@@ -48,9 +63,10 @@ static const char *mismatch_text(FshArena *arena, const FshRunSummary *summary)
     int64_t wrong = wrong_count(verdict, &shown);
     const char *text = fsh_arena_printf(
         arena,
-        "mismatch: %s, but the reference gives %s%s; %" PRId64 " of %" PRId64 " elements %s wrong",
-        element_text(arena, &shown), expected_text(arena, &shown), allowance_text(arena, &shown),
-        wrong, shown.count, wrong == 1 ? "is" : "are");
+        "mismatch: %s%s, but the reference gives %s%s; %" PRId64 " of %" PRId64
+        " elements %s wrong",
+        element_text(arena, &shown), in_kernels_text(arena, summary), expected_text(arena, &shown),
+        allowance_text(arena, &shown), wrong, shown.count, wrong == 1 ? "is" : "are");
     if (!summary->device)
         return text;
     const FshComparison *culprit = &verdict->culprit;
@@ -121,7 +137,8 @@ const char *fsh_verdict_text(FshArena *arena, const FshRunSummary *summary)
     const FshVerdict *verdict = &summary->verdict;
     if (verdict->outcome == FSH_MISMATCH)
         return mismatch_text(arena, summary);
-    return fsh_arena_printf(arena, "inconclusive: %s\nto settle it, %s", doubt_text(arena, verdict),
+    return fsh_arena_printf(arena, "inconclusive%s: %s\nto settle it, %s",
+                            in_kernels_text(arena, summary), doubt_text(arena, verdict),
                             outcomes[verdict->outcome].remedy);
 }
 
@@ -158,27 +175,37 @@ static void set_verdict_json(FshReply *reply, const FshVerdict *verdict)
 
 static void set_json(FshReply *reply, const FshRunSummary *summary)
 {
-    json_t *kernels = FSH_JSON_ARRAY(kernel, summary->program->kernels, fsh_launch_json(kernel));
     json_t *outputs = FSH_JSON_ARRAY(output, summary->verdict.outputs,
                                      comparison_json(reply->arena, &summary->verdict, &output));
     fsh_reply_set(reply, "backend", json_string(summary->device ? "cuda" : "sim"));
     fsh_reply_set(reply, "device", json_pack("s?", summary->device));
     fsh_reply_set(reply, "checked", json_boolean(summary->was_checked));
     fsh_reply_set(reply, "validated", json_boolean(summary->was_compared));
-    fsh_reply_set(reply, "kernels", kernels);
     fsh_reply_set(reply, "outputs", outputs);
     if (summary->was_compared)
         set_verdict_json(reply, &summary->verdict);
 }
 
-static const char *launch_text(FshArena *arena, const FshProgram *program)
+void fsh_view_launches(FshReply *reply, const FshRunSummary *summary)
 {
+    const FshProgram *program = summary->program;
+    fsh_set_lowering(reply, program);
+    fsh_reply_set(reply, "kernels",
+                  FSH_JSON_ARRAY(kernel, program->kernels, fsh_launch_json(program, kernel)));
+    fsh_note_own_segments(reply, program);
+}
+
+static const char *launch_text(FshArena *arena, const FshRunSummary *summary)
+{
+    const FshProgram *program = summary->program;
+    const char *whose = kernels_text(arena, summary);
     if (program->kernels.count != 1)
-        return fsh_arena_printf(arena, "%d kernels", program->kernels.count);
+        return whose ? whose : fsh_arena_printf(arena, "%d kernels", program->kernels.count);
     const int64_t *dims = program->kernels.items[0]->dims;
     int64_t blocks = dims[FSH_BIDX] * dims[FSH_BIDY] * dims[FSH_BIDZ];
     int64_t threads = dims[FSH_TIDX] * dims[FSH_TIDY] * dims[FSH_TIDZ];
-    return fsh_arena_printf(arena, "%s of %s", fsh_count_text(arena, blocks, "block"),
+    return fsh_arena_printf(arena, "%s%s%s of %s", whose ? whose : "", whose ? " as " : "",
+                            fsh_count_text(arena, blocks, "block"),
                             fsh_count_text(arena, threads, "thread"));
 }
 
@@ -218,8 +245,8 @@ static void say_match(FshReply *reply, const FshRunSummary *summary)
 {
     fsh_say(reply, "%s: ran %s %s%s%s",
             summary->was_compared ? "matches the reference" : "not compared",
-            launch_text(reply->arena, summary->program),
-            summary->device ? "on " : "in the simulator", summary->device ? summary->device : "",
+            launch_text(reply->arena, summary), summary->device ? "on " : "in the simulator",
+            summary->device ? summary->device : "",
             summary->was_checked ? ", all checks clean"
             : summary->device    ? ""
                                  : ", with the checks off");
@@ -233,12 +260,32 @@ static void say_match(FshReply *reply, const FshRunSummary *summary)
                 "  the error is rounding: each operation is right for the operands that it had");
 }
 
+/* What a clean run does not show. */
+static void say_limits(FshReply *reply, const FshRunSummary *summary)
+{
+    const FshProgram *program = summary->program;
+    if (program->provenance->lacks_fusion)
+        fsh_say(reply, "  nothing was compared, since the kernel came without its fusion; "
+                       "NVFUSER_DUMP=segmented_fusion,fusion_ir prints that");
+    else if (program->provenance->draws_own_numbers)
+        fsh_say(reply, "  nothing was compared, since nvFuser draws other random numbers than the "
+                       "reference does");
+    else if (!fsh_is_nvfusers(program) && summary->has_nvfusers_kernels)
+        fsh_say(reply,
+                "  this proves nothing about nvFuser's kernels; `set lowering nvfuser` runs those");
+    else if (!fsh_is_nvfusers(program) && summary->is_from_nvfuser)
+        fsh_say(reply, "  this proves nothing about nvFuser; to run its kernels, use `auto "
+                       "nvfuser` or `import` its log");
+}
+
 void fsh_view_run(FshReply *reply, const FshRunSummary *summary)
 {
     set_json(reply, summary);
     /* Otherwise the error says it. */
-    if (summary->verdict.outcome == FSH_MATCHES)
+    if (summary->verdict.outcome == FSH_MATCHES) {
         say_match(reply, summary);
+        say_limits(reply, summary);
+    }
     say_choices(reply, summary);
 }
 

@@ -22,8 +22,8 @@ static bool judge(FshArena *arena, FshSession *session, FshVerdict *verdict,
     ck_assert(fsh_simulate(session, program, memory, NULL));
     if (spoil)
         spoil(program, memory);
-    if (!fsh_judge_by_operation(&(FshFinishedRun){arena, session, program, memory, NULL}, verdict,
-                                &observed, &error))
+    if (!fsh_judge_by_operation(&(FshFinishedRun){arena, session, program, .memory = memory},
+                                verdict, &observed, &error))
         ck_abort_msg("%.500s", error->message);
     return true;
 }

@@ -239,11 +239,12 @@ static void execute_directive(FshReader *reader, const FshTree *tree)
         return;
     }
     fsh_resume_fusion(reader);
-    /* `export` keeps in comments what a format cannot say. They may schedule, and do nothing else.
-     */
+    /* `export` keeps in comments what a format cannot say. They may schedule or hold nvFuser's
+     * kernels, and do nothing else. */
     FshStepKind kind;
     if (!word ||
-        (!fsh_find_step_kind(word, statement->expression, &kind) && strcmp(word, "rename") != 0))
+        (!fsh_find_step_kind(word, statement->expression, &kind) && strcmp(word, "rename") != 0 &&
+         strcmp(word, "kernel") != 0 && strcmp(statement->text, "set lowering nvfuser") != 0))
         fsh_reader_stop(reader, "an `fsh:` comment may only be a scheduling step");
     else if (!reader->is_surveying && !reader->draft->import.problems.count)
         fsh_draft_text(reader->draft, FSH_DRAFT_SCHEDULES, "%s", tree->name);

@@ -105,8 +105,13 @@ void fsh_view_pass(FshReply *reply, int position, const FshListing *before, cons
 
 void fsh_view_lowered(FshReply *reply, const FshProgram *program)
 {
-    fsh_say(reply, "lowered to %s; `code` shows the source, `lower next` each pass",
-            fsh_count_text(reply->arena, program->kernels.count, "kernel"));
+    if (fsh_is_nvfusers(program))
+        fsh_say(reply, "%s; `code` shows the source",
+                fsh_whose_kernels_text(reply->arena, program));
+    else
+        fsh_say(reply, "lowered to %s; `code` shows the source, `lower next` each pass",
+                fsh_count_text(reply->arena, program->kernels.count, "kernel"));
+    fsh_note_own_segments(reply, program);
     FSH_EACH (kernel, program->kernels)
         fsh_say(reply, "  %s: %s", kernel->name, fsh_launch_text(reply->arena, kernel));
     fsh_set_launches(reply, program);
