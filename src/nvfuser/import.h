@@ -7,6 +7,9 @@
 /* The dumps that make a whole log. */
 #define FSH_LOG_DUMPS "segmented_fusion,fusion_ir,cuda_kernel,launch_param,kernel_args,index_type"
 
+/* Axis 17 of group 2 is numbered 2017, with more zeros if a log has numbers that long. */
+enum { FSH_LEAST_GROUP_OFFSET = 1000 };
+
 typedef enum { FSH_PASTE_NONE, FSH_PASTE_PYTHON, FSH_PASTE_DUMP, FSH_PASTE_CPP } FshPasteKind;
 
 /* What a paste is told when it asks about the GPU. */

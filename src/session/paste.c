@@ -56,10 +56,17 @@ static bool load(FshSession *session, const FshImport *import, const char *file,
 bool fsh_import_paste(FshSession *session, FshPasteRequest request, FshReply *reply, GError **stop,
                       GError **error)
 {
+    g_autoptr(FshArena) arena = fsh_arena_new();
+    FshResolvedQuoteList quotes = {0};
+    if (!is_empty(session) && !request.choice)
+        quotes = fsh_resolve_quotes(arena, fsh_session_fusion(session), request.text);
+    if (quotes.count) {
+        fsh_show_quotes(reply, quotes);
+        return true;
+    }
     g_autoptr(FshSession) scratch = fsh_session_fork(session, 0, error);
     if (!scratch)
         return false;
-    g_autoptr(FshArena) arena = fsh_arena_new();
     const FshImport *import = fsh_import(arena, request.text, request.choice,
                                          fsh_callbacks_of(scratch), fsh_paste_device(session));
     if (!fsh_keep_going(fsh_session_progress(session), error))

@@ -1,6 +1,7 @@
 /* Shows the result of an import. */
 #include "view/import.h"
 
+#include "ir/notation.h"
 #include "nvfuser/paste.h"
 
 enum { MOST_NAMES = 8 };
@@ -87,11 +88,35 @@ void fsh_show_import(FshReply *reply, const FshImport *import, const char *file,
     fsh_reply_set(reply, "outputs", outputs);
     fsh_reply_set(reply, "partial", json_boolean(import->problems.count));
     show_skipped(reply, import->skipped_lines);
+    FshRemark thrown = import->exception;
+    if (thrown.text) {
+        fsh_reply_set(reply, "exception", json_string(thrown.text));
+        fsh_note(reply, "%s:%d: nvFuser threw an exception here: %.*s", file, thrown.position.line,
+                 (int)strcspn(thrown.text, "\n"), thrown.text);
+    }
     FSH_EACH (note, import->notes)
         if (note.position.line)
             fsh_note(reply, "%s:%d: %s", file, note.position.line, note.text);
         else
             fsh_note(reply, "%s", note.text);
+}
+
+void fsh_show_quotes(FshReply *reply, FshResolvedQuoteList quotes)
+{
+    fsh_say(reply, "the text quotes tensors of the present fusion, which stays:");
+    json_t *tensors = json_array();
+    FSH_EACH (quote, quotes) {
+        FshAxisList loop = quote.tensor->loop;
+        fsh_say(reply, "  %s is %s[%s]", quote.quoted->name, quote.tensor->name,
+                fsh_axes_text(reply->arena, loop));
+        json_array_append_new(
+            tensors, json_pack("{s:s, s:s, s:o, s:o}", "quoted", quote.quoted->name, "tensor",
+                               quote.tensor->name, "quoted_axes",
+                               FSH_JSON_ARRAY(axis, quote.quoted->axes, json_integer(axis.number)),
+                               "axes", FSH_JSON_ARRAY(axis, loop, json_integer(axis->number))));
+    }
+    fsh_reply_set(reply, "kind", json_string("quotes"));
+    fsh_reply_set(reply, "quotes", tensors);
 }
 
 void fsh_show_import_stop(FshReply *reply, const FshImport *import, const char *file)

@@ -1,11 +1,13 @@
 /* What an import brought in, assumed and skipped. */
 #pragma once
 
-#include "nvfuser/import.h"
+#include "nvfuser/log/quotes.h"
 #include "view/reply.h"
 
 void fsh_show_import(FshReply *reply, const FshImport *import, const char *file,
                      const FshFusion *fusion);
+/* Which of the session's tensors and axes an error message quotes. */
+void fsh_show_quotes(FshReply *reply, FshResolvedQuoteList quotes);
 /* Where a partial import ended, and why. */
 void fsh_show_import_stop(FshReply *reply, const FshImport *import, const char *file);
 

@@ -9,7 +9,7 @@
 #include "nvfuser/log/definition.h"
 #include "nvfuser/log/kernels.h"
 
-enum { LEAST_NUMBER_STEP = 1000, LARGEST_NUMBER = 1 << 29 };
+enum { LARGEST_NUMBER = 1 << 29 };
 
 static const char fusion_word[] = "fusion";
 
@@ -97,10 +97,9 @@ static void share_out_inputs(FshStitching *stitching)
         }
 }
 
-/* Axis 17 of group 2 becomes 2017. */
 static void offset_numbers(FshStitching *stitching, FshLogSegmentList scheduled)
 {
-    int64_t step = LEAST_NUMBER_STEP;
+    int64_t step = FSH_LEAST_GROUP_OFFSET;
     while (step <= stitching->set->largest_number)
         step *= 10;
     FSH_EACH (segment, scheduled) {
