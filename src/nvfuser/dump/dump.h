@@ -36,7 +36,7 @@ typedef struct {
     bool is_waiting;          /* for the `cat` or `rfactor` that makes it */
     bool is_made;             /* it is in the scratch session */
     bool is_foreign;          /* an input that another dump schedules */
-    bool is_left_to_aten;     /* an output that its kernel does not write */
+    bool is_left_to_aten;     /* an output, or a step to one, that its kernel does not compute */
     const char *carried_name; /* of a segment's output: the name that other segments read */
     const char *fill;         /* of a pad, if its kernel tells; or NULL */
 } FshDumpTensor;

@@ -78,7 +78,8 @@ static void compare_produce_positions(FshDump *dump, FshDumpTensorList made)
     FSH_EACH (tensor, made) {
         int position = fsh_draft_tensor(dump->draft, tensor->model.name)->produce_position;
         dump->draft->position = tensor->position;
-        if (position != tensor->model.produce_position && tensor->definition)
+        if (position != tensor->model.produce_position && tensor->definition &&
+            !tensor->is_left_to_aten)
             fsh_draft_note(dump->draft, "%s has produce_pos( %d ) here, and %d in the dump",
                            tensor->model.name, position, tensor->model.produce_position);
     }

@@ -157,7 +157,9 @@ static FshPrint *list_views(const FshStitching *stitching, FshLogSegment *segmen
     if (!views.count)
         return NULL;
     FSH_EACH (view, views) {
-        view->is_left_to_aten = true;
+        for (FshDumpTensor *step = view; step && step->definition && step->use_count <= 1;
+             step = fsh_viewed_tensor(step))
+            step->is_left_to_aten |= step == view || !step->model.is_output;
         FSH_PUSH(arena, listing->outputs, g_steal_pointer(&view->carried_name));
     }
     segment->results = FSH_SELECT(arena, result, segment->results, !result->is_left_to_aten);
