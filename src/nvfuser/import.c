@@ -13,7 +13,8 @@ static void report_nothing(FshDraft *draft, const char *choice)
     fsh_draft_stop(draft, fsh_is_log_choice(choice)
                               ? "found no IR dump; a repro or a test is chosen by its name"
                               : "found no fusion: it takes a Python repro with `fd.add_output`, "
-                                "an IR dump with `%%kernel`, or a C++ test with `addOutput`");
+                                "an IR dump with `%%kernel`, or a C++ test with `addOutput`; "
+                                "nvFuser prints a whole log with NVFUSER_DUMP=" FSH_LOG_DUMPS);
 }
 
 static void read_paste(FshDraft *draft, const FshPaste *paste, const char *choice)

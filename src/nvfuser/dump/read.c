@@ -40,11 +40,16 @@ static void read_extent(Reading *reading, FshDumpAxis *axis)
     axis->extent = fsh_tree_expression(&parser);
     if (axis->extent && fsh_tree_takes(&parser, "ex"))
         axis->expanded = fsh_tree_expression(&parser);
-    if (axis->extent)
+    if (axis->extent) {
         g_hash_table_insert(trees, text, axis);
-    else
-        axis->extent = fsh_tree_name(&parser, lexemes.items,
-                                     fsh_arena_printf(reading->arena, "extent%d", mention->number));
+        return;
+    }
+    /* People shorten a long extent to dots. */
+    if (lexemes.count > FSH_MAX_NESTING)
+        fsh_draft_stop(reading->dump->draft, "the extent of axis %d cannot be read, or nests more than %d deep",
+                       mention->number, FSH_MAX_NESTING);
+    axis->extent = fsh_tree_name(&parser, lexemes.items,
+                                 fsh_arena_printf(reading->arena, "extent%d", mention->number));
 }
 
 static bool are_alike(const FshAxisMention *a, const FshAxisMention *b)

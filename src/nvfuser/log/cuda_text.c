@@ -79,10 +79,9 @@ GHashTable *fsh_pad_fills(FshArena *arena, const char *cuda)
             continue;
         const char *name = start + strspn(start, " \n");
         const char *filled = memchr(arm, 'T', (size_t)(end - arm));
-        if (filled && tensor_length(filled)) {
+        if (filled && g_str_has_prefix(filled + tensor_length(filled), ".set(")) {
             name = filled;
             arm = name + tensor_length(name);
-            arm += *arm == '[' ? strcspn(arm, "];") : 0;
         }
         const char *fill = tensor_length(name) ? literal_in(arena, arm, end) : NULL;
         if (fill)

@@ -93,6 +93,20 @@ static void check_sizes(FshDraft *draft, const FshLogSegment *segment, FshPassin
     }
 }
 
+static void check_counts(FshDraft *draft, const FshLogSegment *segment)
+{
+    const FshPrint *print = fsh_segment_print(segment);
+    const FshPrintedLaunch *launch = segment->launch;
+    if (!fsh_has_all_arguments(launch) || !print->outputs.count ||
+        (launch->inputs.count == print->inputs.count && launch->outputs.count == print->outputs.count))
+        return;
+    draft->position = (FshPosition){launch->line, 1};
+    fsh_draft_stop(draft, "this launch is of a segment with %s and %s, and lists %d and %d",
+                   fsh_count_text(draft->arena, print->inputs.count, "input"),
+                   fsh_count_text(draft->arena, print->outputs.count, "output"),
+                   launch->inputs.count, launch->outputs.count);
+}
+
 static void define_segment(FshStitching *stitching, FshLogSegment *segment)
 {
     FshDraft *draft = stitching->draft;
@@ -183,6 +197,8 @@ static void declare_outputs(FshStitching *stitching)
 
 void fsh_define_segments(FshStitching *stitching)
 {
+    FSH_EACH (segment, stitching->segments)
+        check_counts(stitching->draft, segment);
     GHashTable *arguments = learn_arguments(stitching);
     if (stitching->whole)
         declare_inputs(stitching, stitching->whole, arguments);
