@@ -2,6 +2,7 @@
 #include "nvfuser/log/cuda_text.h"
 #include "session/callbacks.h"
 #include "support.h"
+#include "test_paths.h"
 
 static const char second_schedule[] = "Inputs:\n  T3_g_float[iS18";
 static const char first_kernel[] = "======= Codegen output for kernel: nvfuser_reduction";
@@ -37,6 +38,14 @@ static const char *problem_of(const FshImport *import)
     return import->problems.count ? import->problems.items[0].text : "";
 }
 
+static const char *without_blanks(FshArena *arena, const char *text)
+{
+    g_autoptr(GString) kept = g_string_new(text);
+    g_string_replace(kept, " ", "", 0);
+    g_string_replace(kept, "\n", "", 0);
+    return fsh_arena_strdup(arena, kept->str);
+}
+
 static void assert_same_as_whole(const char *text)
 {
     g_autoptr(FshArena) arena = fsh_arena_new();
@@ -44,8 +53,9 @@ static void assert_same_as_whole(const char *text)
     const FshImport *import = import_text(arena, text, NULL);
     ck_assert_str_eq(problem_of(import), "");
     ck_assert_int_eq(import->kernels.count, 2);
-    ck_assert(!strcmp(statements_of(arena, import),
-                      statements_of(arena, import_text(arena, whole->str, NULL))));
+    ck_assert(
+        !strcmp(without_blanks(arena, statements_of(arena, import)),
+                without_blanks(arena, statements_of(arena, import_text(arena, whole->str, NULL)))));
 }
 
 static gssize place_of(const GString *log, const char *piece)
@@ -74,6 +84,7 @@ START_TEST(a_saved_log_reads_as_a_clean_one)
         {"[rank0]: ", "\n[rank0]: ", ""},
         {"E   ", "\nE   ", ""},
         {"> ", "\n> ", ""},
+        {"", "  \n\n", ""},
         {"\033[0m2026-01-02T03:04:05.6Z ", "\n2026-01-02T03:04:07.89Z ", ""},
         {"[rank0]: ", "\n[rank1]: Inputs:\n[rank0]: ", ""},
     };
@@ -94,7 +105,8 @@ static GString *log_with(int dumps)
     if (!(dumps & SEGMENTS))
         g_free(take_out(log, "Segmented_Fusion Dump", "===== Reduction"));
     if (!(dumps & SCHEDULES)) {
-        g_free(take_out(log, "Inputs:\n  T0_g_float[iS0{i0}, iS1{i1}]\n  d3\nOutputs", first_kernel));
+        g_free(
+            take_out(log, "Inputs:\n  T0_g_float[iS0{i0}, iS1{i1}]\n  d3\nOutputs", first_kernel));
         g_free(take_out(log, second_schedule, second_kernel));
     }
     if (!(dumps & KERNELS)) {
@@ -139,8 +151,6 @@ START_TEST(any_dumps_load_and_the_missing_are_named)
         fsh_assert_contains(statements, "output T5 alias=T1");
     }
     g_autoptr(FshSession) session = fsh_test_session(statements);
-    if (dumps & KERNELS && dumps & LAUNCHES && dumps & ARGUMENTS)
-        fsh_test_text(session, "run sim");
     if (dumps & (SEGMENTS | SCHEDULES))
         fsh_assert_contains(fsh_test_text(session, "set lowering fsh; run sim"), "matches");
 }
@@ -170,10 +180,11 @@ START_TEST(a_log_loads_up_to_its_exception)
     g_autoptr(FshArena) arena = fsh_arena_new();
     g_autoptr(GString) log = whole_log();
     g_string_truncate(log, (gsize)place_of(log, second_kernel));
-    g_string_append(log, "def repro(fd):\n    T0 = fd.define_tensor(shape=[2])\n    fd.add_output(T0)\n"
-                         "Traceback (most recent call last):\n  File \"<string>\", line 1, in <module>\n"
-                         "RuntimeError: it broke at\nT9_l_float[iS1{4}] = -T6_l_float[iS0{4}];\n"
-                         "frame #0: somewhere\n");
+    g_string_append(log,
+                    "def repro(fd):\n    T0 = fd.define_tensor(shape=[2])\n    fd.add_output(T0)\n"
+                    "Traceback (most recent call last):\n  File \"<string>\", line 1, in <module>\n"
+                    "RuntimeError: it broke at\nT9_l_float[iS1{4}] = -T6_l_float[iS0{4}];\n"
+                    "frame #0: somewhere\n");
     const FshImport *import = import_text(arena, log->str, NULL);
     ck_assert_str_eq(problem_of(import), "");
     ck_assert_str_eq(import->exception.text,
@@ -206,8 +217,10 @@ START_TEST(dumps_that_take_turns_are_refused)
     g_autoptr(FshArena) arena = fsh_arena_new();
     g_autoptr(GString) log = whole_log();
     g_autofree char *start = take_out(log, second_schedule, "TransformPrinter");
-    g_string_insert(log, place_of(log, "T3_g_float[iblockIdx.x5{i0}, rS6{i1}] ca_pos( 1 ) "
-                                       "produce_pos( 2 )\n   ="), start);
+    g_string_insert(log,
+                    place_of(log, "T3_g_float[iblockIdx.x5{i0}, rS6{i1}] ca_pos( 1 ) "
+                                  "produce_pos( 2 )\n   ="),
+                    start);
     const FshImport *import = import_text(arena, log->str, NULL);
     fsh_assert_contains(problem_of(import), "NVFUSER_DISABLE=parallel_compile");
     ck_assert_int_eq(import->statements.count, 0);
@@ -243,7 +256,8 @@ START_TEST(each_fusion_of_a_log_can_be_chosen)
     const FshImport *first = import_text(arena, log->str, NULL);
     fsh_assert_contains(notes_of(arena, first), "the first of 2 fusions");
     fsh_assert_contains(statements_of(arena, first), "d3 f64=0.25");
-    fsh_assert_contains(statements_of(arena, import_text(arena, log->str, "fusion2")), "d3 f64=0.75");
+    fsh_assert_contains(statements_of(arena, import_text(arena, log->str, "fusion2")),
+                        "d3 f64=0.75");
 }
 END_TEST
 

@@ -2,6 +2,39 @@
 #include "nvfuser/draft/restate.h"
 
 #include "base/limits.h"
+#include "ir/notation.h"
+#include "schedule/loop_base.h"
+
+static char *amounts_key(FshArena *arena, const FshTransform *resize)
+{
+    return fsh_arena_printf(arena, "%p %p", (const void *)resize->left,
+                            (const void *)resize->right);
+}
+
+void fsh_restate_offer_resizes(FshDraft *draft, const FshTensor *model)
+{
+    const FshTensor *tensor = fsh_draft_tensor(draft, model->name);
+    for (int i = 0; tensor && i < MIN(model->logical.count, tensor->logical.count); i++) {
+        const FshTransform *wanted = model->logical.items[i]->definition;
+        const FshTransform *own = tensor->logical.items[i]->definition;
+        if (wanted && own && wanted->kind == FSH_RESIZE && own->kind == FSH_RESIZE &&
+            wanted->left && wanted->right)
+            g_hash_table_insert(draft->resizes, amounts_key(draft->arena, wanted),
+                                fsh_arena_printf(draft->arena, "%s.logical[%d]", model->name, i));
+    }
+}
+
+static bool apply_resize(FshDraft *draft, const char *name, int position,
+                         const FshTransform *resize)
+{
+    const char *like = g_hash_table_lookup(draft->resizes, amounts_key(draft->arena, resize));
+    if (like)
+        return fsh_draft_apply(draft, (FshStep){FSH_STEP_REPEAT_TRANSFORM, name,
+                                                FSH_NUMBERS(position), .names = {&like, 1, 0}});
+    return fsh_draft_apply(draft, (FshStep){FSH_STEP_RESIZE, name,
+                                            .numbers = FSH_NUMBERS(position, fsh_size(resize->left),
+                                                                   fsh_size(resize->right))});
+}
 
 /* Applies `transform` to the list, and writes it if there is a draft. */
 static bool apply(FshDraft *draft, FshArena *arena, const char *name, FshScheduledDomain domain,
@@ -9,7 +42,9 @@ static bool apply(FshDraft *draft, FshArena *arena, const char *name, FshSchedul
 {
     int first = fsh_axis_position(*axes, transform->inputs[0]);
     int second = transform->kind == FSH_MERGE ? fsh_axis_position(*axes, transform->inputs[1]) : -1;
-    if (first < 0 || transform->kind == FSH_RESIZE || axes->count > FSH_MAX_RANK ||
+    bool is_resize = transform->kind == FSH_RESIZE;
+    if (first < 0 || axes->count > FSH_MAX_RANK || transform->undone ||
+        (is_resize && (domain != FSH_LOOP_DOMAIN || !transform->left || !transform->right)) ||
         (transform->kind == FSH_MERGE && (second < 0 || second == first)))
         return false;
     FshAxisList after = {0};
@@ -23,6 +58,8 @@ static bool apply(FshDraft *draft, FshArena *arena, const char *name, FshSchedul
     *axes = after;
     if (!draft)
         return true;
+    if (is_resize)
+        return apply_resize(draft, name, first, transform);
     FshStep step =
         transform->kind == FSH_MERGE
             ? fsh_merge_step(arena, name, first, second)
@@ -145,30 +182,89 @@ static const char *defining_axis_text(FshArena *arena, const FshTensor *tensor, 
                             logical < 0 ? root : logical);
 }
 
+/* The axes that `loop` is made of, going back no further than `defining`. */
+static FshAxisList sources_of(FshArena *arena, FshAxisList defining, FshAxisList loop)
+{
+    FshAxisList used = FSH_COPY_LIST(arena, loop);
+    FshTransformList transforms = fsh_transforms_between(arena, defining, loop);
+    FSH_EACH (transform, transforms)
+        for (int i = 0; i < transform->input_count; i++)
+            FSH_PUSH(arena, used, transform->inputs[i]);
+    return FSH_SELECT(arena, axis, used, !axis->definition || FSH_HAS(defining, axis));
+}
+
+bool fsh_borrows_axes(FshArena *arena, const FshTensor *model)
+{
+    FshAxisList defining = fsh_defining_axes(arena, model);
+    FshAxisList sources = sources_of(arena, defining, model->loop);
+    return FSH_ANY(axis, sources, !FSH_HAS(defining, axis));
+}
+
+static const FshAxis *lender_in(const FshTensor *other, const FshAxis *added, FshAxisList loop)
+{
+    const FshAxis *lender =
+        other->loop.count == loop.count ? fsh_find_lender(added, loop, other->loop) : NULL;
+    return lender && lender->kind == added->kind && added->extent &&
+                   fsh_size(lender->extent) == fsh_size(added->extent)
+               ? lender
+               : NULL;
+}
+
+/* A consumer's axis if there is one, since that is whose loops it will share. Or NULL. */
+static const FshAxis *find_lender(const FshDraft *draft, const FshTensor *tensor,
+                                  const FshAxis *added, FshAxisList loop)
+{
+    const FshAxis *lender = NULL;
+    FSH_EACH (use, tensor->uses)
+        lender = lender ? lender : lender_in(fsh_result(use), added, loop);
+    FshTensorList tensors = fsh_draft_fusion(draft)->tensors;
+    for (int id = tensor->id + 1; id < tensors.count && !lender; id++)
+        if (tensors.items[id]->segment == tensor->segment)
+            lender = lender_in(tensors.items[id], added, loop);
+    return lender;
+}
+
 bool fsh_restate_loop_base(FshDraft *draft, const char *name, FshAxisList defining,
                            FshAxisList loop, FshAxisList *base)
 {
     FshArena *arena = draft->arena;
     const FshTensor *tensor = fsh_draft_tensor(draft, name);
     FshAxisList own = fsh_defining_axes(arena, tensor);
-    FshAxisList used = FSH_COPY_LIST(arena, loop);
-    FshTransformList transforms = fsh_transforms_between(arena, defining, loop);
-    FSH_EACH (transform, transforms)
-        for (int i = 0; i < transform->input_count; i++)
-            FSH_PUSH(arena, used, transform->inputs[i]);
+    FshAxisList sources = sources_of(arena, defining, loop);
     FshStep step = {FSH_STEP_SET_LOOP, .tensor = name};
     bool is_root = true;
     *base = (FshAxisList){0};
     for (int i = 0; i < defining.count && defining.count == own.count; i++)
-        if (fsh_axis_position(used, defining.items[i]) >= 0) {
+        if (FSH_HAS(sources, defining.items[i])) {
             FSH_PUSH(arena, *base, defining.items[i]);
             is_root &= i < tensor->root.count;
             FSH_PUSH(arena, step.names, defining_axis_text(arena, tensor, own.items[i]));
         }
-    is_root &= base->count == tensor->root.count;
-    if (is_root)
+    FshAxisList unlent = {0};
+    FSH_EACH (added, sources) {
+        if (FSH_HAS(defining, added) || !added->extent)
+            continue;
+        const FshAxis *lender = find_lender(draft, tensor, added, loop);
+        FshAxisList *list = lender ? base : &unlent;
+        FSH_PUSH(arena, *list, added);
+        is_root &= !lender;
+        if (lender)
+            FSH_PUSH(arena, step.names, fsh_axis_reference(arena, lender));
+    }
+    if (is_root && base->count == tensor->root.count)
         step = (FshStep){FSH_STEP_SET_LOOP, name, .choice = FSH_AS_ROOT};
-    return fsh_domain_reaches(arena, *base, loop) && fsh_draft_step(draft, FSH_DRAFT_TRIES, step);
+    int position = base->count;
+    FSH_PUSH_ALL(arena, *base, unlent);
+    if (!fsh_domain_reaches(arena, *base, loop) || !fsh_draft_step(draft, FSH_DRAFT_TRIES, step))
+        return false;
+    FSH_EACH (added, unlent) {
+        if (!fsh_draft_apply(draft, (FshStep){FSH_STEP_ADD_LOOP, name,
+                                              FSH_NUMBERS(position, fsh_size(added->extent)),
+                                              .choice = added->kind == FSH_AXIS_BROADCAST}))
+            return false;
+        position++;
+    }
+    return true;
 }
 
 bool fsh_restate_schedule(FshDraft *draft, const FshTensor *model)
@@ -195,7 +291,20 @@ bool fsh_restate_schedule(FshDraft *draft, const FshTensor *model)
 
 void fsh_restate_inlining(FshDraft *draft, const FshTensor *model)
 {
-    if (model->compute_at)
-        fsh_draft_apply(draft, (FshStep){FSH_STEP_INLINE_AT, model->name,
-                                         .numbers = FSH_NUMBERS(model->compute_at)});
+    FshStep step = {FSH_STEP_INLINE_AT, model->name, .numbers = FSH_NUMBERS(model->compute_at)};
+    if (!model->compute_at || draft->import.problems.count ||
+        fsh_draft_step(draft, FSH_DRAFT_TRIES, step))
+        return;
+    const char *reason = draft->refusal;
+    step.choice = FSH_FORCED;
+    if (fsh_draft_apply(draft, step))
+        fsh_draft_note(draft, "forced an inlining that may be the bug: %.*s",
+                       (int)strcspn(reason, ";"), reason);
+}
+
+void fsh_restate_compute_with(FshDraft *draft, const FshTensor *model)
+{
+    if (model->compute_with)
+        fsh_draft_apply(draft, (FshStep){FSH_STEP_COMPUTE_WITH, model->name,
+                                         .numbers = FSH_NUMBERS(model->compute_with)});
 }

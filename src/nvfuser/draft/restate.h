@@ -18,7 +18,15 @@ bool fsh_restate_loop_base(FshDraft *draft, const char *name, FshAxisList defini
 bool fsh_restate_rfactor(FshDraft *draft, FshTextList names, FshTextList stage_names,
                          const FshTensor *stage);
 
+/* Resizes map only if their amounts are the same expressions. Once a slice or a pad is made known
+ * here, a loop that is resized by its amounts repeats its transform. */
+void fsh_restate_offer_resizes(FshDraft *draft, const FshTensor *model);
+/* It loops over axes that it lacks, and takes them from a tensor that has been restated before. */
+bool fsh_borrows_axes(FshArena *arena, const FshTensor *model);
+
 /* The domains, parallel types and memory. False if the two tensors differ. */
 bool fsh_restate_schedule(FshDraft *draft, const FshTensor *model);
-/* For when every tensor has its loops. */
+/* For when every tensor has its loops. A position past fsh's limit is forced, with a note. */
 void fsh_restate_inlining(FshDraft *draft, const FshTensor *model);
+/* For when every tensor is inlined. */
+void fsh_restate_compute_with(FshDraft *draft, const FshTensor *model);

@@ -10,7 +10,8 @@ typedef struct FshDumpOp FshDumpOp;
 typedef struct FshDump FshDump;
 
 typedef struct {
-    FshAxis axis; /* first, so that the models' lists can hold it. It has no `extent` */
+    FshAxis axis; /* first, so that the models' lists can hold it. It has an `extent` only if it is
+                     borrowed */
     const FshAxisMention *mention; /* the first; NULL for an axis that is not printed */
     const FshTree *extent;
     const FshTree *expanded;  /* or NULL */

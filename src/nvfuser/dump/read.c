@@ -46,7 +46,8 @@ static void read_extent(Reading *reading, FshDumpAxis *axis)
     }
     /* People shorten a long extent to dots. */
     if (lexemes.count > FSH_MAX_NESTING)
-        fsh_draft_stop(reading->dump->draft, "the extent of axis %d cannot be read, or nests more than %d deep",
+        fsh_draft_stop(reading->dump->draft,
+                       "the extent of axis %d cannot be read, or nests more than %d deep",
                        mention->number, FSH_MAX_NESTING);
     axis->extent = fsh_tree_name(&parser, lexemes.items,
                                  fsh_arena_printf(reading->arena, "extent%d", mention->number));
@@ -111,6 +112,7 @@ static FshDumpTensor *take_mentioned(Reading *reading, const FshMention *mention
     tensor->model = (FshTensor){.name = mention->name,
                                 .memory = mention->memory,
                                 .compute_at = mention->compute_at,
+                                .compute_with = mention->compute_with,
                                 .produce_position = mention->produce_position};
     for (int i = 0; i < mention->axes.count; i++)
         FSH_PUSH(reading->arena, tensor->model.loop, take_axis(reading, &mention->axes.items[i]));

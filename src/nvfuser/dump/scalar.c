@@ -336,7 +336,7 @@ static const FshScalar *split_factor(FshDump *dump, const FshTree *factor)
 }
 
 /* NULL if it has no value. */
-static const FshScalar *resize_amount(FshDump *dump, const FshTree *amount)
+static const FshScalar *amount_of(FshDump *dump, const FshTree *amount)
 {
     const char *key = fsh_dump_key(dump, amount);
     FshScalar *value = g_hash_table_lookup(dump->amounts, key);
@@ -347,6 +347,14 @@ static const FshScalar *resize_amount(FshDump *dump, const FshTree *amount)
         return NULL;
     g_hash_table_insert(dump->amounts, (char *)key, value);
     return value;
+}
+
+/* No definition gives an extent to an axis that the tensor loops over and does not have. */
+static void fix_added_extent(FshDump *dump, const FshTensor *model, FshAxis *axis)
+{
+    if (!axis->definition && !axis->extent && !FSH_HAS(model->root, axis) &&
+        !FSH_HAS(model->logical, axis))
+        axis->extent = amount_of(dump, fsh_dump_axis(axis)->extent);
 }
 
 void fsh_dump_fix_factors(FshDump *dump, const FshTensor *model)
@@ -360,8 +368,12 @@ void fsh_dump_fix_factors(FshDump *dump, const FshTensor *model)
         if (transform->kind == FSH_SPLIT && !transform->factor)
             transform->factor = split_factor(dump, amounts[0]);
         if (transform->kind == FSH_RESIZE && !transform->left) {
-            transform->left = resize_amount(dump, amounts[0]);
-            transform->right = resize_amount(dump, amounts[1]);
+            transform->left = amount_of(dump, amounts[0]);
+            transform->right = amount_of(dump, amounts[1]);
         }
+        for (int i = 0; i < transform->input_count; i++)
+            fix_added_extent(dump, model, transform->inputs[i]);
     }
+    FSH_EACH (axis, model->loop)
+        fix_added_extent(dump, model, axis);
 }

@@ -51,6 +51,9 @@ static void schedule_steps(FshDump *dump, const FshDumpTensor *tensor, bool inli
 static void schedule_loops(FshDump *dump, FshDumpTensor *tensor)
 {
     FshDraft *draft = dump->draft;
+    if (draft->import.problems.count)
+        return;
+    draft->position = tensor->position;
     FSH_EACH (axis, tensor->model.loop)
         if (fsh_dump_axis(axis)->foreign_type) {
             fsh_draft_stop(draft, "the parallel type %s is not supported",
@@ -61,14 +64,14 @@ static void schedule_loops(FshDump *dump, FshDumpTensor *tensor)
         fsh_draft_stop(draft, "`%s` is not supported", tensor->mention->foreign_mark);
         return;
     }
-    fsh_dump_fix_factors(dump, &tensor->model);
+    if (FSH_ANY(axis, tensor->mention->axes, axis.is_clustered))
+        fsh_draft_note(draft, "fsh has no clusters, so its own lowering reduces across the grid");
     drop_idle_reductions(dump, &tensor->model);
     if (fsh_restate_schedule(draft, &tensor->model))
         schedule_steps(dump, tensor, false);
     else if (!draft->import.problems.count)
         fsh_draft_stop(
-            draft,
-            "the domains of %s do not come by splits and merges from the axes that fsh gives it",
+            draft, "the domains of %s do not come by transforms from the axes that fsh gives it",
             tensor->model.name);
 }
 
@@ -93,11 +96,20 @@ static FshDumpTensorList own_tensors(const FshDump *dump)
 void fsh_dump_restate_loops(FshDump *dump)
 {
     FshDumpTensorList made = own_tensors(dump);
+    FshDumpTensorList borrowers = {0};
     FSH_EACH (tensor, made) {
         dump->draft->position = tensor->position;
-        if (!dump->draft->import.problems.count)
-            schedule_loops(dump, tensor);
+        fsh_dump_fix_factors(dump, &tensor->model);
+        if (tensor->definition)
+            fsh_restate_offer_resizes(dump->draft, &tensor->model);
     }
+    FSH_EACH (tensor, made)
+        if (fsh_borrows_axes(dump->arena, &tensor->model))
+            FSH_PUSH(dump->arena, borrowers, tensor);
+        else
+            schedule_loops(dump, tensor);
+    while (borrowers.count)
+        schedule_loops(dump, borrowers.items[--borrowers.count]);
 }
 
 /* A tensor that stands by itself has only its copy to share loops with. */
@@ -109,11 +121,6 @@ static void inline_alone(FshDraft *draft, const FshTensor *model)
     fsh_restate_inlining(draft, model);
 }
 
-static bool is_read_later(const FshDraft *draft, const char *name)
-{
-    return fsh_draft_tensor(draft, name)->uses.count;
-}
-
 void fsh_dump_restate_inlining(FshDump *dump)
 {
     FshDumpTensorList made = own_tensors(dump);
@@ -121,12 +128,15 @@ void fsh_dump_restate_inlining(FshDump *dump)
         dump->draft->position = tensor->position;
         if (dump->ops.count) {
             schedule_steps(dump, tensor, true);
-            /* With its only readers in later kernels, a position changes nothing. */
-            if (tensor->use_count || !is_read_later(dump->draft, tensor->model.name))
-                fsh_restate_inlining(dump->draft, &tensor->model);
+            fsh_restate_inlining(dump->draft, &tensor->model);
         } else {
             inline_alone(dump->draft, &tensor->model);
         }
+    }
+    FSH_EACH (tensor, made) {
+        dump->draft->position = tensor->position;
+        if (dump->ops.count)
+            fsh_restate_compute_with(dump->draft, &tensor->model);
     }
     if (dump->ops.count && !dump->draft->import.problems.count)
         compare_produce_positions(dump, made);

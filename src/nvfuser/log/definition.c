@@ -98,7 +98,8 @@ static void check_counts(FshDraft *draft, const FshLogSegment *segment)
     const FshPrint *print = fsh_segment_print(segment);
     const FshPrintedLaunch *launch = segment->launch;
     if (!fsh_has_all_arguments(launch) || !print->outputs.count ||
-        (launch->inputs.count == print->inputs.count && launch->outputs.count == print->outputs.count))
+        (launch->inputs.count == print->inputs.count &&
+         launch->outputs.count == print->outputs.count))
         return;
     draft->position = (FshPosition){launch->line, 1};
     fsh_draft_stop(draft, "this launch is of a segment with %s and %s, and lists %d and %d",

@@ -184,7 +184,7 @@ static void note_missing(FshDraft *draft, const FshLog *log, FshSegmentation fou
         {"fusion_ir", has_run && FSH_ANY(segment, own, !segment->schedule)},
         {"cuda_kernel", has_run && FSH_ANY(segment, own, !segment->kernel)},
         {"launch_param",
-         has_run && FSH_ANY(segment, own, !segment->launch || !segment->launch->has_dimensions)},
+         has_run && FSH_SUM(int, launch, log->launches, launch->has_dimensions) < own.count},
         {"kernel_args", has_run && FSH_ANY(segment, own, !fsh_has_all_arguments(segment->launch))},
     };
     FshTextList missing = {0};

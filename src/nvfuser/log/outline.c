@@ -178,7 +178,7 @@ static void read_dump_line(Outliner *outliner, const char *line)
     bool is_indented = word - line > open->indent;
     append(outliner, line, strlen(line), true);
     open->is_body_empty &= !*word;
-    if (!*word && open->section == OUTPUTS && open->has_body)
+    if (*word && !is_indented && open->section == OUTPUTS && open->has_body)
         open->section = BODY;
     if (!*word || print->is_closed)
         return;

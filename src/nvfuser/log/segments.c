@@ -146,18 +146,23 @@ static void place_kernels(Finding *finding)
     }
 }
 
-static bool awaits_launch(const FshLogSegment *segment)
+static int printed_at(const FshLogSegment *segment)
 {
-    return !segment->launch && (segment->schedule || segment->kernel);
+    return segment->kernel ? segment->kernel->line
+                           : fsh_paste_position(&fsh_segment_print(segment)->text, 1, 0).line;
 }
+FSH_DEFINE_ORDER(by_printing, FshLogSegment *, segment, printed_at(segment))
 
-/* One that names no group is the next kernel's. Yields the segments in the order of launches. */
+/* One that names no group is the next kernel's, since one thread compiles them in the order in
+ * which they run. Yields the segments in the order of the launches. */
 static FshLogSegmentList place_launches(Finding *finding)
 {
-    FshLogSegmentList in_turn = {0};
-    FSH_EACH (segment, finding->segments)
-        if (awaits_launch(segment) || finding->segments.count == 1)
-            FSH_PUSH(finding->arena, in_turn, segment);
+    FshLogSegmentList in_turn =
+        FSH_SELECT(finding->arena, segment, finding->segments,
+                   !finding->log->is_tangled &&
+                       (segment->schedule || segment->kernel || finding->segments.count == 1));
+    if (in_turn.count)
+        qsort(in_turn.items, (size_t)in_turn.count, sizeof(FshLogSegment *), by_printing);
     FshLogSegmentList launched = {0};
     FSH_EACH (launch, finding->log->launches) {
         FshLogSegment *segment =
