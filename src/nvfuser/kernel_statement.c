@@ -35,6 +35,9 @@ const char *fsh_passed_text(FshArena *arena, const FshPassed *passed)
         return passed->strides.count || passed->viewed
                    ? fsh_arena_printf(arena, "_%s", shape_text(arena, passed))
                    : shape_text(arena, passed);
+    case FSH_PASS_PRIVATE:
+        return fsh_arena_printf(arena, "private(%s%s)", passed->name,
+                                passed->shape.count ? shape_text(arena, passed) : "");
     case FSH_PASS_LITERAL:
         return fsh_value_text(arena, fsh_dtype_is_real(passed->value.dtype)
                                          ? FSH_REAL(passed->value.real)
@@ -63,6 +66,8 @@ static const char *words_text(FshArena *arena, const FshKernelStatement *kernel)
         g_string_append_printf(text, " shared=%" PRId64, kernel->shared);
     if (kernel->is_wide)
         g_string_append(text, " index=i64");
+    if (kernel->has_no_segment)
+        g_string_append(text, " segment=none");
     if (kernel->arguments.count)
         g_string_append_printf(
             text, " arguments=[%s]",
@@ -166,6 +171,12 @@ static bool read_index(const Option *option)
            expected(option, option->position, "i32 or i64");
 }
 
+static bool read_segment(const Option *option)
+{
+    option->kernel->has_no_segment = fsh_same_word(option->text, "none");
+    return option->kernel->has_no_segment || expected(option, option->position, "none");
+}
+
 static bool read_layout_word(const Option *option, const FshNode *node, FshPassed *passed)
 {
     const FshNode *value = node->children.items[0];
@@ -226,6 +237,13 @@ static bool read_passed(const Option *option, const FshNode *node, FshPassed *pa
         return read_shape(option, (FshNodeList){parts.items + 1, parts.count - 1, 0}, passed);
     }
     bool is_call = node->kind == FSH_NODE_CALL && parts.count == 1;
+    if (is_call && fsh_same_word(node->name, "private")) {
+        if (!read_passed(option, first, passed))
+            return false;
+        bool is_named = passed->kind == FSH_PASS_NAMED && !passed->viewed;
+        passed->kind = FSH_PASS_PRIVATE;
+        return is_named || expected(option, first->position, "a name and sizes, as in T9[64, 128]");
+    }
     if (is_call && (fsh_same_word(node->name, "work") || fsh_same_word(node->name, "semaphores"))) {
         *passed = (FshPassed){.kind = fsh_same_word(node->name, "work") ? FSH_PASS_WORK
                                                                         : FSH_PASS_SEMAPHORES};
@@ -301,7 +319,7 @@ static const struct {
 } options[] = {
     {"grid", read_grid},   {"block", read_block},         {"shared", read_shared},
     {"index", read_index}, {"arguments", read_arguments}, {"names", read_names},
-    {"stamp", read_stamp}, {"encoded", read_encoded},
+    {"stamp", read_stamp}, {"encoded", read_encoded},     {"segment", read_segment},
 };
 
 static bool read_word(FshArena *arena, const FshWord *word, FshKernelStatement *kernel,

@@ -9,6 +9,7 @@ typedef FSH_LIST(int64_t) FshExtentList;
 typedef enum {
     FSH_PASS_NAMED,      /* T0[64, 128] or eps: the session's tensor or scalar */
     FSH_PASS_ARRAY,      /* [64, 128] or _[64, 128]: a tensor that the session lacks */
+    FSH_PASS_PRIVATE,    /* private(T9[64, 128]): one that only kernels know, by that name */
     FSH_PASS_LITERAL,    /* 0.5 */
     FSH_PASS_WORK,       /* work(1024): starts uninitialised */
     FSH_PASS_SEMAPHORES, /* semaphores(4): starts as zeros */
@@ -39,6 +40,7 @@ typedef struct {
     int64_t block[3];        /* likewise */
     int64_t shared;          /* dynamic bytes */
     bool is_wide;            /* indices have 64 bits */
+    bool has_no_segment;     /* it writes only private tensors */
     FshPassedList arguments; /* by position, without the random generator's words */
     FshRenamingList names;
     const char *stamp; /* of the fusion that it was made for, or NULL for the present one */

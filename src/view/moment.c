@@ -4,6 +4,8 @@
 
 #include "ir/notation.h"
 
+enum { MOST_JOINED_LINES = 8 };
+
 const char *fsh_position_text(FshArena *arena, const FshKernel *kernel, FshParallelType x,
                               int64_t number)
 {
@@ -35,10 +37,15 @@ const char *fsh_thread_text(const FshSourceMap *source_map, const FshMoment *mom
 {
     FshArena *arena = source_map->arena;
     bool names_kernel = source_map->program->kernels.count > 1;
-    return fsh_arena_printf(arena, "thread %s of block %s%s%s",
+    const char *whose = !fsh_is_nvfusers(source_map->program) ? names_kernel ? " in" : ""
+                        : fsh_kernel_provenance(source_map->program, moment->kernel).is_nvfusers
+                            ? " of nvFuser's kernel"
+                            : " of fsh's kernel";
+    return fsh_arena_printf(arena, "thread %s of block %s%s%s%s",
                             fsh_position_text(arena, moment->kernel, FSH_TIDX, moment->thread),
                             fsh_position_text(arena, moment->kernel, FSH_BIDX, moment->block),
-                            names_kernel ? " in " : "", names_kernel ? moment->kernel->name : "");
+                            whose, names_kernel ? " " : "",
+                            names_kernel ? moment->kernel->name : "");
 }
 
 const char *fsh_element_text(FshArena *arena, const char *name, int rank,
@@ -80,8 +87,20 @@ json_t *fsh_number_json(FshValue value)
 
 const char *fsh_line_text(const FshSourceMap *source_map, const FshStmt *stmt)
 {
-    const char *line = source_map->listing->lines.items[stmt->position.line - 1];
-    return line + strspn(line, " ");
+    const FshListing *listing = source_map->listing;
+    const char *line = listing->lines.items[stmt->position.line - 1];
+    line += strspn(line, " \t");
+    /* nvFuser puts each operand on a line of its own. */
+    for (int next = stmt->position.line;
+         fsh_is_nvfusers(source_map->program) && !strpbrk(line, ";{}") &&
+         next < MIN(listing->lines.count, stmt->position.line + MOST_JOINED_LINES) &&
+         !listing->statements.items[next];
+         next++) {
+        const char *more = listing->lines.items[next];
+        line = fsh_arena_printf(source_map->arena, "%s%s%s", line,
+                                g_str_has_suffix(line, "(") ? "" : " ", more + strspn(more, " \t"));
+    }
+    return line;
 }
 
 const FshOrigin *fsh_moment_origin(const FshMoment *moment)
@@ -105,7 +124,9 @@ void fsh_append_source(const FshSourceMap *source_map, GString *text, const FshM
 {
     g_string_append_printf(text, "    line %d: %s\n", moment->stmt->position.line,
                            fsh_line_text(source_map, moment->stmt));
-    if (moment->call != moment->stmt)
+    if (moment->call != moment->stmt && moment->call->position.line == moment->stmt->position.line)
+        g_string_append_printf(text, "    inside %s\n", moment->call->function->name);
+    else if (moment->call != moment->stmt)
         g_string_append_printf(text, "    called from line %d: %s\n", moment->call->position.line,
                                fsh_line_text(source_map, moment->call));
     const FshOrigin *origin = fsh_moment_origin(moment);

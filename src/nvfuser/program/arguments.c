@@ -93,7 +93,7 @@ static bool resolve_tensor(FshNvCall *call, int index, GError **error)
                         "it takes %s, but no input or output of the fusion depends on a tensor of "
                         "that name",
                         passed->name);
-    if (!tensor->is_input)
+    if (!tensor->is_input && !call->statement->has_no_segment)
         call->segment = MAX(call->segment, tensor->segment);
     if (passed->shape.count == 0)
         return true;
@@ -278,8 +278,15 @@ static FshNvArgument argument_at(FshNvCall *call, FshKernelBuilder *builder, int
         return (FshNvArgument){FSH_NV_WORK, .rank = 1, .shape = passed->shape.items,
                                .is_zeroed = passed->kind == FSH_PASS_SEMAPHORES};
     FshExtentList strides = strides_of(arena, passed);
-    FshBuffer *buffer = fsh_buffer_new(builder, parameter->name, parameter->dtype, FSH_GLOBAL,
-                                       FSH_BUFFER_INPUT, span_of(passed->shape, strides));
+    bool is_private = passed->kind == FSH_PASS_PRIVATE;
+    GHashTable *privates = call->globals->private_buffers;
+    FshBuffer *buffer = is_private ? g_hash_table_lookup(privates, passed->name) : NULL;
+    if (!buffer)
+        buffer = fsh_buffer_new(builder, parameter->name, parameter->dtype, FSH_GLOBAL,
+                                is_private ? FSH_BUFFER_INTERMEDIATE : FSH_BUFFER_INPUT,
+                                span_of(passed->shape, strides));
+    if (is_private)
+        g_hash_table_insert(privates, (void *)passed->name, buffer);
     return strided_argument(arena, buffer, passed->shape, strides);
 }
 

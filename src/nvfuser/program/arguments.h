@@ -14,6 +14,7 @@ typedef struct {
     /* By tensor id. A layout is set only where a kernel's strides are not the schedule's. */
     const FshLayout **layouts;
     FshBuffer **buffers;
+    GHashTable *private_buffers; /* by name */
 } FshNvGlobals;
 
 typedef struct {

@@ -50,10 +50,12 @@ static bool resolve_calls(Joiner *joiner, GError **error)
     FshArena *arena = joiner->arena;
     const FshNvProgramJob *job = joiner->job;
     int tensor_count = job->fusion->tensors.count;
-    joiner->globals = (FshNvGlobals){arena, stands_alone(job) ? NULL : job->fusion,
+    joiner->globals = (FshNvGlobals){arena,
+                                     stands_alone(job) ? NULL : job->fusion,
                                      fsh_arena_table(arena, g_str_hash, g_str_equal),
                                      FSH_NEW_ARRAY(arena, const FshLayout *, tensor_count),
-                                     FSH_NEW_ARRAY(arena, FshBuffer *, tensor_count)};
+                                     FSH_NEW_ARRAY(arena, FshBuffer *, tensor_count),
+                                     fsh_arena_table(arena, g_str_hash, g_str_equal)};
     FshTensorList tensors = fsh_id_model_tensors(job->model);
     FSH_EACH (tensor, tensors)
         if (joiner->globals.fusion)
@@ -198,7 +200,12 @@ static bool read_kernel(Joiner *joiner, int index, GError **error)
     FshKernelBuilder *builder = joiner->builder;
     FshProvenance *provenance = builder->program->provenance;
     FshNvCall *call = &joiner->calls[index];
-    place_own_kernels(joiner, call->segment);
+    /* One without a segment still needs those that make what it reads. */
+    int last_needed = call->segment - 1;
+    for (int i = 0; call->segment < 0 && i < call->arguments.count; i++)
+        if (call->tensors[i] && !call->tensors[i]->is_input)
+            last_needed = MAX(last_needed, call->tensors[i]->segment);
+    place_own_kernels(joiner, last_needed + 1);
     FshNvKernel source = fsh_nv_call_source(call, builder);
     source.seed = joiner->job->seed;
     builder->provenance = (FshStmtProvenance){0};
