@@ -19,7 +19,7 @@ static bool judge(FshArena *arena, FshSession *session, FshVerdict *verdict,
     g_autoptr(GError) error = NULL;
     const FshArray *const *observed;
     *verdict = (FshVerdict){0};
-    ck_assert(fsh_simulate(session, program, memory, NULL));
+    ck_assert(fsh_simulate(session, program, memory, false, NULL));
     if (spoil)
         spoil(program, memory);
     if (!fsh_judge_by_operation(&(FshFinishedRun){arena, session, program, .memory = memory},
