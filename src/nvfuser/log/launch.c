@@ -107,7 +107,7 @@ bool fsh_read_argument_line(FshArena *arena, FshPrintedLaunch *launch, const cha
                        : launch->filling == &launch->inputs && read_scalar(line, &argument.value);
     if (is_read && launch->filling)
         FSH_PUSH(arena, *launch->filling, argument);
-    return launch->filling && (is_read || !*line);
+    return !*line || (is_read && launch->filling);
 }
 
 bool fsh_has_all_arguments(const FshPrintedLaunch *launch)
