@@ -2,6 +2,7 @@
 #include "session/paste.h"
 
 #include "nvfuser/paste.h"
+#include "session/assertion.h"
 #include "session/callbacks.h"
 #include "session/dispatch.h"
 #include "session/script.h"
@@ -50,20 +51,30 @@ static bool load(FshSession *session, const FshImport *import, const char *file,
             return false;
     }
     fsh_show_import(reply, import, file, fsh_session_fusion(session));
+    if (import->exception.text && !import->problems.count)
+        fsh_explain_assertion(session, import->exception.text, (FshRenamingList){0}, reply);
     return true;
+}
+
+/* An error message about the present fusion does not take its place. False if the text is none. */
+static bool explain(FshSession *session, const char *text, FshReply *reply)
+{
+    FshResolvedQuoteList quotes =
+        fsh_resolve_quotes(reply->arena, fsh_session_fusion(session), text);
+    size_t length = reply->text->len;
+    if (quotes.count)
+        fsh_show_quotes(reply, quotes);
+    if (quotes.count || !fsh_is_paste(text))
+        fsh_explain_assertion(session, text, (FshRenamingList){0}, reply);
+    return reply->text->len > length;
 }
 
 bool fsh_import_paste(FshSession *session, FshPasteRequest request, FshReply *reply, GError **stop,
                       GError **error)
 {
-    g_autoptr(FshArena) arena = fsh_arena_new();
-    FshResolvedQuoteList quotes = {0};
-    if (!is_empty(session) && !request.choice)
-        quotes = fsh_resolve_quotes(arena, fsh_session_fusion(session), request.text);
-    if (quotes.count) {
-        fsh_show_quotes(reply, quotes);
+    if (!is_empty(session) && !request.choice && explain(session, request.text, reply))
         return true;
-    }
+    g_autoptr(FshArena) arena = fsh_arena_new();
     g_autoptr(FshSession) scratch = fsh_session_fork(session, 0, error);
     if (!scratch)
         return false;

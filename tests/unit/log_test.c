@@ -151,6 +151,8 @@ START_TEST(any_dumps_load_and_the_missing_are_named)
         fsh_assert_contains(statements, "output T5 alias=T1");
     }
     g_autoptr(FshSession) session = fsh_test_session(statements);
+    if (dumps & KERNELS && dumps & LAUNCHES && dumps & ARGUMENTS)
+        fsh_test_text(session, "run sim");
     if (dumps & (SEGMENTS | SCHEDULES))
         fsh_assert_contains(fsh_test_text(session, "set lowering fsh; run sim"), "matches");
 }

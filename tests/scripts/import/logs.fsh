@@ -24,9 +24,10 @@ show T6_g1 T6_g0
 assert mapped(loop, iS1011, iS1004)
 assert mapped(loop, iS13, iS15)
 assert allocated(T6_g1) == 1
+run sim
 set lowering fsh
 run sim
-# expect: ran 3 kernels
+# expect: matches the reference
 
 # An error's tensors are found by their numbers, and the log stays.
 import error_of_three_segments.txt
@@ -46,6 +47,7 @@ history
 # expect: T3 = pad(T2, [2, 0], -1.5)
 # expect: repeat_transform T2 T3.logical[0] 0
 assert mapped(loop, iS6, iS5)
+run sim
 set lowering fsh
 run sim
 
@@ -86,3 +88,4 @@ run sim
 import generated_kernel.cu
 # expect: the log lacks fusion_ir, launch_param and kernel_args
 kernel grid=[1] block=[48] arguments=[[48], [48]]
+expect_error "race" run sim
