@@ -71,9 +71,8 @@ FshNvOperandList fsh_nv_template_arguments(FshNvTranslator *reader)
     return items;
 }
 
-static FshNvOperand literal(FshNvTranslator *reader)
+FshValue fsh_nv_literal(const FshLexeme *lexeme)
 {
-    const FshLexeme *lexeme = reader->at++;
     const char *text = lexeme->text;
     int64_t integer = lexeme->value.integer;
     FshDType dtype;
@@ -85,7 +84,7 @@ static FshNvOperand literal(FshNvTranslator *reader)
     } else {
         dtype = strpbrk(text, "lL") || integer != (int32_t)integer ? FSH_I64 : FSH_I32;
     }
-    return fsh_nv_value(fsh_constant(reader->builder, fsh_value_cast(lexeme->value, dtype)));
+    return fsh_value_cast(lexeme->value, dtype);
 }
 
 static FshNvOperand lambda(FshNvTranslator *reader)
@@ -162,7 +161,7 @@ static FshNvOperand braced(FshNvTranslator *reader)
 static FshNvOperand primary(FshNvTranslator *reader)
 {
     if (reader->at->kind == FSH_LEXEME_NUMBER)
-        return literal(reader);
+        return fsh_nv_value(fsh_constant(reader->builder, fsh_nv_literal(reader->at++)));
     if (reader->at->kind == FSH_LEXEME_NAME)
         return fsh_nv_sees_type(reader) ? construction(reader) : named(reader);
     if (reader->at->kind == FSH_LEXEME_STRING && reader->frame.is_runtime)

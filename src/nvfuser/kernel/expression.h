@@ -10,3 +10,5 @@ FshNvOperand fsh_nv_pure_expression(FshNvTranslator *reader);
 FshNvOperandList fsh_nv_template_arguments(FshNvTranslator *reader);
 /* The operator of a sign such as "+" or "<<". */
 bool fsh_nv_find_sign(const char *sign, FshOperator *op);
+/* A number, with the dtype that C gives it. */
+FshValue fsh_nv_literal(const FshLexeme *lexeme);
