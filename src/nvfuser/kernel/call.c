@@ -9,6 +9,7 @@
 #include "nvfuser/kernel/primitives.h"
 #include "nvfuser/kernel/scope.h"
 #include "nvfuser/kernel/statement.h"
+#include "nvfuser/kernel/storage.h"
 #include "nvfuser/kernel/type.h"
 
 typedef enum { RUNTIME, HELPER, CLASS } RowKind;
@@ -142,13 +143,21 @@ static void bind_templates(FshNvTranslator *reader, FshNvOperandList given)
     }
 }
 
-static FshNvType deduce(FshNvTranslator *reader, FshNvType type, FshNvOperand argument)
+/* Of a number, or of what a pointer points at. */
+static FshDType dtype_of(FshNvTranslator *reader, FshNvOperand argument, bool is_pointer)
 {
     FshAccess access;
-    if (!type.is_pointer)
-        type.dtype = fsh_nv_scalar(reader, argument)->dtype;
-    else if (fsh_nv_access(reader, argument, &access))
-        type.dtype = access.buffer->dtype;
+    if (is_pointer)
+        return fsh_nv_access(reader, argument, &access)
+                   ? fsh_nv_element_dtype(reader, access.buffer)
+                   : FSH_I32;
+    return argument.is_place ? fsh_nv_element_dtype(reader, argument.expr->access.buffer)
+                             : fsh_nv_scalar(reader, argument)->dtype;
+}
+
+static FshNvType deduce(FshNvTranslator *reader, FshNvType type, FshNvOperand argument)
+{
+    type.dtype = dtype_of(reader, argument, type.is_pointer);
     FshNvType *found = FSH_NEW(reader->arena, FshNvType);
     *found = (FshNvType){.dtype = type.dtype, .name = fsh_dtypes[type.dtype].dump_name};
     fsh_nv_lookup(reader, type.name)->type = found;
@@ -167,11 +176,9 @@ static FshNvOperand receive(FshNvTranslator *reader, FshNvType type, FshNvOperan
     bool is_output = type.is_reference && !type.is_const;
     if (is_output && !argument.is_place)
         fsh_nv_fail_wanting(reader, "a place to write to", argument);
-    if (type.is_pointer && argument.kind != FSH_NV_IS_POINTER && argument.kind != FSH_NV_IS_ARRAY)
-        fsh_nv_fail_wanting(reader, "a pointer", argument);
     if (reader->error || (!is_output && !type.is_pointer))
         return fsh_nv_convert(reader, argument, type);
-    FshDType given = is_output ? argument.expr->dtype : argument.buffer->dtype;
+    FshDType given = dtype_of(reader, argument, type.is_pointer);
     if (given != type.dtype)
         fsh_nv_fail(reader, reader->at, "expected `%s`, not `%s`", type.name,
                     fsh_dtypes[given].dump_name);

@@ -105,7 +105,8 @@ static FshNvOperand convert_pointer(FshNvTranslator *reader, FshNvOperand operan
         if (!fsh_nv_access(reader, operand, &access))
             return (FshNvOperand){0};
         operand.kind = FSH_NV_IS_POINTER;
-        if (type.kind != FSH_NV_TYPE_AUTO && (!is_typed || type.dtype != access.buffer->dtype))
+        if (type.kind != FSH_NV_TYPE_AUTO &&
+            (!is_typed || type.dtype != fsh_nv_element_dtype(reader, access.buffer)))
             operand = fsh_nv_bytes_at(reader, access, type);
     }
     if (operand.kind == FSH_NV_IS_BYTES && is_typed)

@@ -84,6 +84,12 @@ static FshNvOperand copy(FshNvTranslator *reader, const FshNvOperand *arguments)
     if (count < 1 || count > WIDEST / fsh_dtype_bytes(to.buffer->dtype) || count & (count - 1))
         fsh_nv_fail(reader, reader->at, "no one access moves %" PRId64 " of `%s`", count,
                     fsh_dtypes[to.buffer->dtype].dump_name);
+    if (to.buffer->dtype != from.buffer->dtype) { /* one is among the wide indices */
+        for (int k = 0; k < count && !reader->error; k++)
+            fsh_nv_assign(reader, fsh_nv_subscript(reader, arguments[0], fsh_nv_integer(reader, k)),
+                          fsh_nv_subscript(reader, arguments[1], fsh_nv_integer(reader, k)));
+        return NO_VALUE;
+    }
     FshStmt *stmt = append(reader, FSH_STMT_COPY);
     stmt->target = to;
     stmt->source = from;

@@ -104,8 +104,9 @@ static FshNvOperand tensor_argument(FshNvTranslator *reader, FshNvDeclared param
     else if (!FSH_HAS(reader->kernel->globals, buffer))
         FSH_PUSH(reader->builder->arena, reader->kernel->globals, buffer);
     /* fsh holds a tensor of indices in i64, whatever the kernel's indices are. */
-    bool holds_indices = strcmp(type.name, "nvfuser_index_t") == 0 && buffer->dtype == FSH_I64;
-    if (buffer->dtype != type.dtype && !holds_indices)
+    if (strcmp(type.name, "nvfuser_index_t") == 0 && buffer->dtype == FSH_I64)
+        FSH_PUSH(reader->arena, reader->wide_indices, buffer);
+    if (fsh_nv_element_dtype(reader, buffer) != type.dtype)
         fsh_nv_fail(reader, parameter.name, "%s holds `%s`, but its argument holds `%s`", name,
                     type.name, fsh_dtypes[buffer->dtype].dump_name);
     FshNvOperand fields[FSH_NV_FIELD_COUNT] = {

@@ -122,6 +122,11 @@ FshNvOperand fsh_nv_alias(FshNvTranslator *reader, const char *name, FshNvOperan
     return operand;
 }
 
+FshDType fsh_nv_element_dtype(const FshNvTranslator *reader, const FshBuffer *buffer)
+{
+    return FSH_HAS(reader->wide_indices, buffer) ? reader->source->index_dtype : buffer->dtype;
+}
+
 FshNvOperand fsh_nv_bytes_at(FshNvTranslator *reader, FshAccess access, FshNvType type)
 {
     const FshBuffer *buffer = access.buffer;

@@ -12,6 +12,9 @@ FshBuffer *fsh_nv_work_buffer(FshNvTranslator *reader, const char *name, FshDTyp
 /* What `auto& name = operand` declares: another buffer in the same memory. */
 FshNvOperand fsh_nv_alias(FshNvTranslator *reader, const char *name, FshNvOperand operand);
 
+/* Of its elements, as the text has it. */
+FshDType fsh_nv_element_dtype(const FshNvTranslator *reader, const FshBuffer *buffer);
+
 /* The two halves of a cast to another `type` of pointer, which only shared memory allows. */
 FshNvOperand fsh_nv_bytes_at(FshNvTranslator *reader, FshAccess access, FshNvType type);
 FshNvOperand fsh_nv_elements_at(FshNvTranslator *reader, FshNvOperand bytes, FshDType dtype);

@@ -120,6 +120,7 @@ typedef struct {
     GHashTable *definitions; /* a runtime function's text to its lexemes */
     const char *callee;      /* the runtime function that the kernel is calling, or NULL */
     FshPosition call;
-    int64_t local_bytes; /* of the open scopes */
+    int64_t local_bytes;        /* of the open scopes */
+    FshBufferList wide_indices; /* tensors of `nvfuser_index_t` that fsh holds in more bits */
     bool has_clusters;
 } FshNvTranslator;
