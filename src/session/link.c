@@ -5,6 +5,7 @@
 #include "nvfuser/link/mention.h"
 #include "nvfuser/link/request.h"
 #include "nvfuser/link/stand_in.h"
+#include "session/assertion.h"
 #include "session/callbacks.h"
 #include "session/gpu.h"
 #include "session/state.h"
@@ -101,7 +102,8 @@ bool fsh_link_check(FshSession *session, const FshWorkerAnswer *answer, FshRenam
     if (!answer->exception && !answer->signal)
         return true;
     g_autoptr(FshArena) arena = fsh_arena_new();
-    (void)session, (void)reply; // EXPLAIN
+    if (reply)
+        fsh_explain_assertion(session, answer->text, names, reply);
     return fsh_fail(error, FSH_ERROR_NVFUSER, "%s", fsh_exception_text(arena, answer, names));
 }
 

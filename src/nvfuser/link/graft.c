@@ -47,6 +47,7 @@ typedef struct {
     NodeList live;         /* in topological order */
     NodeList *groups;      /* by the origin's id */
     FshTensorList own;     /* the user's live tensors, in topological order */
+    bool *has_kernel; /* by logged segment; ATen has the others */
     GHashTable *segments;  /* see segment_of */
     GHashTable *scheduled; /* a session's tensor -> the logged one whose loops it has, or NULL */
     FshGraft result;
@@ -302,6 +303,24 @@ static bool is_passed_on(const FshFusion *fusion, const FshTensor *tensor)
     return !tensor->is_input && (tensor->is_output || fsh_read_by_later_kernel(fusion, tensor));
 }
 
+/* NULL for a scalar. */
+static Node *passed_node(const Graft *graft, const char *name)
+{
+    const FshTensor *tensor = fsh_fusion_find(graft->request.logged, name).tensor;
+    return tensor ? node_of(graft, tensor) : NULL;
+}
+
+static int segment_of_kernel(const Graft *graft, const FshKernelStatement *kernel)
+{
+    int segment = 0;
+    FSH_EACH (argument, kernel->arguments) {
+        const Node *node = argument.kind == FSH_PASS_NAMED ? passed_node(graft, argument.name) : NULL;
+        if (node && !node->tensor->is_input)
+            segment = MAX(segment, node->tensor->segment);
+    }
+    return segment;
+}
+
 /* Gives each segment that needs the tensor, and that cannot load it, a copy of its own. Rewriting
  * can leave two of nvFuser's kernels with nothing in common where the user's operations have. */
 static bool keep_apart(Graft *graft, const char *name, bool is_stored)
@@ -320,12 +339,12 @@ static bool keep_apart(Graft *graft, const char *name, bool is_stored)
         if (i == home || !readers[i].count)
             continue;
         const char *copy = fsh_draft_name(graft->draft, name);
-        if (!fsh_draft_step(
+        if (fsh_draft_step(
                 graft->draft, FSH_DRAFT_TRIES,
                 (FshStep){FSH_STEP_RECOMPUTE, name, .names = readers[i], .results = {&copy, 1, 0}}))
-            return fsh_draft_stop(graft->draft,
-                                  "no kernel of its stores %s, which several need here", name);
-        set_segment(graft, copy, i);
+            set_segment(graft, copy, i);
+        else if (is_stored || graft->has_kernel[i] != graft->has_kernel[home])
+            return fsh_draft_stop(graft->draft, "none of its kernels stores %s in time", name);
     }
     return true;
 }
@@ -341,7 +360,7 @@ static FshTextList computed_names(const Graft *graft)
     return names;
 }
 
-/* A tensor without a place cannot end a segment. That matters only if a kernel is given it. */
+/* A tensor without a place cannot end a segment. */
 static bool cut(Graft *graft)
 {
     const FshFusion *logged = graft->request.logged;
@@ -468,6 +487,17 @@ static bool schedule_orphan(Graft *graft, const char *name)
     return true;
 }
 
+/* Beside an orphan, the logged position may be out of reach. */
+static void inline_like_model(Graft *graft, const char *name)
+{
+    const FshTensor *model = g_hash_table_lookup(graft->scheduled, name);
+    if (model && !graft->result.rewritten.count)
+        fsh_restate_inlining(graft->draft, model);
+    else if (model && model->compute_at)
+        fsh_draft_apply(graft->draft, (FshStep){FSH_STEP_INLINE_AT, name,
+                                                FSH_NUMBERS(model->compute_at), .choice = FSH_BEST_EFFORT});
+}
+
 static void schedule(Graft *graft)
 {
     NodeList fitting = {0};
@@ -479,9 +509,17 @@ static void schedule(Graft *graft)
         if (!node->tensor->is_input && (!has_stages || !node->place || make_stages(graft, node)))
             FSH_PUSH(graft->arena, fitting, node);
     }
+    fitting = FSH_SELECT(graft->arena, node, fitting, node->place);
     FSH_EACH (node, fitting)
-        if (node->place)
+        fsh_restate_offer_resizes(graft->draft, node->tensor);
+    NodeList borrowers = {0};
+    FSH_EACH (node, fitting)
+        if (fsh_borrows_axes(graft->arena, node->tensor))
+            FSH_PUSH(graft->arena, borrowers, node);
+        else
             restate(graft, node);
+    while (borrowers.count)
+        restate(graft, borrowers.items[--borrowers.count]);
 
     FshTextList names = computed_names(graft);
     FshTextList orphans = {0};
@@ -489,14 +527,11 @@ static void schedule(Graft *graft)
         if (!g_hash_table_contains(graft->scheduled, names.items[i]) &&
             schedule_orphan(graft, names.items[i]))
             FSH_PUSH(graft->arena, orphans, names.items[i]);
-    FSH_EACH (name, names) {
-        const FshTensor *model = g_hash_table_lookup(graft->scheduled, name);
-        if (model && model->compute_at)
-            fsh_draft_apply(
-                graft->draft,
-                (FshStep){FSH_STEP_INLINE_AT, name, FSH_NUMBERS(model->compute_at),
-                          .choice = graft->result.rewritten.count ? FSH_BEST_EFFORT : 0});
-    }
+    FSH_EACH (name, names)
+        inline_like_model(graft, name);
+    FSH_EACH (node, fitting)
+        if (!graft->result.rewritten.count)
+            fsh_restate_compute_with(graft->draft, node->tensor);
     if (orphans.count)
         fsh_draft_step(graft->draft, FSH_DRAFT_TRIES,
                        (FshStep){FSH_STEP_INLINE_MOST, .names = orphans});
@@ -513,29 +548,41 @@ static FshPassed translate_scalar(const Graft *graft, const FshScalar *scalar)
     return (FshPassed){FSH_PASS_LITERAL, .value = scalar->value};
 }
 
+/* A tensor without a place can pass only between nvFuser's own kernels. */
+static void translate_tensor(const Graft *graft, const Node *node, FshPassed *argument)
+{
+    if (argument->viewed)
+        argument->viewed = passed_node(graft, argument->viewed)->place;
+    if (node->place)
+        argument->name = node->place;
+    else if (graft->has_kernel[node->tensor->segment] && !argument->viewed)
+        argument->kind = FSH_PASS_PRIVATE;
+    else
+        fsh_draft_stop(graft->draft, "it has ATen make %s, which the definition lacks",
+                       node->logged_name);
+}
+
 static FshKernelStatement translate_kernel(const Graft *graft, FshKernelStatement kernel)
 {
-    const FshFusion *logged = graft->request.logged;
     FshRenamingList renamed = kernel.names;
     NodeList passed = {0};
-    int segment = 0;
+    int segment = segment_of_kernel(graft, &kernel);
     kernel.arguments = FSH_COPY_LIST(graft->arena, kernel.arguments);
     for (int i = 0; i < kernel.arguments.count; i++) {
         FshPassed *argument = &kernel.arguments.items[i];
-        FshOperand given = argument->kind == FSH_PASS_NAMED
-                               ? fsh_fusion_find(logged, argument->name)
-                               : (FshOperand){0};
-        if (given.scalar)
-            *argument = translate_scalar(graft, given.scalar);
-        if (!given.tensor)
+        if (argument->kind != FSH_PASS_NAMED)
             continue;
-        FSH_PUSH(graft->arena, passed, node_of(graft, given.tensor));
-        argument->name = FSH_LAST(passed)->place;
-        if (!argument->name)
-            fsh_draft_stop(graft->draft, "it passes on %s, a tensor of its own making",
-                           FSH_LAST(passed)->logged_name);
-        segment = given.tensor->is_input ? segment : MAX(segment, given.tensor->segment);
+        Node *node = passed_node(graft, argument->name);
+        if (node) {
+            FSH_PUSH(graft->arena, passed, node);
+            translate_tensor(graft, node, argument);
+        } else {
+            *argument =
+                translate_scalar(graft, fsh_fusion_find(graft->request.logged, argument->name).scalar);
+        }
     }
+    kernel.has_no_segment = !FSH_ANY(
+        node, passed, node->place && !node->tensor->is_input && node->tensor->segment == segment);
     kernel.names = (FshRenamingList){0};
     FSH_EACH (node, graft->live) {
         if (node->tensor->is_input || node->tensor->segment != segment || FSH_HAS(passed, node))
@@ -576,6 +623,9 @@ const FshGraft *fsh_graft(FshGraftRequest request)
         graft.nodes[tensor->id] = (Node){tensor, .logged_name = tensor->name};
     FshTensorList live = fsh_live_tensors(arena, request.logged);
     graft.live = FSH_COLLECT(NodeList, arena, tensor, live, node_of(&graft, tensor));
+    graft.has_kernel = FSH_NEW_ARRAY(arena, bool, request.logged->segment_count);
+    FSH_EACH (kernel, request.kernels)
+        graft.has_kernel[segment_of_kernel(&graft, &kernel)] = true;
     if (!pair_boundaries(&graft))
         return NULL;
     find_origins(&graft);

@@ -19,6 +19,6 @@ typedef struct {
     FshTextList rewritten; /* the user's tensors that nvFuser computes another way, or not */
 } FshGraft;
 
-/* NULL, with a problem in the draft, if what passes between kernels is not a tensor of the user's.
+/* NULL, with a problem in the draft, if ATen's segments cannot be told from the kernels' here.
  */
 const FshGraft *fsh_graft(FshGraftRequest request);

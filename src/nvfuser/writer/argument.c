@@ -226,6 +226,8 @@ FshStridedView fsh_strided_view(FshArena *arena, const FshTensor *tensor)
     for (int dim = view.rank - 1; dim >= 0; dim--) {
         /* An allocation domain that splits or merges has no strides by logical axis. */
         view.strides[dim] = layout->strides && layout->size ? layout->strides[dim] : span;
+        if (layout->visible.items[dim]->expanded)
+            view.strides[dim] = 0;
         view.is_strided |= view.sizes[dim] != 1 && view.strides[dim] != span;
         span = fsh_saturating_mul(span, MAX(view.sizes[dim], 1));
     }

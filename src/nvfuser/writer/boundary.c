@@ -11,6 +11,13 @@ static int64_t final_size(const FshWriter *writer, const FshTensor *tensor, int 
         fsh_axis_full_extent(writer->final->tensors.items[tensor->id]->logical.items[dim]));
 }
 
+/* nvFuser would take a literal 1 for a broadcast. */
+static bool is_literal(const FshWriter *writer, const FshTensor *tensor, int dim)
+{
+    return fsh_axis_full_extent(tensor->logical.items[dim])->is_constant ||
+           (writer->has_literal_sizes && final_size(writer, tensor, dim) != 1);
+}
+
 /* C++ can name an extent and use it again. Python gives every symbolic axis one of its own. */
 static const char *size_text(FshWriter *writer, const FshTensor *tensor, int dim)
 {
@@ -34,8 +41,11 @@ static const char *size_text(FshWriter *writer, const FshTensor *tensor, int dim
         fsh_draft_note(writer->draft, "Python cannot give two axes one symbolic size; each has its "
                                       "own, and only operations make them equal");
     }
-    return writer->has_literal_sizes ? literal
-           : is_python               ? "-1"
+    if (is_literal(writer, tensor, dim))
+        return literal;
+    if (is_python)
+        return "-1";
+    return writer->has_literal_sizes ? "IrBuilder::create<Val>(DataType::Index)"
                                      : fsh_write_scalar(writer, extent, false);
 }
 
@@ -59,7 +69,7 @@ static void write_tensor_input(FshWriter *writer, const FshTensor *tensor)
         const FshScalar *extent = fsh_axis_full_extent(axis);
         FSH_PUSH(arena, sizes, size_text(writer, tensor, i));
         g_string_append_printf(symbols, " %s", extent->name ? extent->name : "_");
-        if (extent->is_constant || writer->has_literal_sizes)
+        if (is_literal(writer, tensor, i))
             FSH_PUSH(arena, literals, fsh_write_integer(writer, final_size(writer, tensor, i)));
         FSH_PUSH(arena, contiguity,
                  tensor->allocation.items[i]->kind == FSH_AXIS_BROADCAST

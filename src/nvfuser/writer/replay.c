@@ -127,10 +127,19 @@ static void restate_tensors(FshWriter *writer)
 {
     FshTensorList tensors = fsh_live_tensors(writer->arena, writer->final);
     FSH_EACH (tensor, tensors)
+        fsh_restate_offer_resizes(writer->draft, tensor);
+    FshTensorList order =
+        FSH_SELECT(writer->arena, tensor, tensors, !fsh_borrows_axes(writer->arena, tensor));
+    for (int i = tensors.count - 1; i >= 0; i--)
+        if (fsh_borrows_axes(writer->arena, tensors.items[i]))
+            FSH_PUSH(writer->arena, order, tensors.items[i]);
+    FSH_EACH (tensor, order)
         if (!fsh_restate_schedule(writer->draft, tensor) && !writer->obstacle)
             writer->obstacle = fsh_arena_printf(writer->arena, "the loops of %s", tensor->name);
     FSH_EACH (tensor, tensors)
         fsh_restate_inlining(writer->draft, tensor);
+    FSH_EACH (tensor, tensors)
+        fsh_restate_compute_with(writer->draft, tensor);
     fsh_draft_note(writer->draft,
                    "nvFuser cannot take inlining back, and its Python has no computeAt and no "
                    "partial propagation, so each tensor's own transforms are written out");

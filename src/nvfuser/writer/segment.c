@@ -85,6 +85,11 @@ void fsh_write_segment_once(FshWriter *writer)
     FshOpList all = fsh_live_ops(writer->arena, fusion);
     FshOpList ops = FSH_SELECT(writer->arena, op, all,
                                is_in(final_of(writer, fsh_result(op)), segment->number));
+    FSH_EACH (op, all)
+        FSH_EACH (operand, op->operands)
+            if (op->kind == FSH_CAT && final_of(writer, operand.tensor)->segment !=
+                                           final_of(writer, fsh_result(op))->segment)
+                writer->obstacle = "a cut between a `cat` and its pads";
     FSH_EACH (op, ops)
         if (is_special_copy(op))
             fsh_write_line(writer, "%s = %s", "", fsh_write_tensor(writer, fsh_result(op)),
