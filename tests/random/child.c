@@ -8,9 +8,6 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
-/* A case takes milliseconds, so this much processor time is a hang. */
-enum { MOST_SECONDS = 30 };
-
 static char *read_and_close(int file)
 {
     off_t size = MAX(lseek(file, 0, SEEK_END), 0);
@@ -35,7 +32,7 @@ static char *describe_death(int status, const char *complaints)
                                : g_strdup_printf("exit status %d", WEXITSTATUS(status));
 }
 
-FshChildResult fsh_run_in_child(void (*work)(void *data, FILE *report), void *data)
+FshChildResult fsh_run_in_child(void (*work)(void *data, FILE *report), void *data, int seconds)
 {
     int report = memfd_create("report", 0);
     int complaints = memfd_create("complaints", 0);
@@ -44,7 +41,7 @@ FshChildResult fsh_run_in_child(void (*work)(void *data, FILE *report), void *da
     if (child < 0)
         g_error("cannot start a child process");
     if (child == 0) {
-        setrlimit(RLIMIT_CPU, &(struct rlimit){MOST_SECONDS, MOST_SECONDS + 1});
+        setrlimit(RLIMIT_CPU, &(struct rlimit){(rlim_t)seconds, (rlim_t)seconds + 1});
         setrlimit(RLIMIT_CORE, &(struct rlimit){0, 0});
         dup2(complaints, STDOUT_FILENO);
         dup2(complaints, STDERR_FILENO);

@@ -9,5 +9,6 @@ typedef struct {
     char *death;  /* the failed assertion or the signal, or NULL if it finished */
 } FshChildResult;
 
-FshChildResult fsh_run_in_child(void (*work)(void *data, FILE *report), void *data);
+/* More than `seconds` of processor time is a hang. */
+FshChildResult fsh_run_in_child(void (*work)(void *data, FILE *report), void *data, int seconds);
 void fsh_child_result_clear(FshChildResult *result);

@@ -8,16 +8,22 @@
 #include "../unit/random_script.h"
 #include "base/file.h"
 #include "child.h"
+#include "nvfuser.h"
 #include "search/shrink.h"
 #include "search/trial.h"
 #include "session/dispatch.h"
 #include "session/script.h"
+#include "tally.h"
+
+/* A case takes milliseconds. */
+enum { MOST_SECONDS = 30 };
 
 typedef struct {
     int first;
     int count;
     int shrunk_of_a_kind;
     gboolean uses_auto;
+    gboolean uses_nvfuser;
     gboolean writes_refusals;
     gboolean only_prints;
     const char *back_end;
@@ -129,7 +135,7 @@ static bool still_fails(FshTextList lines, bool *was_refused, void *data)
 {
     Case *test = data;
     test->lines = lines;
-    FshChildResult result = fsh_run_in_child(run_lines, test);
+    FshChildResult result = fsh_run_in_child(run_lines, test, MOST_SECONDS);
     g_autofree char *verdict = verdict_of(&result);
     g_autofree char *refusals = field(&result, refused_mark);
     for (int i = 0; refusals[i]; i++)
@@ -141,7 +147,7 @@ static bool still_fails(FshTextList lines, bool *was_refused, void *data)
 static void write_lines(Case *test, FshTextList lines, const char *suffix)
 {
     test->lines = lines;
-    FshChildResult result = fsh_run_in_child(run_lines, test);
+    FshChildResult result = fsh_run_in_child(run_lines, test, MOST_SECONDS);
     g_autofree char *message = result.death ? g_strdup(result.death) : field(&result, message_mark);
     g_autofree char *refusals = field(&result, refused_mark);
     g_autoptr(GString) script = g_string_new(NULL);
@@ -180,25 +186,6 @@ static bool has_hung(const FshChildResult *result)
     return strstr(result->death ? result->death : result->report, g_strsignal(SIGXCPU)) != NULL;
 }
 
-static int count(GHashTable *counts, const char *key)
-{
-    int total = GPOINTER_TO_INT(g_hash_table_lookup(counts, key)) + 1;
-    g_hash_table_insert(counts, g_strdup(key), GINT_TO_POINTER(total));
-    return total;
-}
-
-static void print_counts(GHashTable *counts, bool is_table)
-{
-    g_autoptr(GList) keys = g_list_sort(g_hash_table_get_keys(counts), (GCompareFunc)g_strcmp0);
-    for (const GList *key = keys; key; key = key->next) {
-        int total = GPOINTER_TO_INT(g_hash_table_lookup(counts, key->data));
-        if (is_table)
-            printf("%7d %s\n", total, (const char *)key->data);
-        else
-            printf("%s %d%s", (const char *)key->data, total, key->next ? ", " : "\n");
-    }
-}
-
 static int run_all(const Options *options)
 {
     g_autoptr(GHashTable) verdicts = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
@@ -207,28 +194,28 @@ static int run_all(const Options *options)
     int failures = 0;
     for (int i = 0; i < options->count; i++) {
         Case test = {.options = options, .seed = options->first + i};
-        FshChildResult result = fsh_run_in_child(run_case, &test);
+        FshChildResult result = fsh_run_in_child(run_case, &test, MOST_SECONDS);
         g_autofree char *verdict = verdict_of(&result);
         test.verdict = verdict;
-        bool is_early = count(verdicts, verdict) <= options->shrunk_of_a_kind;
+        bool is_early = fsh_tally(verdicts, verdict) <= options->shrunk_of_a_kind;
         bool has_failed = g_ascii_isupper(*verdict);
         failures += has_failed;
         if (strstr(result.report, mended_mark))
-            count(mended, verdict);
+            fsh_tally(mended, verdict);
         if (has_failed || (options->writes_refusals && is_early && !g_str_equal(verdict, "right")))
             write_failure(&test, result.report, is_early && !has_hung(&result));
         g_autofree char *used = field(&result, features_mark);
         g_auto(GStrv) words = g_strsplit(g_strchomp(used), " ", 0);
         for (int k = 0; words[k]; k++)
-            count(features, words[k]);
+            fsh_tally(features, words[k]);
         fsh_child_result_clear(&result);
     }
     printf("\n%d scripts from seed %d, %d failed:\n", options->count, options->first, failures);
-    print_counts(verdicts, true);
+    fsh_print_tally(verdicts, true);
     printf("\nOf those, after `mend`:\n");
-    print_counts(mended, true);
+    fsh_print_tally(mended, true);
     printf("\nScripts that ran right, by what they use:\n");
-    print_counts(features, false);
+    fsh_print_tally(features, false);
     return failures ? EXIT_FAILURE : EXIT_SUCCESS;
 }
 
@@ -242,6 +229,8 @@ int main(int argc, char **argv)
         {"count", 0, 0, G_OPTION_ARG_INT, &options.count, "How many scripts (1000)", "N"},
         {"backend", 0, 0, G_OPTION_ARG_STRING, &back_end, "Where they run (sim)", "sim|cuda"},
         {"auto", 0, 0, G_OPTION_ARG_NONE, &options.uses_auto, "Let `auto` schedule them", NULL},
+        {"nvfuser", 0, 0, G_OPTION_ARG_NONE, &options.uses_nvfuser,
+         "Run the installed nvFuser's kernels, and compare its facts with fsh's", NULL},
         {"folder", 0, 0, G_OPTION_ARG_FILENAME, &folder, "For failing scripts (failures)", "DIR"},
         {"shrink", 0, 0, G_OPTION_ARG_INT, &options.shrunk_of_a_kind,
          "Shrink this many failures of each kind (2)", "N"},
@@ -263,5 +252,7 @@ int main(int argc, char **argv)
         g_autofree char *script = script_of(&(Case){&options, .seed = options.first + i}, NULL);
         printf("# seed %d\n%s\n", options.first + i, script);
     }
+    if (options.uses_nvfuser && !options.only_prints)
+        return fsh_run_campaign(options.first, options.count, options.uses_auto, options.folder);
     return options.only_prints ? EXIT_SUCCESS : run_all(&options);
 }

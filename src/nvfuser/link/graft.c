@@ -47,7 +47,7 @@ typedef struct {
     NodeList live;         /* in topological order */
     NodeList *groups;      /* by the origin's id */
     FshTensorList own;     /* the user's live tensors, in topological order */
-    bool *has_kernel; /* by logged segment; ATen has the others */
+    bool *has_kernel;      /* by logged segment; ATen has the others */
     GHashTable *segments;  /* see segment_of */
     GHashTable *scheduled; /* a session's tensor -> the logged one whose loops it has, or NULL */
     FshGraft result;
@@ -314,7 +314,8 @@ static int segment_of_kernel(const Graft *graft, const FshKernelStatement *kerne
 {
     int segment = 0;
     FSH_EACH (argument, kernel->arguments) {
-        const Node *node = argument.kind == FSH_PASS_NAMED ? passed_node(graft, argument.name) : NULL;
+        const Node *node =
+            argument.kind == FSH_PASS_NAMED ? passed_node(graft, argument.name) : NULL;
         if (node && !node->tensor->is_input)
             segment = MAX(segment, node->tensor->segment);
     }
@@ -494,8 +495,9 @@ static void inline_like_model(Graft *graft, const char *name)
     if (model && !graft->result.rewritten.count)
         fsh_restate_inlining(graft->draft, model);
     else if (model && model->compute_at)
-        fsh_draft_apply(graft->draft, (FshStep){FSH_STEP_INLINE_AT, name,
-                                                FSH_NUMBERS(model->compute_at), .choice = FSH_BEST_EFFORT});
+        fsh_draft_apply(graft->draft,
+                        (FshStep){FSH_STEP_INLINE_AT, name, FSH_NUMBERS(model->compute_at),
+                                  .choice = FSH_BEST_EFFORT});
 }
 
 static void schedule(Graft *graft)
@@ -577,8 +579,8 @@ static FshKernelStatement translate_kernel(const Graft *graft, FshKernelStatemen
             FSH_PUSH(graft->arena, passed, node);
             translate_tensor(graft, node, argument);
         } else {
-            *argument =
-                translate_scalar(graft, fsh_fusion_find(graft->request.logged, argument->name).scalar);
+            *argument = translate_scalar(
+                graft, fsh_fusion_find(graft->request.logged, argument->name).scalar);
         }
     }
     kernel.has_no_segment = !FSH_ANY(
