@@ -39,11 +39,12 @@ static bool run_export(FshCall *call, GError **error)
 
 static const FshCommand commands[] = {
     {"import", "FILE [NAME] [partial]", run_import,
-     .summary = "load an nvFuser Python repro, IR dump or C++ test, as it was pasted",
+     .summary = "load an nvFuser log, Python repro, IR dump or C++ test, as it was pasted",
      .details = "The text is read and never executed; logs and Markdown around it are passed "
                 "over. It becomes ordinary statements, which `history` lists, and takes the place "
                 "of the present fusion. Where a file has several, NAME is the function or test to "
-                "take, or the number of the dump. What fsh cannot follow, lacks or refuses is an "
+                "take, the number of a dump, or fusion2 for a log's second fusion. What fsh cannot "
+                "follow, lacks or refuses is an "
                 "error at its line, and `partial` loads what comes before that.",
      .example = DEFINITION "export repro.py\nimport repro.py\nassert extent(T1[0]) == 128\n"},
     {"export", "FILE.py|FILE.cpp", run_export,

@@ -68,7 +68,8 @@ typedef struct {
     FshIntList skipped_lines; /* ascending: code that has no bearing on the fusion */
     bool asks_device;
 
-    bool is_log;                           /* more than one dump */
+    bool is_unlinked; /* it has several tensors and no operations between them */
+    bool is_log;      /* more than one dump */
     FSH_LIST(FshImportedSegment) segments; /* in the order in which they run, as are the kernels */
     FshKernelStatementList kernels;
     FshRemark exception; /* that the text quotes; without a text if there is none */

@@ -90,16 +90,30 @@ static int prefix_length(const char *line, const char *prefix)
     return (int)(at - line);
 }
 
-/* What stands before an anchor may be code, as in `if (c) fusion.addOutput(t)`. A log's prefix is
- * on the lines around it too. */
+/* A log's prefix is on the lines around it too. */
+static bool is_shared(LineList lines, int place, const char *text)
+{
+    return (place > 0 && prefix_length(lines.items[place - 1], text)) ||
+           (place + 1 < lines.count && prefix_length(lines.items[place + 1], text));
+}
+
+/* What stands before a tensor may be the sentence that quotes it. */
+static bool is_prose(LineList lines, int place, const char *text)
+{
+    const char *rest = first_word(lines.items[place] + strlen(text));
+    const char *next = place + 1 < lines.count ? lines.items[place + 1] : "";
+    bool begins_entry = strstr(rest, "] =") || strstr(rest, ") =") || *first_word(next) == '=' ||
+                        strstr(next, " domain");
+    return *rest == 'T' && !begins_entry && !is_shared(lines, place, text);
+}
+
+/* What stands before an anchor may be code, as in `if (c) fusion.addOutput(t)`. */
 static bool is_code(LineList lines, int place, const char *text)
 {
-    bool is_shared = (place > 0 && prefix_length(lines.items[place - 1], text)) ||
-                     (place + 1 < lines.count && prefix_length(lines.items[place + 1], text));
     const char *word = first_word(text);
     return g_ascii_isalpha(*word) &&
-           (!is_shared || strchr(";{", text[strlen(text) - 1]) || g_str_has_prefix(word, "if ") ||
-            g_str_has_prefix(word, "for "));
+           (!is_shared(lines, place, text) || strchr(";{", text[strlen(text) - 1]) ||
+            g_str_has_prefix(word, "if ") || g_str_has_prefix(word, "for "));
 }
 
 /* The shortest text before a match, without the space after it; NULL if no line matches. */
@@ -108,6 +122,7 @@ static const char *find_prefix(FshArena *arena, LineList lines, const Anchor *an
     g_autoptr(GRegex) regex = g_regex_new(anchor->pattern, G_REGEX_RAW, 0, NULL);
     bool is_dump = anchor->kind == FSH_PASTE_DUMP;
     const char *shortest = NULL;
+    bool is_quoted = false;
     bool is_in_comment = false; /* C++'s, which may quote the repro that a test was made from */
     for (int i = 0; i < lines.count; i++) {
         const char *line = lines.items[i];
@@ -124,10 +139,12 @@ static const char *find_prefix(FshArena *arena, LineList lines, const Anchor *an
         g_autofree char *text = g_strndup(line, length);
         if (length == 0 || (!is_dump && is_code(lines, i, text)))
             return "";
-        if (!shortest || (size_t)length < strlen(shortest))
+        if (is_dump && is_prose(lines, i, text))
+            is_quoted = true;
+        else if (!shortest || (size_t)length < strlen(shortest))
             shortest = fsh_arena_strdup(arena, text);
     }
-    return shortest;
+    return shortest || !is_quoted ? shortest : "";
 }
 
 static int cut_prefix(char *line, const char *prefix)

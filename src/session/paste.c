@@ -51,8 +51,12 @@ static bool load(FshSession *session, const FshImport *import, const char *file,
             return false;
     }
     fsh_show_import(reply, import, file, fsh_session_fusion(session));
-    if (import->exception.text && !import->problems.count)
-        fsh_explain_assertion(session, import->exception.text, (FshRenamingList){0}, reply);
+    if (import->exception.text && !import->problems.count) {
+        /* Answers about tensors that are not linked would be about another fusion. */
+        g_autoptr(FshSession) empty = import->is_unlinked ? fsh_session_new() : NULL;
+        fsh_explain_assertion(empty ? empty : session, import->exception.text, (FshRenamingList){0},
+                              reply);
+    }
     return true;
 }
 

@@ -91,8 +91,7 @@ void fsh_show_import(FshReply *reply, const FshImport *import, const char *file,
     FshRemark thrown = import->exception;
     if (thrown.text) {
         fsh_reply_set(reply, "exception", json_string(thrown.text));
-        fsh_note(reply, "%s:%d: nvFuser threw an exception here: %.*s", file, thrown.position.line,
-                 (int)strcspn(thrown.text, "\n"), thrown.text);
+        fsh_note(reply, "%s:%d: nvFuser threw an exception here", file, thrown.position.line);
     }
     FSH_EACH (note, import->notes)
         if (note.position.line)

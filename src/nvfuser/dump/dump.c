@@ -118,6 +118,7 @@ void fsh_dump_define_apart(FshDump *dump)
         dump->draft->position = tensor->position;
         fsh_draft_note(dump->draft, "the text has tensors but no operations, so each stands by "
                                     "itself; NVFUSER_DUMP=fusion_ir prints both");
+        dump->draft->import.is_unlinked = fsh_draft_fusion(dump->draft)->tensors.count;
         define_alone(dump, tensor);
     }
 }

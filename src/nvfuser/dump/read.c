@@ -134,9 +134,10 @@ FshTextList fsh_dump_names(FshArena *arena, FshDumpTensorList tensors)
 FshDumpTensor *fsh_viewed_tensor(const FshDumpTensor *tensor)
 {
     const FshDumpOp *op = tensor->definition;
-    bool is_view = op && op->operands.count == 1 && op->value->kind == FSH_TREE_CALL &&
-                   fsh_is_among(fsh_child(op->value, 0)->name,
-                                "Set Permute broadcast squeeze expand reshape view slice");
+    bool is_view =
+        op && op->operands.count == 1 && op->value->kind == FSH_TREE_CALL &&
+        fsh_is_among(fsh_child(op->value, 0)->name,
+                     "Set SegmenterSet Permute broadcast squeeze expand reshape view slice");
     /* An operand is defined first, which keeps a forged dump from closing a cycle. */
     return is_view && (!op->operands.items[0]->definition ||
                        op->operands.items[0]->definition->index < op->index)

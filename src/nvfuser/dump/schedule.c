@@ -112,12 +112,17 @@ void fsh_dump_restate_loops(FshDump *dump)
         schedule_loops(dump, borrowers.items[--borrowers.count]);
 }
 
-/* A tensor that stands by itself has only its copy to share loops with. */
+/* A tensor that stands by itself has only its copy to share loops and threads with. */
 static void inline_alone(FshDraft *draft, const FshTensor *model)
 {
     const char *copy = fsh_arena_printf(draft->arena, "%s_out", model->name);
-    if (model->compute_at && fsh_draft_tensor(draft, copy))
-        fsh_draft_apply(draft, (FshStep){FSH_STEP_PROPAGATE, model->name, .names = {&copy, 1, 0}});
+    FshStep step = {FSH_STEP_PROPAGATE, model->name, .names = {&copy, 1, 0}};
+    if (fsh_draft_tensor(draft, copy) && fsh_draft_apply(draft, step)) {
+        step.kind = FSH_STEP_PARALLELIZE_LIKE;
+        for (FshParallelType type = FSH_BIDX; fsh_is_hardware_type(type); type++)
+            step.types |= 1U << type;
+        fsh_draft_apply(draft, step);
+    }
     fsh_restate_inlining(draft, model);
 }
 
