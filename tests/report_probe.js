@@ -14,6 +14,7 @@
   }
   const axisIn = (place, name) => document.querySelector(`${place} [data-axis="${idOf.get(name)}"]`);
 
+  document.querySelector('#groups [open] details').open = true;
   for (const place of ['#groups svg', '#groups table', '#transforms', '#loops']) {
     send('mouseover', axisIn(place, 'T2_2[1]'));
     expect(`group from ${place}`, texts('#groups [open] .axis.lit').join() === 'T2_2[1],T2[1]');
@@ -37,10 +38,10 @@
   const paper = getComputedStyle(document.body).backgroundColor;
   expect('the theme', (luminance(paper) < 0.2) === isDark);
   for (const picture of all('figure svg')) {
-    const fills = [...picture.querySelectorAll('polygon, path')]
+    const fills = [...picture.querySelectorAll('rect')]
       .map(shape => ({box: shape.getBBox(), colour: getComputedStyle(shape).fill}))
       .filter(({colour}) => colour.startsWith('rgb('));
-    for (const text of picture.querySelectorAll('text')) {
+    for (const text of picture.querySelectorAll('text, tspan')) {
       const {x, y, width, height} = text.getBBox();
       const under = fills.findLast(({box}) => box.x <= x + 1 && x + width - 4 <= box.x + box.width &&
         box.y <= y + height / 2 && y + height / 2 <= box.y + box.height);

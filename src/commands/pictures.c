@@ -38,10 +38,11 @@ static bool read_kernel(FshCall *call, const FshWord *word, const char *value, F
     return true;
 }
 
-/* Takes `title=TEXT` and `kernel=N` out of the call's words. */
+/* Takes `title=TEXT`, `kernel=N` and `pages=all` out of the call's words. */
 static bool read_options(FshCall *call, FshSubject *subject, const char **title, GError **error)
 {
-    static const char *const names[] = {"title", "kernel", NULL};
+    enum { TITLE, KERNEL, PAGES };
+    static const char *const names[] = {"title", "kernel", "pages", NULL};
     FshWordList rest = {0};
     for (int i = 0; i < call->count; i++) {
         const FshWord *word = &call->words[i];
@@ -52,9 +53,13 @@ static bool read_options(FshCall *call, FshSubject *subject, const char **title,
         }
         int option = fsh_find_choice(fsh_arena_span(call->arena, word->text, sign), word->position,
                                      names, error);
-        if (option < 0 || (option == 1 && !read_kernel(call, word, sign + 1, subject, error)))
+        if (option < 0 ||
+            (option == KERNEL && !read_kernel(call, word, sign + 1, subject, error)) ||
+            (option == PAGES &&
+             fsh_find_choice(sign + 1, word->position, (const char *[]){"all", NULL}, error) < 0))
             return false;
-        *title = option == 0 ? sign + 1 : *title;
+        *title = option == TITLE ? sign + 1 : *title;
+        subject->shows_all |= option == PAGES;
     }
     call->words = rest.items;
     call->count = rest.count;
@@ -199,16 +204,21 @@ static GPtrArray *contents_of(FshCall *call, const FshPicture *picture, const ch
                               Format format, GError **error)
 {
     g_autoptr(GPtrArray) files = g_ptr_array_new_with_free_func((GDestroyNotify)g_bytes_unref);
-    FshSceneList slides = format == DOT ? (FshSceneList){0} : fsh_slides(picture, title);
-    if (format != DOT)
-        fsh_reply_set(call->reply, "pages", json_integer(slides.count));
+    int left_out = 0;
+    FshSceneList slides = format == DOT && fsh_is_all_graphs(picture)
+                              ? (FshSceneList){0}
+                              : fsh_slides(picture, title, &left_out);
+    fsh_reply_set(call->reply, "pages", json_integer(MAX(slides.count, 1)));
+    if (left_out > 0)
+        fsh_note(call->reply, "%s left out; `pages=all` draws them too, and `kernel=N` one kernel",
+                 fsh_count_text(call->arena, left_out, "more page"));
     for (int i = 0; i < (format == PNG || format == SVG ? slides.count : 1); i++) {
         if (!fsh_keep_going(fsh_session_progress(call->session), error))
             return NULL;
         GBytes *bytes = format == PNG   ? fsh_png_of(slides.items[i], error)
                         : format == SVG ? svg_of(slides.items[i])
                         : format == PDF ? fsh_pdf_of(slides, error)
-                                        : fsh_dot_of(picture, title);
+                                        : fsh_dot_of(picture, title, slides);
         if (!bytes)
             return NULL;
         g_ptr_array_add(files, bytes);
@@ -274,7 +284,8 @@ static const FshCommand commands[] = {
          "barriers, `smem` shared memory over time, `why` the chain that maps two axes, and "
          "`diff` what changed since a checkpoint. One tensor or an axis draws its "
          "neighbourhood, and several tensors just those. Add `kernel=N` for one kernel, or "
-         "`title=\"TEXT\"`. What does not fit one slide becomes an overview and numbered pages.",
+         "`title=\"TEXT\"`. What does not fit one slide becomes an overview and numbered pages; "
+         "`pages=all` draws more than thirty.",
      .example =
          FSH_PICTURE_EXAMPLE "render loop loop.svg title=\"A sum\"\nrender transforms e.dot E"},
     {0},

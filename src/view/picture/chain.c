@@ -6,7 +6,7 @@
 #include "view/picture/slides.h"
 
 enum { MOST_DEFINITION = 36, REASON_WIDTH = 72, MOST_REASON_LINES = 10, MOST_PATH = 30 };
-enum { INSET = 6, CELL_GAP = 3, ARROW_LEFT = 24, LEAST_LINK = 34 };
+enum { MOST_LINKS = 14, INSET = 6, CELL_GAP = 3, ARROW_LEFT = 24, LEAST_LINK = 34 };
 
 static FshAxisList domain_holding(const FshAxis *axis, const char **name)
 {
@@ -108,14 +108,24 @@ static void add_link(FshSceneList *pieces, const FshPalette *palette, FshAxis *f
     fsh_put_scene(piece, link, (FshPlanePoint){0, piece->size.y}, 1);
 }
 
+/* The middle of a long chain is left out. */
 static FshSceneList draw_lemma(const FshPalette *palette, const FshLemma *lemma)
 {
     FshArena *arena = palette->subject->arena;
     FshSceneList pieces = {0};
     FSH_PUSH(arena, pieces, draw_step(palette, lemma->from));
-    FSH_EACH (link, lemma->chain)
-        add_link(&pieces, palette, link.from,
-                 draw_link(palette, link_lines(arena, &link), link.to, true));
+    FshChain chain = lemma->chain;
+    int skipped =
+        chain.count > MOST_LINKS && !palette->subject->shows_all ? chain.count - MOST_LINKS + 1 : 0;
+    for (int i = 0; i < chain.count; i++) {
+        const FshLink *link = &chain.items[i];
+        bool is_gap = skipped > 0 && i == MOST_LINKS / 2;
+        i += is_gap ? skipped - 1 : 0;
+        FshTextList lines =
+            is_gap ? reason_lines(arena, fsh_arena_printf(arena, "%d more links", skipped))
+                   : link_lines(arena, link);
+        add_link(&pieces, palette, link->from, draw_link(palette, lines, chain.items[i].to, true));
+    }
     return pieces;
 }
 

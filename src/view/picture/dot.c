@@ -141,14 +141,13 @@ static void put_placed_node(Writer *writer, const FshShape *shape)
                                box_attributes(writer, shape));
 }
 
-GBytes *fsh_dot_of(const FshPicture *picture, const char *title)
+GBytes *fsh_dot_of(const FshPicture *picture, const char *title, FshSceneList slides)
 {
     Writer writer = {picture->subject->arena, g_string_new(NULL), 0};
-    if (picture->sections.count > 0 && FSH_ALL(section, picture->sections, section.diagram)) {
+    if (fsh_is_all_graphs(picture)) {
         put_graphs(&writer, picture, title);
         return g_string_free_to_bytes(writer.text);
     }
-    FshSceneList slides = fsh_slides(picture, title);
     FSH_EACH (slide, slides) {
         begin_graph(&writer, "layout=nop2 outputorder=nodesfirst pad=0.3");
         FSH_EACH (shape, slide->shapes)

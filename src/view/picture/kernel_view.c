@@ -2,7 +2,7 @@
 
 #include "kernel/walk.h"
 
-enum { MOST_NUMBERS = 30 };
+enum { MOST_NUMBERS = 30, MOST_KERNELS = 24 };
 
 const int *fsh_kernel_numbers(FshArena *arena, const FshFusion *fusion, int *count)
 {
@@ -109,15 +109,25 @@ static char *likeness_of(const FshPalette *palette, const FshKernelView *kernel)
     return fsh_arena_strdup(palette->subject->arena, text->str);
 }
 
-static const char *name_of(FshArena *arena, const FshKernelView *kernel)
+/* Equal for kernels with the same operations, copies apart, whatever their sizes and schedules. */
+static char *operations_of(FshArena *arena, const FshKernelView *kernel)
+{
+    FshTensorList work = FSH_SELECT(arena, tensor, kernel->computed,
+                                    tensor->has_root || tensor->definition->kind != FSH_POINTWISE ||
+                                        tensor->definition->op != FSH_OP_SET);
+    return (char *)fsh_operations_label(arena, work, G_MAXINT);
+}
+
+static const char *name_of(FshArena *arena, const FshKernelView *kernel, bool is_loose)
 {
     const char *name =
         fsh_styled(arena, FSH_BOLD, fsh_arena_printf(arena, "Kernel %d", kernel->numbers.items[0]));
     FshTextList others = FSH_TABULATE(FshTextList, arena, i, kernel->numbers.count - 1,
                                       fsh_integer_text(arena, kernel->numbers.items[i + 1]));
-    return others.count == 0 ? name
-                             : fsh_arena_printf(arena, "%s, like %s", name,
-                                                fsh_label_list(arena, others, MOST_NUMBERS));
+    return others.count == 0
+               ? name
+               : fsh_arena_printf(arena, is_loose ? "%s, with the operations of %s" : "%s, like %s",
+                                  name, fsh_label_list(arena, others, MOST_NUMBERS));
 }
 
 /* By segment. An input that nothing reads goes with the first kernel. */
@@ -180,16 +190,38 @@ static Work work_of(const FshProgram *program, const FshKernel *kernel)
 const FshKernelPlan *fsh_viewed_plan(const FshSubject *subject, const FshKernelView *kernel)
 {
     const FshTask *task = work_of(subject->program, kernel->code).task;
-    return task ? task->plan->kernel : NULL;
+    return task && !fsh_kernel_provenance(subject->program, kernel->code).is_nvfusers ? task->plan->kernel : NULL;
 }
 
 static void find_code(const FshSubject *subject, FshKernelView *kernels)
 {
     FSH_EACH (code, subject->program->kernels) {
         const FshTensor *tensor = work_of(subject->program, code).tensor;
-        if (tensor)
-            kernels[tensor->segment].code = code;
+        int segment = fsh_is_nvfusers(subject->program) ? fsh_kernel_provenance(subject->program, code).segment : tensor ? tensor->segment : -1;
+        if (segment >= 0)
+            kernels[segment].code = code;
     }
+}
+
+/* The first of each key stands for the others. */
+static FshKernelViews fold_kernels(FshArena *arena, FshKernelViews views, FshTextList keys)
+{
+    g_autoptr(GHashTable) firsts = g_hash_table_new(g_str_hash, g_str_equal);
+    FshKernelViews folded = {0};
+    for (int i = 0; i < views.count; i++) {
+        FshKernelView *first = g_hash_table_lookup(firsts, keys.items[i]);
+        if (first) {
+            FSH_PUSH_ALL(arena, first->numbers, views.items[i]->numbers);
+            FSH_PUSH_ALL(arena, first->segments, views.items[i]->segments);
+            continue;
+        }
+        first = fsh_arena_copy(arena, views.items[i], sizeof *first);
+        first->numbers = FSH_COPY_LIST(arena, first->numbers);
+        first->segments = FSH_COPY_LIST(arena, first->segments);
+        g_hash_table_insert(firsts, (void *)keys.items[i], first);
+        FSH_PUSH(arena, folded, first);
+    }
+    return folded;
 }
 
 FshKernelViews fsh_kernel_views(const FshPalette *palette)
@@ -201,27 +233,29 @@ FshKernelViews fsh_kernel_views(const FshPalette *palette)
     FshKernelView *kernels = divide(palette, numbers);
     if (subject->program)
         find_code(subject, kernels);
-    bool folds = !subject->shows_repeats && subject->tensors.count + subject->axes.count == 0;
-    g_autoptr(GHashTable) firsts = g_hash_table_new(g_str_hash, g_str_equal);
-    FshKernelViews views = {0};
+    FshKernelViews each = {0};
     for (int segment = 0; segment <= subject->fusion->segment_count; segment++) {
         FshKernelView *kernel = &kernels[segment];
-        kernel->segment = segment;
         FSH_PUSH_ALL(arena, kernel->tensors, kernel->read);
         FSH_PUSH_ALL(arena, kernel->tensors, kernel->computed);
-        if (kernel->tensors.count == 0 || (subject->kernel && subject->kernel != numbers[segment]))
-            continue;
-        char *key = folds && count > 1 ? likeness_of(palette, kernel) : NULL;
-        FshKernelView *first = key ? g_hash_table_lookup(firsts, key) : NULL;
-        if (!first)
-            FSH_PUSH(arena, views, first = kernel);
-        if (key)
-            g_hash_table_insert(firsts, key, first);
-        FSH_PUSH(arena, first->numbers, numbers[segment]);
-        FSH_PUSH(arena, first->segments, segment);
+        FSH_PUSH(arena, kernel->numbers, numbers[segment]);
+        FSH_PUSH(arena, kernel->segments, segment);
+        if (kernel->tensors.count > 0 && (!subject->kernel || subject->kernel == numbers[segment]))
+            FSH_PUSH(arena, each, kernel);
     }
+    bool folds = each.count > 1 && !subject->shows_repeats &&
+                 subject->tensors.count + subject->axes.count == 0;
+    FshKernelViews views =
+        folds
+            ? fold_kernels(arena, each,
+                           FSH_COLLECT(FshTextList, arena, view, each, likeness_of(palette, view)))
+            : each;
+    bool is_loose = folds && views.count > MOST_KERNELS && !subject->shows_all;
+    if (is_loose)
+        views = fold_kernels(
+            arena, each, FSH_COLLECT(FshTextList, arena, view, each, operations_of(arena, view)));
     FSH_EACH (view, views)
-        kernels[view->segment].name = count > 1 ? name_of(arena, view) : NULL;
+        ((FshKernelView *)view)->name = count > 1 ? name_of(arena, view, is_loose) : NULL;
     return views;
 }
 

@@ -5,7 +5,6 @@
 #include "view/picture/cells.h"
 
 struct FshKernelView {
-    int segment;
     FshIntList numbers;     /* from 1: its own, then those of the kernels that it stands for */
     FshIntList segments;    /* likewise */
     FshTensorList computed; /* as far as the focus goes, as is the next */

@@ -195,7 +195,7 @@ static void add_foreign_work(Nest *nest, const FshStmt *stmt)
     FSH_PUSH(arena, row.tensors, tensor);
     if (is_exchange)
         row.label = fsh_arena_printf(arena, "%s %s", steps_label(arena, row.tensors),
-                                     fsh_styled(arena, FSH_ACCENTED, "⇄"));
+                                     fsh_styled(arena, FSH_ACCENTED, fsh_arena_printf(arena, "⇄ %s", stmt->function ? stmt->function->name : "")));
     add_pending(nest);
     add_row(nest, row);
 }
@@ -255,7 +255,7 @@ static void add_block(Nest *nest, FshBlock block)
 {
     FSH_EACH (stmt, block) {
         const FshLoop *loop = fsh_loop_of(nest->program, stmt);
-        if (stmt->kind == FSH_STMT_FOR && loop) {
+        if (stmt->kind == FSH_STMT_FOR && loop && nest->kernel) {
             move_to(nest, &loop->nest);
             open_box(nest, loop);
             add_body(nest, stmt->body);

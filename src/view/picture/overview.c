@@ -58,11 +58,21 @@ static void add_line(FshArena *arena, FshTextList *lines, const char *name, cons
 
 static void add_pages(FshArena *arena, FshTextList *lines, FshPlacedParts parts, int length)
 {
+    bool is_cut = FSH_LAST(parts).page == 0;
+    while (parts.count > 0 && FSH_LAST(parts).page == 0)
+        parts.count--;
+    if (parts.count == 0) {
+        FSH_PUSH(arena, *lines, fsh_styled(arena, FSH_ACCENTED, "not drawn"));
+        return;
+    }
     int first = parts.items[0].page + length;
     int last = FSH_LAST(parts).page + length;
     const char *pages = first == last ? fsh_arena_printf(arena, "page %d", first)
                                       : fsh_arena_printf(arena, "pages %d–%d", first, last);
-    FSH_PUSH(arena, *lines, fsh_styled(arena, FSH_ACCENTED, pages));
+    FSH_PUSH(
+        arena, *lines,
+        fsh_styled(arena, FSH_ACCENTED,
+                   is_cut ? fsh_arena_printf(arena, "%s; the rest is not drawn", pages) : pages));
     if (first == last || last - first >= MOST_PARTS)
         return;
     for (int i = 0; i < parts.count; i++)

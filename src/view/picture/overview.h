@@ -6,7 +6,7 @@
 typedef struct {
     const FshKernelView *kernel;
     const char *caption; /* or NULL */
-    int page;            /* from 1, without the overview */
+    int page;            /* from 1, without the overview; 0 if it was left out */
 } FshPlacedPart;
 typedef FSH_LIST(FshPlacedPart) FshPlacedParts;
 

@@ -13,6 +13,7 @@ typedef struct {
     const FshProgram *program; /* for the pictures of kernels; else it may be NULL */
     FshPlanePoint room;        /* for one piece */
     bool shows_repeats;        /* or else one kernel stands for all that are like it */
+    bool shows_all;            /* however many pages that takes */
     /* The focus, of which each part may be empty. */
     int kernel;            /* from 1 */
     FshTensorList tensors; /* these alone; or one, with its producers and consumers */

@@ -7,6 +7,8 @@
 enum { MARGIN = 32, TITLE_TOP = 22, LEGEND_TOP = 66, CONTENT_TOP = 116, HEADING_HEIGHT = 30 };
 enum { PIECE_GAP = 18, FRAME_GAP = 36, KEY_GAP = 22, WIDTHS_TRIED = 8, MOST_TITLE = 96 };
 
+enum { MOST_PAGES = 30 };
+
 static const double TITLE_SCALE = 2;
 static const double LEGEND_SCALE = 1.15;
 static const double MOST_SCALE = 2;
@@ -249,12 +251,16 @@ static FshScene *slide_of(const FshPicture *picture, const char *title, const Fs
     return slide;
 }
 
-FshSceneList fsh_slides(const FshPicture *picture, const char *title)
+FshSceneList fsh_slides(const FshPicture *picture, const char *title, int *left_out)
 {
     FshArena *arena = picture->subject->arena;
     Layout layout = lay_out(arena, picture->sections.items, picture->sections.count);
     if (layout.contents.count == 0)
         FSH_PUSH(arena, layout.contents, fsh_scene_new(arena));
+    *left_out = picture->subject->shows_all ? 0 : MAX(layout.contents.count - MOST_PAGES, 0);
+    layout.contents.count -= *left_out;
+    for (int i = 0; i < layout.parts.count; i++)
+        layout.parts.items[i].page *= layout.parts.items[i].page <= layout.contents.count;
     FshPicture *overview = NULL;
     FshSceneList opening = {0};
     /* The overview gives page numbers, which depend on its own length. */

@@ -11,8 +11,9 @@ FshPicture *fsh_picture_new(const FshSubject *subject, const char *title, FshMod
 void fsh_explain(FshPicture *picture, const char *fill, const char *sample, const char *meaning);
 
 bool fsh_fits_one_slide(const FshPicture *picture);
-/* If kernels take several, an overview comes first. `title` may be NULL. */
-FshSceneList fsh_slides(const FshPicture *picture, const char *title);
+/* If kernels take several, an overview comes first. `title` may be NULL. Unless the subject shows
+ * all, the slides after thirty or so are left out, and counted. */
+FshSceneList fsh_slides(const FshPicture *picture, const char *title, int *left_out);
 
 /* For a web page, which needs no slides: the legend, and a section in scenes of about the room. */
 FshScene *fsh_legend_scene(const FshPicture *picture);
