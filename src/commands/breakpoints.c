@@ -1,183 +1,189 @@
-/* break, watch and delete. */
-#include "inspect/inspect.h"
-#include "running/pause.h"
+/* Setting breakpoints and watchpoints, and changing them. */
+#include "commands/model_words.h"
+#include "inspect/stops.h"
 #include "session/arguments.h"
-#include "view/debug.h"
 
-typedef struct {
-    const FshFusion *fusion;
-    const FshNode *node;
-} Test;
-
-/* A condition on something that has no value yet does not hold. */
-static bool test_condition(const void *data, const FshViewpoint *viewpoint, bool *holds,
-                           GError **error)
+/* The words from `first` up to `end` as they were typed, for as long as the stops last. */
+static FshWord lasting_text(FshCall *call, int first, int end)
 {
-    const Test *test = data;
-    g_autoptr(GError) cause = NULL;
-    FshValue value;
-    *holds = fsh_inspect_value(&(FshInspector){test->fusion, *viewpoint, NULL}, test->node, &value,
-                               &cause) &&
-             fsh_value_cast(value, FSH_BOOL).integer;
-    return !cause || cause->code == FSH_ERROR_FAULT ||
-           fsh_fail(error, cause->code, "%s", cause->message);
+    FshArena *arena = fsh_session_stops(call->session)->arena;
+    return (FshWord){.text = fsh_arena_strdup(arena, fsh_words_text(call, first, end)),
+                     .position = call->words[first].position};
 }
 
-static FshInspector inspector_of(const FshCall *call, const FshPause *pause)
+static bool list_stops(FshCall *call, GError **error)
 {
-    return (FshInspector){call->fusion, fsh_debugger_viewpoint(pause->debugger), pause->debugger};
+    FshStops *stops = fsh_session_stops(call->session);
+    FshStopFinder finder;
+    if (stops->requests.count > 0 && fsh_stop_finder(call, &finder, NULL))
+        fsh_arm_stops(&finder, stops, call->reply);
+    fsh_view_breakpoints(call->reply, stops->requests);
+    return fsh_keep_going(fsh_session_progress(call->session), error);
 }
 
-/* Reads "if CONDITION" from word `index` on, and adds the breakpoint. */
-static bool add(FshCall *call, FshPause *pause, FshBreakpoint breakpoint, int index, GError **error)
+static bool add(FshCall *call, FshStopKind kind, bool is_temporary, GError **error)
 {
-    FshDebugger *debugger = pause->debugger;
-    if (index < call->count) {
-        if (!fsh_same_word(call->words[index].text, "if") || index + 1 == call->count)
-            return fsh_fail_at(error, call->words[index].position, FSH_ERROR_USAGE,
-                               "expected `if CONDITION` here");
-        const FshWord *first = &call->words[index + 1];
-        Test *test = FSH_NEW(debugger->arena, Test);
-        test->fusion = call->fusion;
-        test->node = fsh_parse_expression(debugger->arena, first->rest, first->position, error);
-        FshInspector inspector = inspector_of(call, pause);
-        if (!test->node || !fsh_check_names(&inspector, test->node, error))
-            return false;
-        breakpoint.condition = (FshCondition){test_condition, test};
-    }
-    breakpoint.text = call->words[0].rest;
-    fsh_view_breakpoint(call->reply, &pause->source_map, fsh_debugger_add(debugger, breakpoint));
-    return true;
-}
-
-static bool check_stored(FshCall *call, const FshPause *pause, const FshTensor *tensor,
-                         GError **error)
-{
-    return fsh_check_stored(pause->source_map.program, tensor, call->words[0].position, error);
-}
-
-/* As in gdb, a line without a statement stands for the next that has one. */
-static bool read_line(FshCall *call, const FshPause *pause, FshBreakpoint *breakpoint,
-                      GError **error)
-{
-    const FshListing *listing = pause->source_map.listing;
-    int line;
-    if (!fsh_line_argument(call, pause, 0, &line, error))
+    int end = 1;
+    while (kind != FSH_BREAK && end < call->count && !fsh_same_word(call->words[end].text, "if"))
+        end++;
+    if (end < call->count &&
+        (!fsh_same_word(call->words[end].text, "if") || end + 1 == call->count))
+        return fsh_fail_at(error, call->words[end].position, FSH_ERROR_USAGE,
+                           "expected `if CONDITION` here");
+    FshStops *stops = fsh_session_stops(call->session);
+    FshStopRequest *request = FSH_NEW(stops->arena, FshStopRequest);
+    *request = (FshStopRequest){.kind = kind,
+                                .place = lasting_text(call, 0, end),
+                                .is_enabled = true,
+                                .is_temporary = is_temporary};
+    if (end < call->count)
+        request->condition = lasting_text(call, end + 1, call->count);
+    FshStopFinder finder;
+    FshBreakpoint breakpoint;
+    if (!fsh_stop_finder(call, &finder, error) ||
+        !fsh_find_stop(&finder, request, stops->arena, &breakpoint, error))
         return false;
-    for (; line <= listing->lines.count && !fsh_is_stop(breakpoint->stmt); line++)
-        breakpoint->stmt = listing->statements.items[line - 1];
-    return fsh_is_stop(breakpoint->stmt) ||
-           fsh_fail_at(error, call->words[0].position, FSH_ERROR_USAGE,
-                       "no statement runs at or after this line; `list` shows the source");
-}
-
-static const FshStmt *first_stop(FshBlock body)
-{
-    return FSH_FIND(stmt, body, fsh_is_stop(stmt));
-}
-
-/* Of a device function or a kernel. */
-static const FshStmt *function_entry(const FshProgram *program, const char *name)
-{
-    FSH_EACH (function, program->functions) {
-        if (strcmp(function->name, name) == 0)
-            return first_stop(function->body);
-    }
-    FSH_EACH (kernel, program->kernels) {
-        if (strcmp(kernel->name, name) == 0)
-            return first_stop(kernel->body);
-    }
-    return NULL;
-}
-
-static bool refuse_place(const FshCall *call, const FshProgram *program, GError **error)
-{
-    const FshWord *word = &call->words[0];
-    FshSuggestion suggestion = {.word = word->text};
-    fsh_suggest_tensors(&suggestion, call->fusion);
-    g_autoptr(GString) hint = g_string_new("the functions are");
-    FSH_EACH (kernel, program->kernels)
-        g_string_append_printf(hint, " %s", kernel->name);
-    FSH_EACH (function, program->functions)
-        g_string_append_printf(hint, " %s", function->name);
-    fsh_fail_unknown(error, "tensor or function", &suggestion, hint->str);
-    return fsh_locate_error(error, word->position);
+    request->number = ++stops->last_number;
+    FSH_PUSH(stops->arena, stops->requests, request);
+    fsh_view_breakpoint(call->reply, finder.source_map, request, breakpoint.stmt);
+    return true;
 }
 
 static bool set_breakpoint(FshCall *call, GError **error)
 {
-    FshPause *pause = fsh_session_pause(call->session, error);
-    if (!pause)
-        return false;
-    if (call->count == 0) {
-        fsh_view_breakpoints(call->reply, pause->debugger);
-        return true;
-    }
-    const char *word = call->words[0].text;
-    FshBreakpoint breakpoint = {.stmt = function_entry(pause->source_map.program, word)};
-    if (g_ascii_isdigit(*word) || *word == '-') {
-        if (!read_line(call, pause, &breakpoint, error))
-            return false;
-    } else if (!breakpoint.stmt) {
-        if (!fsh_tensor_argument(call, 0, NULL))
-            return refuse_place(call, pause->source_map.program, error);
-        breakpoint.tensor = fsh_live_tensor_argument(call, 0, error);
-        if (!breakpoint.tensor || !check_stored(call, pause, breakpoint.tensor, error))
-            return false;
-    }
-    return add(call, pause, breakpoint, 1, error);
+    return call->count == 0 ? list_stops(call, error) : add(call, FSH_BREAK, false, error);
 }
 
-static bool watch(FshCall *call, GError **error)
+#define DEFINE_SETTER(name, kind, is_temporary)                                                    \
+    static bool name(FshCall *call, GError **error)                                                \
+    {                                                                                              \
+        return add(call, kind, is_temporary, error);                                               \
+    }
+DEFINE_SETTER(set_temporary, FSH_BREAK, true)
+DEFINE_SETTER(watch_writes, FSH_WATCH_WRITES, false)
+DEFINE_SETTER(watch_reads, FSH_WATCH_READS, false)
+DEFINE_SETTER(watch_accesses, FSH_WATCH_ACCESSES, false)
+
+static FshStopRequest *request_argument(FshCall *call, int index, GError **error)
 {
-    FshPause *pause = fsh_session_pause(call->session, error);
-    if (!pause)
-        return false;
-    const FshNode *node =
-        fsh_parse_expression(call->arena, call->words[0].text, call->words[0].position, error);
-    FshInspector inspector = inspector_of(call, pause);
-    FshBreakpoint breakpoint = {0};
-    return node && fsh_inspect_tile(&inspector, node, &breakpoint.watched, error) &&
-           check_stored(call, pause, breakpoint.watched.tensor, error) &&
-           add(call, pause, breakpoint, 1, error);
+    int64_t number;
+    if (!fsh_integer_argument(call, index, &number, error))
+        return NULL;
+    FshStopRequest *request = fsh_stop_numbered(fsh_session_stops(call->session), number);
+    if (!request)
+        fsh_set_error(error, call->words[index].position, FSH_ERROR_USAGE,
+                      "there is no breakpoint %" PRId64 "; `break` lists them", number);
+    return request;
+}
+
+typedef enum { DELETE, DISABLE, ENABLE } Change;
+
+/* To those that the words number, or else to all. */
+static bool change_each(FshCall *call, Change change, GError **error)
+{
+    FshStops *stops = fsh_session_stops(call->session);
+    FshStopRequestList chosen = call->count == 0 ? stops->requests : (FshStopRequestList){0};
+    for (int i = 0; i < call->count; i++) {
+        FSH_PUSH(call->arena, chosen, request_argument(call, i, error));
+        if (!FSH_LAST(chosen))
+            return false;
+    }
+    FSH_EACH (request, chosen) {
+        request->is_enabled = change == ENABLE;
+        if (change == DELETE)
+            fsh_delete_stop(stops, request);
+    }
+    if (change == DELETE && stops->requests.count > 0)
+        fsh_say(call->reply, "these are left:");
+    fsh_view_breakpoints(call->reply, stops->requests);
+    return true;
 }
 
 static bool delete_breakpoints(FshCall *call, GError **error)
 {
-    FshPause *pause = fsh_session_pause(call->session, error);
-    if (!pause)
+    return change_each(call, DELETE, error);
+}
+
+static bool disable(FshCall *call, GError **error)
+{
+    return change_each(call, DISABLE, error);
+}
+
+static bool enable(FshCall *call, GError **error)
+{
+    return change_each(call, ENABLE, error);
+}
+
+static bool set_condition(FshCall *call, GError **error)
+{
+    FshStopRequest *request = request_argument(call, 0, error);
+    if (!request)
         return false;
-    FshDebugger *debugger = pause->debugger;
-    int64_t *numbers = FSH_NEW_ARRAY(call->arena, int64_t, call->count);
-    for (int i = 0; i < call->count; i++) {
-        if (!fsh_integer_argument(call, i, &numbers[i], error))
-            return false;
-        if (!fsh_debugger_has(debugger, numbers[i]))
-            return fsh_fail_at(error, call->words[i].position, FSH_ERROR_USAGE,
-                               "there is no breakpoint %" PRId64 "; `break` lists them",
-                               numbers[i]);
-    }
-    for (int i = 0; i < call->count; i++)
-        fsh_debugger_delete(debugger, numbers[i]);
-    if (call->count == 0)
-        debugger->breakpoints.count = 0;
-    if (debugger->breakpoints.count > 0)
-        fsh_say(call->reply, "these are left:");
-    fsh_view_breakpoints(call->reply, debugger);
+    FshWord condition = call->count > 1 ? lasting_text(call, 1, call->count) : (FshWord){0};
+    FshStopFinder finder;
+    if (call->count > 1 && (!fsh_stop_finder(call, &finder, error) ||
+                            !fsh_check_expression(&finder, condition, error)))
+        return false;
+    request->condition = condition;
+    fsh_view_breakpoints(call->reply, (FshStopRequestList){&request, 1, 1});
+    return true;
+}
+
+static bool ignore(FshCall *call, GError **error)
+{
+    FshStopRequest *request = request_argument(call, 0, error);
+    int64_t count;
+    if (!request || !fsh_integer_argument(call, 1, &count, error))
+        return false;
+    if (count < 0)
+        return fsh_fail_at(error, call->words[1].position, FSH_ERROR_USAGE,
+                           "the count is 0 or more");
+    request->counts.ignored = count;
+    fsh_view_breakpoints(call->reply, (FshStopRequestList){&request, 1, 1});
     return true;
 }
 
 static const FshCommand commands[] = {
     {"break", "[LINE|T|FUNCTION [if CONDITION]]", set_breakpoint, .short_name = "b",
+     .most_words = FSH_ANY_COUNT,
      .summary = "stop at a CUDA line, where a tensor is computed, or in a function or kernel",
      .details = "A condition is an expression as for `print`, tested in each thread that is there. "
-                "Without words it lists the breakpoints and watchpoints.",
-     .example = FSH_PAUSED_EXAMPLE "break Y if blockIdx.x == 2 and threadIdx.x == 9\ncontinue"},
-    {"watch", "T [if CONDITION]", watch,
-     .summary = "stop just after an element is written: watch T[i, j]",
-     .details = "The subscripts are the tensor's own coordinates, wherever it lies. Ranges watch a "
-                "tile, and a bare name all of it. In the condition, `value` is what is written.",
+                "Without words it lists the breakpoints and watchpoints. They can be set before "
+                "`debug`, and last until `delete`. When the kernel changes, one at a line moves "
+                "with its statement.",
+     .example =
+         FSH_KERNEL_EXAMPLE "break Y if blockIdx.x == 2 and threadIdx.x == 9\ndebug\ncontinue"},
+    {"tbreak", "LINE|T|FUNCTION [if CONDITION]", set_temporary, .short_name = "tb",
+     .least_words = 1, .most_words = FSH_ANY_COUNT,
+     .summary = "set a breakpoint that is deleted once it has stopped the kernel",
+     .example = FSH_PAUSED_EXAMPLE "tbreak Y\ncontinue\ncontinue"},
+    {"watch", "T|EXPR [if CONDITION]", watch_writes, .least_words = 1, .most_words = FSH_ANY_COUNT,
+     .summary = "stop just after an element is written, or a variable changes",
+     .details =
+         "In T[i, j] the subscripts are the tensor's own coordinates, wherever it lies. Ranges "
+         "watch a "
+         "tile, and a bare name all of it. A variable, or any other expression, is watched in "
+         "the thread followed. In the condition, `value` is the new value.",
      .example = FSH_PAUSED_EXAMPLE "watch E[1, :] if value > 1\ncontinue"},
+    {"rwatch", "T [if CONDITION]", watch_reads, .least_words = 1, .most_words = FSH_ANY_COUNT,
+     .summary = "stop just after an element is read: rwatch T[i, j]",
+     .example = FSH_PAUSED_EXAMPLE "rwatch X[2, 5]\ncontinue"},
+    {"awatch", "T [if CONDITION]", watch_accesses, .least_words = 1, .most_words = FSH_ANY_COUNT,
+     .summary = "stop just after an element is read or written",
+     .example = FSH_PAUSED_EXAMPLE "awatch E[2, 5]\ncontinue\ncontinue"},
+    {"condition", "NUMBER [CONDITION]", set_condition, .least_words = 1,
+     .most_words = FSH_ANY_COUNT,
+     .summary = "give a breakpoint or watchpoint a condition, or take its condition away",
+     .example = FSH_PAUSED_EXAMPLE "break Y\ncondition 1 threadIdx.x == 9\ncontinue"},
+    {"ignore", "NUMBER COUNT", ignore, .summary = "pass over a breakpoint's next hits",
+     .details = "A hit is one statement of one block, however many threads run it. Only hits going "
+                "forwards count.",
+     .example = FSH_PAUSED_EXAMPLE "break Y\nignore 1 2\ncontinue"},
+    {"disable", "[NUMBER...]", disable,
+     .summary = "switch breakpoints and watchpoints off, or all of them",
+     .example = FSH_PAUSED_EXAMPLE "break Y\ndisable 1\ncontinue"},
+    {"enable", "[NUMBER...]", enable, .summary = "switch breakpoints and watchpoints on again",
+     .example = FSH_PAUSED_EXAMPLE "break Y\ndisable\nenable 1\ncontinue"},
     {"delete", "[NUMBER...]", delete_breakpoints, .short_name = "d",
      .summary = "remove breakpoints and watchpoints, or all of them",
      .example = FSH_PAUSED_EXAMPLE "break Y\ndelete 1\ncontinue"},

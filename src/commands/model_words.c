@@ -46,3 +46,11 @@ bool fsh_take_all_flag(FshCall *call, int needed)
     call->count -= is_flag;
     return is_flag;
 }
+
+const char *fsh_words_text(const FshCall *call, int first, int end)
+{
+    const FshWordList *all = &call->statement->words;
+    const char *text = call->words[first].rest;
+    const char *after = call->words + end < all->items + all->count ? call->words[end].rest : "";
+    return g_strchomp(fsh_arena_span(call->arena, text, text + strlen(text) - strlen(after)));
+}

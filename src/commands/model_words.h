@@ -13,5 +13,8 @@ bool fsh_names_an_axis(const FshCall *call, const char *word);
 /* An axis of a live tensor or, by its number, one that promotion made. */
 FshAxis *fsh_model_axis_argument(FshCall *call, int index, GError **error);
 
+/* The words from `first` up to `end`, as they were typed. */
+const char *fsh_words_text(const FshCall *call, int first, int end);
+
 /* Drops a last word `all` from the call, if `needed` words come before it. */
 bool fsh_take_all_flag(FshCall *call, int needed);

@@ -1,5 +1,6 @@
 #include "inspect/inspect.h"
 
+#include "inspect/operation.h"
 #include "inspect/quotation.h"
 #include "session/arguments.h"
 
@@ -14,77 +15,7 @@ static const struct {
     {"gridDim", FSH_BIDX, true},
 };
 
-static const struct {
-    const char *symbol;
-    int arity;
-    FshOperator op;
-} operators[] = {
-    {"-", 1, FSH_OP_NEG},     {"+", 1, FSH_OP_SET},    {"not", 1, FSH_OP_NOT},
-    {"~", 1, FSH_OP_BIT_NOT}, {"+", 2, FSH_OP_ADD},    {"-", 2, FSH_OP_SUB},
-    {"*", 2, FSH_OP_MUL},     {"/", 2, FSH_OP_DIV},    {"%", 2, FSH_OP_FMOD},
-    {"**", 2, FSH_OP_POW},    {"<", 2, FSH_OP_LT},     {"<=", 2, FSH_OP_LE},
-    {">", 2, FSH_OP_GT},      {">=", 2, FSH_OP_GE},    {"==", 2, FSH_OP_EQ},
-    {"!=", 2, FSH_OP_NE},     {"and", 2, FSH_OP_AND},  {"or", 2, FSH_OP_OR},
-    {"&", 2, FSH_OP_BIT_AND}, {"|", 2, FSH_OP_BIT_OR}, {"^", 2, FSH_OP_BIT_XOR},
-};
-
 static const char WRITTEN[] = "value";
-
-static bool find_operator(const FshNode *node, FshOperator *op, GError **error)
-{
-    bool is_call = node->kind == FSH_NODE_CALL;
-    for (size_t i = 0; !is_call && i < G_N_ELEMENTS(operators); i++) {
-        *op = operators[i].op;
-        if (operators[i].arity == node->children.count &&
-            strcmp(operators[i].symbol, node->name) == 0)
-            return true;
-    }
-    for (*op = FSH_OP_NEG; is_call && *op < FSH_OPERATOR_COUNT; ++*op) {
-        const FshOperatorInfo *info = fsh_operator_info(*op);
-        if (info->arity == node->children.count && fsh_same_word(info->name, node->name))
-            return true;
-    }
-    return fsh_fail_at(
-        error, node->position, FSH_ERROR_USAGE,
-        "the debugger has no '%s' of %d operands; it has C's arithmetic, comparisons, "
-        "`and`, `or`, `not` and the element-wise functions",
-        node->name, node->children.count);
-}
-
-static bool is_true(FshValue value)
-{
-    return fsh_value_cast(value, FSH_BOOL).integer;
-}
-
-/* Everything is widened to 64 bits, and integers divide as in the kernel. */
-static bool inspect_operation(const FshInspector *inspector, const FshNode *node, FshValue *value,
-                              GError **error)
-{
-    FshOperator op;
-    if (!find_operator(node, &op, error))
-        return false;
-    FshTyping typing = fsh_operator_info(op)->typing;
-    FshValue operands[3];
-    FshDType dtype = typing == FSH_TYPING_REAL ? FSH_F64 : FSH_I64;
-    for (int i = 0; i < node->children.count; i++) {
-        if (!fsh_inspect_value(inspector, node->children.items[i], &operands[i], error))
-            return false;
-        if (fsh_dtype_is_real(operands[i].dtype))
-            dtype = FSH_F64;
-        *value = fsh_value_cast(operands[0], FSH_BOOL);
-        if ((op == FSH_OP_AND || op == FSH_OP_OR) && is_true(*value) == (op == FSH_OP_OR))
-            return true;
-    }
-    if (typing == FSH_TYPING_BITWISE && dtype == FSH_F64)
-        return fsh_fail_at(error, node->position, FSH_ERROR_USAGE, "'%s' takes integers",
-                           node->name);
-    if (typing == FSH_TYPING_LOGICAL)
-        dtype = FSH_BOOL;
-    for (int i = 0; i < node->children.count; i++)
-        operands[i] = fsh_value_cast(operands[i], op == FSH_OP_WHERE && i == 0 ? FSH_BOOL : dtype);
-    *value = fsh_operator_apply(op, operands, typing == FSH_TYPING_TEST ? FSH_BOOL : dtype);
-    return true;
-}
 
 static int find_built_in(const FshNode *node)
 {
@@ -105,13 +36,17 @@ static bool inspect_built_in(const FshInspector *inspector, const FshNode *node,
         return fsh_fail_at(error, node->position, FSH_ERROR_USAGE,
                            "name one part, as in %s.x; `where` shows the thread and the block",
                            node->name);
+    if (node->kind == FSH_NODE_ATTRIBUTE && g_str_equal(node->name, "data"))
+        return fsh_fail_at(
+            error, node->position, FSH_ERROR_USAGE,
+            "the simulator has no addresses; print the index that is added to this one");
     if (axis < 0)
         return fsh_fail_at(error, node->position, FSH_ERROR_USAGE,
                            "expected one value, such as threadIdx.x, a variable or T[i, j]");
     if (!viewpoint->point)
         return fsh_fail_at(error, node->position, FSH_ERROR_USAGE, "no thread is running");
     FshParallelType type = built_ins[row].x + axis;
-    *value = (FshValue){.dtype = FSH_I64,
+    *value = (FshValue){.dtype = FSH_I32,
                         .integer = built_ins[row].is_size
                                        ? viewpoint->machine->block->code->kernel->dims[type]
                                        : fsh_viewpoint_index(viewpoint, type)};
@@ -132,16 +67,6 @@ static bool read_place(const FshInspector *inspector, const FshBuffer *buffer, i
 {
     FshFaultKind kind = fsh_read_place(&inspector->viewpoint, buffer, index, value);
     return !kind || refuse_read(kind, error);
-}
-
-bool fsh_inspect_expr(const FshInspector *inspector, const FshExpr *expr, FshValue *value,
-                      GError **error)
-{
-    FshFaultKind kind;
-    if (fsh_viewpoint_evaluate(&inspector->viewpoint, expr, value, &kind))
-        return true;
-    return kind ? refuse_read(kind, error)
-                : fsh_fail(error, FSH_ERROR_FAULT, "this thread has not set a variable in it");
 }
 
 static bool inspect_element(const FshInspector *inspector, const FshNode *node, FshValue *value,
@@ -182,14 +107,15 @@ static bool inspect_element(const FshInspector *inspector, const FshNode *node, 
 static bool suggest_names(const FshInspector *inspector, FshSuggestion *suggestion)
 {
     const FshMachine *machine = inspector->viewpoint.machine;
-    if (!machine)
+    const FshProgram *program = machine ? machine->program : inspector->program;
+    if (!program)
         return false;
-    FSH_EACH (variable, machine->program->variables) {
+    FSH_EACH (variable, program->variables) {
         if (strcmp(variable->name, suggestion->word) == 0)
             return true;
         fsh_suggest(suggestion, variable->name);
     }
-    FSH_EACH (buffer, machine->program->buffers) {
+    FSH_EACH (buffer, program->buffers) {
         if (strcmp(buffer->name, suggestion->word) == 0)
             return true;
         fsh_suggest(suggestion, buffer->name);
@@ -214,6 +140,30 @@ static const FshVariable *find_argument(const FshViewpoint *viewpoint, const cha
         return NULL;
     return FSH_FIND(argument, viewpoint->machine->block->code->kernel->arguments,
                     strcmp(argument->name, name) == 0);
+}
+
+/* nvFuser's T0.logical_size[1] and T0.alloc_stride[0] are arguments with those names. */
+static const FshVariable *find_size(const FshViewpoint *viewpoint, const FshNode *node)
+{
+    const FshNode *array = node->children.items[0];
+    const FshNode *owner = array->kind == FSH_NODE_ATTRIBUTE ? array->children.items[0] : array;
+    if (node->children.count != 2 || owner->kind != FSH_NODE_NAME ||
+        node->children.items[1]->kind != FSH_NODE_NUMBER)
+        return NULL;
+    g_autoptr(FshArena) scratch = fsh_arena_new();
+    const char *path =
+        fsh_arena_printf(scratch, "%s%s%s[%" PRId64 "]", owner->name, owner == array ? "" : ".",
+                         owner == array ? "" : array->name, node->children.items[1]->value.integer);
+    return find_argument(viewpoint, fsh_unaliased(scratch, viewpoint, path));
+}
+
+static bool inspect_subscripted(const FshInspector *inspector, const FshNode *node, FshValue *value,
+                                GError **error)
+{
+    const FshVariable *size = find_size(&inspector->viewpoint, node);
+    if (size)
+        *value = size->argument_value;
+    return size || inspect_element(inspector, node, value, error);
 }
 
 static bool inspect_name(const FshInspector *inspector, const FshNode *node, FshValue *value,
@@ -252,9 +202,9 @@ bool fsh_inspect_value(const FshInspector *inspector, const FshNode *node, FshVa
         return inspect_name(inspector, node, value, error);
     case FSH_NODE_OPERATOR:
     case FSH_NODE_CALL:
-        return inspect_operation(inspector, node, value, error);
+        return fsh_inspect_operation(inspector, node, value, error);
     case FSH_NODE_SUBSCRIPT:
-        return inspect_element(inspector, node, value, error);
+        return inspect_subscripted(inspector, node, value, error);
     default:
         return inspect_built_in(inspector, node, value, error);
     }
@@ -264,9 +214,8 @@ bool fsh_check_names(const FshInspector *inspector, const FshNode *node, GError 
 {
     if (!node)
         return true;
-    FshOperator op;
     if ((node->kind == FSH_NODE_OPERATOR || node->kind == FSH_NODE_CALL) &&
-        !find_operator(node, &op, error))
+        !fsh_check_operation(node, error))
         return false;
     FSH_EACH (child, node->children) {
         if (!fsh_check_names(inspector, child, error))
@@ -275,7 +224,9 @@ bool fsh_check_names(const FshInspector *inspector, const FshNode *node, GError 
     if (node->kind != FSH_NODE_NAME || find_built_in(node) >= 0 || strcmp(node->name, WRITTEN) == 0)
         return true;
     FshOperand named = fsh_fusion_find(inspector->fusion, node->name);
+    g_autoptr(FshArena) scratch = fsh_arena_new();
     return named.tensor || named.scalar ||
+           fsh_unaliased(scratch, &inspector->viewpoint, node->name) != node->name ||
            suggest_names(inspector, &(FshSuggestion){.word = node->name}) ||
            refuse_name(inspector, node, error);
 }
@@ -344,10 +295,11 @@ static const FshNode *subscripted(const FshNode *node)
 static bool inspect_quoted_element(const FshInspector *inspector, const FshNode *node,
                                    const FshAccess *access, FshTile *tile, GError **error)
 {
-    bool is_known = access->coordinates.count == tile->rank;
+    bool is_known = access->coordinates.count >= tile->rank;
     for (int axis = 0; is_known && axis < tile->rank; axis++) {
         FshValue value;
-        is_known = fsh_inspect_expr(inspector, access->coordinates.items[axis], &value, NULL) &&
+        is_known = fsh_viewpoint_evaluate(&inspector->viewpoint, access->coordinates.items[axis],
+                                          &value, &(FshFaultKind){0}) &&
                    value.integer >= 0 && value.integer < tile->stops[axis];
         tile->starts[axis] = value.integer;
         tile->stops[axis] = is_known ? value.integer + 1 : 0;
@@ -399,7 +351,10 @@ const FshBuffer *fsh_addressed_buffer(const FshInspector *inspector, const FshNo
     if (name->kind != FSH_NODE_NAME || !inspector->viewpoint.machine)
         return NULL;
     const FshBuffer *buffer = fsh_find_buffer(&inspector->viewpoint, name->name);
-    if (!buffer || is_explicit || !fsh_fusion_find(inspector->fusion, name->name).tensor ||
+    /* nvFuser's kernels use the names of the fusion's tensors for others. */
+    const FshTensor *named = fsh_fusion_find(inspector->fusion, name->name).tensor;
+    if (!buffer || is_explicit || !named ||
+        named != fsh_buffer_tensor(inspector->viewpoint.machine->program, buffer) ||
         buffer->rank < 0)
         return buffer;
     if (node->kind != FSH_NODE_SUBSCRIPT)

@@ -17,7 +17,8 @@ static struct {
     volatile sig_atomic_t was_resized;
     volatile sig_atomic_t was_resumed;
     bool has_line;
-    char *line; /* NULL at the end of input */
+    char *line;     /* NULL at the end of input */
+    GString *shown; /* the start of the line, which Readline no longer holds */
     FshArena *arena;
     FshCompletions completions;
 } editor;
@@ -66,6 +67,43 @@ static char **complete(const char *text, int start G_GNUC_UNUSED, int end G_GNUC
     return rl_completion_matches(text, next_completion);
 }
 
+static bool is_taller_than_window(const char *text)
+{
+    int rows;
+    int columns;
+    rl_get_screen_size(&rows, &columns);
+    g_auto(GStrv) lines = g_strsplit(text, "\n", 0);
+    for (char **line = lines; *line; line++)
+        rows -= 1 + (int)(strlen(rl_prompt) + strlen(*line)) / MAX(columns, 1);
+    return rows <= 0;
+}
+
+/* Readline cannot draw what has scrolled away, so such a paste is printed once and set aside. Its
+ * last line stays for editing, and Enter runs all of it. */
+static int take_paste(int count, int key)
+{
+    int status = rl_bracketed_paste_begin(count, key);
+    if (!is_taller_than_window(rl_line_buffer))
+        return status;
+    const char *last = strrchr(rl_line_buffer, '\n');
+    int length =
+        last && !is_taller_than_window(last + 1) ? (int)(last + 1 - rl_line_buffer) : rl_end;
+    g_string_append_len(editor.shown, rl_line_buffer, length);
+    g_autofree char *echo = g_strndup(rl_line_buffer, length);
+    for (char *at = echo; *at; at++)
+        *at = g_ascii_iscntrl(*at) && !strchr("\n\t", *at) ? '?' : *at;
+    rl_clear_visible_line();
+    fprintf(rl_outstream, "%s%s%s", rl_prompt, echo, echo[length - 1] == '\n' ? "" : "\n");
+    rl_deactivate_mark();
+    rl_delete_text(0, length);
+    rl_free_undo_list();
+    rl_point = rl_end;
+    rl_mark = 0;
+    rl_set_prompt("");
+    rl_on_new_line();
+    return status;
+}
+
 void fsh_editor_catch_signals(FshSession *session)
 {
     editor.progress = fsh_session_progress(session);
@@ -84,6 +122,8 @@ void fsh_editor_start(FshSession *session)
     rl_change_environment = false;
     rl_completion_word_break_hook = choose_word_breaks;
     rl_attempted_completion_function = complete;
+    rl_bind_keyseq_in_map("\033[200~", take_paste, emacs_standard_keymap);
+    rl_bind_keyseq_in_map("\033[200~", take_paste, vi_insertion_keymap);
     rl_completer_quote_characters = "\"'";
     rl_filename_quote_characters = " #;()[]";
 }
@@ -160,6 +200,7 @@ FshReadResult fsh_editor_read(const char *prompt, GString *text)
 {
     editor.progress->interrupted = false;
     editor.has_line = false;
+    g_autoptr(GString) shown = editor.shown = g_string_new(NULL);
     if (editor.was_resized || editor.was_resumed)
         rl_reset_screen_size();
     editor.was_resized = editor.was_resumed = false;
@@ -177,7 +218,7 @@ FshReadResult fsh_editor_read(const char *prompt, GString *text)
     }
     if (!editor.line)
         return FSH_READ_ENDED;
-    g_string_append_printf(text, "%s\n", editor.line);
+    g_string_append_printf(text, "%s%s\n", shown->str, editor.line);
     free(editor.line);
     return FSH_READ_LINE;
 }

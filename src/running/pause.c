@@ -1,7 +1,6 @@
 #include "running/pause.h"
 
 #include "running/inputs.h"
-#include "session/arguments.h"
 
 static void free_pause(void *data)
 {
@@ -88,13 +87,11 @@ bool fsh_check_stored(const FshProgram *program, const FshTensor *tensor, FshPos
                        "the kernel never stores %s; `code` shows what it does store", tensor->name);
 }
 
-bool fsh_line_argument(FshCall *call, const FshPause *pause, int index, int *line, GError **error)
+bool fsh_read_line_number(const FshListing *listing, const FshWord *word, int *line, GError **error)
 {
-    int count = pause->source_map.listing->lines.count;
-    int64_t number;
-    if (!fsh_integer_argument(call, index, &number, error))
-        return false;
-    *line = (int)CLAMP(number, 1, count);
-    return *line == number || fsh_fail_at(error, call->words[index].position, FSH_ERROR_USAGE,
-                                          "the CUDA source has lines 1 to %d", count);
+    int64_t number = 0;
+    bool is_line = g_ascii_string_to_signed(word->text, 10, 1, listing->lines.count, &number, NULL);
+    *line = (int)number;
+    return is_line || fsh_fail_at(error, word->position, FSH_ERROR_USAGE,
+                                  "the CUDA source has lines 1 to %d", listing->lines.count);
 }

@@ -30,7 +30,8 @@ void fsh_add_findings(FshSession *session, FshReply *reply);
 bool fsh_check_stored(const FshProgram *program, const FshTensor *tensor, FshPosition position,
                       GError **error);
 /* A line of the CUDA source. */
-bool fsh_line_argument(FshCall *call, const FshPause *pause, int index, int *line, GError **error);
+bool fsh_read_line_number(const FshListing *listing, const FshWord *word, int *line,
+                          GError **error);
 
 /* What the examples of the debugger's commands begin with. */
 #define FSH_KERNEL_EXAMPLE                                                                         \

@@ -5,20 +5,28 @@
 #include "kernel/effects.h"
 #include "sim/snapshot.h"
 
+typedef struct {
+    bool is_known;
+    FshValue value;
+} Sighting;
+
 /* One motion under way. */
 typedef struct {
     FshDebugger *debugger;
-    int most_depth;  /* it stops at the thread's statements in this many calls or fewer; or -1 */
+    const FshItinerary *itinerary;
+    FshMoment start; /* zeros once the kernel has finished */
+    int start_depth;
     bool any_thread; /* breakpoints count for every thread, and not just the one followed */
-    FshStop hit;     /* of a watchpoint, in the statement that is running */
-    GError *error;   /* from a condition */
+    bool is_forwards;
+    FshStop hit;    /* of a watchpoint, in the statement that is running */
+    Sighting *last; /* by breakpoint: what a watched expression last was */
+    GError *error;  /* from a condition */
 } Journey;
 
 FshDebugger *fsh_debugger_new(const FshProgram *program, FshGlobalMemory *memory,
                               const FshSimOptions *options, GError **error)
 {
     g_autoptr(FshDebugger) debugger = g_new0(FshDebugger, 1);
-    debugger->arena = fsh_arena_new();
     debugger->memory = memory;
     debugger->machine = fsh_machine_new(program, memory, options, true, error);
     debugger->time = 1;
@@ -30,7 +38,6 @@ void fsh_debugger_free(FshDebugger *debugger)
 {
     g_clear_pointer(&debugger->machine, fsh_machine_free);
     fsh_global_memory_free(debugger->memory);
-    fsh_arena_free(debugger->arena);
     g_free(debugger);
 }
 
@@ -79,15 +86,32 @@ static bool is_followed(const FshDebugger *debugger, const FshBlockState *block,
 static bool condition_holds(Journey *journey, const FshBreakpoint *breakpoint,
                             const FshViewpoint *viewpoint)
 {
-    bool holds = true;
-    const FshCondition *condition = &breakpoint->condition;
+    const FshFormula *condition = &breakpoint->condition;
     if (!journey->any_thread &&
         !is_followed(journey->debugger, viewpoint->machine->block, viewpoint->thread))
         return false;
-    if (condition->test && !journey->error &&
-        !condition->test(condition->data, viewpoint, &holds, &journey->error))
-        g_prefix_error(&journey->error, "in the condition of breakpoint %d: ", breakpoint->number);
-    return holds || journey->error;
+    if (!condition->evaluate || journey->error)
+        return true;
+    FshValue value;
+    if (condition->evaluate(condition->data, viewpoint, &value, &journey->error))
+        return fsh_value_cast(value, FSH_BOOL).integer;
+    g_prefix_error(&journey->error, "in the condition of breakpoint %d: ", breakpoint->number);
+    return journey->error;
+}
+
+/* Counts a hit, and says whether it stops the kernel. */
+static bool is_heeded(const Journey *journey, int number)
+{
+    FSH_EACH (breakpoint, journey->itinerary->breakpoints) {
+        if (breakpoint.number != number || !journey->is_forwards || journey->error)
+            continue;
+        breakpoint.counts->hits++;
+        if (breakpoint.counts->ignored > 0) {
+            breakpoint.counts->ignored--;
+            return false;
+        }
+    }
+    return true;
 }
 
 static void watch_element(Journey *journey, const FshBreakpoint *watch, const FshBlockState *block,
@@ -95,27 +119,30 @@ static void watch_element(Journey *journey, const FshBreakpoint *watch, const Fs
 {
     FshValue value = fsh_site_value(block, site, lane, element);
     if ((journey->hit.reason && !is_followed(journey->debugger, block, lane)) ||
-        (journey->hit.reason && journey->hit.thread == lane) ||
+        (journey->hit.reason && journey->hit.thread == lane &&
+         (journey->hit.touch.is_write || !site->is_write)) ||
         !condition_holds(journey, watch,
                          &(FshViewpoint){block->machine, site->point, lane, &value}))
         return;
-    FshTouch write = fsh_describe_touch(block, site, lane, element);
+    FshTouch touch = fsh_describe_touch(block, site, lane, element);
     journey->hit =
         (FshStop){.reason = FSH_STOP_WATCHPOINT,
                   .thread = lane,
                   .breakpoint = watch->number,
-                  .write = write,
-                  .had_value = !fsh_judge_place(block->machine, site->buffer, write.index, lane),
-                  .old_value = fsh_stored_value(block->machine, site->buffer, write.index, lane)};
+                  .touch = touch,
+                  .had_value = site->is_write &&
+                               !fsh_judge_place(block->machine, site->buffer, touch.index, lane),
+                  .old_value = fsh_stored_value(block->machine, site->buffer, touch.index, lane)};
 }
 
-static void see_store(void *data, const FshBlockState *block, const FshSite *site)
+static void see_access(void *data, const FshBlockState *block, const FshSite *site)
 {
     Journey *journey = data;
-    for (int i = 0; site->is_write && site->located && i < journey->debugger->breakpoints.count;
+    for (int i = 0; site->located && site->tensor && i < journey->itinerary->breakpoints.count;
          i++) {
-        const FshBreakpoint *watch = &journey->debugger->breakpoints.items[i];
-        if (watch->watched.tensor != site->tensor)
+        const FshBreakpoint *watch = &journey->itinerary->breakpoints.items[i];
+        if (watch->watched.tensor != site->tensor ||
+            !(site->is_write ? watch->watches_writes : watch->watches_reads))
             continue;
         FSH_EACH_ACTIVE (lane, block->mask) {
             int64_t at[FSH_MAX_RANK];
@@ -124,6 +151,33 @@ static void see_store(void *data, const FshBlockState *block, const FshSite *sit
                     watch_element(journey, watch, block, site, lane, k);
             }
         }
+    }
+}
+
+/* Looks at the watched expressions, and makes a hit of the first that has changed. */
+static void see_expressions(Journey *journey)
+{
+    FshViewpoint viewpoint = fsh_debugger_viewpoint(journey->debugger);
+    const FshBlockState *block = viewpoint.machine->block;
+    for (int i = 0; i < journey->itinerary->breakpoints.count; i++) {
+        const FshBreakpoint *watch = &journey->itinerary->breakpoints.items[i];
+        FshValue value;
+        if (!watch->changing.evaluate || !viewpoint.point ||
+            !is_followed(journey->debugger, block, viewpoint.thread) ||
+            !fsh_is_active(block, viewpoint.thread) ||
+            !watch->changing.evaluate(watch->changing.data, &viewpoint, &value, NULL))
+            continue;
+        Sighting last = journey->last[i];
+        journey->last[i] = (Sighting){true, value};
+        FshViewpoint changed = {viewpoint.machine, viewpoint.point, viewpoint.thread, &value};
+        if (!(last.is_known && last.value.integer == value.integer) && !journey->hit.reason &&
+            condition_holds(journey, watch, &changed))
+            journey->hit = (FshStop){.reason = FSH_STOP_WATCHPOINT,
+                                     .thread = viewpoint.thread,
+                                     .breakpoint = watch->number,
+                                     .touch.value = value,
+                                     .had_value = last.is_known,
+                                     .old_value = last.value};
     }
 }
 
@@ -159,24 +213,56 @@ static int breaking_thread(Journey *journey, const FshBreakpoint *breakpoint)
     return -1;
 }
 
+/* Whether the motion itself ends at the present statement of the thread followed. */
+static bool has_arrived(Journey *journey, const FshBlockState *block)
+{
+    const FshPoint *point = block->point;
+    const FshMoment *start = &journey->start;
+    const FshBreakpoint *goal = journey->itinerary->goal;
+    bool has_left = point->depth < journey->start_depth || block->code->kernel != start->kernel ||
+                    block->number != start->block;
+    bool is_level = point->depth == journey->start_depth;
+    int onward = start->stmt ? point->stmt->position.line - start->stmt->position.line : 1;
+    switch (journey->itinerary->motion) {
+    case FSH_STEP:
+    case FSH_REVERSE_STEP:
+        return true;
+    case FSH_NEXT:
+    case FSH_REVERSE_NEXT:
+        /* What nvFuser's runtime does for one call is many statements of one line. */
+        return point->depth <= journey->start_depth &&
+               (has_left || onward != 0 || point->stmt == start->stmt);
+    case FSH_FINISH:
+        return point->depth < journey->start_depth;
+    case FSH_UNTIL:
+        return has_left || (goal ? breaking_thread(journey, goal) >= 0 : is_level && onward > 0);
+    case FSH_CONTINUE:
+    case FSH_REVERSE_CONTINUE:
+        return false;
+    }
+    g_assert_not_reached();
+}
+
 /* At a pause. Fills `stop` only if the journey would stop here. */
 static bool would_stop(Journey *journey, FshStop *stop)
 {
     const FshDebugger *debugger = journey->debugger;
     const FshBlockState *block = debugger->machine->block;
     int64_t time = debugger->machine->cursor.time;
-    if (block->point->is_after) {
-        if (!journey->hit.reason)
-            return false;
-        *stop = journey->hit;
+    see_expressions(journey);
+    FshStop hit = journey->hit;
+    journey->hit.reason = FSH_STOP_ARRIVED;
+    if (hit.reason && is_heeded(journey, hit.breakpoint)) {
+        *stop = hit;
         stop->time = time;
-        journey->hit.reason = FSH_STOP_ARRIVED;
         return true;
     }
-    for (int i = 0; i < debugger->breakpoints.count; i++) {
-        const FshBreakpoint *breakpoint = &debugger->breakpoints.items[i];
+    if (block->point->is_after)
+        return false;
+    for (int i = 0; i < journey->itinerary->breakpoints.count; i++) {
+        const FshBreakpoint *breakpoint = &journey->itinerary->breakpoints.items[i];
         int thread = breaking_thread(journey, breakpoint);
-        if (thread < 0)
+        if (thread < 0 || !is_heeded(journey, breakpoint->number))
             continue;
         *stop = (FshStop){.reason = FSH_STOP_BREAKPOINT,
                           .time = time,
@@ -185,8 +271,8 @@ static bool would_stop(Journey *journey, FshStop *stop)
         return true;
     }
     int thread = followed_thread(debugger, block);
-    if (block->point->depth > journey->most_depth || !is_followed(debugger, block, thread) ||
-        !fsh_is_active(block, thread))
+    if (!is_followed(debugger, block, thread) || !fsh_is_active(block, thread) ||
+        !has_arrived(journey, block))
         return false;
     *stop = (FshStop){.reason = FSH_STOP_ARRIVED, .time = time, .thread = thread};
     return true;
@@ -216,7 +302,9 @@ static bool arrive(FshDebugger *debugger, FshMachineStatus status, FshStop *stop
 static bool go_forwards(Journey *journey, FshStop *stop, GError **error)
 {
     FshMachine *machine = journey->debugger->machine;
-    machine->observer = (FshObserver){see_store, journey};
+    see_expressions(journey);
+    journey->hit.reason = FSH_STOP_ARRIVED;
+    machine->observer = (FshObserver){see_access, journey};
     FshMachineStatus status;
     do
         status = fsh_machine_advance(machine, error);
@@ -231,7 +319,8 @@ static bool find_last_stop(Journey *journey, int64_t since, FshStop *stop, GErro
     FshMachine *machine = debugger->machine;
     debugger->is_astray = true;
     fsh_machine_rewind(machine, since);
-    machine->observer = (FshObserver){see_store, journey};
+    memset(journey->last, 0, sizeof *journey->last * journey->itinerary->breakpoints.count);
+    machine->observer = (FshObserver){see_access, journey};
     FshMachineStatus status = FSH_MACHINE_PAUSED;
     while (status == FSH_MACHINE_PAUSED && machine->cursor.time + 1 < debugger->time &&
            !journey->error) {
@@ -255,18 +344,21 @@ static bool go_backwards(Journey *journey, FshStop *stop, GError **error)
     return fsh_debugger_settle(debugger, error);
 }
 
-bool fsh_debugger_move(FshDebugger *debugger, FshMotion motion, FshStop *stop, GError **error)
+bool fsh_debugger_move(FshDebugger *debugger, const FshItinerary *itinerary, FshStop *stop,
+                       GError **error)
 {
-    const FshPoint *point = fsh_debugger_viewpoint(debugger).point;
-    int depth = point ? point->depth : 0;
+    FshViewpoint viewpoint = fsh_debugger_viewpoint(debugger);
+    g_autofree Sighting *last = g_new0(Sighting, itinerary->breakpoints.count + 1);
     Journey journey = {.debugger = debugger,
-                       .any_thread = motion == FSH_CONTINUE || motion == FSH_REVERSE_CONTINUE};
-    journey.most_depth = journey.any_thread                                 ? -1
-                         : motion == FSH_NEXT || motion == FSH_REVERSE_NEXT ? depth
-                         : motion == FSH_FINISH                             ? depth - 1
-                                                                            : INT_MAX;
+                       .itinerary = itinerary,
+                       .start = viewpoint.point ? fsh_viewpoint_moment(&viewpoint) : (FshMoment){0},
+                       .start_depth = viewpoint.point ? viewpoint.point->depth : 0,
+                       .any_thread = itinerary->motion == FSH_CONTINUE ||
+                                     itinerary->motion == FSH_REVERSE_CONTINUE,
+                       .is_forwards = itinerary->motion < FSH_REVERSE_STEP,
+                       .last = last};
     *stop = (FshStop){0};
-    bool ok = (motion >= FSH_REVERSE_STEP ? go_backwards : go_forwards)(&journey, stop, error);
+    bool ok = (journey.is_forwards ? go_forwards : go_backwards)(&journey, stop, error);
     if (ok && journey.any_thread &&
         (stop->reason == FSH_STOP_BREAKPOINT || stop->reason == FSH_STOP_WATCHPOINT)) {
         debugger->thread = stop->thread;
@@ -306,31 +398,5 @@ void fsh_tile_unexpand(FshTile *tile)
             tile->stops[position] = 1;
         }
         position += axis->kind != FSH_AXIS_REDUCTION;
-    }
-}
-
-const FshBreakpoint *fsh_debugger_add(FshDebugger *debugger, FshBreakpoint breakpoint)
-{
-    if (breakpoint.watched.tensor)
-        fsh_tile_unexpand(&breakpoint.watched);
-    breakpoint.number = ++debugger->last_number;
-    breakpoint.text = fsh_arena_strdup(debugger->arena, breakpoint.text);
-    FSH_PUSH(debugger->arena, debugger->breakpoints, breakpoint);
-    return &FSH_LAST(debugger->breakpoints);
-}
-
-bool fsh_debugger_has(const FshDebugger *debugger, int64_t number)
-{
-    return FSH_ANY(breakpoint, debugger->breakpoints, breakpoint.number == number);
-}
-
-void fsh_debugger_delete(FshDebugger *debugger, int64_t number)
-{
-    int count = debugger->breakpoints.count;
-    debugger->breakpoints.count = 0;
-    for (int i = 0; i < count; i++) {
-        if (debugger->breakpoints.items[i].number != number)
-            debugger->breakpoints.items[debugger->breakpoints.count++] =
-                debugger->breakpoints.items[i];
     }
 }

@@ -12,30 +12,52 @@ typedef struct {
     int64_t stops[FSH_MAX_RANK];
 } FshTile;
 
+/* The user's expression. It yields false, perhaps with an error, where it has no value. */
 typedef struct {
-    bool (*test)(const void *data, const FshViewpoint *viewpoint, bool *holds, GError **error);
+    bool (*evaluate)(const void *data, const FshViewpoint *viewpoint, FshValue *value,
+                     GError **error);
     const void *data;
-} FshCondition;
+} FshFormula;
+
+/* Of motions forwards. */
+typedef struct {
+    int64_t hits;
+    int64_t ignored; /* of those that are to come */
+} FshHitCounts;
 
 typedef struct {
     int number;
-    const char *text; /* as typed */
-    /* It stops before `stmt`, or before what computes `tensor`, or after a write into `watched`. */
+    /* It stops before `stmt`, or before what computes `tensor`, or after an access to `watched`, or
+     * once `changing` has a new value in the thread followed. */
     const FshStmt *stmt;
     const FshTensor *tensor;
     FshTile watched;
-    FshCondition condition; /* or zeros */
+    bool watches_reads;
+    bool watches_writes;
+    FshFormula changing;
+    FshFormula condition; /* or zeros */
+    FshHitCounts *counts;
 } FshBreakpoint;
+typedef FSH_LIST(FshBreakpoint) FshBreakpointList;
 
 typedef enum {
     FSH_STEP,
     FSH_NEXT,
     FSH_FINISH,
+    FSH_UNTIL,
     FSH_CONTINUE,
     FSH_REVERSE_STEP, /* this and the rest go backwards */
     FSH_REVERSE_NEXT,
     FSH_REVERSE_CONTINUE,
 } FshMotion;
+
+typedef struct {
+    FshMotion motion;
+    FshBreakpointList breakpoints;
+    /* FSH_UNTIL goes to this place, or without one to a later line. It also ends where the thread
+     * leaves its function, or its block ends. */
+    const FshBreakpoint *goal;
+} FshItinerary;
 
 typedef enum {
     FSH_STOP_ARRIVED,
@@ -51,21 +73,18 @@ typedef struct {
     int64_t time;
     int thread;
     int breakpoint; /* its number */
-    FshTouch write; /* of a watchpoint */
+    FshTouch touch; /* of a watchpoint; only its value, if an expression is watched */
     bool had_value;
     FshValue old_value;
 } FshStop;
 
 typedef struct {
-    FshArena *arena;
     FshGlobalMemory *memory;
     FshMachine *machine;
     int64_t time;   /* where the user is. The machine may be elsewhere after Ctrl-C or a fault */
     bool is_astray; /* and then this is set */
     int thread;
-    int64_t block; /* followed across grid barriers */
-    FSH_LIST(FshBreakpoint) breakpoints;
-    int last_number;
+    int64_t block;  /* followed across grid barriers */
     FshFault fault; /* of the last FSH_STOP_FAULT */
 } FshDebugger;
 
@@ -82,15 +101,12 @@ bool fsh_debugger_settle(FshDebugger *debugger, GError **error);
 
 FshViewpoint fsh_debugger_viewpoint(const FshDebugger *debugger);
 
-bool fsh_debugger_move(FshDebugger *debugger, FshMotion motion, FshStop *stop, GError **error);
+bool fsh_debugger_move(FshDebugger *debugger, const FshItinerary *itinerary, FshStop *stop,
+                       GError **error);
 /* To the first statement of a block, forwards or backwards. */
 bool fsh_debugger_enter_block(FshDebugger *debugger, const FshKernel *kernel, int64_t number,
                               FshStop *stop, GError **error);
 
-/* Gives it a number. The result lasts until the next change to the breakpoints. */
-const FshBreakpoint *fsh_debugger_add(FshDebugger *debugger, FshBreakpoint breakpoint);
-bool fsh_debugger_has(const FshDebugger *debugger, int64_t number);
-void fsh_debugger_delete(FshDebugger *debugger, int64_t number);
 /* Whether a debugger ever pauses before this statement. */
 bool fsh_is_stop(const FshStmt *stmt);
 

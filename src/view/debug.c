@@ -71,38 +71,47 @@ static void set_position(FshReply *reply, const FshSourceMap *source_map,
     fsh_reply_set(reply, "active_threads", json_integer(block->mask->count));
 }
 
-static void say_watchpoint(FshReply *reply, const FshSourceMap *source_map, const FshStop *stop)
+static void say_watchpoint(FshReply *reply, const FshSourceMap *source_map, const FshStop *stop,
+                           const FshStopRequest *request)
 {
     FshArena *arena = reply->arena;
-    fsh_say(reply, "watchpoint %d: %s = %s%s%s", stop->breakpoint,
-            fsh_touched_text(arena, &stop->write), fsh_number_text(arena, stop->write.value),
-            stop->had_value ? "; its place held " : "",
-            stop->had_value ? fsh_number_text(arena, stop->old_value) : "");
-    fsh_reply_set(reply, "write", fsh_touch_json(source_map, &stop->write));
-    fsh_reply_set(reply, "value", fsh_number_json(stop->write.value));
+    const FshTouch *touch = &stop->touch;
+    const char *rest = "";
+    if (touch->buffer && !touch->is_write)
+        rest = fsh_arena_printf(arena, ", read at line %d", touch->moment.stmt->position.line);
+    else if (stop->had_value)
+        rest = fsh_arena_printf(arena, "; %s %s", touch->buffer ? "its place held" : "it was",
+                                fsh_number_text(arena, stop->old_value));
+    fsh_say(reply, "%s %d: %s = %s%s", fsh_stop_kind_name(request->kind), request->number,
+            touch->buffer ? fsh_touched_text(arena, touch) : request->place.text,
+            fsh_number_text(arena, touch->value), rest);
+    if (touch->buffer)
+        fsh_reply_set(reply, touch->is_write ? "write" : "read", fsh_touch_json(source_map, touch));
+    fsh_reply_set(reply, "value", fsh_number_json(touch->value));
     fsh_reply_set(reply, "old_value",
                   stop->had_value ? fsh_number_json(stop->old_value) : json_null());
 }
 
 void fsh_view_stop(FshReply *reply, const FshSourceMap *source_map, const FshDebugger *debugger,
-                   const FshStop *stop, const FshMoment *previous)
+                   const FshStop *stop, const FshMoment *previous, FshStopRequestList requests)
 {
     FshViewpoint viewpoint = fsh_debugger_viewpoint(debugger);
     fsh_reply_set(reply, "stop",
                   json_string(reason_names[viewpoint.point ? stop->reason : FSH_STOP_FINISHED]));
     if (!viewpoint.point) {
         fsh_say(reply, "the kernel has finished%s",
-                debugger->breakpoints.count > 0
+                FSH_ANY(request, requests, request->is_enabled)
                     ? "; `reverse_continue` goes back to a breakpoint or watchpoint"
                     : "");
         return;
     }
-    if (stop->breakpoint)
-        fsh_reply_set(reply, "breakpoint", json_integer(stop->breakpoint));
-    if (stop->reason == FSH_STOP_WATCHPOINT)
-        say_watchpoint(reply, source_map, stop);
-    else if (stop->reason == FSH_STOP_BREAKPOINT)
-        fsh_say(reply, "breakpoint %d", stop->breakpoint);
+    const FshStopRequest *hit = FSH_FIND(request, requests, request->number == stop->breakpoint);
+    if (hit)
+        fsh_reply_set(reply, "breakpoint", json_integer(hit->number));
+    if (hit && stop->reason == FSH_STOP_WATCHPOINT)
+        say_watchpoint(reply, source_map, stop, hit);
+    else if (hit)
+        fsh_say(reply, "%sbreakpoint %d", hit->is_temporary ? "temporary " : "", hit->number);
     else if (stop->reason == FSH_STOP_BEGINNING)
         fsh_say(reply, "this is the beginning; nothing ran before it");
 
@@ -163,7 +172,7 @@ void fsh_view_where(FshReply *reply, const FshSourceMap *source_map, const FshDe
 {
     FshViewpoint viewpoint = fsh_debugger_viewpoint(debugger);
     if (!viewpoint.point) {
-        fsh_view_stop(reply, source_map, debugger, &(FshStop){0}, NULL);
+        fsh_view_stop(reply, source_map, debugger, &(FshStop){0}, NULL, (FshStopRequestList){0});
         return;
     }
     say_thread(reply, source_map, &viewpoint);
@@ -190,34 +199,72 @@ void fsh_view_lines(FshReply *reply, const FshSourceMap *source_map, int first, 
     fsh_reply_set(reply, "line", present ? json_integer(present) : json_null());
 }
 
-static const char *kind_name(const FshBreakpoint *breakpoint)
+const char *fsh_stop_kind_name(FshStopKind kind)
 {
-    return breakpoint->watched.tensor ? "watchpoint" : "breakpoint";
+    static const char *const names[] = {[FSH_BREAK] = "breakpoint",
+                                        [FSH_WATCH_WRITES] = "watchpoint",
+                                        [FSH_WATCH_READS] = "read watchpoint",
+                                        [FSH_WATCH_ACCESSES] = "access watchpoint"};
+    return names[kind];
+}
+
+static const char *title_of(FshArena *arena, const FshStopRequest *request)
+{
+    return fsh_arena_printf(arena, "%s%s %d", request->is_temporary ? "temporary " : "",
+                            fsh_stop_kind_name(request->kind), request->number);
+}
+
+static const char *request_text(FshArena *arena, const FshStopRequest *request)
+{
+    const char *place =
+        request->anchor.text ? fsh_integer_text(arena, request->anchor.line) : request->place.text;
+    return request->condition.text
+               ? fsh_arena_printf(arena, "%s if %s", place, request->condition.text)
+               : place;
 }
 
 void fsh_view_breakpoint(FshReply *reply, const FshSourceMap *source_map,
-                         const FshBreakpoint *breakpoint)
+                         const FshStopRequest *request, const FshStmt *stmt)
 {
-    fsh_reply_set(reply, "breakpoint", json_integer(breakpoint->number));
-    if (!breakpoint->stmt) {
-        fsh_say(reply, "%s %d on %s", kind_name(breakpoint), breakpoint->number, breakpoint->text);
+    FshArena *arena = reply->arena;
+    fsh_reply_set(reply, "breakpoint", json_integer(request->number));
+    if (!stmt) {
+        fsh_say(reply, "%s on %s", title_of(arena, request), request_text(arena, request));
         return;
     }
-    int line = breakpoint->stmt->position.line;
-    fsh_say(reply, "breakpoint %d at line %d: %s", breakpoint->number, line,
-            fsh_line_text(source_map, breakpoint->stmt));
-    fsh_reply_set(reply, "line", json_integer(line));
+    fsh_say(reply, "%s at line %d: %s", title_of(arena, request), stmt->position.line,
+            fsh_line_text(source_map, stmt));
+    fsh_reply_set(reply, "line", json_integer(stmt->position.line));
 }
 
-void fsh_view_breakpoints(FshReply *reply, const FshDebugger *debugger)
+void fsh_view_breakpoints(FshReply *reply, FshStopRequestList requests)
 {
+    FshArena *arena = reply->arena;
     json_t *list = json_array();
-    FSH_EACH (breakpoint, debugger->breakpoints) {
-        fsh_say(reply, "%s %d on %s", kind_name(&breakpoint), breakpoint.number, breakpoint.text);
-        json_array_append_new(list, json_pack("{si ss ss}", "breakpoint", breakpoint.number, "kind",
-                                              kind_name(&breakpoint), "text", breakpoint.text));
+    FSH_EACH (request, requests) {
+        FshHitCounts counts = request->counts;
+        FshTextList parts = {0};
+        FSH_PUSH(arena, parts,
+                 fsh_arena_printf(arena, "%s on %s", title_of(arena, request),
+                                  request_text(arena, request)));
+        if (!request->is_enabled)
+            FSH_PUSH(arena, parts, "disabled");
+        if (counts.hits > 0)
+            FSH_PUSH(arena, parts, fsh_count_text(arena, counts.hits, "hit"));
+        if (counts.ignored > 0)
+            FSH_PUSH(arena, parts,
+                     fsh_arena_printf(arena, "ignores the next %" PRId64, counts.ignored));
+        if (request->obstacle)
+            FSH_PUSH(arena, parts, fsh_arena_printf(arena, "pending: %s", request->obstacle));
+        fsh_say(reply, "%s", fsh_join(arena, parts, "; "));
+        json_array_append_new(
+            list, json_pack("{si ss ss sb sb sI sI ss?}", "breakpoint", request->number, "kind",
+                            fsh_stop_kind_name(request->kind), "text", request_text(arena, request),
+                            "enabled", request->is_enabled, "temporary", request->is_temporary,
+                            "hits", (json_int_t)counts.hits, "ignore", (json_int_t)counts.ignored,
+                            "pending", request->obstacle));
     }
-    if (debugger->breakpoints.count == 0)
+    if (requests.count == 0)
         fsh_say(reply, "no breakpoints or watchpoints");
     fsh_reply_set(reply, "breakpoints", list);
 }

@@ -2,9 +2,28 @@
 
 enum { CORNER_ROWS = 16, CORNER_COLUMNS = 8, THREADS_IN_A_ROW = 8 };
 
-static const char *cell_text(FshArena *arena, FshRecalled cell)
+static const char *hex_text(FshArena *arena, FshValue value)
 {
-    return cell.is_known ? fsh_number_text(arena, cell.value) : "-";
+    union {
+        uint64_t wide;
+        uint32_t word;
+        uint16_t half;
+        uint8_t byte;
+    } bits = {0};
+    fsh_value_store(value, &bits);
+    int bytes = fsh_dtype_bytes(value.dtype);
+    return fsh_arena_printf(arena, "0x%" PRIx64,
+                            bytes == 8   ? bits.wide
+                            : bytes == 4 ? bits.word
+                            : bytes == 2 ? bits.half
+                                         : bits.byte);
+}
+
+static const char *cell_text(FshArena *arena, FshRecalled cell, FshRadix radix)
+{
+    return !cell.is_known             ? "-"
+           : radix == FSH_HEXADECIMAL ? hex_text(arena, cell.value)
+                                      : fsh_number_text(arena, cell.value);
 }
 
 static json_t *cell_json(FshRecalled cell)
@@ -22,18 +41,21 @@ static void set_values(FshReply *reply, const char *name, const FshRecalled *cel
 }
 
 void fsh_view_cell(FshReply *reply, const FshKernel *kernel, const char *name, FshRecalled cell,
-                   const char *absence)
+                   const char *absence, FshRadix radix)
 {
     FshArena *arena = reply->arena;
     fsh_reply_set(reply, "expression", json_string(name));
     fsh_reply_set(reply, "value", cell_json(cell));
+    if (cell.is_known && radix == FSH_HEXADECIMAL)
+        fsh_reply_set(reply, "hex", json_string(hex_text(arena, cell.value)));
     if (!cell.is_known) {
         fsh_say(reply, "%s has no value: %s", name, absence);
     } else if (!cell.stmt) {
-        fsh_say(reply, "%s = %s", name, cell_text(arena, cell));
+        fsh_say(reply, "%s = %s", name, cell_text(arena, cell, radix));
     } else {
         int line = cell.stmt->position.line;
-        fsh_say(reply, "%s = %s, stored by thread %s at line %d", name, cell_text(arena, cell),
+        fsh_say(reply, "%s = %s, stored by thread %s at line %d", name,
+                cell_text(arena, cell, radix),
                 fsh_position_text(arena, kernel, FSH_TIDX, cell.thread), line);
         fsh_reply_set(reply, "thread", fsh_position_json(kernel, FSH_TIDX, cell.thread));
         fsh_reply_set(reply, "line", json_integer(line));
@@ -105,7 +127,7 @@ void fsh_view_grid(FshReply *reply, const FshGrid *grid)
             has_gap = has_gap || (row >= 0 && !grid->cells[row * width + column].is_known);
             *next++ = row < 0 ? fsh_arena_printf(arena, "[%" PRId64 "]",
                                                  tile->starts[tile->rank - 1] + column)
-                              : cell_text(arena, grid->cells[row * width + column]);
+                              : cell_text(arena, grid->cells[row * width + column], grid->radix);
         }
     }
     fsh_say(reply, "%s%s%s", tile_text(arena, grid->name, tile), has_gap ? ", where - is " : "",
@@ -117,7 +139,7 @@ void fsh_view_grid(FshReply *reply, const FshGrid *grid)
 }
 
 void fsh_view_across_threads(FshReply *reply, const FshKernel *kernel, const char *name,
-                             const FshRecalled *cells)
+                             const FshRecalled *cells, FshRadix radix)
 {
     FshArena *arena = reply->arena;
     int width = (int)kernel->dims[FSH_TIDX];
@@ -129,7 +151,7 @@ void fsh_view_across_threads(FshReply *reply, const FshKernel *kernel, const cha
                      (!cells[0].is_known || cells[thread].value.integer == cells[0].value.integer);
     if (is_uniform) {
         if (cells[0].is_known)
-            fsh_say(reply, "%s = %s in every thread", name, cell_text(arena, cells[0]));
+            fsh_say(reply, "%s = %s in every thread", name, cell_text(arena, cells[0], radix));
         else
             fsh_say(reply, "%s has no value in any thread", name);
         return;
@@ -141,7 +163,8 @@ void fsh_view_across_threads(FshReply *reply, const FshKernel *kernel, const cha
         if (column == 0)
             texts[rows++ * (THREADS_IN_A_ROW + 1)] =
                 fsh_arena_printf(arena, "%s:", fsh_position_text(arena, kernel, FSH_TIDX, thread));
-        texts[(rows - 1) * (THREADS_IN_A_ROW + 1) + 1 + column] = cell_text(arena, cells[thread]);
+        texts[(rows - 1) * (THREADS_IN_A_ROW + 1) + 1 + column] =
+            cell_text(arena, cells[thread], radix);
     }
     fsh_say(reply, "%s in each thread; a row begins with the thread at its left", name);
     say_columns(reply, texts, rows, THREADS_IN_A_ROW + 1);
@@ -154,7 +177,7 @@ static const char *local_text(FshArena *arena, const FshViewpoint *viewpoint,
     for (int64_t i = 0; i < MIN(buffer->size, CORNER_COLUMNS); i++) {
         FshRecalled cell = {0};
         cell.is_known = !fsh_read_place(viewpoint, buffer, i, &cell.value);
-        g_string_append_printf(text, "%s%s", i ? ", " : "", cell_text(arena, cell));
+        g_string_append_printf(text, "%s%s", i ? ", " : "", cell_text(arena, cell, FSH_DECIMAL));
         json_array_append_new(values, cell_json(cell));
     }
     return fsh_arena_printf(arena, buffer->is_scalar ? "%s%s" : "{%s%s}", text->str,
@@ -181,7 +204,7 @@ void fsh_view_variables(FshReply *reply, const FshViewpoint *viewpoint)
             json_array_append_new(values, cell_json(cell));
         }
         fsh_say(reply, "%s = %s", name,
-                binding->variable ? cell_text(arena, cell)
+                binding->variable ? cell_text(arena, cell, FSH_DECIMAL)
                                   : local_text(arena, viewpoint, binding->actual, values));
         json_array_append_new(variables, json_pack("{ss so}", "name", name, "values", values));
     }

@@ -90,7 +90,7 @@ static FshSession *session_number(int number)
 static FshStopReason move(FshDebugger *debugger, FshMotion motion)
 {
     FshStop stop;
-    ck_assert(fsh_debugger_move(debugger, motion, &stop, NULL));
+    ck_assert(fsh_debugger_move(debugger, &(FshItinerary){.motion = motion}, &stop, NULL));
     ck_assert_int_ne(stop.reason, FSH_STOP_FAULT);
     return stop.reason;
 }

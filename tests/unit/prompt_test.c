@@ -218,6 +218,78 @@ START_TEST(the_debugger_has_a_prompt_and_an_empty_line_steps_again)
 }
 END_TEST
 
+/* Each line is typed at the prompt, and its answer has these words. */
+static const char *const debugger_habits[][2] = {
+    {"break Y if threadIdx.x == 3", "breakpoint 1 on Y"},
+    {"display i0", "1: i0, when a thread stops"},
+    {"list fusion", "__global__"},
+    {"debug", "1: i0 has no value"},
+    {"disable 1", "disabled"},
+    {"tbreak E", "temporary breakpoint 2 on E"},
+    {"continue", "1: i0 = 0"},
+    {"watch i0", "watchpoint 3 on i0"},
+    {"continue", "watchpoint 3: i0 = 1; it was 0"},
+    {"delete 3; undisplay 1", "0 displays left"},
+    {"rwatch X[0, 2]", "read watchpoint 4"},
+    {"continue", "read watchpoint 4: X[0, 2] = "},
+    {"print/x (unsigned)i0 - 3 >> 4", "= 0xfffffff\r"},
+    {"until", "for (int i1 = 0"},
+    {"enable 1", "breakpoint 1 on Y if threadIdx.x == 3\r"},
+    {"condition 1 threadIdx.x == 2", "if threadIdx.x == 2"},
+    {"ignore 1 2", "ignores the next 2"},
+    {"continue; print i1", "i1 = 2"},
+    {"awatch E[3, 7]", "access watchpoint 5"},
+    {"debug; display/x threadIdx.x + 10; delete 4 5; continue", "2: threadIdx.x + 10 = 0xc"},
+    {"quit; split Y 1 2; debug; continue", "thread 2 of block 0"},
+};
+
+START_TEST(the_debugger_has_gdbs_habits)
+{
+    put_file("rows.fsh", "input X f32[4, 8]; E = exp(X); Y = -E; output Y\n"
+                         "parallelize Y 0 TIDx; parallelize_like Y; inline_at E 1\n");
+    g_setenv("NO_COLOR", "1", true);
+    start("rows.fsh");
+    for (size_t i = 0; i < G_N_ELEMENTS(debugger_habits); i++) {
+        type(debugger_habits[i][0]);
+        type("\r");
+        await("\r\n");
+        await("\033[?2004h");
+        fsh_assert_contains(passed, debugger_habits[i][1]);
+    }
+    exchange(CTRL_D, "quit");
+    leave();
+}
+END_TEST
+
+START_TEST(a_long_run_states_its_size_and_the_time_left)
+{
+    put_file("deep.fsh", "input A f32[2, 4096]; input W f32[4096, 4096]; input V f32[4096, 512]\n"
+                         "B = matmul(matmul(A, W), V); output B; inline_most; set validate off\n");
+    start("deep.fsh");
+    type("run sim\r");
+    await("statements in 1 thread, ");
+    await(" left");
+    exchange(CTRL_C, "interrupted");
+    leave();
+}
+END_TEST
+
+START_TEST(a_paste_taller_than_the_window_is_echoed_once_and_runs_on_enter)
+{
+    g_autoptr(GString) paste = g_string_new("\033[200~input T0 f32[4]\r");
+    for (int i = 1; i <= 60; i++)
+        g_string_append_printf(paste, "T%d = -T%d\r", i, i - 1);
+    start(NULL);
+    type(g_string_append(paste, "assert extent(T60[0]) == \033[201~")->str);
+    await("== ");
+    ck_assert_msg(!strstr(passed, "\033[A"), "the cursor went back up in: %s", passed);
+    fsh_assert_contains(passed, "T1 = -T0\r\nT2 = -T1\r\n");
+    exchange("4; history 1\r", "61  T60 = -T59");
+    ck_assert(!strstr(passed, "T1 = -T0"));
+    leave();
+}
+END_TEST
+
 #define REPRO                                                                                      \
     "import torch\r"                                                                               \
     "def fusion(fd):\r"                                                                            \
@@ -422,6 +494,9 @@ void fsh_add_prompt_tests(TCase *tests)
                         2);
     tcase_add_test(tests, ctrl_c_stops_the_line_or_the_statement_and_never_the_shell);
     tcase_add_test(tests, the_debugger_has_a_prompt_and_an_empty_line_steps_again);
+    tcase_add_test(tests, the_debugger_has_gdbs_habits);
+    tcase_add_test(tests, a_long_run_states_its_size_and_the_time_left);
+    tcase_add_test(tests, a_paste_taller_than_the_window_is_echoed_once_and_runs_on_enter);
     tcase_add_loop_test(tests, a_paste_runs_or_is_imported, 0, 2);
     tcase_add_test(tests, recovery_has_the_checkpoints_and_arrays_in_any_folder);
     tcase_add_test(tests, what_the_first_release_left_behind_opens);

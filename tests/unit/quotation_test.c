@@ -47,8 +47,10 @@ static int follow_stores(FshSession *session, int seed)
             json_t *right = printed(session, sides[2]);
             g_autofree char *watch = g_strconcat("watch ", sides[1], NULL);
             ck_assert_msg(!json_is_null(right), "seed %d: %s", seed, line);
-            if (runs(session, watch)) {
-                fsh_assert_contains(fsh_test_text(session, "continue"), "just after line");
+            g_autofree char *name = g_strndup(sides[1], strcspn(sides[1], "["));
+            if (fsh_fusion_find(fsh_session_fusion(session), name).tensor && runs(session, watch)) {
+                ck_assert_msg(strstr(fsh_test_text(session, "continue"), "just after line"),
+                              "seed %d: %s", seed, line);
                 json_t *left = printed(session, sides[1]);
                 ck_assert_msg(json_equal(left, right), "seed %d: %s", seed, line);
                 fsh_test_text(session, "delete");

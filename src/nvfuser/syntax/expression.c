@@ -13,8 +13,9 @@ static const char *const cpp_levels[POWER_LEVEL + 1] = {
     "", "|| or", "&& and", "|", "^", "&", "== !=", "< <= > >=", "", "<< >>", "+ -", "* / %", "", "",
 };
 
-static const char cast_types[] = "int int64_t int32_t size_t unsigned long float double bool void "
-                                 "nvfuser_index_t __half __bfloat";
+static const char cast_types[] =
+    "int int64_t int32_t uint64_t uint32_t size_t unsigned long float double bool void "
+    "nvfuser_index_t __half __bfloat";
 
 static FshTree *binary(FshTreeParser *parser, int least_level);
 

@@ -190,14 +190,19 @@ static Work work_of(const FshProgram *program, const FshKernel *kernel)
 const FshKernelPlan *fsh_viewed_plan(const FshSubject *subject, const FshKernelView *kernel)
 {
     const FshTask *task = work_of(subject->program, kernel->code).task;
-    return task && !fsh_kernel_provenance(subject->program, kernel->code).is_nvfusers ? task->plan->kernel : NULL;
+    return task && !fsh_kernel_provenance(subject->program, kernel->code).is_nvfusers
+               ? task->plan->kernel
+               : NULL;
 }
 
 static void find_code(const FshSubject *subject, FshKernelView *kernels)
 {
     FSH_EACH (code, subject->program->kernels) {
         const FshTensor *tensor = work_of(subject->program, code).tensor;
-        int segment = fsh_is_nvfusers(subject->program) ? fsh_kernel_provenance(subject->program, code).segment : tensor ? tensor->segment : -1;
+        int segment = fsh_is_nvfusers(subject->program)
+                          ? fsh_kernel_provenance(subject->program, code).segment
+                      : tensor ? tensor->segment
+                               : -1;
         if (segment >= 0)
             kernels[segment].code = code;
     }

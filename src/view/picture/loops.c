@@ -194,8 +194,11 @@ static void add_foreign_work(Nest *nest, const FshStmt *stmt)
                .label = fsh_definition_label(arena, tensor, MOST_DEFINITION)};
     FSH_PUSH(arena, row.tensors, tensor);
     if (is_exchange)
-        row.label = fsh_arena_printf(arena, "%s %s", steps_label(arena, row.tensors),
-                                     fsh_styled(arena, FSH_ACCENTED, fsh_arena_printf(arena, "⇄ %s", stmt->function ? stmt->function->name : "")));
+        row.label = fsh_arena_printf(
+            arena, "%s %s", steps_label(arena, row.tensors),
+            fsh_styled(
+                arena, FSH_ACCENTED,
+                fsh_arena_printf(arena, "⇄ %s", stmt->function ? stmt->function->name : "")));
     add_pending(nest);
     add_row(nest, row);
 }
