@@ -399,22 +399,28 @@ __attribute__((always_inline)) static inline int skim_writes(View view, const in
     return mask.end;
 }
 
-/* The same in shared memory, for four granules that nothing has touched since the last barrier. */
+/* The same in shared memory, for wide accesses to what is untouched since the last barrier. */
 FSH_VECTORISED static bool skim_wide_writes(const View *given, const int64_t *index, FshMask *mask)
 {
     const View view = *given;
     const FshStamp now = view.block->now | (view.site->is_async ? FSH_IN_FLIGHT : 0);
     FSH_EACH_ACTIVE (lane, mask) {
-        int64_t at = granule_at(&view, index[lane]);
-        FourStamps *writes = (FourStamps *)(view.shadow.writes + at);
-        FourStamps unsettled = *writes | (view.settled - 1 - *writes) |
-                               (view.settled - 1 - *(const FourStamps *)(view.shadow.reads + at));
+        int64_t first = granule_at(&view, index[lane]);
+        FourStamps unsettled = {0};
+        for (int64_t at = first; at < first + view.steps; at += 4) {
+            FourStamps writes = *(const FourStamps *)(view.shadow.writes + at);
+            unsettled |= writes | (view.settled - 1 - writes) |
+                         (view.settled - 1 - *(const FourStamps *)(view.shadow.reads + at));
+        }
         if ((unsettled[0] | unsettled[1] | unsettled[2] | unsettled[3]) >> 63) {
             mask->first = lane;
             return false;
         }
-        *writes = (FourStamps){0} + (now | (FshStamp)lane << FSH_THREAD_SHIFT);
-        *(FourOwners *)(view.shadow.owners + at) = (FourOwners){0} + view.owner;
+        for (int64_t at = first; at < first + view.steps; at += 4) {
+            *(FourStamps *)(view.shadow.writes + at) =
+                (FourStamps){0} + (now | (FshStamp)lane << FSH_THREAD_SHIFT);
+            *(FourOwners *)(view.shadow.owners + at) = (FourOwners){0} + view.owner;
+        }
     }
     return true;
 }
@@ -451,7 +457,7 @@ int fsh_stamp_plain_writes(FshBlockState *block, const FshSite *site, bool is_co
     const View view = view_site(block, site);
     const int64_t *index = (const int64_t *)(block->frame + site->index.offset);
     FshMask mask = *block->mask;
-    if (view.steps == 4 && site->buffer->memory == FSH_SHARED &&
+    if (view.steps % 4 == 0 && site->buffer->memory == FSH_SHARED &&
         skim_wide_writes(&view, index, &mask))
         return mask.end;
     if (view.steps > 1)

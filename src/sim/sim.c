@@ -2,6 +2,7 @@
  * core, and that run decides what is reported. */
 #include "sim/sim.h"
 
+#include "sim/excerpt.h"
 #include "sim/fault.h"
 #include "sim/worker_pool.h"
 
@@ -32,7 +33,7 @@ int64_t fsh_hardware_index(const FshKernel *kernel, FshParallelType type, int64_
 static bool run_again(FshMachine *machine, FshFault *fault, GError **error)
 {
     FshMachineStatus status = fsh_machine_run_until(machine, INT64_MAX, error);
-    if (status == FSH_MACHINE_FINISHED)
+    if (status == FSH_MACHINE_FINISHED && !machine->excerpt)
         fsh_find_unwritten(machine, fault);
     return status == FSH_MACHINE_ALARMED ? fsh_diagnose(machine, fault, error)
                                          : status == FSH_MACHINE_FINISHED;
@@ -41,21 +42,33 @@ static bool run_again(FshMachine *machine, FshFault *fault, GError **error)
 bool fsh_sim_run(const FshProgram *program, FshGlobalMemory *memory, const FshSimOptions *options,
                  FshFault *fault, GError **error)
 {
+    return fsh_sim_run_excerpt(program, memory, options, NULL, fault, error);
+}
+
+bool fsh_sim_run_excerpt(const FshProgram *program, FshGlobalMemory *memory,
+                         const FshSimOptions *options, const FshExcerpt *excerpt, FshFault *fault,
+                         GError **error)
+{
     fault->kind = FSH_FAULT_NONE;
-    g_autoptr(FshMachine) machine = fsh_machine_new(program, memory, options, false, error);
+    g_autoptr(FshMachine) machine =
+        fsh_machine_for_excerpt(program, memory, options, excerpt, false, error);
     FshMachineStatus status = machine ? fsh_machine_run(machine, error) : FSH_MACHINE_FAILED;
     if (status == FSH_MACHINE_FAILED)
         return false;
-    if (status == FSH_MACHINE_FINISHED) {
-        fsh_find_unwritten(machine, fault);
-    } else {
+    if (status == FSH_MACHINE_ALARMED) {
         fsh_machine_restart(machine);
         fsh_machine_free(machine);
-        machine = fsh_machine_new(program, memory, options, true, error);
+        machine = fsh_machine_for_excerpt(program, memory, options, excerpt, true, error);
         if (!machine || !run_again(machine, fault, error)) {
             fault->kind = FSH_FAULT_NONE;
             return false;
         }
+    } else if (!excerpt) {
+        fsh_find_unwritten(machine, fault);
+    }
+    if (excerpt && fault->kind) {
+        fault->touch.moment.block = excerpt->blocks.items[fault->touch.moment.block];
+        fault->other.moment.block = excerpt->blocks.items[fault->other.moment.block];
     }
     return !fault->kind || fsh_fail(error, FSH_ERROR_FAULT, "%s", fsh_fault_name(fault->kind));
 }

@@ -80,3 +80,7 @@ bool fsh_sim_run(const FshProgram *program, FshGlobalMemory *memory, const FshSi
                  FshFault *fault, GError **error);
 
 typedef struct FshExcerpt FshExcerpt;
+/* The same for some blocks of a program of one kernel, on memory that is only reserved. */
+bool fsh_sim_run_excerpt(const FshProgram *program, FshGlobalMemory *memory,
+                         const FshSimOptions *options, const FshExcerpt *excerpt, FshFault *fault,
+                         GError **error);

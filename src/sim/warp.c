@@ -1,5 +1,7 @@
 #include "sim/warp.h"
 
+#include "sim/vectors.h"
+
 static bool check_together(FshBlockState *block, const FshPoint *point, int first, int end)
 {
     int present = -1;
@@ -55,44 +57,83 @@ FshLaneElement fsh_first_factor(FshLaneElement sum, bool of_second)
                      : (FshLaneElement){sum.lane & -4, sum.element & 2};
 }
 
-static void deal_matrices(char *frame, const FshInstruction *instruction, int warp, int stride)
+/* fsh_matrix_source() for a whole warp. */
+FSH_VECTORISED static void deal_matrices(char *frame, const FshInstruction *instruction, int warp,
+                                         int64_t stride)
 {
     const FshStmt *stmt = instruction->point->stmt;
-    const uint32_t *rows = (const uint32_t *)(frame + instruction->a) + warp;
-    uint32_t *fragment = (uint32_t *)(frame + instruction->out) + warp;
-    for (int k = 0; k < 2 * stmt->count; k++) {
-        for (int lane = 0; lane < FSH_WARP_SIZE; lane++) {
-            FshLaneElement source = fsh_matrix_source(stmt, (FshLaneElement){lane, k});
-            fragment[k * stride + lane] = rows[source.element * stride + source.lane];
+    for (int64_t matrix = 0; matrix < stmt->count; matrix++) {
+        const uint32_t *columns = (const uint32_t *)(frame + instruction->a) + warp + 8 * matrix;
+        uint32_t *even = (uint32_t *)(frame + instruction->out) + warp + 2 * matrix * stride;
+        if (stmt->is_transposed) {
+#pragma GCC unroll 4
+            for (int64_t g = 0; g < 8; g += 2) {
+                FshEightSlots first = *(const FshEightSlots *)(columns + g * stride);
+                FshEightSlots second = *(const FshEightSlots *)(columns + (g + 1) * stride);
+                *(FshEightSlots *)(even + 4 * g) =
+                    __builtin_shufflevector(first, second, 0, 2, 4, 6, 8, 10, 12, 14);
+                *(FshEightSlots *)(even + stride + 4 * g) =
+                    __builtin_shufflevector(first, second, 1, 3, 5, 7, 9, 11, 13, 15);
+            }
+            continue;
+        }
+        for (int64_t half = 0; half < 2; half++) {
+            FshEightSlots rows[4];
+#pragma GCC unroll 4
+            for (int64_t t = 0; t < 4; t++) {
+                FshEightSlots column = *(const FshEightSlots *)(columns + (2 * t + half) * stride);
+                rows[t] = __builtin_shufflevector(column, column, 0, 2, 4, 6, 1, 3, 5, 7);
+            }
+            fsh_transpose_squares(rows);
+#pragma GCC unroll 4
+            for (int i = 0; i < 4; i++)
+                ((FshEightSlots *)(even + half * stride))[i] = rows[i];
         }
     }
 }
 
+typedef float EightFloats __attribute__((vector_size(32), aligned(4), may_alias));
+
+/* Lane 4g + t holds rows g and g + 8 of the first factor and of the sums, and column g of the
+ * second factor. Of the factors it has depths 2t, 2t + 1, 2t + 8 and 2t + 9, and of the sums
+ * columns 2t and 2t + 1. A row of products is one vector, with its even columns first. */
 FSH_VECTORISED static void multiply_tiles(char *frame, const FshInstruction *instruction, int warp,
-                                          int stride)
+                                          int64_t stride)
 {
-    const float *a_fragment = (const float *)(frame + instruction->a) + warp;
-    const float *b_fragment = (const float *)(frame + instruction->b) + warp;
+    const float *a = (const float *)(frame + instruction->a) + warp;
+    const uint32_t *b_fragment = (const uint32_t *)(frame + instruction->b) + warp;
     float *sums = (float *)(frame + instruction->out) + warp;
-    float a[16][16]; /* [depth][row] */
-    float b[16][8];  /* [depth][column] */
-    for (int lane = 0; lane < FSH_WARP_SIZE; lane++) {
-        int group = lane / 4;
-        int pair = lane % 4 * 2;
-        for (int k = 0; k < 8; k++)
-            a[pair + k % 2 + k / 4 * 8][group + k / 2 % 2 * 8] = a_fragment[k * stride + lane];
-        for (int k = 0; k < 4; k++)
-            b[pair + k % 2 + k / 2 * 8][group] = b_fragment[k * stride + lane];
+    EightFloats b[16]; /* by depth */
+#pragma GCC unroll 4
+    for (int64_t k = 0; k < 4; k++) {
+        FshEightSlots rows[4];
+#pragma GCC unroll 4
+        for (int i = 0; i < 4; i++)
+            rows[i] = ((const FshEightSlots *)(b_fragment + k * stride))[i];
+        fsh_transpose_squares(rows);
+#pragma GCC unroll 4
+        for (int t = 0; t < 4; t++)
+            b[k / 2 * 8 + 2 * t + k % 2] = (EightFloats)rows[t];
     }
-    for (int column = 0; column < 8; column++) {
-        float product[16] = {0};
-        for (int depth = 0; depth < 16; depth++) {
-#pragma omp simd
-            for (int row = 0; row < 16; row++)
-                product[row] += a[depth][row] * b[depth][column];
+    for (int64_t half = 0; half < 2; half++) {
+        EightFloats products[8] = {0};
+#pragma GCC unroll 16
+        for (int64_t depth = 0; depth < 16; depth++) {
+            const float *column =
+                a + (depth / 8 * 4 + half * 2 + depth % 2) * stride + depth % 8 / 2;
+#pragma GCC unroll 8
+            for (int64_t g = 0; g < 8; g++)
+                products[g] += column[4 * g] * b[depth];
         }
-        for (int row = 0; row < 16; row++)
-            sums[(row / 8 * 2 + column % 2) * stride + row % 8 * 4 + column / 2] += product[row];
+        EightFloats *even = (EightFloats *)(sums + half * 2 * stride);
+        EightFloats *odd = (EightFloats *)(sums + (half * 2 + 1) * stride);
+#pragma GCC unroll 4
+        for (int g = 0; g < 8; g += 2) {
+            even[g / 2] +=
+                __builtin_shufflevector(products[g], products[g + 1], 0, 1, 2, 3, 8, 9, 10, 11);
+            odd[g / 2] +=
+                __builtin_shufflevector(products[g], products[g + 1], 4, 5, 6, 7, 12, 13, 14, 15);
+        }
     }
 }
 

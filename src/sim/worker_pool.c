@@ -81,6 +81,8 @@ static gpointer work(gpointer data)
 static int useful_cores(const FshMachine *machine)
 {
     const FshCode *code = fsh_machine_code(machine);
+    if (machine->excerpt)
+        return 1;
     double elements = 0;
     FSH_EACH (buffer, code->kernel->globals) {
         /* Unchecked, a race between blocks would give different values from run to run. */
