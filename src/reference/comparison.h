@@ -17,6 +17,7 @@ typedef struct {
     const FshTensor *tensor;
     int64_t count;
     int64_t counts[FSH_WRONG + 1]; /* by standing */
+    int64_t not_finite;            /* elements that are NaN or infinite, as they should be */
     double largest_error;
     /* The first of the elements that stand worst. */
     FshStanding worst;

@@ -5,6 +5,7 @@
 #include <math.h>
 
 #include "ir/arithmetic.h"
+#include "reference/fast_math.h"
 #include "reference/pointwise.h"
 
 /* How far a slice or a pad moves the elements along an axis. */
@@ -34,8 +35,10 @@ static void read_pointwise(const FshLazyArray *lazy, const FshRun *run, FshEstim
         else
             fsh_lazy_read(fsh_lazy_operand(lazy, i), run, &read[i]);
     }
-    fsh_apply_to_run(lazy->op->op, fsh_operand_dtype(lazy->op->operands.items[arity - 1]), operands,
-                     run->count, results);
+    FshDType dtype = fsh_operand_dtype(lazy->op->operands.items[arity - 1]);
+    fsh_apply_to_run(lazy->op->op, dtype, operands, run->count, results);
+    if (lazy->has_fast_math)
+        fsh_allow_for_fast_math(lazy->op->op, dtype, operands, run->count, results);
 }
 
 /* Any coordinate may be given where nothing changes, and is 0 here. */
@@ -213,6 +216,7 @@ static FshLazyArray *pointwise(const FshReferenceJob *job, const FshOp *op, GPtr
         if (is_read_again && !store_operand(job, op, operands, i, error))
             return NULL;
     }
+    lazy->has_fast_math = job->has_fast_math;
     return computed(g_steal_pointer(&lazy), compute, op, operands);
 }
 

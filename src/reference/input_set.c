@@ -115,6 +115,32 @@ FshInputSet *fsh_input_set_new(FshReferenceJob job, uint64_t seed, GError **erro
     return check_lookups(set, error) ? g_steal_pointer(&set) : NULL;
 }
 
+bool fsh_draw_on_demand(FshArena *arena, FshReferenceJob *job, uint64_t seed, GError **error)
+{
+    size_t count = (size_t)job->fusion->tensors.count;
+    const FshInputNeeds *needs = fsh_input_needs(arena, job->fusion);
+    const FshInputDraw **draws = FSH_NEW_ARRAY(arena, const FshInputDraw *, count);
+    const FshArray **arrays = fsh_arena_copy(arena, job->inputs, count * sizeof *arrays);
+    job->extent = FSH_SINGLE_ELEMENTS;
+    job->draws = draws;
+    job->inputs = arrays;
+    FSH_EACH (operand, job->fusion->inputs) {
+        const FshTensor *input = operand.tensor;
+        if (!input || arrays[input->id])
+            continue;
+        FshDrawRange range = fsh_draw_range(input->dtype, needs[input->id], 0);
+        draws[input->id] = fsh_input_draw(arena, input, range, seed);
+        if (draws[input->id])
+            continue;
+        FshArray *array = fsh_arena_adopt(arena, fsh_random_input(input, range, seed, error),
+                                          (GDestroyNotify)fsh_array_free);
+        arrays[input->id] = array;
+        if (!array || !fsh_impose_input_values(input, array, seed, error))
+            return false;
+    }
+    return true;
+}
+
 static int sources_in(FshValue value)
 {
     if (!fsh_dtype_is_real(value.dtype) || isfinite(value.real))
@@ -125,6 +151,13 @@ static int sources_in(FshValue value)
 static FshValuesKind given_kind(const FshTensor *input)
 {
     return input->options ? input->options->values.kind : FSH_VALUES_RANDOM;
+}
+
+bool fsh_is_drawn_at_random(const FshInputSet *set, const FshTensor *input)
+{
+    FshValuesKind kind = given_kind(input);
+    return set->draw.drawn[input->id] &&
+           (kind == FSH_VALUES_RANDOM || kind == FSH_VALUES_UNIFORM || kind == FSH_VALUES_INTEGERS);
 }
 
 static int sources_of_input(const FshInputSet *set, const FshTensor *input)

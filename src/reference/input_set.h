@@ -12,6 +12,13 @@ FshInputSet *fsh_input_set_new(FshReferenceJob job, uint64_t seed, GError **erro
 void fsh_input_set_free(FshInputSet *set);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(FshInputSet, fsh_input_set_free)
 
+/* A job for single elements, whose random inputs are drawn as they are read. `job.inputs` is as
+ * above. What it needs goes into `arena`. */
+bool fsh_draw_on_demand(FshArena *arena, FshReferenceJob *job, uint64_t seed, GError **error);
+
+/* Whether the input's values are random, and not the user's own. */
+bool fsh_is_drawn_at_random(const FshInputSet *set, const FshTensor *input);
+
 /* With every input. */
 FshReferenceJob fsh_input_set_job(const FshInputSet *set);
 

@@ -165,6 +165,7 @@ static FshEstimate judge_element(Judge *judge, int64_t at, FshEstimate expected)
         standing = standing_of(judge, expected, got, &error);
     }
     comparison->counts[standing]++;
+    comparison->not_finite += standing == FSH_CLOSE && !isfinite(fsh_real_of(got));
     comparison->largest_error = MAX(comparison->largest_error, error);
     if (standing > comparison->worst) {
         comparison->worst = standing;
@@ -184,7 +185,8 @@ typedef struct {
     _Atomic double *largest_error;
 } Skim;
 
-/* The largest error of a run, or infinity unless standing_of() finds each element close. */
+/* The largest error of a run, or infinity unless standing_of() finds each element close and finite.
+ */
 FSH_VECTORISED static double error_if_close(const Judge *judge, const FshEstimates *expected,
                                             const double *got, int count)
 {
@@ -196,7 +198,7 @@ FSH_VECTORISED static double error_if_close(const Judge *judge, const FshEstimat
 #pragma omp simd reduction(max : largest)
     for (int i = 0; i < count; i++) {
         double real = expected->real[i];
-        double error = real == got[i] ? 0 : fabs(real - got[i]);
+        double error = fabs(real - got[i]);
         error = fsh_radius_admits(expected->radius[i] + slack, error) ? error : INFINITY;
         error = error <= tolerance * (fabs(real) + typical) + least_step ? error : INFINITY;
         largest = error > largest ? error : largest;

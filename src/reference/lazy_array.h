@@ -55,6 +55,7 @@ struct FshLazyArray {
     FshRunReader compute;
     const FshOp *op;
     GPtrArray *operands;
+    bool has_fast_math;
     int depth;
     int cost; /* of computing one element, in additions */
 

@@ -185,6 +185,18 @@ static void multiply_tile(const void *data, int64_t index)
                 finish_sum(matmul, tile, i, j);
 }
 
+FshEstimate fsh_matmul_element(const FshMatmul *matmul, const int64_t *at, GHashTable *done)
+{
+    int64_t tiles[FSH_MAX_RANK];
+    count_tiles(matmul, tiles);
+    int64_t tile = 0;
+    for (int i = 0; i < matmul->result->rank; i++)
+        tile = tile * tiles[i] + (i == matmul->m || i == matmul->n ? at[i] / TILE : at[i]);
+    if (g_hash_table_add(done, GSIZE_TO_POINTER(tile)))
+        multiply_tile(matmul, tile);
+    return fsh_lazy_element(matmul->result, at);
+}
+
 bool fsh_evaluate_matmul(const FshReferenceJob *job, const FshMatmul *matmul, GError **error)
 {
     int64_t tiles[FSH_MAX_RANK];

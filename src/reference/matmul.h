@@ -6,3 +6,5 @@
 
 /* Leaves an infinite radius wherever it meets a value that is not finite. */
 bool fsh_evaluate_matmul(const FshReferenceJob *job, const FshMatmul *matmul, GError **error);
+/* The same for the one tile that holds `at`, unless `done` has it. `at` is 0 along `k`. */
+FshEstimate fsh_matmul_element(const FshMatmul *matmul, const int64_t *at, GHashTable *done);

@@ -2,6 +2,7 @@
 
 #include <math.h>
 
+#include "base/allocate.h"
 #include "ir/route.h"
 #include "reference/accumulator.h"
 #include "reference/matmul.h"
@@ -285,42 +286,6 @@ bool fsh_is_real_sum(const FshOp *op)
            (op->kind == FSH_WELFORD || (op->kind == FSH_REDUCTION && op->op == FSH_OP_ADD));
 }
 
-typedef struct {
-    Work work;
-    int output;
-    bool rehearses;
-} Demand;
-
-static void read_on_demand(const FshLazyArray *lazy, const FshRun *run, FshEstimates *results)
-{
-    const Demand *demand = lazy->state;
-    const FshReductionStages *reduction = demand->work.reduction;
-    g_assert(run->count == 1);
-    FshRehearsal rehearsal;
-    if (demand->rehearses) {
-        g_autoptr(FshArena) arena = fsh_arena_new();
-        rehearsal = fsh_rehearse(arena, reduction->stages, lazy->operands, run->at);
-    }
-    FshEstimate values[3] = {0};
-    Totals totals = totals_at(&demand->work, run->at);
-    finish(reduction, &totals, demand->rehearses ? &rehearsal : NULL, values);
-    fsh_set_estimate(results, 0, values[demand->output]);
-}
-
-static void reduce_on_demand(const FshReferenceJob *job, const FshReductionStages *reduction,
-                             GPtrArray *operands, int output, int depth, FshLazyArray *result)
-{
-    g_autoptr(FshLazyArray) source = fsh_lazy_new(result->rank, result->shape);
-    source->compute = read_on_demand;
-    source->operands = g_ptr_array_ref(operands);
-    source->depth = depth;
-    source->arena = fsh_arena_new();
-    Demand demand = {begin_work(source->arena, job, reduction, operands), output,
-                     job->extent == FSH_REHEARSED_ELEMENTS && fsh_is_real_sum(reduction->op)};
-    source->state = fsh_arena_copy(source->arena, &demand, sizeof demand);
-    fsh_fill_on_demand(result, source);
-}
-
 /* Fills in all but `result` if the reduction is a matmul. */
 static bool find_matmul(const Work *work, FshMatmul *matmul)
 {
@@ -341,7 +306,7 @@ static bool find_matmul(const Work *work, FshMatmul *matmul)
                           .k = work->runs.axis,
                           .dtype = dtype,
                           .weights = work->reduction->weights};
-    for (int i = 0; i < work->results[0]->rank; i++) {
+    for (int i = 0; i < work->rank; i++) {
         int axis = work->reduction->kept[i];
         if (matmul->a->strides[axis] && !matmul->b->strides[axis])
             matmul->m = axis;
@@ -351,16 +316,71 @@ static bool find_matmul(const Work *work, FshMatmul *matmul)
     return matmul->m >= 0 && matmul->n >= 0;
 }
 
-static bool multiply(const FshReferenceJob *job, const Work *work, FshMatmul matmul, GError **error)
+/* `elements` as FshMatmul wants its result. */
+static const FshLazyArray *under_product_axes(FshArena *arena, const Work *work,
+                                              const FshLazyArray *result, FshEstimate *elements)
 {
     const FshLazyArray *product = work->operands->pdata[0];
-    FshLazyArray result = {.rank = product->rank, .elements = work->results[0]->elements};
-    for (int i = 0; i < product->rank; i++)
-        result.shape[i] = product->shape[i];
-    for (int i = 0; i < work->results[0]->rank; i++)
-        result.strides[work->reduction->kept[i]] = work->results[0]->strides[i];
-    matmul.result = &result;
-    return fsh_evaluate_matmul(job, &matmul, error);
+    FshLazyArray *seen = FSH_NEW(arena, FshLazyArray);
+    *seen = (FshLazyArray){.rank = product->rank, .elements = elements};
+    memcpy(seen->shape, product->shape, sizeof seen->shape);
+    for (int i = 0; i < result->rank; i++)
+        seen->strides[work->reduction->kept[i]] = result->strides[i];
+    return seen;
+}
+
+typedef struct {
+    Work work;
+    int output;
+    bool rehearses;
+    FshMatmul matmul;
+    GHashTable *tiles; /* of the matmul that are done; NULL if it is none */
+} Demand;
+
+static void read_on_demand(const FshLazyArray *lazy, const FshRun *run, FshEstimates *results)
+{
+    const Demand *demand = lazy->state;
+    const FshReductionStages *reduction = demand->work.reduction;
+    g_assert(run->count == 1);
+    if (demand->tiles) {
+        int64_t at[FSH_MAX_RANK] = {0};
+        for (int i = 0; i < lazy->rank; i++)
+            at[reduction->kept[i]] = run->at[i];
+        fsh_set_estimate(results, 0, fsh_matmul_element(&demand->matmul, at, demand->tiles));
+        if (!isinf(results->radius[0]))
+            return;
+    }
+    FshRehearsal rehearsal;
+    if (demand->rehearses) {
+        g_autoptr(FshArena) arena = fsh_arena_new();
+        rehearsal = fsh_rehearse(arena, reduction->stages, lazy->operands, run->at);
+    }
+    FshEstimate values[3] = {0};
+    Totals totals = totals_at(&demand->work, run->at);
+    finish(reduction, &totals, demand->rehearses ? &rehearsal : NULL, values);
+    fsh_set_estimate(results, 0, values[demand->output]);
+}
+
+static void reduce_on_demand(const FshReferenceJob *job, const FshReductionStages *reduction,
+                             GPtrArray *operands, int output, int depth, FshLazyArray *result)
+{
+    g_autoptr(FshLazyArray) source = fsh_lazy_new(result->rank, result->shape);
+    source->compute = read_on_demand;
+    source->operands = g_ptr_array_ref(operands);
+    source->depth = depth;
+    source->arena = fsh_arena_new();
+    Demand demand = {begin_work(source->arena, job, reduction, operands), output,
+                     .rehearses =
+                         job->extent == FSH_REHEARSED_ELEMENTS && fsh_is_real_sum(reduction->op)};
+    if (!demand.rehearses && find_matmul(&demand.work, &demand.matmul)) {
+        double count = (double)fsh_shape_count(result->rank, result->shape);
+        FshEstimate *elements =
+            count > 0 ? fsh_reserve(source->arena, count * sizeof *elements, "", NULL) : NULL;
+        demand.matmul.result = under_product_axes(source->arena, &demand.work, result, elements);
+        demand.tiles = elements ? fsh_arena_table(source->arena, NULL, NULL) : NULL;
+    }
+    source->state = fsh_arena_copy(source->arena, &demand, sizeof demand);
+    fsh_fill_on_demand(result, source);
 }
 
 bool fsh_evaluate_reduction(const FshReferenceJob *job, const FshReductionStages *reduction,
@@ -386,8 +406,11 @@ bool fsh_evaluate_reduction(const FshReferenceJob *job, const FshReductionStages
     work.results = results;
     FshMatmul matmul;
     work.only_unjudged = find_matmul(&work, &matmul);
-    if (work.only_unjudged && !multiply(job, &work, matmul, error))
-        return false;
+    if (work.only_unjudged) {
+        matmul.result = under_product_axes(arena, &work, results[0], results[0]->elements);
+        if (!fsh_evaluate_matmul(job, &matmul, error))
+            return false;
+    }
     if (!work.only_unjudged && find_neighbours(&work))
         return fsh_share_work(job, work.neighbours.count,
                               (double)work.reduced_count * FSH_RUN_LENGTH, reduce_neighbours, &work,

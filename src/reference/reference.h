@@ -26,6 +26,7 @@ typedef struct {
      * array may have size 1 along a broadcast axis. In any but an output's, an element whose bytes
      * are all FSH_UNSEEN_BYTE is not known. */
     const FshArray *const *observed;
+    bool has_fast_math;
     FshReferenceExtent extent;
     /* By tensor id, for the inputs that have no array. Not for whole tensors. */
     const FshInputDraw *const *draws;

@@ -50,27 +50,43 @@ static bool check_loaded(const FshTensor *input, const FshArray *array, GError *
                     input->name, shape);
 }
 
+/* With the inputs that were loaded. Its `inputs` are NULL on failure. */
+static FshReferenceJob job_for(FshSession *session, FshArena *arena, GError **error)
+{
+    const FshFusion *fusion = fsh_session_fusion(session);
+    GHashTable *loaded = fsh_session_get(session, &loaded_slot);
+    const FshArray **arrays = FSH_NEW_ARRAY(arena, const FshArray *, fusion->tensors.count);
+    FSH_EACH (input, fusion->inputs) {
+        const FshArray *array = loaded ? g_hash_table_lookup(loaded, input.tensor) : NULL;
+        if (array && !check_loaded(input.tensor, array, error))
+            return (FshReferenceJob){0};
+        if (array)
+            arrays[input.tensor->id] = array;
+    }
+    const FshSettings *settings = fsh_session_settings(session);
+    return (FshReferenceJob){fusion, arrays, settings->threads, fsh_session_progress(session),
+                             .has_fast_math = settings->lowering.fast_math};
+}
+
 FshInputSet *fsh_session_inputs(FshSession *session, GError **error)
 {
     FshInputSet *set = fsh_session_get(session, &inputs_slot);
     if (set)
         return set;
-    const FshFusion *fusion = fsh_session_fusion(session);
-    GHashTable *loaded = fsh_session_get(session, &loaded_slot);
-    g_autofree const FshArray **arrays = g_new0(const FshArray *, fusion->tensors.count + 1);
-    FSH_EACH (input, fusion->inputs) {
-        const FshArray *array = loaded ? g_hash_table_lookup(loaded, input.tensor) : NULL;
-        if (array && !check_loaded(input.tensor, array, error))
-            return NULL;
-        if (array)
-            arrays[input.tensor->id] = array;
-    }
-    const FshSettings *settings = fsh_session_settings(session);
-    FshReferenceJob job = {fusion, arrays, settings->threads,
-                           .progress = fsh_session_progress(session)};
-    set = fsh_input_set_new(job, settings->seed, error);
+    g_autoptr(FshArena) arena = fsh_arena_new();
+    FshReferenceJob job = job_for(session, arena, error);
+    set = job.inputs ? fsh_input_set_new(job, fsh_session_settings(session)->seed, error) : NULL;
     fsh_session_put(session, &inputs_slot, set);
     return set;
+}
+
+FshReference *fsh_session_evaluate_on_demand(FshSession *session, FshArena *arena,
+                                             FshTensorList wanted, GError **error)
+{
+    FshReferenceJob job = job_for(session, arena, error);
+    if (!job.inputs || !fsh_draw_on_demand(arena, &job, fsh_session_settings(session)->seed, error))
+        return NULL;
+    return fsh_reference_new(&job, wanted, error);
 }
 
 const FshReference *fsh_session_reference(FshSession *session, GError **error)
@@ -111,12 +127,19 @@ static bool check_room(FshSession *session, const FshProgram *program, GError **
     return fsh_check_memory(bytes, "the run", error);
 }
 
-/* For a kernel that came without its fusion. Its integers may be indices, so they stay 0. */
+/* Its integers may be indices, so they stay 0. */
+FshValue fsh_bare_input_value(const FshBuffer *buffer, int64_t index)
+{
+    bool is_real = fsh_dtype_is_real(buffer->dtype);
+    return fsh_value_cast(FSH_REAL(is_real ? fsh_random_draw(buffer->id, index) : 0),
+                          buffer->dtype);
+}
+
 static void draw_bare_input(FshGlobalMemory *memory, const FshBuffer *buffer)
 {
     char *bytes = fsh_global_bytes(memory, buffer);
-    for (int64_t i = 0; i < buffer->size && fsh_dtype_is_real(buffer->dtype); i++)
-        fsh_value_store(fsh_value_cast(FSH_REAL(fsh_random_draw(buffer->id, i)), buffer->dtype),
+    for (int64_t i = 0; i < buffer->size; i++)
+        fsh_value_store(fsh_bare_input_value(buffer, i),
                         bytes + i * fsh_dtype_bytes(buffer->dtype));
 }
 

@@ -21,6 +21,13 @@ FshInputSet *fsh_session_inputs(FshSession *session, GError **error);
 const FshReference *fsh_session_reference(FshSession *session, GError **error);
 /* The reference's values of these live tensors alone. The caller frees them. */
 FshReference *fsh_session_evaluate(FshSession *session, FshTensorList wanted, GError **error);
+/* The same, but no input is drawn and no element computed until it is asked for. `arena` must
+ * outlive it. */
+FshReference *fsh_session_evaluate_on_demand(FshSession *session, FshArena *arena,
+                                             FshTensorList wanted, GError **error);
+
+/* What a kernel that came without its fusion finds in an input. */
+FshValue fsh_bare_input_value(const FshBuffer *buffer, int64_t index);
 
 /* Fresh global memory for `program`, with the inputs that `run` judges it on. The caller frees it.
  */

@@ -1,6 +1,7 @@
 #include "search/line.h"
 
 #include "base/word.h"
+#include "ir/notation.h"
 #include "lang/token.h"
 
 static FshLineKind kind_of(const FshStatement *statement)
@@ -45,6 +46,11 @@ FshLine fsh_read_line(FshArena *arena, const char *text)
     return line;
 }
 
+bool fsh_line_has_verb(const FshLine *line, const char *verb)
+{
+    return line->words.count > 0 && fsh_same_word(line->words.items[0].text, verb);
+}
+
 FshTextList fsh_lines_without(FshArena *arena, FshTextList lines, int first, int end)
 {
     FshTextList rest = {0};
@@ -86,6 +92,8 @@ void fsh_redeclare(FshArena *arena, FshTextList lines, const char *name, const c
 {
     bool is_first = true;
     for (int i = 0; i < lines.count; i++) {
+        if (!strstr(lines.items[i], name))
+            continue;
         FshLine line = fsh_read_line(arena, lines.items[i]);
         const char *place =
             line.kind == FSH_LINE_INPUT && line.results.count ? after_name(&line, name) : NULL;
@@ -94,4 +102,10 @@ void fsh_redeclare(FshArena *arena, FshTextList lines, const char *name, const c
                                               line.text, value, place + strcspn(place, ",]"));
         is_first &= !place;
     }
+}
+
+void fsh_declare_as_bound(FshArena *arena, const FshFusion *fusion, FshTextList lines)
+{
+    FSH_EACH (symbol, fusion->symbols)
+        fsh_redeclare(arena, lines, symbol->name, fsh_value_text(arena, symbol->value));
 }

@@ -1,6 +1,7 @@
 /* A script's line as the language reads it, and the edits that shrinking makes to its tokens. */
 #pragma once
 
+#include "ir/fusion.h"
 #include "steps/text.h"
 
 typedef enum {
@@ -32,6 +33,7 @@ typedef struct {
 } FshLine;
 
 FshLine fsh_read_line(FshArena *arena, const char *text);
+bool fsh_line_has_verb(const FshLine *line, const char *verb);
 FshTextList fsh_lines_without(FshArena *arena, FshTextList lines, int first, int end);
 
 /* `text` with `replacement` in the place of one token. */
@@ -42,3 +44,5 @@ const char *fsh_line_renamed(FshArena *arena, const FshLine *line, GHashTable *r
 
 /* Edits the input lines so that they declare the symbol or scalar `name` with `value`. */
 void fsh_redeclare(FshArena *arena, FshTextList lines, const char *name, const char *value);
+/* The same for every symbol and scalar of `fusion`, with its present value. */
+void fsh_declare_as_bound(FshArena *arena, const FshFusion *fusion, FshTextList lines);

@@ -4,6 +4,7 @@
 #include "search/shrink.h"
 
 #include "search/shrink_search.h"
+#include "search/sizes.h"
 #include "session/dispatch.h"
 
 /* Later statements count the axes that a split made, and rely on the tensors that `propagate`
@@ -89,9 +90,8 @@ static bool try_removing(FshSearch *search, int index)
 /* Removes one scheduling statement that only goes if others change with it. */
 static void remove_tangled_step(FshSearch *search)
 {
-    g_autoptr(FshArena) arena = fsh_arena_new();
     for (int i = 0; i < search->lines.count && search->lines.count <= MOST_LINES; i++)
-        if (fsh_read_line(arena, search->lines.items[i]).kind == FSH_LINE_SCHEDULE &&
+        if (fsh_line_of(search, search->lines.items[i])->kind == FSH_LINE_SCHEDULE &&
             try_removing(search, i))
             return;
 }
@@ -125,10 +125,11 @@ static bool try_bypass(FshSearch *search, int first, int end, bool takes_last, b
     bool has_choice = false;
     bool has_schedule = false;
     for (int i = 0; i < search->lines.count; i++) {
-        FshLine line = fsh_read_line(arena, search->lines.items[i]);
+        FshLine line = *fsh_line_of(search, search->lines.items[i]);
         const char *renamed = fsh_line_renamed(arena, &line, renames);
-        if (renamed != line.text)
-            line = fsh_read_line(arena, renamed);
+        bool is_renamed = renamed != line.text;
+        if (is_renamed)
+            line = *fsh_line_of(search, renamed);
         FshTextList operands = take_operands(arena, &line, defined);
         if (i >= first && i < end && operands.count > 0) {
             has_choice |= !g_str_equal(operands.items[0], FSH_LAST(operands));
@@ -137,7 +138,7 @@ static bool try_bypass(FshSearch *search, int first, int end, bool takes_last, b
                                     (void *)(takes_last ? FSH_LAST(operands) : operands.items[0]));
             continue;
         }
-        bool is_moved = renamed != search->lines.items[i] && line.kind == FSH_LINE_SCHEDULE;
+        bool is_moved = is_renamed && line.kind == FSH_LINE_SCHEDULE;
         has_schedule |= is_moved;
         if (!is_moved || moves_schedule)
             FSH_PUSH(arena, lines, renamed);
@@ -159,7 +160,7 @@ static void try_on_stretches(FshSearch *search, bool (*edit)(FshSearch *search, 
 {
     for (int length = MAX(search->lines.count / 2, 1); length > 0; length /= 2) {
         for (int end = search->lines.count; end > 0; end = MIN(end - length, search->lines.count)) {
-            if (!fsh_keep_going(search->shrinker->progress, NULL))
+            if (!fsh_search_goes_on(search))
                 return;
             edit(search, MAX(end - length, 0), end);
         }
@@ -174,7 +175,7 @@ static void drop_unused(FshSearch *search)
     FshTextList lines = FSH_COPY_LIST(arena, search->lines);
     int first_kept = lines.count;
     for (int i = lines.count - 1; i >= 0; i--) {
-        FshLine line = fsh_read_line(arena, lines.items[i]);
+        FshLine line = *fsh_line_of(search, lines.items[i]);
         bool is_used = line.kind == FSH_LINE_OUTPUT;
         FSH_EACH (name, line.results)
             is_used |= g_hash_table_contains(used, name);
@@ -188,13 +189,13 @@ static void drop_unused(FshSearch *search)
                        (FshTextList){lines.items + first_kept, lines.count - first_kept, 0});
 }
 
-/* "input T f32[2, 3]" for each tensor T that the script names, by name. */
-static GHashTable *declarations(FshArena *arena, FshTextList lines)
+/* "input T f32[2, 3]" for each tensor T that the script defines, by name. */
+static GHashTable *declarations(FshArena *arena, FshSearch *search)
 {
     g_autoptr(FshSession) session = fsh_session_new();
-    FSH_EACH (line, lines) {
-        FshLineKind kind = fsh_read_line(arena, line).kind;
-        if (kind <= FSH_LINE_BIND && kind != FSH_LINE_OUTPUT)
+    FSH_EACH (line, search->lines) {
+        const FshLine *read = fsh_line_of(search, line);
+        if (read->kind <= FSH_LINE_BIND && read->kind != FSH_LINE_OUTPUT && !read->step)
             fsh_session_run(session, line, NULL, NULL, NULL);
     }
     GHashTable *texts = fsh_arena_table(arena, g_str_hash, g_str_equal);
@@ -211,13 +212,74 @@ static GHashTable *declarations(FshArena *arena, FshTextList lines)
     return texts;
 }
 
+static bool is_operation(const FshLine *line)
+{
+    return line->kind == FSH_LINE_DEFINITION && !line->step;
+}
+
+/* Keeps `count` operations at one end of the fusion. What crosses the cut becomes the outputs of
+ * the first ones, or the inputs of the last ones. */
+static bool try_end(FshSearch *search, int count, bool keeps_first)
+{
+    g_autoptr(FshArena) arena = fsh_arena_new();
+    GHashTable *inputs = keeps_first ? NULL : declarations(arena, search);
+    GHashTable *read_later = fsh_arena_table(arena, g_str_hash, g_str_equal);
+    int cut = keeps_first ? 0 : search->lines.count;
+    for (int left = count; left > 0;)
+        left -= is_operation(fsh_line_of(search, search->lines.items[keeps_first ? cut++ : --cut]));
+    for (int i = cut; i < search->lines.count; i++) {
+        const FshLine *line = fsh_line_of(search, search->lines.items[i]);
+        FSH_EACH (name, line->names)
+            if (is_operation(line) || line->kind == FSH_LINE_OUTPUT)
+                g_hash_table_add(read_later, (void *)name.text);
+    }
+    FshTextList lines = {0};
+    for (int i = 0; i < search->lines.count; i++) {
+        const FshLine *line = fsh_line_of(search, search->lines.items[i]);
+        if (!is_operation(line) || (i < cut) == keeps_first)
+            FSH_PUSH(arena, lines, line->text);
+        FSH_EACH (name, line->results) {
+            if (i >= cut || !is_operation(line) || !g_hash_table_contains(read_later, name))
+                continue;
+            const char *input = keeps_first ? NULL : g_hash_table_lookup(inputs, name);
+            FSH_PUSH(arena, lines,
+                     keeps_first ? fsh_arena_printf(arena, "output %s", name)
+                     : input     ? input
+                                 : line->text);
+        }
+    }
+    return fsh_try_script(search, lines);
+}
+
+/* Doubles what it keeps, so the trials that fail to fail are the short and cheap ones. */
+static bool cut_at_one_end(FshSearch *search, bool keeps_first)
+{
+    int operations = FSH_SUM(int, line, search->lines, is_operation(fsh_line_of(search, line)));
+    for (int count = 1; count < operations && fsh_search_goes_on(search);
+         count = MIN(2 * count, count + MAX((operations - count) / 2, operations / 8 + 1))) {
+        if (try_end(search, count, keeps_first))
+            return FSH_SUM(int, line, search->lines, is_operation(fsh_line_of(search, line))) <
+                   operations;
+    }
+    return false;
+}
+
+static void cut_at_both_ends(FshSearch *search)
+{
+    for (bool is_shorter = true; is_shorter; drop_unused(search)) {
+        is_shorter = cut_at_one_end(search, true);
+        is_shorter |= cut_at_one_end(search, false);
+    }
+}
+
 /* A definition becomes an input, which frees all that came before it, or else a plain copy. */
 static void simplify_definitions(FshSearch *search)
 {
     g_autoptr(FshArena) arena = fsh_arena_new();
-    GHashTable *inputs = declarations(arena, search->lines);
-    for (int i = search->lines.count - 1; i >= 0; i = MIN(i, search->lines.count) - 1) {
-        FshLine line = fsh_read_line(arena, search->lines.items[i]);
+    GHashTable *inputs = declarations(arena, search);
+    for (int i = search->lines.count - 1; i >= 0 && fsh_search_goes_on(search);
+         i = MIN(i, search->lines.count) - 1) {
+        FshLine line = *fsh_line_of(search, search->lines.items[i]);
         FshTextList results = line.results;
         if (line.kind != FSH_LINE_DEFINITION || results.count != 1)
             continue;
@@ -240,8 +302,8 @@ static void simplify_definitions(FshSearch *search)
 static void drop_options(FshSearch *search)
 {
     g_autoptr(FshArena) arena = fsh_arena_new();
-    for (int i = 0; i < search->lines.count; i++) {
-        FshLine line = fsh_read_line(arena, search->lines.items[i]);
+    for (int i = 0; i < search->lines.count && fsh_search_goes_on(search); i++) {
+        FshLine line = *fsh_line_of(search, search->lines.items[i]);
         int kept = line.kind == FSH_LINE_INPUT ? 3 : 1;
         if (line.words.count <= kept || line.kind == FSH_LINE_OTHER)
             continue;
@@ -268,9 +330,8 @@ static bool try_folding_bind(FshSearch *search, int index)
 
 static void fold_binds(FshSearch *search)
 {
-    g_autoptr(FshArena) arena = fsh_arena_new();
     for (int i = 0; i < search->lines.count; i++)
-        if (fsh_read_line(arena, search->lines.items[i]).kind == FSH_LINE_BIND &&
+        if (fsh_line_of(search, search->lines.items[i])->kind == FSH_LINE_BIND &&
             try_folding_bind(search, i))
             i--;
 }
@@ -291,7 +352,7 @@ static bool try_number(FshSearch *search, Number number, int64_t value)
     FshTextList lines = FSH_COPY_LIST(arena, search->lines);
     int changes = 0;
     for (int i = 0; i < lines.count; i++) {
-        FshLine line = fsh_read_line(arena, lines.items[i]);
+        FshLine line = *fsh_line_of(search, lines.items[i]);
         FshLineKind kind = line.kind;
         if (kind == FSH_LINE_OTHER || (number.reach != EVERYWHERE && kind == FSH_LINE_SCHEDULE &&
                                        !(number.reach == ALONE && i == number.line)))
@@ -319,24 +380,66 @@ static void lower_number(FshSearch *search, Number number)
             number.value -= step;
 }
 
-static void lower_numbers(FshSearch *search, bool only_sizes)
+static void lower_numbers(FshSearch *search)
 {
-    for (Reach reach = EVERYWHERE; reach <= ALONE; reach++) {
+    Reach last = search->lines.count > MOST_LINES ? IN_THE_DEFINITION : ALONE;
+    for (Reach reach = EVERYWHERE; reach <= last; reach++) {
         g_autoptr(FshArena) arena = fsh_arena_new();
         GHashTable *tried = fsh_arena_table(arena, g_str_hash, g_str_equal);
-        for (int i = 0; i < search->lines.count; i++) {
-            FshLine line = fsh_read_line(arena, search->lines.items[i]);
+        for (int i = 0; i < search->lines.count && fsh_search_goes_on(search); i++) {
+            FshLine line = *fsh_line_of(search, search->lines.items[i]);
             bool has_sizes = line.kind == FSH_LINE_INPUT || line.kind == FSH_LINE_BIND;
             FshLineTokenList numbers = line.numbers;
             for (int k = 0; k < numbers.count; k++) {
                 int64_t value = numbers.items[k].value;
                 bool is_new = g_hash_table_add(tried, fsh_arena_printf(arena, "%" PRId64, value));
                 /* Small numbers elsewhere are mostly axes. */
-                bool is_worth_trying = has_sizes ? value > 1 : value > 4 && !only_sizes;
+                bool is_worth_trying = has_sizes ? value > 1 : value > 4;
                 if (is_worth_trying && (is_new || reach == ALONE))
                     lower_number(search, (Number){reach, i, k, value});
             }
         }
+    }
+}
+
+static bool try_size(FshSearch *search, const FshScriptSizes *sizes, FshFreeSizeList values,
+                     int first, int end, int64_t most)
+{
+    g_autoptr(FshArena) arena = fsh_arena_new();
+    FshFreeSizeList lower = FSH_COPY_LIST(arena, values);
+    bool is_lower = false;
+    for (int i = first; i < end; i++) {
+        is_lower |= most < lower.items[i].value;
+        lower.items[i].value = MIN(lower.items[i].value, most);
+    }
+    if (!is_lower || !fsh_search_goes_on(search) ||
+        !fsh_try_script(search, fsh_lines_at_sizes(arena, sizes, lower)))
+        return false;
+    memcpy(values.items, lower.items, sizeof *values.items * (size_t)values.count);
+    return true;
+}
+
+/* Lowers sizes together with all that reshapes, slices and strides make of them: all at once, and
+ * then one by one. Each try is made from the same lines, so it stops once any have fallen away. */
+static void lower_sizes(FshSearch *search)
+{
+    g_autoptr(FshArena) arena = fsh_arena_new();
+    int count = search->lines.count;
+    const FshScriptSizes *sizes =
+        !FSH_ANY(line, search->lines, fsh_line_of(search, line)->kind == FSH_LINE_BIND)
+            ? fsh_script_sizes(arena, search->shrinker->progress, search->lines, NULL)
+            : NULL;
+    if (!sizes)
+        return;
+    FshFreeSizeList values = fsh_free_sizes(arena, sizes);
+    for (int64_t most = 2;
+         most <= 1 << 12 && !try_size(search, sizes, values, 0, values.count, most);)
+        most *= 4;
+    for (int i = 0; i < values.count && values.count <= MOST_LINES && search->lines.count == count;
+         i++) {
+        bool is_lowered = try_size(search, sizes, values, i, i + 1, 2);
+        while (!is_lowered && search->lines.count == count && values.items[i].value > 4)
+            is_lowered = !try_size(search, sizes, values, i, i + 1, values.items[i].value / 2);
     }
 }
 
@@ -375,14 +478,18 @@ static FshTextList join_outputs(FshArena *arena, FshTextList lines)
 
 FshTextList fsh_shrink(FshArena *arena, FshShrinker *shrinker, FshTextList lines)
 {
-    FshSearch search = {shrinker, arena, split_outputs(arena, lines), 0};
-    for (int round = 0, before = 0; round < 2 || before != search.successes; round++) {
+    FshSearch search = fsh_search_begin(arena, shrinker, split_outputs(arena, lines));
+    for (int round = 0, before = 0;
+         (round < 2 || before != search.successes) && fsh_search_goes_on(&search); round++) {
         before = search.successes;
         drop_unused(&search);
         fold_binds(&search);
         fsh_lower_dropped_guards(&search);
         /* Small sizes make every later trial cheap. */
-        lower_numbers(&search, round == 0);
+        lower_sizes(&search);
+        if (round > 0)
+            lower_numbers(&search);
+        cut_at_both_ends(&search);
         try_on_stretches(&search, try_bypassing);
         try_on_stretches(&search, try_deleting);
         simplify_definitions(&search);

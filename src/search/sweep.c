@@ -74,8 +74,13 @@ static bool try_size(FshSession *session, FshArena *arena, const char *bindings,
         fsh_session_run(trial, bind, &(FshOrigin){.file = "<sweep>", .line = 1}, NULL, &cause);
     if (is_bound) {
         fsh_session_drop_stale_loads(trial);
+        /* nvFuser chooses its schedule by the sizes. */
+        bool is_nvfusers =
+            fsh_session_settings(trial)->uses_nvfuser && fsh_asks_nvfuser_again(trial);
         int length = fsh_journal_length(trial);
-        bool has_passed = fsh_try_statement(trial, session, outcome->statement, &cause);
+        bool has_passed =
+            (!is_nvfusers || fsh_session_run(trial, "auto nvfuser", NULL, NULL, &cause)) &&
+            fsh_try_statement(trial, session, outcome->statement, &cause);
         count_mends(trial, length, arena, bindings, outcome);
         if (has_passed) {
             outcome->passed++;

@@ -3,10 +3,35 @@
 
 #include "running/run.h"
 #include "session/dispatch.h"
+#include "session/link_auto.h"
 #include "session/mend.h"
 #include "session/state.h"
+#include "session/user_files.h"
 
-enum { WORDS_IN_A_KIND = 8 };
+enum { WORDS_IN_A_KIND = 8, STATEMENTS_WORTH_REPLAYING = 2000 };
+
+FshSession *fsh_trial_new(FshSession *host)
+{
+    FshSession *trial = fsh_session_new();
+    trial->root = host->root;
+    trial->progress = host->progress;
+    return trial;
+}
+
+/* After `auto nvfuser rewritten` the definition is nvFuser's too, so its schedule stays with it. */
+bool fsh_asks_nvfuser_again(FshSession *session)
+{
+    return fsh_is_scheduled_by_nvfuser(session) &&
+           !FSH_ANY(input, fsh_session_fusion(session)->inputs,
+                    input.tensor && g_strcmp0(input.tensor->origin->file, FSH_NVFUSER_FILE) == 0);
+}
+
+void fsh_note_backups(FshSession *session, int known, FshReply *reply)
+{
+    FshTextList notes = fsh_backup_notes(session);
+    for (int i = known; i < notes.count; i++)
+        fsh_note(reply, "%s", notes.items[i]);
+}
 
 /* The back end if the statement is a well-formed `run`, else -1. */
 static int back_end_of(const char *text)
@@ -30,10 +55,17 @@ bool fsh_try_statement(FshSession *trial, FshSession *host, const char *statemen
            fsh_run(trial, host, (FshBackEnd)back_end, NULL, error);
 }
 
-void fsh_try_lines(FshSession *trial, const char *const *lines, int count, bool *was_refused)
+bool fsh_try_lines(FshSession *trial, const char *const *lines, int count, bool *was_refused)
 {
-    for (int i = 0; i < count; i++)
+    int replayed = 0;
+    for (int i = 0; i < count; i++) {
         was_refused[i] = !fsh_session_run(trial, lines[i], NULL, NULL, NULL);
+        replayed += trial->fusion ? 0 : fsh_journal_length(trial);
+        if (replayed > STATEMENTS_WORTH_REPLAYING + 2 * count ||
+            !fsh_keep_going(trial->progress, NULL))
+            return false;
+    }
+    return true;
 }
 
 /* Races differ in their cure by their memory, and by whether the later access reads or writes. */
@@ -46,6 +78,17 @@ static void qualify_race(GString *kind, const char *message)
 
 char *fsh_failure_kind(const GError *error)
 {
+    /* The first line says where nvFuser threw, or if that is not known, what. */
+    const char *message = error->message;
+    int first = (int)strcspn(message, "\n");
+    if (error->code == FSH_ERROR_NVFUSER) {
+        bool has_place = !message[first] || memchr(message, ':', (size_t)first);
+        g_autofree char *words = has_place
+                                     ? NULL
+                                     : fsh_failure_kind(&(GError){FSH_ERROR, FSH_ERROR_ASSERTION,
+                                                                  error->message + first + 1});
+        return g_strdup_printf("%.*s%s%s", first, message, words ? ": " : "", words ? words : "");
+    }
     bool is_named = error->code == FSH_ERROR_FAULT || error->code == FSH_ERROR_MISMATCH;
     g_autofree char *head =
         g_strndup(error->message, strcspn(error->message, is_named ? ":\n" : ";\n"));
@@ -74,5 +117,6 @@ bool fsh_is_refusal(const GError *error)
 
 bool fsh_is_misuse(const GError *error)
 {
-    return error->code == FSH_ERROR_SYNTAX || error->code == FSH_ERROR_USAGE;
+    return error->code == FSH_ERROR_SYNTAX || error->code == FSH_ERROR_USAGE ||
+           error->code == FSH_ERROR_FILE;
 }

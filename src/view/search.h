@@ -1,6 +1,7 @@
-/* What sweep and shrink found. */
+/* What sweep, shrink and symbolize found. */
 #pragma once
 
+#include "ir/scalar.h"
 #include "view/reply.h"
 
 typedef struct {
@@ -26,6 +27,17 @@ typedef struct {
     int original_count;
     int trials;
     const char *failure; /* the small script's message */
+    bool was_interrupted;
 } FshShrinkOutcome;
 
 void fsh_view_shrink(FshReply *reply, const FshShrinkOutcome *outcome);
+
+typedef struct {
+    FshScalarList symbols; /* the new ones */
+    FshTextList inputs;    /* the statements that declare inputs now */
+    FshTextList replaced;  /* pairs: a symbol that has gone, and what stands in its place */
+    int literals_replaced;
+    int literals_kept;
+} FshSymbolizeOutcome;
+
+void fsh_view_symbolize(FshReply *reply, const FshSymbolizeOutcome *outcome);
