@@ -142,6 +142,19 @@ bool fsh_is_left_to_aten(FshArena *arena, const FshFusion *fusion, int segment)
                    is_aten_call(op->composite) || fsh_is_set(op) || fsh_op_has(op, FSH_REARRANGES));
 }
 
+static bool check_shape(const FshTensor *tensor, FshExtentList given, GError **error)
+{
+    int64_t shape[FSH_MAX_RANK];
+    int rank = fsh_tensor_shape(tensor, shape);
+    if (rank == given.count && (!rank || !memcmp(shape, given.items, sizeof *shape * (size_t)rank)))
+        return true;
+    g_autofree char *theirs = fsh_shape_text(given.count, given.items);
+    g_autofree char *ours = fsh_shape_text(rank, shape);
+    return fsh_fail(error, FSH_ERROR_MISMATCH,
+                    "mismatch: nvFuser gives %s the shape %s, but the definition gives it %s",
+                    tensor->name, theirs, ours);
+}
+
 /* The parameters are the inputs, the outputs, and then nvFuser's own buffers. */
 static bool name_arguments(FshArena *arena, FshKernelStatement *kernel,
                            const FshWorkerProgram *program, GError **error)
@@ -156,6 +169,8 @@ static bool name_arguments(FshArena *arena, FshKernelStatement *kernel,
     kernel->arguments = FSH_COPY_LIST(arena, kernel->arguments);
     for (int i = 0; i < given.count; i++) {
         FshOperand operand = given.items[i];
+        if (operand.tensor && !check_shape(operand.tensor, kernel->arguments.items[i].shape, error))
+            return false;
         kernel->arguments.items[i].kind = FSH_PASS_NAMED;
         kernel->arguments.items[i].name =
             fsh_arena_strdup(arena, operand.tensor ? operand.tensor->name : operand.scalar->name);

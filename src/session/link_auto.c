@@ -31,6 +31,13 @@ static const FshFusion *written_fusion(void *data)
     return fsh_session_fusion(((Writer *)data)->session);
 }
 
+static FshStepList schedule_alone(void *data, FshArena *arena, FshDraftStatementList statements,
+                                  FshTextList *tensors)
+{
+    FshSession *session = ((Writer *)data)->session;
+    return fsh_callbacks_of(session).schedule_alone(session, arena, statements, tensors);
+}
+
 /* The reader stops at an exception, as Python would have printed it. */
 static const char *whole_log(FshArena *arena, const FshWorkerAnswer *answer)
 {
@@ -58,8 +65,10 @@ static bool write_schedule(FshCall *call, const FshWorkerAnswer *answer, FshRena
     g_autoptr(FshSession) scratch = user ? fsh_session_fork(session, 0, error) : NULL;
     if (!scratch)
         return false;
-    const FshImport *log = fsh_import(arena, whole_log(arena, answer), NULL,
-                                      fsh_callbacks_of(scratch), fsh_paste_device(session));
+    FshSessionCallbacks reading = fsh_callbacks_of(scratch);
+    reading.schedule_alone = NULL;
+    const FshImport *log =
+        fsh_import(arena, whole_log(arena, answer), NULL, reading, fsh_paste_device(session));
     if (!fsh_keep_going(fsh_session_progress(session), error))
         return false;
     if (log->problems.count)
@@ -69,10 +78,11 @@ static bool write_schedule(FshCall *call, const FshWorkerAnswer *answer, FshRena
     Writer writer = {.session = session};
     FshDraft *draft = fsh_draft_new(arena, (FshSessionCallbacks){.run = write_statement,
                                                                  .fusion = written_fusion,
-                                                                 .session = &writer});
-    const FshGraft *graft = fsh_graft(
-        (FshGraftRequest){draft, fsh_session_fusion(user), fsh_session_fusion(scratch),
-                          known_tensors(arena, fsh_session_fusion(user), *names), log->kernels});
+                                                                 .session = &writer,
+                                                                 .schedule_alone = schedule_alone});
+    const FshGraft *graft =
+        fsh_graft((FshGraftRequest){draft, fsh_session_fusion(user), fsh_session_fusion(scratch),
+                                    known_tensors(arena, fsh_session_fusion(user), *names), log});
     if (!graft)
         return fsh_fail(
             error, FSH_ERROR_SCHEDULE,
@@ -91,7 +101,8 @@ static bool write_schedule(FshCall *call, const FshWorkerAnswer *answer, FshRena
                              (FshDraftStatement){.text = fsh_kernel_statement_text(arena, &kernel)},
                              error))
             return false;
-    return write_statement(&writer, (FshDraftStatement){.text = "set lowering nvfuser"}, error);
+    const char *setting = graft->kernels.count ? "set lowering nvfuser" : "set lowering fsh";
+    return write_statement(&writer, (FshDraftStatement){.text = setting}, error);
 }
 
 static bool load_rewritten(FshCall *call, const FshWorkerAnswer *answer, GError **error)

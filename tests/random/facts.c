@@ -87,12 +87,20 @@ static const FshBuffer *buffer_of(const FshProgram *program, const FshTensor *te
                         buffer->memory == tensor->memory);
 }
 
+/* nvFuser's text gives a shared buffer no length, only the next one's offset. */
+static bool is_same_size(const FshBuffer *ours, const FshBuffer *theirs)
+{
+    enum { ALIGNMENT = 128 };
+    int64_t unit = ours->memory == FSH_SHARED ? ALIGNMENT / fsh_dtype_bytes(ours->dtype) : 1;
+    return theirs->size == 0 || (ours->size + unit - 1) / unit == (theirs->size + unit - 1) / unit;
+}
+
 static const char *differing_buffer(FshArena *arena, const FshFusion *fusion, const FshProgram *own,
                                     const FshProgram *theirs)
 {
     FSH_EACH (tensor, fusion->tensors) {
         const FshBuffer *pair[] = {buffer_of(own, tensor), buffer_of(theirs, tensor)};
-        if (tensor->memory != FSH_GLOBAL && pair[0] && pair[1] && pair[0]->size != pair[1]->size)
+        if (tensor->memory != FSH_GLOBAL && pair[0] && pair[1] && !is_same_size(pair[0], pair[1]))
             return differing(arena, tensor->name, fsh_integer_text(arena, pair[0]->size),
                              fsh_integer_text(arena, pair[1]->size));
     }

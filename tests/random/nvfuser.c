@@ -32,9 +32,9 @@ static const char begun[] = "begun";
 static char *script_of(const Campaign *campaign, int seed)
 {
     static const char unsaid[] =
-        "^(circular_buffer|pad_shared|swizzle|compute_with|set_loop|resize|"
+        "^(circular_buffer|pad_shared|pad_to_warp|swizzle|compute_with|set_loop|resize|"
         "add_loop|loops_like|propagate_resize|\\w+_transform) |"
-        "^(split|merge) \\w+\\.alloc|= rfactor\\(\\[";
+        "^(split|merge) \\w+\\.alloc| group$|= rfactor\\(\\[";
     g_autofree char *text = fsh_random_script(
         (uint64_t)seed, campaign->is_automatic ? FSH_RANDOM_DEFINITION : FSH_RANDOM_SCHEDULED);
     g_auto(GStrv) lines = g_strsplit(text, "\n", 0);
@@ -115,7 +115,8 @@ static void run_batch(void *data, FILE *report)
 static void record(Campaign *campaign, int seed, const char *kind, const char *message)
 {
     campaign->failures += g_ascii_isupper(*kind);
-    if (fsh_tally(campaign->counts, kind) > WRITTEN_OF_A_KIND || !*message)
+    bool is_early = fsh_tally(campaign->counts, kind) <= WRITTEN_OF_A_KIND;
+    if (!*message || (!is_early && g_str_has_prefix(kind, "nvFuser ")))
         return;
     g_autofree char *script = script_of(campaign, seed);
     g_autofree char *text =
@@ -127,6 +128,7 @@ static void record(Campaign *campaign, int seed, const char *kind, const char *m
     if (!fsh_write_file(path, text, strlen(text), &error))
         g_printerr("%s\n", error->message);
     printf("%s: %s: %s\n", path, kind, message);
+    fflush(stdout);
 }
 
 int fsh_run_campaign(int first, int count, bool is_automatic, const char *folder)

@@ -20,7 +20,9 @@
 
 #include "base/limits.h"
 #include "ir/copy_kind.h"
+#include "ir/op_text.h"
 #include "nvfuser/draft/restate.h"
+#include "nvfuser/log/aten.h"
 #include "nvfuser/spelling.h"
 #include "schedule/segment.h"
 
@@ -47,7 +49,7 @@ typedef struct {
     NodeList live;         /* in topological order */
     NodeList *groups;      /* by the origin's id */
     FshTensorList own;     /* the user's live tensors, in topological order */
-    bool *has_kernel;      /* by logged segment; ATen has the others */
+    bool *is_aten;         /* by logged segment */
     GHashTable *segments;  /* see segment_of */
     GHashTable *scheduled; /* a session's tensor -> the logged one whose loops it has, or NULL */
     FshGraft result;
@@ -303,25 +305,6 @@ static bool is_passed_on(const FshFusion *fusion, const FshTensor *tensor)
     return !tensor->is_input && (tensor->is_output || fsh_read_by_later_kernel(fusion, tensor));
 }
 
-/* NULL for a scalar. */
-static Node *passed_node(const Graft *graft, const char *name)
-{
-    const FshTensor *tensor = fsh_fusion_find(graft->request.logged, name).tensor;
-    return tensor ? node_of(graft, tensor) : NULL;
-}
-
-static int segment_of_kernel(const Graft *graft, const FshKernelStatement *kernel)
-{
-    int segment = 0;
-    FSH_EACH (argument, kernel->arguments) {
-        const Node *node =
-            argument.kind == FSH_PASS_NAMED ? passed_node(graft, argument.name) : NULL;
-        if (node && !node->tensor->is_input)
-            segment = MAX(segment, node->tensor->segment);
-    }
-    return segment;
-}
-
 /* Gives each segment that needs the tensor, and that cannot load it, a copy of its own. Rewriting
  * can leave two of nvFuser's kernels with nothing in common where the user's operations have. */
 static bool keep_apart(Graft *graft, const char *name, bool is_stored)
@@ -344,7 +327,7 @@ static bool keep_apart(Graft *graft, const char *name, bool is_stored)
                 graft->draft, FSH_DRAFT_TRIES,
                 (FshStep){FSH_STEP_RECOMPUTE, name, .names = readers[i], .results = {&copy, 1, 0}}))
             set_segment(graft, copy, i);
-        else if (is_stored || graft->has_kernel[i] != graft->has_kernel[home])
+        else if (is_stored || graft->is_aten[i] != graft->is_aten[home])
             return fsh_draft_stop(graft->draft, "none of its kernels stores %s in time", name);
     }
     return true;
@@ -361,13 +344,33 @@ static FshTextList computed_names(const Graft *graft)
     return names;
 }
 
-/* A tensor without a place cannot end a segment. */
+/* The steps that `auto` gives one of ATen's segments, taken by itself. */
+static FshAtenSchedule plan_for_aten(Graft *graft, int segment, FshTextList ends)
+{
+    FshDraftStatementList definitions = {0};
+    FshOpList ops = fsh_live_ops(graft->arena, fsh_draft_fusion(graft->draft));
+    FSH_EACH (op, ops)
+        if (segment_of_op(graft, op) == segment) {
+            FshOp plain = *op;
+            plain.copy_kind = FSH_COPY_PLAIN;
+            FSH_PUSH(graft->arena, definitions,
+                     (FshDraftStatement){.text = fsh_op_text(graft->arena, &plain)});
+            FSH_EACH (output, op->outputs)
+                g_hash_table_insert(graft->scheduled, fsh_arena_strdup(graft->arena, output->name),
+                                    NULL);
+        }
+    FshAtenSchedule plan = fsh_schedule_alone(graft->draft, definitions, ends);
+    FSH_EACH (name, plan.tensors)
+        g_hash_table_insert(graft->scheduled, (char *)name, NULL);
+    return plan;
+}
+
+/* Also schedules ATen's segments. A tensor without a place cannot end a segment. */
 static bool cut(Graft *graft)
 {
     const FshFusion *logged = graft->request.logged;
-    if (logged->segment_count == 1)
-        return true;
-    FshTextList *ends = FSH_NEW_ARRAY(graft->arena, FshTextList, logged->segment_count);
+    int count = logged->segment_count;
+    FshTextList *ends = FSH_NEW_ARRAY(graft->arena, FshTextList, count);
     GHashTable *stored = fsh_arena_table(graft->arena, g_str_hash, g_str_equal);
     FSH_EACH (node, graft->live)
         if (node->place && is_passed_on(logged, node->tensor)) {
@@ -375,14 +378,24 @@ static bool cut(Graft *graft)
             g_hash_table_add(stored, (char *)node->place);
         }
     FshTextList names = computed_names(graft);
-    for (int i = names.count - 1; i >= 0; i--)
+    for (int i = names.count - 1; i >= 0 && count > 1; i--)
         if (!keep_apart(graft, names.items[i], g_hash_table_contains(stored, names.items[i])))
             return false;
-    for (int i = 0; i < logged->segment_count - 1; i++)
-        if (ends[i].count &&
-            !fsh_draft_apply(graft->draft, (FshStep){FSH_STEP_SEGMENT, .names = ends[i]}))
-            return false;
-    return true;
+
+    FshAtenSchedule *plans = FSH_NEW_ARRAY(graft->arena, FshAtenSchedule, count);
+    for (int i = 0; i < count; i++) {
+        if (graft->is_aten[i] && ends[i].count)
+            plans[i] = plan_for_aten(graft, i, ends[i]);
+        fsh_apply_alone(graft->draft, &plans[i], plans[i].before_cuts);
+    }
+    for (int i = 0; i < count; i++) {
+        fsh_apply_alone(graft->draft, &plans[i], plans[i].cuts);
+        if (ends[i].count && i + 1 < count)
+            fsh_draft_apply(graft->draft, (FshStep){FSH_STEP_SEGMENT, .names = ends[i]});
+    }
+    for (int i = count - 1; i >= 0; i--)
+        fsh_apply_alone(graft->draft, &plans[i], plans[i].after_cuts);
+    return !graft->draft->import.problems.count;
 }
 
 /* ---- Loops ---- */
@@ -508,7 +521,8 @@ static void schedule(Graft *graft)
     FSH_EACH (node, graft->live) {
         const FshTensor *operand = first_operand(node->tensor);
         bool has_stages = !node->is_stage && operand && node_of(graft, operand)->is_stage;
-        if (!node->tensor->is_input && (!has_stages || !node->place || make_stages(graft, node)))
+        if (!node->tensor->is_input && !graft->is_aten[node->tensor->segment] &&
+            (!has_stages || !node->place || make_stages(graft, node)))
             FSH_PUSH(graft->arena, fitting, node);
     }
     fitting = FSH_SELECT(graft->arena, node, fitting, node->place);
@@ -541,6 +555,25 @@ static void schedule(Graft *graft)
 
 /* ---- Kernels ---- */
 
+/* NULL for a scalar. */
+static Node *passed_node(const Graft *graft, const char *name)
+{
+    const FshTensor *tensor = fsh_fusion_find(graft->request.logged, name).tensor;
+    return tensor ? node_of(graft, tensor) : NULL;
+}
+
+static int segment_of_kernel(const Graft *graft, const FshKernelStatement *kernel)
+{
+    int segment = 0;
+    FSH_EACH (argument, kernel->arguments) {
+        const Node *node =
+            argument.kind == FSH_PASS_NAMED ? passed_node(graft, argument.name) : NULL;
+        if (node && !node->tensor->is_input)
+            segment = MAX(segment, node->tensor->segment);
+    }
+    return segment;
+}
+
 static FshPassed translate_scalar(const Graft *graft, const FshScalar *scalar)
 {
     const FshFusion *user = graft->request.user;
@@ -557,7 +590,7 @@ static void translate_tensor(const Graft *graft, const Node *node, FshPassed *ar
         argument->viewed = passed_node(graft, argument->viewed)->place;
     if (node->place)
         argument->name = node->place;
-    else if (graft->has_kernel[node->tensor->segment] && !argument->viewed)
+    else if (!graft->is_aten[node->tensor->segment] && !argument->viewed)
         argument->kind = FSH_PASS_PRIVATE;
     else
         fsh_draft_stop(graft->draft, "it has ATen make %s, which the definition lacks",
@@ -602,6 +635,20 @@ static FshKernelStatement translate_kernel(const Graft *graft, FshKernelStatemen
     return kernel;
 }
 
+static void find_aten(Graft *graft)
+{
+    const FshFusion *logged = graft->request.logged;
+    graft->is_aten = FSH_NEW_ARRAY(graft->arena, bool, logged->segment_count);
+    for (int i = 0; i < logged->segment_count; i++)
+        graft->is_aten[i] = true;
+    FSH_EACH (segment, graft->request.log->segments)
+        FSH_EACH (name, segment.outputs) {
+            const FshTensor *output = fsh_fusion_find(logged, name).tensor;
+            if (output && !output->is_input && !segment.is_aten)
+                graft->is_aten[output->segment] = false;
+        }
+}
+
 static bool is_kept(const Graft *graft, const FshTensor *own)
 {
     return own->is_input ||
@@ -625,22 +672,20 @@ const FshGraft *fsh_graft(FshGraftRequest request)
         graft.nodes[tensor->id] = (Node){tensor, .logged_name = tensor->name};
     FshTensorList live = fsh_live_tensors(arena, request.logged);
     graft.live = FSH_COLLECT(NodeList, arena, tensor, live, node_of(&graft, tensor));
-    graft.has_kernel = FSH_NEW_ARRAY(arena, bool, request.logged->segment_count);
-    FSH_EACH (kernel, request.kernels)
-        graft.has_kernel[segment_of_kernel(&graft, &kernel)] = true;
+    find_aten(&graft);
     if (!pair_boundaries(&graft))
         return NULL;
     find_origins(&graft);
     build_trees(&graft);
-    FSH_EACH (own, graft.own)
-        if (!is_kept(&graft, own))
-            FSH_PUSH(arena, graft.result.rewritten, own->name);
     for (int i = graft.own.count - 1; i >= 0; i--)
         place_group(&graft, graft.own.items[i]);
+    FSH_EACH (own, graft.own)
+        if (!is_kept(&graft, own) && !graft.is_aten[MAX(segment_of(&graft, own->name), 0)])
+            FSH_PUSH(arena, graft.result.rewritten, own->name);
     if (!cut(&graft))
         return NULL;
     schedule(&graft);
-    FSH_EACH (kernel, request.kernels)
+    FSH_EACH (kernel, request.log->kernels)
         FSH_PUSH(arena, graft.result.kernels, translate_kernel(&graft, kernel));
     FSH_EACH (node, graft.live)
         FSH_PUSH(arena, graft.result.names, (FshRenaming){node->logged_name, node->place});

@@ -10,7 +10,7 @@ typedef struct {
     /* What nvFuser's log holds. Its tensors end up with the names that they have in the session. */
     FshFusion *logged;
     GHashTable *known; /* nvFuser's name of a tensor -> the user's FshTensor that it was made for */
-    FshKernelStatementList kernels; /* in the log's terms */
+    const FshImport *log; /* that made it, with ATen's segments left unscheduled */
 } FshGraftRequest;
 
 typedef struct {
@@ -19,6 +19,5 @@ typedef struct {
     FshTextList rewritten; /* the user's tensors that nvFuser computes another way, or not */
 } FshGraft;
 
-/* NULL, with a problem in the draft, if ATen's segments cannot be told from the kernels' here.
- */
+/* NULL, with a problem in the draft, if nvFuser has rewritten what passes to or from ATen. */
 const FshGraft *fsh_graft(FshGraftRequest request);
