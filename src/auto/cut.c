@@ -5,7 +5,7 @@ const char *fsh_cut_text(FshArena *arena, FshCut cut)
     /* Around the name of the reader, if there is one. */
     static const char *const words[][2] = {
         [FSH_CUT_SEGMENT_SET] = {"it is a segment_set"},
-        [FSH_CUT_KERNEL_PER_OP] = {"each operation runs on its own"},
+        [FSH_CUT_OFFENDER] = {"the schedule failed without this cut"},
         [FSH_CUT_PARTIAL_RESULTS] = {"it holds the partial results of all the blocks"},
         [FSH_CUT_AFTER_PRODUCT] =
             {"what follows needs more of the matrix product than one block's tile"},
@@ -17,6 +17,7 @@ const char *fsh_cut_text(FshArena *arena, FshCut cut)
         [FSH_CUT_EXPANDED] =
             {"", " runs over its expanded axis, and so reads what other threads compute"},
         [FSH_CUT_INDEXED] = {"", " indexes it, and so reads what other threads compute"},
+        [FSH_CUT_FOLDED] = {"", " reads it shifted, and so reads what other threads compute"},
         [FSH_CUT_TWO_ARRANGEMENTS] = {"", " read it in different arrangements"},
         [FSH_CUT_BESIDE_PRODUCT] = {"", " needs it, and a matrix product shares a kernel only with "
                                         "ops on each of its results alone"},
@@ -28,9 +29,9 @@ const char *fsh_cut_text(FshArena *arena, FshCut cut)
              " needs it finished, and the rows that it reduces are not kept on the chip meanwhile"},
         [FSH_CUT_OTHER_LOOPS] = {"", " reads it too, in loops that cannot be shared"},
     };
-    if (!cut.reader)
-        return words[cut.kind][0];
-    return fsh_arena_printf(arena, "%s%s%s%s%s", words[cut.kind][0], cut.reader,
-                            cut.other ? " and " : "", cut.other ? cut.other : "",
-                            words[cut.kind][1]);
+    const char *text = cut.reader ? fsh_arena_printf(arena, "%s%s%s%s%s", words[cut.kind][0],
+                                                     cut.reader, cut.other ? " and " : "",
+                                                     cut.other ? cut.other : "", words[cut.kind][1])
+                                  : words[cut.kind][0];
+    return cut.detail ? fsh_arena_printf(arena, "%s (%s)", text, cut.detail) : text;
 }

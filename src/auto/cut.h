@@ -6,7 +6,7 @@
 typedef enum {
     FSH_NOT_CUT,
     FSH_CUT_SEGMENT_SET,
-    FSH_CUT_KERNEL_PER_OP,
+    FSH_CUT_OFFENDER, /* with a `detail` */
     FSH_CUT_PARTIAL_RESULTS,
     FSH_CUT_AFTER_PRODUCT,
     FSH_CUT_TOO_MANY_RESHAPES,
@@ -16,6 +16,7 @@ typedef enum {
     FSH_CUT_PADDED,
     FSH_CUT_EXPANDED,
     FSH_CUT_INDEXED,
+    FSH_CUT_FOLDED,
     FSH_CUT_TWO_ARRANGEMENTS, /* and an `other` */
     FSH_CUT_BESIDE_PRODUCT,
     FSH_CUT_OTHER_DIMENSIONS,
@@ -28,7 +29,9 @@ typedef struct {
     FshCutKind kind;
     const char *reader;
     const char *other;
-    const char *tensor; /* set in a kernel's summary */
+    const char *tensor; /* set in a kernel's summary, and for an offender */
+    const char *detail; /* the axes that force it, or why the schedule without it failed */
 } FshCut;
+typedef FSH_LIST(FshCut) FshCutList;
 
 const char *fsh_cut_text(FshArena *arena, FshCut cut);

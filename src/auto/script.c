@@ -50,6 +50,24 @@ FshTensor *fsh_write_cache(FshScript *script, FshStepKind kind, const FshTensor 
     return script->error ? NULL : fsh_fusion_find(script->fusion, name).tensor;
 }
 
+void fsh_write_fold(FshScript *script, const FshTensor *tensor, FshTensorList sources)
+{
+    if (script->error)
+        return;
+    const char *name = fresh_name(script, tensor, "folded");
+    fsh_write(script, (FshStep){FSH_STEP_FOLD, tensor->name, .results = {&name, 1, 0},
+                                .names = fsh_tensor_names(script->arena, sources)});
+}
+
+FshOp *fsh_write_online(FshScript *script, const FshTensor *sum)
+{
+    if (script->error)
+        return NULL;
+    const char *names[] = {fresh_name(script, sum, "peak"), fresh_name(script, sum, "online")};
+    fsh_write(script, (FshStep){FSH_STEP_ONLINE, sum->name, .results = {names, 2, 0}});
+    return script->error ? NULL : fsh_fusion_find(script->fusion, names[0]).tensor->definition;
+}
+
 void fsh_write_rfactor(FshScript *script, const FshOp *op, FshAxisList axes)
 {
     FshStep step = {FSH_STEP_RFACTOR, .tensor = op->outputs.items[0]->name};
@@ -109,8 +127,9 @@ FshAxis *fsh_write_outer_split(FshScript *script, FshAxis **axis, int64_t factor
     return factor == 1 ? skip_split(script) : write_split(script, axis, factor, true);
 }
 
-FshAxis *fsh_write_unit_split(FshScript *script, FshAxis **axis)
+FshAxis *fsh_write_unswitch_split(FshScript *script, FshAxis **axis)
 {
+    fsh_because(script, "one bounds test for all that lies inside");
     return write_split(script, axis, 1, false);
 }
 

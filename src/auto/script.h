@@ -13,7 +13,7 @@ typedef struct {
 typedef struct {
     const char *scheduler;
     FSH_LIST(const char *) results; /* the names of the tensors that it writes */
-    FSH_LIST(FshCut) cuts;          /* why it could not go on into the next */
+    FshCutList cuts;                /* why it could not go on into the next */
 } FshKernelSummary;
 
 typedef struct {
@@ -24,7 +24,12 @@ typedef struct {
 
     FSH_LIST(FshScriptLine) lines;
     FSH_LIST(FshKernelSummary) kernels;
+    bool waits_for_blocks;   /* some kernel does so on purpose */
     bool has_vector_product; /* which has no tiles, even for `auto matmul` */
+    /* For the name of each tensor, the one after which to cut its group if that tensor fails. */
+    GHashTable *cuts_for;
+    const char *offender; /* the tensor that `error` or the first mend is about, or NULL */
+    const char *offence;  /* what that mend is for */
     const char *next_reason;
     GError *error;
 } FshScript;
@@ -39,6 +44,8 @@ void fsh_remark(FshScript *script, const char *format, ...) G_GNUC_PRINTF(2, 3);
 /* `kind` is a cache or a recomputation. Yields the new tensor. */
 FshTensor *fsh_write_cache(FshScript *script, FshStepKind kind, const FshTensor *tensor,
                            FshOpList consumers, const char *suffix);
+void fsh_write_fold(FshScript *script, const FshTensor *tensor, FshTensorList sources);
+FshOp *fsh_write_online(FshScript *script, const FshTensor *sum);
 /* Factors the results of `op` on these loop axes of the first. */
 void fsh_write_rfactor(FshScript *script, const FshOp *op, FshAxisList axes);
 
@@ -50,7 +57,7 @@ FshAxis *fsh_write_merge_pair(FshScript *script, FshAxis *outer, FshAxis *inner)
 FshAxis *fsh_write_split(FshScript *script, FshAxis **axis, int64_t factor);
 FshAxis *fsh_write_outer_split(FshScript *script, FshAxis **axis, int64_t factor);
 /* A loop of one trip, to be unswitched. */
-FshAxis *fsh_write_unit_split(FshScript *script, FshAxis **axis);
+FshAxis *fsh_write_unswitch_split(FshScript *script, FshAxis **axis);
 
 typedef struct {
     FshAxis *axis; /* NULL is skipped */

@@ -10,6 +10,8 @@
 #include "view/auto.h"
 
 enum { MOST_LOCAL_BYTES = 16 << 10 };
+/* At one fallback level. Each is another attempt. */
+enum { MOST_CUTS = 3, MOST_LAST_CUTS = 24 };
 
 typedef struct {
     FshSession *session;
@@ -30,12 +32,18 @@ static bool apply_step(void *data, const FshStep *step, GError **error)
 /* A scheduler does not foresee every tangle of broadcasts, so its last steps may be mends. */
 static bool write_mends(Runner *runner, FshScript *script, GError **error)
 {
-    if (fsh_session_program(runner->session, NULL, NULL))
+    if (fsh_own_program(runner->session, NULL, NULL))
         return true;
     g_autoptr(FshMendPlan) plan = fsh_plan_mends(runner->session);
+    FshArena *arena = script->arena;
+    FshWordedDiagnosis first =
+        plan->diagnoses.count ? plan->diagnoses.items[0] : (FshWordedDiagnosis){0};
+    if (first.mends.count && first.mends.items[0].tensor) {
+        script->offender = fsh_arena_strdup(arena, first.mends.items[0].tensor);
+        script->offence = fsh_arena_strdup(arena, first.cause);
+    }
     if (plan->obstacle)
         return true;
-    FshArena *arena = script->arena;
     FSH_EACH (diagnosis, plan->diagnoses) {
         FSH_PUSH(
             arena, script->lines,
@@ -66,10 +74,10 @@ static bool write_schedule(FshCall *call, FshHistory definition, const FshAutoOp
 }
 
 /* Mends rescue loops that do not fit together, at a price that more kernels do not have. */
-static bool check_cost(FshSession *session, GError **error)
+static bool check_cost(FshSession *session, const FshScript *script, GError **error)
 {
-    FSH_EACH (kernel, fsh_session_program(session, NULL, NULL)->kernels) {
-        if (kernel->is_cooperative)
+    FSH_EACH (kernel, fsh_own_program(session, NULL, NULL)->kernels) {
+        if (kernel->is_cooperative && !script->waits_for_blocks)
             return fsh_fail(error, FSH_ERROR_SCHEDULE,
                             "its blocks would have to wait for each other");
         if (kernel->local_bytes > MOST_LOCAL_BYTES)
@@ -79,27 +87,52 @@ static bool check_cost(FshSession *session, GError **error)
     return true;
 }
 
-/* Takes the boldest schedule that lowers well and can be launched, or else the boldest. */
+static bool can_launch(FshSession *session, const FshArch *arch, GError **error)
+{
+    const FshProgram *program = fsh_own_program(session, NULL, error);
+    return program && fsh_check_launch(program, arch, error);
+}
+
+/* Cuts at one offender after another until the schedule lowers well and can be launched. `first`
+ * gets the reason why the boldest did not. */
+static bool try_level(FshCall *call, FshHistory definition, FshAutoOptions options,
+                      FshScript *script, GError **first)
+{
+    bool is_last = options.fallback == FSH_NO_VECTORS;
+    for (;;) {
+        g_autoptr(GError) cause = NULL;
+        bool runs = write_schedule(call, definition, &options, script, &cause) &&
+                    can_launch(call->session, options.arch, &cause);
+        if (runs && check_cost(call->session, script, &cause))
+            return true;
+        FshCut cut = {
+            FSH_CUT_OFFENDER, .tensor = fsh_cut_at_offender(script),
+            fsh_arena_strdup(call->arena, script->offence ? script->offence : cause->message)};
+        if (!*first)
+            *first = g_steal_pointer(&cause);
+        if (!cut.tensor || options.cuts.count == (is_last ? MOST_LAST_CUTS : MOST_CUTS) ||
+            !fsh_keep_going(fsh_session_progress(call->session), NULL))
+            return runs && is_last;
+        FSH_PUSH(call->arena, options.cuts, cut);
+    }
+}
+
+/* Takes the boldest schedule that works, or else the boldest. */
 static bool choose_schedule(FshCall *call, FshAutoOptions options, FshScript *script,
                             GError **error)
 {
     FshHistory definition = call->session->journal.history;
     g_autoptr(GError) first = NULL;
-    for (options.fallback = FSH_NO_FALLBACK; options.fallback <= FSH_KERNEL_PER_OP;
+    for (options.fallback = FSH_NO_FALLBACK; options.fallback <= FSH_NO_VECTORS;
          options.fallback++) {
-        g_autoptr(GError) cause = NULL;
-        if (write_schedule(call, definition, &options, script, &cause) &&
-            fsh_launchable_program(call->session, NULL, &cause) &&
-            (options.fallback == FSH_KERNEL_PER_OP || check_cost(call->session, &cause))) {
+        if (try_level(call, definition, options, script, &first)) {
             if (first)
-                fsh_note(call->reply, "auto fell back on more kernels, because of this: %s",
-                         first->message);
+                fsh_note(call->reply, "auto fell back on %s, because of this: %s",
+                         options.fallback ? "a plainer schedule" : "more kernels", first->message);
             return true;
         }
         if (!fsh_keep_going(fsh_session_progress(call->session), error))
             return false;
-        if (!first)
-            first = g_steal_pointer(&cause);
     }
     options.fallback = FSH_NO_FALLBACK;
     fsh_note(call->reply, "no schedule that auto tried can run: %s", first->message);
@@ -164,7 +197,8 @@ static bool run_auto(FshCall *call, GError **error)
 
 static const FshCommand commands[] = {
     {"auto",
-     "[pointwise|reduction|normalization|transpose|resize|matmul|nvfuser] [partial|rewritten]",
+     "[pointwise|reduction|normalization|transpose|resize|matmul|attention|nvfuser] "
+     "[partial|rewritten]",
      run_auto,
      .summary = "schedule the fusion, in several kernels if need be, and show the statements",
      .details =

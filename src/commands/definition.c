@@ -109,6 +109,10 @@ static bool run_bind(FshCall *call, GError **error)
         FSH_PUSH(call->arena, symbols, symbol);
     }
     for (int i = 0; i < symbols.count; i++) {
+        /* A size that changes is an argument again, so the schedule serves any that it did. */
+        if (symbols.items[i]->value.integer != values[i].integer)
+            fusion->specialised =
+                FSH_SELECT(fusion->arena, size, fusion->specialised, size != symbols.items[i]);
         fsh_rebind(fusion->scalars, symbols.items[i], values[i]);
         fsh_end_assumption(call->session, fsh_scalar_operand(symbols.items[i]));
     }

@@ -60,9 +60,11 @@ FshSymIndexList fsh_turn_coordinates(FshLowering *lowering, const FshTensorPlan 
         fsh_mod(builder, ahead, fsh_extent_expr(lowering, fsh_extent(lowering, peel->axis))));
 }
 
-static const FshStorage *global_side(const FshTensorPlan *copy)
+const FshStorage *fsh_global_side(const FshTensorPlan *copy)
 {
-    return copy->global ? copy->global : copy->reads.items[0]->producer->global;
+    const FshRead *read = copy->reads.items[0];
+    const FshStorage *source = read->slots ? read->producer->working : read->producer->global;
+    return copy->global ? copy->global : source->buffer->memory == FSH_GLOBAL ? source : NULL;
 }
 
 /* Elements from a boundary to the start of the copy's present row, up to a multiple of `width`.
@@ -70,12 +72,14 @@ static const FshStorage *global_side(const FshTensorPlan *copy)
 static const FshExpr *row_start(FshLowering *lowering, const FshTensorPlan *copy, int width)
 {
     FshKernelBuilder *builder = lowering->builder;
-    const FshStorage *storage = global_side(copy);
+    const FshStorage *storage = fsh_global_side(copy);
     const FshSymIndex *index = fsh_peeled_index(lowering, copy);
     FshSymIndexList coordinates =
         copy->global ? copy->traversal.coordinates : copy->reads.items[0]->coordinates;
-    if (!storage || !index || !FSH_HAS(coordinates, index))
+    if (!index || !FSH_HAS(coordinates, index))
         return NULL;
+    if (!storage)
+        return fsh_index(builder, 0);
     const FshExpr *starts[2];
     for (int i = 0; i < 2; i++) {
         FshAddress address = fsh_address_of(
@@ -174,7 +178,7 @@ static bool plan_peel(FshLowering *lowering, FshTensorPlan *copy, GError **error
     const FshExpr *start = peel->axis ? row_start(lowering, copy, peel->width) : NULL;
     if (!start)
         return fsh_fail(error, FSH_ERROR_LOWERING,
-                        "%s is peeled, so it must be a copy from or to global memory that is "
+                        "%s is peeled, so it must be a copy that is "
                         "vectorized along a contiguous axis; or use `peel %s off`",
                         tensor->name, tensor->name);
     const FshExpr *width = fsh_index(builder, peel->width);
@@ -204,7 +208,7 @@ static bool spread_turn(FshLowering *lowering, const FshPeel *peel, GError **err
                             "it reshapes, shifts or indexes the row, or serves several rows; use "
                             "`peel %s off`",
                             name, plan->tensor->name, name);
-        if (plan->tensor->is_peeled && !begins_alike(lowering, plan))
+        if (plan->tensor->is_peeled && fsh_global_side(plan) && !begins_alike(lowering, plan))
             return fsh_fail(error, FSH_ERROR_LOWERING,
                             "the rows that %s and %s move start at different distances from a "
                             "boundary, so one peel cannot serve both; use `peel %s off`",

@@ -15,5 +15,7 @@ const FshSymIndex *fsh_peeled_index(const FshLowering *lowering, const FshTensor
 /* The elements that the tensor's loops mean by `coordinates`. */
 FshSymIndexList fsh_turn_coordinates(FshLowering *lowering, const FshTensorPlan *plan,
                                      FshSymIndexList coordinates);
+/* NULL for a copy that stays on the chip, where every row is aligned. */
+const FshStorage *fsh_global_side(const FshTensorPlan *copy);
 /* The copy's two sides, target first, for elements that lie before the end of the row. */
 void fsh_unwrapped_sides(FshLowering *lowering, FshTensorPlan *copy, FshAddress *sides);

@@ -38,7 +38,7 @@ static bool reduces_blocks(const FshTensorPlan *plan)
 /* Its trips are combined across threads together, behind one set of barriers. */
 static bool is_grouped(const FshTensorPlan *plan, const FshLoop *loop)
 {
-    return loop->type == FSH_BULK && plan->reduced_types && !fsh_loop_is_shared(loop) &&
+    return loop->type == FSH_GROUP && plan->reduced_types && !fsh_loop_is_shared(loop) &&
            kind_along(plan, loop) == FSH_AXIS_ITERATION;
 }
 
@@ -106,7 +106,7 @@ void fsh_plan_reductions(FshLowering *lowering)
         reduction->serial_nest = serial_nest_of(plan);
         if (reduction->serial_nest->loop)
             reduction->inner_loops =
-                kept_loops_inside(lowering->arena, plan, reduction->serial_nest->loop);
+                kept_loops_inside(lowering->arena, plan, reduction->serial_nest->parent);
         FSH_EACH (output, plan->tensor->definition->outputs)
             fsh_plan(lowering, output)->reduction = reduction;
         if (reduces_blocks(plan))
@@ -365,14 +365,18 @@ static void accumulate(FshLowering *lowering, FshBlock *block, FshReduction *red
         fsh_append_assign_parts(lowering, block, accumulators(lowering, reduction), more);
 }
 
-/* The definition subtracts an infinite maximum from itself, which makes its sum NaN. */
+/* The definition subtracts an infinite maximum from itself, which makes its sum NaN, unless it
+ * has put 0 in the place of -inf. */
 static FshPartial as_defined(FshKernelBuilder *builder, const FshOp *op, FshPartial totals)
 {
-    const FshTensor *peak = op->stands_for[0];
-    if (peak && FSH_ALL(axis, peak->logical, fsh_axis_size(axis) > 0))
-        totals.parts[1] =
-            fsh_binary(builder, FSH_OP_ADD, totals.parts[1],
-                       fsh_binary(builder, FSH_OP_SUB, totals.parts[0], totals.parts[0]));
+    const FshTensor *stated = op->stands_for[0];
+    if (!stated || FSH_ANY(axis, stated->logical, fsh_axis_size(axis) == 0))
+        return totals;
+    const FshExpr *peak = totals.parts[0];
+    if (op->op == FSH_OP_WHERE)
+        peak = fsh_binary(builder, FSH_OP_MAXIMUM, peak, fsh_number(builder, 0, peak->dtype));
+    totals.parts[1] = fsh_binary(builder, FSH_OP_ADD, totals.parts[1],
+                                 fsh_binary(builder, FSH_OP_SUB, peak, peak));
     return totals;
 }
 

@@ -119,7 +119,15 @@ static bool is_edge_predicate(const FshTensorPlan *plan, FshPredicate predicate,
            fsh_axis_position(plan->tensor->allocation, predicate.split->outputs[1]) >= 0;
 }
 
-/* Blocks may be spare: they multiply zeros and store nothing. */
+static bool uses_threads(const FshTensorPlan *plan, const FshSymIndex *index)
+{
+    for (FshParallelType type = FSH_TIDX; type <= FSH_TIDZ; type++)
+        if (fsh_sym_index_uses(index, fsh_sym_index_hardware(plan->kernel->sym_pool, type)))
+            return true;
+    return false;
+}
+
+/* Blocks may be spare: they multiply zeros and store nothing. Several may load the same tile. */
 static bool fills_its_threads(const FshTensorPlan *plan)
 {
     for (int i = 0; i < plan->tensor->loop.count; i++) {
@@ -128,7 +136,8 @@ static bool fills_its_threads(const FshTensorPlan *plan)
             loop->extent != plan->kernel->sizes[loop->type])
             return false;
     }
-    return !fsh_idle_types(plan, FSH_SHARED) && plan->traversal.first_copies.count == 0 &&
+    return !fsh_idle_types(plan, FSH_SHARED) &&
+           !FSH_ANY(copy, plan->traversal.first_copies, uses_threads(plan, copy.index)) &&
            !plan->last_block_of;
 }
 

@@ -93,13 +93,22 @@ static void cover_predicate(Nest *nest, const FshExpr *predicate)
         FSH_PUSH(nest->builder->arena, nest->conditions, condition);
 }
 
+/* A peeled copy's test for a whole vector is as good as a predicate. */
+static bool is_guard(const Nest *nest, const FshStmt *stmt)
+{
+    const FshTask *task = fsh_task_of(nest->builder->program, stmt);
+    return fsh_is_predicate(nest->builder->program, stmt) ||
+           (stmt->kind == FSH_STMT_IF && task && task->plan->tensor->is_peeled);
+}
+
 static void survey(FshStmt *stmt, void *data)
 {
     Nest *nest = data;
     if (stmt->kind == FSH_STMT_FOR)
         g_hash_table_insert(nest->loops, stmt->variable, stmt);
     /* A tile that is filled with zeros needs its other branch. */
-    if (fsh_is_predicate(nest->builder->program, stmt) && stmt->otherwise.count == 0)
+    if (is_guard(nest, stmt) &&
+        !(fsh_is_predicate(nest->builder->program, stmt) && stmt->otherwise.count > 0))
         cover_predicate(nest, stmt->value);
 }
 
@@ -114,9 +123,8 @@ static const FshExpr *uncovered_part(Nest *nest, const FshExpr *predicate)
 static void append_unguarded(Nest *nest, FshBlock *block, FshBlock stmts)
 {
     FSH_EACH (stmt, stmts) {
-        const FshExpr *value = fsh_is_predicate(nest->builder->program, stmt)
-                                   ? uncovered_part(nest, stmt->value)
-                                   : stmt->value;
+        const FshExpr *value =
+            is_guard(nest, stmt) ? uncovered_part(nest, stmt->value) : stmt->value;
         if (!value && stmt->kind == FSH_STMT_IF) {
             append_unguarded(nest, block, stmt->body);
             continue;

@@ -91,6 +91,22 @@ static const FshExpr *hardware_index(FshLowering *lowering, FshParallelType type
                         size->is_constant ? fsh_size(size) - 1 : INT64_MAX);
 }
 
+/* The inner loops that cannot change a quotient are left out of it, so that whatever it indexes is
+ * loaded and computed once for all of them. */
+static const FshExpr *quotient_expr(FshLowering *lowering, const FshSymIndex *whole,
+                                    int64_t divisor)
+{
+    FshKernelBuilder *builder = lowering->builder;
+    for (; whole->kind == FSH_SYM_INDEX_COMPOSE && whole->size->is_constant; whole = whole->a) {
+        int64_t span = fsh_size(whole->size);
+        const FshExpr *inner = fsh_sym_index_expr(lowering, whole->b);
+        if (span == 0 || divisor % span || inner->least < 0 || inner->most >= span)
+            break;
+        divisor /= span;
+    }
+    return fsh_div(builder, fsh_sym_index_expr(lowering, whole), fsh_index(builder, divisor));
+}
+
 static const FshExpr *combine_terms(FshLowering *lowering, const FshSymIndex *sym_index)
 {
     FshKernelBuilder *builder = lowering->builder;
@@ -103,6 +119,9 @@ static const FshExpr *combine_terms(FshLowering *lowering, const FshSymIndex *sy
         return fsh_flatten(builder, a, size, fsh_sym_index_expr(lowering, sym_index->b));
     if (sym_index->kind == FSH_SYM_INDEX_SHIFT)
         return fsh_sub(builder, a, size);
+    if (sym_index->kind == FSH_SYM_INDEX_QUOTIENT && size->kind == FSH_EXPR_CONSTANT &&
+        size->value.integer > 0)
+        return quotient_expr(lowering, sym_index->a, size->value.integer);
     /* Nothing uses an index into an empty axis, but it may be hoisted out of its guard. */
     if (fsh_size(sym_index->size) == 0)
         return fsh_index(builder, 0);

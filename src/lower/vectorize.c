@@ -144,8 +144,10 @@ static bool copy_peeled(Vector *vector, FshBlock *block)
     FshScalarPool *scalars = lowering->fusion->scalars;
     FshAddressPart along = {index, length, fsh_integer(scalars, 1), false};
     FshAddress proven[] = {sides[0], sides[1]};
-    proven[!plan->global] = (FshAddress){
-        sides[!plan->global].storage, {&along, 1, 1}, .offset = fsh_integer(scalars, 0)};
+    bool is_global = fsh_global_side(plan);
+    if (is_global)
+        proven[!plan->global] = (FshAddress){
+            sides[!plan->global].storage, {&along, 1, 1}, .offset = fsh_integer(scalars, 0)};
     int width = prove_width(vector, proven, 2, others, true);
     if (!fsh_is_literal(vector->loop->extent, width))
         return false;
@@ -153,13 +155,15 @@ static bool copy_peeled(Vector *vector, FshBlock *block)
     const FshExpr *last = fsh_substitute(builder, fsh_sym_index_expr(lowering, index),
                                          vector->loop->variable, fsh_index(builder, width - 1));
     fsh_guard(lowering, plan, (FshPredicateList){0});
-    FshStmt *choice = fsh_append_if(builder, block,
-                                    fsh_less(builder, fsh_add(builder, last, plan->peel->head),
-                                             fsh_extent_expr(lowering, length)));
+    FshStmt *choice =
+        fsh_append_if(builder, block,
+                      fsh_less(builder, is_global ? fsh_add(builder, last, plan->peel->head) : last,
+                               fsh_extent_expr(lowering, length)));
     choice->comment = "a whole vector";
     fsh_lower_compute_task(lowering, fsh_open_loop(lowering, &choice->otherwise, vector->loop),
                            plan);
-    fsh_unwrapped_sides(lowering, plan, sides);
+    if (is_global)
+        fsh_unwrapped_sides(lowering, plan, sides);
     append_copies(vector, &choice->body, fsh_access_at(lowering, sides[0]),
                   fsh_access_at(lowering, sides[1]), width, others);
     return true;
@@ -183,7 +187,8 @@ static Side stage_side(Vector *vector, FshBlock *block, FshAddress address,
     if (buffer->memory == FSH_LOCAL || !extent->is_constant ||
         fsh_size(extent) > MOST_STAGED_ELEMENTS)
         return side;
-    side.width = prove_width(vector, &address, 1, predicates, vector->loop->type == FSH_BULK);
+    side.width = prove_width(vector, &address, 1, predicates,
+                             vector->loop->type == FSH_BULK || vector->plan->folded);
     if (!side.width) {
         if (buffer->memory == FSH_GLOBAL &&
             fsh_lane_stride(lowering->arena, vector->loop->index, address))

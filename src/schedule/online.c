@@ -1,5 +1,7 @@
 #include "schedule/online.h"
 
+#include <math.h>
+
 #include "ir/pairwise.h"
 #include "schedule/rewire.h"
 
@@ -44,7 +46,27 @@ static const FshTensor *before_broadcasts(FshArena *arena, const FshTensor *shif
     }
 }
 
-FshTensor *fsh_peak_of(const FshTensor *sum)
+static bool is_constant(FshOperand operand, double value)
+{
+    return operand.scalar && operand.scalar->is_constant &&
+           fsh_real_of(operand.scalar->value) == value;
+}
+
+/* M, if `shift` is where(M == -inf, 0, M), which spares a row that is all -inf its NaN. */
+static const FshTensor *spared_peak(const FshTensor *shift)
+{
+    if (!is_made_by(shift, FSH_POINTWISE, FSH_OP_WHERE) ||
+        !is_constant(shift->definition->operands.items[1], 0))
+        return NULL;
+    const FshTensor *test = operand_of(shift, 0);
+    return is_made_by(test, FSH_POINTWISE, FSH_OP_EQ) &&
+                   is_constant(test->definition->operands.items[1], -INFINITY) &&
+                   operand_of(test, 0) == operand_of(shift, 2)
+               ? operand_of(shift, 2)
+               : NULL;
+}
+
+static FshTensor *find_peak(const FshTensor *sum, bool *is_spared)
 {
     if (!is_made_by(sum, FSH_REDUCTION, FSH_OP_ADD) || fsh_dtype_is_narrow(sum->dtype))
         return NULL;
@@ -60,6 +82,8 @@ FshTensor *fsh_peak_of(const FshTensor *sum)
     g_autoptr(FshArena) arena = fsh_arena_new();
     FshIntList places;
     const FshTensor *peak = before_broadcasts(arena, operand_of(difference, 1), &places);
+    *is_spared = spared_peak(peak);
+    peak = *is_spared ? spared_peak(peak) : peak;
     if (!is_made_by(peak, FSH_REDUCTION, FSH_OP_MAXIMUM) || peak->dtype != sum->dtype ||
         plain_value(operand_of(peak, 0)) != plain_value(operand_of(difference, 0)) ||
         peak->logical.count != sum->logical.count)
@@ -73,9 +97,15 @@ FshTensor *fsh_peak_of(const FshTensor *sum)
     return (FshTensor *)peak;
 }
 
+FshTensor *fsh_peak_of(const FshTensor *sum)
+{
+    return find_peak(sum, &(bool){false});
+}
+
 bool fsh_online(FshFusion *fusion, FshTensor *sum, FshTensor **results, GError **error)
 {
-    FshTensor *peak = fsh_peak_of(sum);
+    bool is_spared = false;
+    FshTensor *peak = find_peak(sum, &is_spared);
     if (!peak)
         return fsh_fail(error, FSH_ERROR_SCHEDULE,
                         "%s is not sum(exp(X - M)), where M is the maximum of X along the same "
@@ -92,6 +122,7 @@ bool fsh_online(FshFusion *fusion, FshTensor *sum, FshTensor **results, GError *
     for (int i = 0; i < peak->logical.count; i++)
         results[1]->logical.items[i]->extent = peak->logical.items[i]->extent;
     fsh_op_add(fusion, &(FshOp){.kind = FSH_ONLINE,
+                                .op = is_spared ? FSH_OP_WHERE : FSH_OP_SET,
                                 .operands = {&operand, 1, 1},
                                 .outputs = {results, 2, 2},
                                 .stands_for = {peak, sum}});

@@ -3,7 +3,8 @@
 
 #include "ir/fusion.h"
 
-/* M, if `sum` is sum(exp(X - M)) where M is the maximum of X along the same axes. Else NULL. */
+/* M, if `sum` is sum(exp(X - M)) where M is the maximum of X along the same axes. Else NULL.
+ * The shift may also be where(M == -inf, 0, M); the `op` of the online op is then FSH_OP_WHERE. */
 FshTensor *fsh_peak_of(const FshTensor *sum);
 
 /* Makes two siblings, without names or a schedule, which the consumers of that maximum and of `sum`

@@ -65,7 +65,7 @@ START_TEST(the_products_of_auto_fit_a_small_shared_memory)
             g_autoptr(FshSession) session = fsh_test_session(script);
             ck_assert_msg(!strstr(fsh_test_text(session, "auto"), "fell back"), "%s", script);
             const FshProgram *program = fsh_launchable_program(session, NULL, NULL);
-            ck_assert_msg(program && program->kernels.items[0]->shared_bytes > 0, "%s", script);
+            ck_assert_msg(program && FSH_LAST(program->kernels)->shared_bytes > 0, "%s", script);
         }
     }
 }

@@ -12,13 +12,13 @@ typedef struct {
 
 static const Workload workloads[] = {
     {"bias_gelu", "TOKENS=9", 1, false},
-    {"column_sum", "TOKENS=1030", 2, false},
+    {"column_sum", "TOKENS=1030", 1, false},
     {"layer_norm", "TOKENS=37", 1, false},
-    {"layer_norm_backward", "TOKENS=75", 2, false},
+    {"layer_norm_backward", "TOKENS=75", 1, false},
     {"linear_epilogue", "TOKENS=70 INNER=200 OUTER=136", 1, true},
     {"matmul", "M=70 K=200 N=136", 1, true},
     {"rms_norm", "TOKENS=9", 1, false},
-    {"rms_norm_backward", "TOKENS=35", 2, false},
+    {"rms_norm_backward", "TOKENS=35", 1, false},
     {"rotary_embedding", "TOKENS=5", 1, false},
     {"softmax", "ROWS=37", 1, false},
     {"swiglu", "TOKENS=5", 1, false},

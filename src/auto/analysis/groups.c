@@ -2,7 +2,9 @@
 
 #include "auto/analysis/products.h"
 #include "base/union_find.h"
+#include "ir/fold.h"
 #include "ir/pairwise.h"
+#include "schedule/state.h"
 
 FshFusionGroup *fsh_surviving_group(FshFusionGroup *group)
 {
@@ -17,6 +19,12 @@ FshFusionGroup *fsh_surviving_group(FshFusionGroup *group)
 FshFusionGroup *fsh_fusion_group_of(const FshAutoPlan *plan, const FshOp *op)
 {
     return fsh_surviving_group(plan->group_of[op->id]);
+}
+
+bool fsh_is_read_in(const FshAutoPlan *plan, const FshTensor *tensor, const FshFusionGroup *group)
+{
+    return FSH_ANY(consumer, fsh_dataflow(plan->fusion)->consumers[tensor->id],
+                   fsh_fusion_group_of(plan, consumer->definition) == group);
 }
 
 FshIterDimList fsh_iter_dims_of(FshAutoPlan *plan, FshAxisList axes)
@@ -44,6 +52,41 @@ bool fsh_has_role(const FshFusionGroup *group, FshRole role)
     return FSH_ANY(dimension, group->dimensions, dimension->role == role);
 }
 
+int64_t fsh_rotation_period(FshAutoPlan *plan, const FshTensor *tensor, const FshOp *fold)
+{
+    if (fold->kind != FSH_FOLD || tensor->is_input || plan->fallback != FSH_NO_FALLBACK ||
+        fsh_constraints(plan, fold) & FSH_READS_MEMORY)
+        return 0;
+    FshAxisList axes = fsh_visible_axes(plan->arena, tensor);
+    for (int dim = 0; dim < axes.count; dim++) {
+        FshCourse course = fsh_agreed_course(fold, tensor, dim);
+        if (dim < axes.count - 1
+                ? course.kind != FSH_COURSE_EXACT && axes.items[dim]->kind != FSH_AXIS_BROADCAST
+                : course.kind != FSH_COURSE_SHIFTED ||
+                      course.dim != fsh_result(fold)->logical.count - 1)
+            return 0;
+        if (dim == axes.count - 1)
+            return course.period * FSH_MOST_PIECES >= fsh_axis_size(axes.items[dim]) ? course.period
+                                                                                     : 0;
+    }
+    return 0;
+}
+
+/* As for a slice, an axis stands where the one that walks it stands. */
+static void read_through_fold(FshAutoPlan *plan, FshTransfer *read, const FshOp *fold)
+{
+    FshAxisList axes = fsh_visible_axes(plan->arena, read->tensor);
+    for (int dim = 0; dim < axes.count; dim++) {
+        FshCourse course = fsh_agreed_course(fold, read->tensor, dim);
+        if (course.kind != FSH_COURSE_LOST)
+            read->iter_dims.items[fsh_axis_position(read->tensor->logical, axes.items[dim])] =
+                fsh_axis_map_get(&plan->iter_dim_of, fsh_result(fold)->logical.items[course.dim]);
+        read->is_direct |=
+            course.kind != FSH_COURSE_EXACT && axes.items[dim]->kind != FSH_AXIS_BROADCAST;
+    }
+    read->is_direct &= !fsh_rotation_period(plan, read->tensor, fold);
+}
+
 FshTransfer fsh_read_by(FshAutoPlan *plan, FshTensor *tensor, FshOp *consumer)
 {
     int rank = tensor->logical.count;
@@ -55,6 +98,8 @@ FshTransfer fsh_read_by(FshAutoPlan *plan, FshTensor *tensor, FshOp *consumer)
                         .is_direct = fsh_op_has(consumer, FSH_RESIZES) ||
                                      (is_lookup && consumer->operands.items[0].tensor == tensor)};
     FSH_PUSH(plan->arena, read.consumers, consumer);
+    if (consumer->kind == FSH_FOLD)
+        read_through_fold(plan, &read, consumer);
     FshAxisPairList pairs =
         fsh_pair_axes(plan->arena, tensor, fsh_result(consumer), FSH_PAIR_BROADCASTS);
     FSH_EACH (pair, pairs) {
@@ -62,7 +107,7 @@ FshTransfer fsh_read_by(FshAutoPlan *plan, FshTensor *tensor, FshOp *consumer)
             fsh_axis_map_get(&plan->iter_dim_of, pair.consumer);
         /* Each of a Welford's results stretches the broadcast, so inlining takes them for three
          * loops. */
-        read.is_direct |= consumer->kind == FSH_WELFORD &&
+        read.is_direct |= consumer->outputs.count > 1 &&
                           pair.producer->kind == FSH_AXIS_BROADCAST &&
                           pair.consumer->kind == FSH_AXIS_REDUCTION;
     }
@@ -96,6 +141,14 @@ bool fsh_match_reads(FshAutoPlan *plan, const FshTransfer *pattern, const FshTra
         }
     }
     return true;
+}
+
+const FshCut *fsh_forced_cut(const FshAutoPlan *plan, const FshOp *op)
+{
+    for (int i = 0; i < plan->forced.count; i++)
+        if (g_str_equal(plan->forced.items[i].tensor, fsh_result(op)->name))
+            return &plan->forced.items[i];
+    return NULL;
 }
 
 bool fsh_group_precedes(FshAutoPlan *plan, FshFusionGroup *from, const FshFusionGroup *to)
@@ -176,4 +229,21 @@ bool fsh_reduces_innermost(const FshFusionGroup *group)
         if (group->dimensions.items[i]->size > 1)
             return group->dimensions.items[i]->role == FSH_REDUCED;
     return true;
+}
+
+bool fsh_reductions_meet(const FshFusionGroup *group)
+{
+    g_autoptr(GHashTable) follows = g_hash_table_new(NULL, NULL);
+    FSH_EACH (op, group->ops) {
+        FshOp *reduction = fsh_op_has(op, FSH_REDUCES) ? op : NULL;
+        FSH_EACH (operand, op->operands) {
+            FshOp *earlier =
+                operand.tensor ? g_hash_table_lookup(follows, operand.tensor->definition) : NULL;
+            if (earlier && reduction && earlier != reduction)
+                return true;
+            reduction = earlier ? earlier : reduction;
+        }
+        g_hash_table_insert(follows, op, reduction);
+    }
+    return false;
 }

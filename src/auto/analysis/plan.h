@@ -14,6 +14,7 @@ enum {
     FSH_VECTOR_BYTES = 16,
     FSH_LEAST_ASYNC_BYTES = 4,
     FSH_BLOCK_THREADS = 128,
+    FSH_MOST_PIECES = 4,               /* of a row, that a thread swaps in its registers */
     FSH_MOST_GROUPS = 16,              /* in one kernel */
     FSH_MOST_SEGMENT_BYTES = 32 << 10, /* of shared memory for one row */
 };
@@ -21,6 +22,7 @@ enum {
 typedef struct FshFusionGroup FshFusionGroup;
 typedef struct FshSegment FshSegment;
 typedef struct FshScheduler FshScheduler;
+typedef struct FshAttentionPlan FshAttentionPlan;
 typedef FSH_LIST(FshFusionGroup *) FshFusionGroupList;
 
 /* One way in which a group reads or writes a tensor in memory. */
@@ -29,10 +31,11 @@ typedef struct {
     FshIterDimList iter_dims; /* for each logical axis; NULL for a reduction or a looked-up axis */
     FshOpList consumers;      /* in the group */
     bool is_store;
-    bool is_direct;   /* its one consumer, such as a slice, reads it where it lies */
-    bool is_tiled;    /* it is an operand of a matrix product */
-    bool is_kept;     /* it is read both before and after a reduction */
-    int64_t elements; /* that the group touches */
+    bool is_direct;       /* its one consumer, such as a slice, reads it where it lies */
+    bool is_tiled;        /* it is an operand of a matrix product */
+    bool is_kept;         /* another pass over long rows loads the same elements */
+    bool is_in_registers; /* its two groups have the same threads, so it needs no copy */
+    int64_t elements;     /* that the group touches */
 
     /* Filled in as the schedule is written. */
     FshTensor *memory; /* the tensor itself, or the copy that holds it between groups */
@@ -73,6 +76,14 @@ struct FshFusionGroup {
     bool is_persistent;
     int persistent_bytes; /* for each element of a row: the most that are live at once */
     int total_bytes;      /* and all of them */
+    bool has_long_rows;   /* each pass has loads of its own, which those bytes leave out */
+
+    FshOpList rotations; /* the folds that swap the pieces of a row in registers */
+    int64_t period;      /* the length of a piece, or 0 */
+
+    /* It adds up the partial results of this group's blocks, in the same kernel. */
+    const FshFusionGroup *finishes;
+    int64_t threads[2]; /* along x and y, for the groups that finish it */
 
     FshSegment *segment;
     FshIterDimList rows; /* its own dimensions for the segment's rows */
@@ -87,6 +98,7 @@ struct FshSegment {
     int64_t shared_bytes; /* of all the rows */
     int level;            /* the most kernels that must follow it */
     int kernel;
+    const FshAttentionPlan *attention; /* or NULL */
 };
 
 typedef struct {
@@ -102,14 +114,19 @@ typedef enum {
     FSH_SETTLED = 1 << 3,         /* it reads a stage, and is not to be given another */
     FSH_PARTIAL_PRODUCT = 1 << 4, /* a matrix product over a part of the depth */
     FSH_ENDS_PRODUCT = 1 << 5,    /* the cast of a matrix product that has to be stored */
+    FSH_LONG_ROWS = 1 << 6,       /* a reduction whose rows do not fit in registers */
+    FSH_READS_MEMORY = 1 << 7,    /* a fold that may not rotate a row in registers */
+    FSH_ATTENDS = 1 << 8,         /* the product of an attention's weights and values */
+    FSH_PADS_ROWS = 1 << 9,       /* a copy of a product's operand, with aligned rows */
+    FSH_PER_ROW = 1 << 10,        /* an attention computes it between its two walks */
 } FshOpConstraint;
 
 /* Each level also gives up what the earlier ones do. */
 typedef enum {
     FSH_NO_FALLBACK,
-    FSH_CUT_AT_RESHAPES, /* no row stays on the chip through a reshape of its axes */
+    FSH_CUT_AT_RESHAPES, /* no reshape boundary, rotation, peeling or attention */
     FSH_NO_PERSISTENCE,  /* no persistence, shared memory or sharing of kernels between branches */
-    FSH_KERNEL_PER_OP    /* a kernel for each op */
+    FSH_NO_VECTORS,
 } FshFallbackLevel;
 
 typedef struct {
@@ -119,9 +136,12 @@ typedef struct {
     const FshArch *arch;
     const FshScheduler *wanted; /* the one that the user named, or NULL */
     FshFallbackLevel fallback;
+    FshCutList forced;
     GHashTable *constraints; /* op to FshOpConstraint bits */
     GHashTable *boundaries;  /* an origin to its FshReshapeBoundary, or to NULL once that has
                                         proved useless */
+    FSH_LIST(const FshAttentionPlan *) attentions;
+    FSH_LIST(FshScriptLine) after_inlining;
     bool has_new_boundary;
     bool has_repeated; /* values, which is done once */
 
@@ -133,8 +153,9 @@ typedef struct {
         *tied_iter_dims; /* by such a set: the latest iteration dimension of one of its axes */
     FshFusionGroup **group_of;     /* by op id */
     const FshProduct **product_of; /* by op id, for a product's sum and readers */
-    FshCut *cuts;                  /* by tensor id */
-    FshFusionGroupList groups;     /* each before those that it reads */
+    int *passes;  /* by op id: how many reductions of its group finish, in turn, before it runs */
+    FshCut *cuts; /* by tensor id */
+    FshFusionGroupList groups; /* each before those that it reads */
     FSH_LIST(FshAutoKernel) kernels;
     int mark;
 } FshAutoPlan;
@@ -151,6 +172,7 @@ struct FshScheduler {
     const char *summary;
     const char *needs; /* of a group */
     FshLaunchKind launch;
+    bool rotates; /* see rotation.h */
     bool (*accepts)(FshAutoPlan *plan, const FshFusionGroup *group);
     /* Writes everything but the cuts and the copies, which come before, and `inline_most`, which
      * comes last. */
@@ -188,17 +210,28 @@ static inline bool fsh_is_head(const FshFusionGroup *group)
     return group->segment->groups.items[0] == group;
 }
 
+static inline bool fsh_has_padded_rows(const FshAutoPlan *plan, const FshTransfer *transfer)
+{
+    return fsh_constraints(plan, transfer->tensor->definition) & FSH_PADS_ROWS;
+}
+
+static inline bool fsh_only_moves(const FshOp *op)
+{
+    return fsh_op_has(op, FSH_REARRANGES) || op->kind == FSH_SLICE ||
+           (op->kind == FSH_POINTWISE && op->op == FSH_OP_SET);
+}
+
 /* A read that no register could serve. */
 static inline bool fsh_needs_memory(const FshTransfer *read)
 {
     return read->is_direct || read->is_tiled;
 }
 
-/* The slice or pad of a direct read, or NULL. */
+/* The slice, pad or fold of a direct read, or NULL. */
 static inline const FshOp *fsh_resizer(const FshTransfer *transfer)
 {
     const FshOp *op = transfer->is_direct ? transfer->consumers.items[0] : NULL;
-    return op && fsh_op_has(op, FSH_RESIZES) ? op : NULL;
+    return op && (fsh_op_has(op, FSH_RESIZES) || op->kind == FSH_FOLD) ? op : NULL;
 }
 
 static inline int64_t fsh_transfer_bytes(const FshTransfer *transfer)

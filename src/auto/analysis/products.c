@@ -1,5 +1,7 @@
 #include "auto/analysis/products.h"
 
+#include "auto/analysis/groups.h"
+#include "ir/fold.h"
 #include "schedule/state.h"
 
 /* Fewer results than this would leave most of the smallest tile empty. */
@@ -30,11 +32,27 @@ static bool keeps_values(const FshOp *op)
                                     fsh_result(op)->dtype == FSH_F32);
 }
 
+/* A slice of an input, or a fold of nothing but views of one, can itself fill a tile. */
+static bool is_view_of_input(const FshOp *op)
+{
+    if ((op->kind != FSH_SLICE && op->kind != FSH_FOLD) || op->operands.count != 1 ||
+        !op->operands.items[0].tensor->is_input)
+        return false;
+    for (const FshTensor *node = op->fold ? op->fold->tree : NULL; node && node->definition;
+         node = node->definition->operands.items[0].tensor)
+        if (!fsh_only_moves(node->definition))
+            return false;
+    return true;
+}
+
 static void trace_operand(const FshAutoPlan *plan, FshProduct *product, int side)
 {
     const FshOp *reader = product->multiplication;
     const FshTensor *tensor = reader->operands.items[side].tensor;
-    while (has_one_reader(plan, tensor) && keeps_values(tensor->definition)) {
+    while (has_one_reader(plan, tensor) &&
+           (keeps_values(tensor->definition) || is_view_of_input(tensor->definition)) &&
+           !(fsh_constraints(plan, tensor->definition) & FSH_PADS_ROWS) &&
+           !fsh_forced_cut(plan, tensor->definition)) {
         reader = tensor->definition;
         tensor = reader->operands.items[0].tensor;
     }

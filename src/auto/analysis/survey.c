@@ -1,12 +1,18 @@
 #include "auto/analysis/survey.h"
 
 #include "auto/analysis/groups.h"
+#include "ir/fold.h"
 #include "ir/layout.h"
 #include "schedule/state.h"
+
+/* A fold may repeat the elements of a source this often, and it still counts as full. */
+enum { FOLDED_FRACTION = 8 };
 
 static int64_t count_elements(const FshTransfer *transfer)
 {
     const FshOp *reader = transfer->is_direct ? transfer->consumers.items[0] : NULL;
+    if (reader && reader->kind == FSH_FOLD)
+        return MIN(fsh_element_count(fsh_result(reader)), fsh_element_count(transfer->tensor));
     bool follows_reader = reader && reader->kind != FSH_PAD && !fsh_op_has(reader, FSH_REDUCES);
     return fsh_element_count(follows_reader ? fsh_result(reader) : transfer->tensor);
 }
@@ -27,6 +33,13 @@ static void add_load(FshAutoPlan *plan, FshFusionGroup *group, FshTensor *tensor
         FshTransfer *load = group->transfers.items[i];
         if (load->tensor != tensor)
             break;
+        if (group->has_long_rows &&
+            plan->passes[consumer->id] != plan->passes[load->consumers.items[0]->id]) {
+            read.is_kept = load->is_kept =
+                !load->is_direct && fsh_is_full(plan, group, load) &&
+                fsh_settle_iter_dims(&plan->iter_space, fsh_match_reads(plan, &read, load, NULL));
+            continue;
+        }
         if (!fsh_settle_iter_dims(&plan->iter_space, fsh_match_reads(plan, &read, load, NULL)))
             continue;
         FSH_PUSH(plan->arena, load->consumers, consumer);
@@ -49,6 +62,11 @@ static void find_transfers(FshAutoPlan *plan, FshTensor *tensor)
         FshFusionGroup *reader = fsh_fusion_group_of(plan, op);
         if (consumer != fsh_result(op))
             continue;
+        int64_t period = fsh_rotation_period(plan, tensor, op);
+        if (period) {
+            FSH_PUSH(plan->arena, reader->rotations, op);
+            reader->period = fsh_common_divisor(reader->period, period);
+        }
         if (reader == own_group)
             FSH_PUSH(plan->arena, store.consumers, op);
         else
@@ -112,14 +130,19 @@ FshIterDimList fsh_memory_order(FshAutoPlan *plan, const FshFusionGroup *group,
         fsh_dimensions_of(&plan->iter_space, fsh_laid_out_iter_dims(plan, transfer), false));
 }
 
-/* The resize by which a direct read sees this logical axis, or NULL. */
-static const FshTransform *resize_of(FshAutoPlan *plan, const FshTransfer *transfer,
-                                     const FshAxis *axis)
+/* If a direct read sees this logical axis moved, what its vectors must divide; else -1. */
+static int64_t period_of(FshAutoPlan *plan, const FshTransfer *transfer, const FshAxis *axis)
 {
-    if (!fsh_resizer(transfer))
-        return NULL;
+    const FshOp *reader = fsh_resizer(transfer);
+    if (!reader)
+        return -1;
     int dim = fsh_axis_position(fsh_visible_axes(plan->arena, transfer->tensor), axis);
-    return fsh_result(transfer->consumers.items[0])->logical.items[dim]->definition;
+    if (reader->kind == FSH_FOLD)
+        return axis->kind == FSH_AXIS_BROADCAST
+                   ? -1
+                   : fsh_agreed_course(reader, transfer->tensor, dim).period;
+    const FshTransform *resize = fsh_result(reader)->logical.items[dim]->definition;
+    return resize ? fsh_common_divisor(ABS(fsh_size(resize->left)), fsh_size(axis->extent)) : -1;
 }
 
 FshIterDigit fsh_address_digit(FshAutoPlan *plan, const FshTransfer *transfer)
@@ -135,8 +158,9 @@ FshIterDigit fsh_address_digit(FshAutoPlan *plan, const FshTransfer *transfer)
         if (axis->kind == FSH_AXIS_REDUCTION)
             continue;
         int at = fsh_axis_position(tensor->logical, axis);
-        const FshTransform *resize = at < 0 ? NULL : resize_of(plan, transfer, axis);
-        if (axis->kind == FSH_AXIS_BROADCAST && !resize)
+        int64_t period = at < 0 ? -1 : period_of(plan, transfer, axis);
+        bool is_moved = period >= 0;
+        if (axis->kind == FSH_AXIS_BROADCAST && !is_moved)
             continue;
         bool has_gap = layout && layout->has_gap[i];
         if (has_gap)
@@ -144,17 +168,15 @@ FshIterDigit fsh_address_digit(FshAutoPlan *plan, const FshTransfer *transfer)
         /* A vector that straddles rows would need lowering to see through the resize of an outer
          * axis. */
         if (at < 0 || has_gap || !transfer->iter_dims.items[at] ||
-            axis->kind == FSH_AXIS_BROADCAST || (resize && address.span > 1))
+            axis->kind == FSH_AXIS_BROADCAST || (is_moved && address.span > 1))
             address.is_whole = false;
         if (!address.is_whole)
             continue;
-        if (resize) {
-            int64_t step = fsh_common_divisor(fsh_size(resize->left), fsh_size(axis->extent));
-            alignment = fsh_common_divisor(alignment, step);
-        }
+        if (is_moved)
+            alignment = fsh_common_divisor(alignment, period);
         address = fsh_join_digits(
             fsh_iter_digit_of(&plan->iter_space, transfer->iter_dims.items[at]), address);
-        address.is_whole &= !resize;
+        address.is_whole &= !is_moved;
     }
     address.span = fsh_common_divisor(address.span, alignment);
     return address;
@@ -162,6 +184,8 @@ FshIterDigit fsh_address_digit(FshAutoPlan *plan, const FshTransfer *transfer)
 
 bool fsh_is_full(FshAutoPlan *plan, const FshFusionGroup *group, const FshTransfer *transfer)
 {
+    if (fsh_resizer(transfer) && fsh_resizer(transfer)->kind == FSH_FOLD)
+        return transfer->elements >= fsh_space_size(group->dimensions) / FOLDED_FRACTION;
     FshIterDimList real = fsh_real_iter_dims(plan, transfer->tensor->logical, transfer->iter_dims);
     return fsh_dimensions_of(&plan->iter_space, real, true).count == group->dimensions.count;
 }
@@ -188,31 +212,6 @@ bool fsh_has_row(FshAutoPlan *plan, FshAxisList axes, FshIterDimList iter_dims)
         .count;
 }
 
-/* An op's phase is the number of row reductions that must finish, one after another, before it. */
-typedef struct {
-    FshAutoPlan *plan;
-    FshFusionGroup *group;
-    int *phases;  /* by op id */
-    int *changes; /* in the bytes kept, at each phase */
-} Phases;
-
-/* Whether the consumers span a reduction, and so make a buffer of what they read. */
-static bool count_buffer(Phases *phases, FshOpList consumers, FshDType dtype)
-{
-    int first = G_MAXINT;
-    int last = 0;
-    FSH_EACH (op, consumers) {
-        first = MIN(first, phases->phases[op->id]);
-        last = MAX(last, phases->phases[op->id]);
-    }
-    if (first >= last)
-        return false;
-    phases->changes[first] += fsh_dtype_bytes(dtype);
-    phases->changes[last] -= fsh_dtype_bytes(dtype);
-    phases->group->total_bytes += fsh_dtype_bytes(dtype);
-    return true;
-}
-
 static FshOpList consumers_within(FshAutoPlan *plan, const FshFusionGroup *group,
                                   const FshTensor *tensor)
 {
@@ -223,45 +222,82 @@ static FshOpList consumers_within(FshAutoPlan *plan, const FshFusionGroup *group
     return ops;
 }
 
-static void find_buffers(Phases phases)
+/* A reduction runs as early as it can, and any other op in the pass of its first consumer. */
+static void number_passes(FshAutoPlan *plan, FshFusionGroup *group)
 {
-    FshAutoPlan *plan = phases.plan;
-    FshFusionGroup *group = phases.group;
+    int *passes = plan->passes;
     FSH_EACH (op, group->ops) {
         FSH_EACH (operand, op->operands) {
             const FshOp *source = operand.tensor ? operand.tensor->definition : NULL;
             if (source && fsh_fusion_group_of(plan, source) == group)
-                phases.phases[op->id] =
-                    MAX(phases.phases[op->id],
-                        phases.phases[source->id] + fsh_op_has(source, FSH_REDUCES));
+                passes[op->id] =
+                    MAX(passes[op->id], passes[source->id] + fsh_op_has(source, FSH_REDUCES));
         }
+        FshAxisList root = fsh_result(op)->root;
+        group->is_persistent |=
+            passes[op->id] > 0 && fsh_has_row(plan, root, fsh_iter_dims_of(plan, root));
+        group->has_long_rows |= fsh_constraints(plan, op) & FSH_LONG_ROWS;
     }
+    group->has_long_rows &= group->is_persistent;
+    for (int at = group->ops.count - 1; at >= 0; at--) {
+        const FshOp *op = group->ops.items[at];
+        FshOpList consumers = consumers_within(plan, group, fsh_result(op));
+        if (fsh_op_has(op, FSH_REDUCES) || !consumers.count)
+            continue;
+        passes[op->id] = G_MAXINT;
+        FSH_EACH (consumer, consumers)
+            passes[op->id] = MIN(passes[op->id], passes[consumer->id]);
+    }
+}
+
+/* Consumers in several passes make a buffer of what they read. `changes` counts the bytes that
+ * begin and cease to be kept, at each pass. */
+static void count_buffer(const FshAutoPlan *plan, FshFusionGroup *group, FshOpList consumers,
+                         FshDType dtype, int *changes)
+{
+    int first = G_MAXINT;
+    int last = 0;
+    FSH_EACH (op, consumers) {
+        first = MIN(first, plan->passes[op->id]);
+        last = MAX(last, plan->passes[op->id]);
+    }
+    if (first >= last)
+        return;
+    changes[first] += fsh_dtype_bytes(dtype);
+    changes[last] -= fsh_dtype_bytes(dtype);
+    group->total_bytes += fsh_dtype_bytes(dtype);
+}
+
+static void find_buffers(FshAutoPlan *plan, FshFusionGroup *group)
+{
+    int *changes = FSH_NEW_ARRAY(plan->arena, int, group->ops.count + 1);
     FSH_EACH (op, group->ops) {
         const FshTensor *result = fsh_result(op);
-        if (!fsh_has_row(plan, result->root, fsh_iter_dims_of(plan, result->root)))
-            continue;
-        group->is_persistent |= phases.phases[op->id] > 0;
-        if (!fsh_op_has(op, FSH_REDUCES))
-            count_buffer(&phases, consumers_within(plan, group, result), result->dtype);
+        if (!fsh_op_has(op, FSH_REDUCES) &&
+            fsh_has_row(plan, result->root, fsh_iter_dims_of(plan, result->root)))
+            count_buffer(plan, group, consumers_within(plan, group, result), result->dtype,
+                         changes);
     }
     FSH_EACH (load, group->transfers)
         if (!load->is_store && fsh_has_row(plan, load->tensor->logical, load->iter_dims))
-            load->is_kept = count_buffer(&phases, load->consumers, load->tensor->dtype);
-    for (int phase = 0, live = 0; phase < group->ops.count; phase++) {
-        live += phases.changes[phase];
+            count_buffer(plan, group, load->consumers, load->tensor->dtype, changes);
+    for (int pass = 0, live = 0; pass < group->ops.count; pass++) {
+        live += changes[pass];
         group->persistent_bytes = MAX(group->persistent_bytes, live);
     }
 }
 
 void fsh_survey(FshAutoPlan *plan)
 {
+    plan->passes = FSH_NEW_ARRAY(plan->arena, int, plan->fusion->ops.count);
+    FSH_EACH (group, plan->groups)
+        if (fsh_has_role(group, FSH_REDUCED))
+            number_passes(plan, group);
     FSH_EACH (tensor, fsh_dataflow(plan->fusion)->tensors)
         find_transfers(plan, tensor);
-    int *phases = FSH_NEW_ARRAY(plan->arena, int, plan->fusion->ops.count);
     FSH_EACH (group, plan->groups) {
         choose_order(plan, group);
         if (fsh_has_role(group, FSH_REDUCED))
-            find_buffers((Phases){plan, group, phases,
-                                  FSH_NEW_ARRAY(plan->arena, int, group->ops.count + 1)});
+            find_buffers(plan, group);
     }
 }

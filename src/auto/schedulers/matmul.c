@@ -8,7 +8,6 @@
 
 enum {
     MOST_MINOR_BLOCKS = 65535, /* along BIDy and BIDz */
-    MMA_PAIR = 2,              /* a thread holds two rows of two adjacent columns */
     SECTOR_LANES = 4,          /* the threads that hold one row of an mma */
     SECTOR_BYTES = 32,
     PIECES_IN_BANKS = 8, /* of 16 bytes */
@@ -76,8 +75,8 @@ static void stage_stores(Writer *writer)
                                                fsh_laid_out_iter_dims(writer->plan, store), true);
         int64_t size =
             matmul->tile[FSH_ROWS] * (matmul->tile[FSH_COLUMNS] * bytes + FSH_VECTOR_BYTES);
-        if (!store->is_store || SECTOR_LANES * MMA_PAIR * bytes >= SECTOR_BYTES ||
-            vector_width(store) <= MMA_PAIR || size > room ||
+        if (!store->is_store || SECTOR_LANES * FSH_MMA_PAIR * bytes >= SECTOR_BYTES ||
+            vector_width(store) == FSH_MMA_PAIR || size > room ||
             matmul->tile[FSH_COLUMNS] * bytes < SECTOR_BYTES ||
             own.count + matmul->dimensions[FSH_DEPTH].count < writer->group->dimensions.count)
             continue;
@@ -89,9 +88,17 @@ static void stage_stores(Writer *writer)
     }
 }
 
-/* `axes` vary from the slowest to the fastest, as blocks are started along BIDx first. */
-static void add_grid(Writer *writer, Nest *nest, FshAxisList axes)
+/* Blocks are started along BIDx first. */
+void fsh_write_grid(FshScript *script, const FshTensor *tensor, FshAxis *const *grid, int rank,
+                    const FshLoopChoice *inner, int count)
 {
+    g_autoptr(FshArena) arena = fsh_arena_new();
+    Nest nest = {0};
+    FSH_EACH (axis, tensor->loop)
+        if (axis->kind == FSH_AXIS_BROADCAST)
+            FSH_PUSH(arena, nest, (FshLoopChoice){axis, FSH_SERIAL});
+    FshAxisList given = {(FshAxis **)grid, rank, 0};
+    FshAxisList axes = FSH_SELECT(arena, axis, given, axis);
     int first = axes.count - 1;
     for (int i = 0; i < axes.count; i++)
         if (fsh_size(axes.items[i]->extent) > MOST_MINOR_BLOCKS &&
@@ -99,7 +106,10 @@ static void add_grid(Writer *writer, Nest *nest, FshAxisList axes)
             first = i;
     FshParallelType type = FSH_BIDX + axes.count - 1;
     for (int i = 0; i < axes.count; i++)
-        add_loop(writer, nest, axes.items[i], i == first ? FSH_BIDX : type--);
+        FSH_PUSH(arena, nest, (FshLoopChoice){axes.items[i], i == first ? FSH_BIDX : type--});
+    for (int i = 0; i < count; i++)
+        FSH_PUSH(arena, nest, inner[i]);
+    fsh_write_nest(script, nest.items, nest.count);
 }
 
 static void write_block_tile(Writer *writer, const FshReference *reference)
@@ -107,14 +117,17 @@ static void write_block_tile(Writer *writer, const FshReference *reference)
     FshScript *script = writer->script;
     const FshMatmulPlan *matmul = &writer->matmul;
     FshAxis *outer[FSH_PART_COUNT];
+    for (FshProductPart part = FSH_ROWS; matmul->walked && part <= FSH_DEPTH; part++)
+        fsh_specialise_sizes(writer->plan, reference, matmul->dimensions[part]);
     for (FshProductPart part = FSH_ROWS; part < FSH_PART_COUNT; part++)
         outer[part] = fsh_merge_dimensions(script, reference, matmul->dimensions[part], 0,
                                            matmul->dimensions[part].count);
-    fsh_because(script,
-                "tiles of %" PRId64 " by %" PRId64
-                " best trade reuse against idle SMs: a grid of %" PRId64 " on %d",
-                matmul->tile[FSH_ROWS], matmul->tile[FSH_COLUMNS], matmul->blocks,
-                writer->plan->arch->sm_count);
+    if (!matmul->walked)
+        fsh_because(script,
+                    "tiles of %" PRId64 " by %" PRId64
+                    " best trade reuse against idle SMs: a grid of %" PRId64 " on %d",
+                    matmul->tile[FSH_ROWS], matmul->tile[FSH_COLUMNS], matmul->blocks,
+                    writer->plan->arch->sm_count);
     for (FshProductPart part = FSH_ROWS; part <= FSH_DEPTH; part++) {
         if (part == FSH_DEPTH)
             fsh_because(script, "%" PRId64 " of the depth between two barriers",
@@ -127,17 +140,16 @@ static void write_block_tile(Writer *writer, const FshReference *reference)
     if (script->error)
         return;
 
-    Nest nest = {0};
-    FSH_EACH (axis, writer->sum->loop)
-        if (axis->kind == FSH_AXIS_BROADCAST)
-            add_loop(writer, &nest, axis, FSH_SERIAL);
-    FshAxis *grid[] = {outer[FSH_BATCH], outer[FSH_ROWS], outer[FSH_COLUMNS], band};
-    add_grid(writer, &nest,
-             (FshAxisList){grid + !grid[0], 2 + (grid[0] != NULL) + (band != NULL), 0});
-    add_loop(writer, &nest, outer[FSH_DEPTH], FSH_SERIAL);
-    for (FshProductPart part = FSH_ROWS; part <= FSH_DEPTH; part++)
-        add_loop(writer, &nest, writer->inner[part], FSH_SERIAL);
-    fsh_write_nest(script, nest.items, nest.count);
+    bool walks_columns = matmul->walked == FSH_COLUMNS;
+    FshAxis *grid[] = {outer[FSH_BATCH], outer[FSH_ROWS],
+                       matmul->walked ? NULL : outer[FSH_COLUMNS], band};
+    FshLoopChoice inner[] = {{walks_columns ? outer[FSH_COLUMNS] : NULL, FSH_SERIAL},
+                             {outer[FSH_DEPTH], FSH_SERIAL},
+                             {matmul->walked == FSH_DEPTH ? outer[FSH_COLUMNS] : NULL, FSH_SERIAL},
+                             {writer->inner[FSH_ROWS], FSH_SERIAL},
+                             {writer->inner[FSH_COLUMNS], FSH_SERIAL},
+                             {writer->inner[FSH_DEPTH], FSH_SERIAL}};
+    fsh_write_grid(script, writer->sum, grid, G_N_ELEMENTS(grid), inner, G_N_ELEMENTS(inner));
 }
 
 /* A tensor's two loops within a block's tile, in the order of the sum's. Yields the position at
@@ -233,14 +245,36 @@ static void write_copy_loops(Writer *writer, const FshTransfer *transfer, FshAxi
                                                                           position, width);
 }
 
+/* The copy that made the operand has only to put its rows further apart. */
+static void write_aligned_rows(Writer *writer, const FshTransfer *load)
+{
+    fsh_because(writer->script, "each row starts on a 16-byte boundary");
+    fsh_write(writer->script, (FshStep){FSH_STEP_SPLIT, load->memory->name,
+                                        FSH_NUMBERS(load->memory->allocation.count - 1, load->run),
+                                        .domain = FSH_ALLOCATION_DOMAIN});
+    fsh_because(writer->script, "and only its last few elements move one at a time");
+    fsh_write_choice(writer->script, FSH_STEP_PEEL, load->copy, 0);
+}
+
+/* An attention's queries stay the same for all its keys. */
+static void keep_queries(Writer *writer, const FshTensor *tile, int position)
+{
+    FshAutoPlan *plan = writer->plan;
+    FshStep step = {FSH_STEP_UNINLINE, tile->name, .numbers = FSH_NUMBERS(position - 1)};
+    FSH_PUSH(plan->arena, plan->after_inlining,
+             (FshScriptLine){fsh_step_copy(plan->arena, &step), "loaded once for all the keys"});
+}
+
 static void write_operand_tile(Writer *writer, const FshFactor *factor)
 {
     FshScript *script = writer->script;
     const FshTensor *tile = factor->load->copy;
-    if (script->error)
+    if (script->error || tile == factor->load->memory)
         return;
     FshAxis *loops[2];
     int position = find_tile_loops(tile, loops);
+    if (writer->matmul.walked && factor == writer->matmul.factors)
+        keep_queries(writer, tile, position);
     FshAxis *rows = loops[!factor->runs_along_depth];
     FshAxis *row = loops[factor->runs_along_depth];
     fsh_write_choice(script, FSH_STEP_MEMORY, tile, FSH_SHARED);
@@ -255,6 +289,8 @@ static void write_operand_tile(Writer *writer, const FshFactor *factor)
         fsh_write_choice(script, FSH_STEP_PAD_SHARED, tile, FSH_PAD_AS_NEEDED);
     }
     write_copy_loops(writer, factor->load, rows, row, position);
+    if (fsh_has_padded_rows(writer->plan, factor->load))
+        write_aligned_rows(writer, factor->load);
 }
 
 static void write_result_tile(Writer *writer, const FshTransfer *store)
@@ -289,8 +325,8 @@ static int64_t write_warp_tile(Writer *writer)
     FshAxis *row_pair = fsh_write_split(script, &rows, FSH_MMA_ROWS);
     FshAxis *lanes = fsh_write_split(script, &columns, FSH_MMA_COLUMNS);
     fsh_because(script, "a thread holds two rows of two adjacent columns of it");
-    FshAxis *lane_rows = fsh_write_split(script, &row_pair, FSH_MMA_ROWS / MMA_PAIR);
-    FshAxis *column_pair = fsh_write_split(script, &lanes, MMA_PAIR);
+    FshAxis *lane_rows = fsh_write_split(script, &row_pair, FSH_MMA_ROWS / FSH_MMA_PAIR);
+    FshAxis *column_pair = fsh_write_split(script, &lanes, FSH_MMA_PAIR);
     lanes = fsh_write_merge_pair(script, lane_rows, lanes);
     FshAxis *warps[2];
     for (int side = 0; side < 2; side++) {
@@ -303,7 +339,7 @@ static int64_t write_warp_tile(Writer *writer)
         {steps, FSH_SERIAL},    {rows, FSH_SERIAL},        {columns, FSH_SERIAL},
         {row_pair, FSH_SERIAL}, {column_pair, FSH_SERIAL}, {depth, FSH_SERIAL}};
     write_inner_nest(writer, writer->sum, position, nest, G_N_ELEMENTS(nest));
-    return MMA_PAIR;
+    return FSH_MMA_PAIR;
 }
 
 /* Of the vectors in which a thread reads an operand's tile. */
@@ -404,7 +440,7 @@ static void unswitch_results(Writer *writer, const FshTensor *result)
 static void finish_epilogue(Writer *writer, int64_t width)
 {
     FSH_EACH (transfer, writer->group->transfers) {
-        if (transfer->is_tiled)
+        if (transfer->is_tiled || transfer->is_in_registers)
             continue;
         FshTransfer in_registers = *transfer;
         if (is_staged(writer, transfer))
@@ -418,8 +454,9 @@ static void finish_epilogue(Writer *writer, int64_t width)
 static void write_pipeline(Writer *writer)
 {
     const FshMatmulPlan *matmul = &writer->matmul;
-    for (int side = 0; side < 2 && matmul->stages > 1; side++) {
-        if (!side)
+    int first = matmul->walked ? FSH_COLUMNS : FSH_ROWS;
+    for (int side = first; side < 2 && matmul->stages > 1; side++) {
+        if (side == first)
             fsh_because(writer->script, "the next tiles arrive while one is multiplied");
         fsh_write(writer->script,
                   (FshStep){FSH_STEP_CIRCULAR_BUFFER, matmul->factors[side].load->copy->name,
@@ -431,10 +468,15 @@ static void write_pipeline(Writer *writer)
 
 void fsh_schedule_matmul(FshAutoPlan *plan, FshFusionGroup *group)
 {
+    fsh_write_matmul(plan, group, fsh_plan_matmul(plan, group));
+}
+
+void fsh_write_matmul(FshAutoPlan *plan, FshFusionGroup *group, FshMatmulPlan chosen)
+{
     Writer writer = {.plan = plan,
                      .script = plan->script,
                      .group = group,
-                     .matmul = fsh_plan_matmul(plan, group),
+                     .matmul = chosen,
                      .sum = fsh_result(group->product->sum)};
     const FshMatmulPlan *matmul = &writer.matmul;
     FshReferenceList references = fsh_find_references(plan, group);
@@ -451,6 +493,9 @@ void fsh_schedule_matmul(FshAutoPlan *plan, FshFusionGroup *group)
         write_operand_tile(&writer, &matmul->factors[side]);
     FSH_EACH (store, writer.staged)
         write_result_tile(&writer, store);
+    FSH_EACH (store, group->transfers)
+        if (store->is_store && store->memory->memory == FSH_SHARED)
+            fsh_write_choice(plan->script, FSH_STEP_SET_ALLOCATION, store->memory, FSH_AS_LOOP);
     if (plan->script->error)
         return;
     int64_t width = (matmul->uses_tensor_cores ? write_warp_tile : write_thread_tile)(&writer);

@@ -22,10 +22,13 @@ typedef struct {
     int64_t blocks;
     int64_t band; /* tiles down the rows that run before the next columns */
     int64_t stages;
+    /* In an attention, the part whose tiles a block takes in turn. Else FSH_ROWS, which is 0. */
+    FshProductPart walked;
     int64_t spare_bytes; /* of shared memory, for the results once the operands are done with */
 } FshMatmulPlan;
 
-enum { FSH_MMA_ROWS = 16, FSH_MMA_COLUMNS = 8, FSH_MMA_DEPTH = 16 };
+/* Of one mma.sync, in which a thread holds two rows of two adjacent columns. */
+enum { FSH_MMA_ROWS = 16, FSH_MMA_COLUMNS = 8, FSH_MMA_DEPTH = 16, FSH_MMA_PAIR = 2 };
 
 static inline int64_t fsh_tile_count(const FshMatmulPlan *matmul, FshProductPart part)
 {
@@ -34,3 +37,8 @@ static inline int64_t fsh_tile_count(const FshMatmulPlan *matmul, FshProductPart
 
 bool fsh_accepts_matmul(FshAutoPlan *plan, const FshFusionGroup *group);
 void fsh_schedule_matmul(FshAutoPlan *plan, FshFusionGroup *group);
+void fsh_write_matmul(FshAutoPlan *plan, FshFusionGroup *group, FshMatmulPlan chosen);
+/* Orders a tensor's loops: its broadcasts, `grid` on the blocks, and `inner`. `grid` varies from
+ * the slowest to the fastest, and its NULL entries are skipped. */
+void fsh_write_grid(FshScript *script, const FshTensor *tensor, FshAxis *const *grid, int rank,
+                    const FshLoopChoice *inner, int count);

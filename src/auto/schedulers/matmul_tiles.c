@@ -1,5 +1,6 @@
 #include "auto/schedulers/matmul_tiles.h"
 
+#include "auto/analysis/groups.h"
 #include "auto/analysis/survey.h"
 #include "auto/schedulers/vector.h"
 
@@ -26,6 +27,7 @@ enum {
     L2_BYTES_PER_CYCLE = 32,
 
     AMPLE_SIDE = 64,
+    LEAST_ALIGNED_SIDE = 512, /* of the other operand: each element is then loaded several times */
     LEAST_SPLIT_DEPTH = 1024,
     LEAST_SPLIT = 4,
     SPLIT_MULTIPLE = 128, /* which any tile's depth divides */
@@ -33,7 +35,13 @@ enum {
 
 static FshIterDimList dimensions_read(FshAutoPlan *plan, const FshTransfer *transfer)
 {
-    return fsh_dimensions_of(&plan->iter_space, fsh_laid_out_iter_dims(plan, transfer), false);
+    FshIterDimList own = fsh_laid_out_iter_dims(plan, transfer);
+    if (transfer->is_direct) {
+        FshAxisList axes = fsh_result(transfer->consumers.items[0])->logical;
+        own = fsh_order_ending_in(
+            plan, fsh_real_iter_dims(plan, axes, fsh_iter_dims_of(plan, axes)), own);
+    }
+    return fsh_dimensions_of(&plan->iter_space, own, false);
 }
 
 static const FshIterDim *innermost(FshIterDimList dimensions)
@@ -213,6 +221,8 @@ FshMatmulPlan fsh_plan_matmul(FshAutoPlan *plan, const FshFusionGroup *group)
         FshIterDimList inner = matmul.dimensions[factor->runs_along_depth ? FSH_DEPTH : side];
         factor->width =
             vector_along(plan, group, (FshTransferList){&factor->load, 1, 1}, inner).width;
+        if (fsh_has_padded_rows(plan, factor->load))
+            factor->width = factor->load->run = FSH_VECTOR_BYTES / element_bytes(factor);
     }
     FshDType dtype = matmul.factors[0].load->tensor->dtype;
     FshDType sum_dtype = fsh_result(group->product->sum)->dtype;
@@ -252,7 +262,7 @@ bool fsh_split_products(FshAutoPlan *plan)
     bool has_split = false;
     FSH_EACH (group, plan->groups) {
         FshOp *sum = group->product ? group->product->sum : NULL;
-        if (!sum || fsh_constraints(plan, sum) & FSH_PARTIAL_PRODUCT)
+        if (!sum || fsh_constraints(plan, sum) & (FSH_PARTIAL_PRODUCT | FSH_ATTENDS))
             continue;
         FshMatmulPlan matmul = {0};
         sort_dimensions(plan, group, &matmul);
@@ -269,4 +279,32 @@ bool fsh_split_products(FshAutoPlan *plan)
         has_split = true;
     }
     return has_split;
+}
+
+/* cp.async cannot start on an odd half, and ldmatrix needs aligned rows. One pass that copies such
+ * an operand costs less than loading it element by element for every tile. */
+bool fsh_align_operands(FshAutoPlan *plan)
+{
+    bool has_copied = false;
+    FSH_EACH (group, plan->groups) {
+        if (!group->product || plan->fallback != FSH_NO_FALLBACK)
+            continue;
+        FshMatmulPlan matmul = fsh_plan_matmul(plan, group);
+        for (int side = 0; side < 2 && matmul.uses_tensor_cores; side++) {
+            const FshFactor *factor = &matmul.factors[side];
+            const FshTransfer *load = factor->load;
+            FshIterDimList row = matmul.dimensions[factor->runs_along_depth ? FSH_DEPTH : side];
+            if (factor->width > 1 || !load->tensor->is_input || load->is_direct || row.count != 1 ||
+                fsh_resolve_iter_dim(FSH_LAST(load->iter_dims)) != row.items[0] ||
+                row.items[0]->size < AMPLE_SIDE || matmul.sizes[!side] < LEAST_ALIGNED_SIDE)
+                continue;
+            fsh_because(plan->script, "its rows are not aligned for cp.async");
+            const FshTensor *copy = fsh_write_cache(plan->script, FSH_STEP_CACHE_AFTER,
+                                                    load->tensor, load->consumers, "aligned");
+            if (copy)
+                fsh_constrain(plan, copy->definition, FSH_PADS_ROWS);
+            has_copied = true;
+        }
+    }
+    return has_copied;
 }

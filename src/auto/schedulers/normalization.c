@@ -3,6 +3,7 @@
 #include "auto/analysis/groups.h"
 #include "auto/analysis/survey.h"
 #include "auto/schedulers/reduction.h"
+#include "auto/schedulers/rotation.h"
 #include "auto/schedulers/vector.h"
 #include "schedule/unmappable.h"
 
@@ -14,6 +15,10 @@ enum {
     SCRATCH_BYTES = 16 << 10, /* of shared memory, left for the reductions themselves */
     LEAST_COLUMN_THREADS = 8,
     MOST_STAGES = 4,
+    LONGEST_BATCH = 16,   /* of narrow loads */
+    LEAST_ROW_LANES = 4,  /* with 16-byte vectors, two sectors; else twice as many lanes */
+    SPARED_FRACTION = 32, /* of a long row, that a smaller block or batch must save */
+    LONG_ROW_SCRATCH_BYTES = 1 << 10,
     LONGEST_LONE_ROW = 1 << 16, /* for a block to take when other SMs would idle */
 };
 
@@ -23,7 +28,9 @@ typedef struct {
     int64_t batch;   /* vectors that each thread keeps; 0 if the rows do not fit */
     int64_t threads; /* along a row */
     int64_t across;  /* threads on different rows, or columns */
-    bool is_shared;
+    /* A long row takes several rounds of a batch. */
+    int64_t rounds;
+    bool stages_loads; /* in shared memory, instead of reading them again in each pass */
 } Shape;
 
 /* What a thread keeps for each element: the buffers, and the sums of a column reduction. */
@@ -44,18 +51,20 @@ static int64_t whole_warps(int64_t threads)
                                    : fsh_ceil_div(threads, FSH_WARP_SIZE) * FSH_WARP_SIZE;
 }
 
-/* The batch that idles the fewest threads and comes nearest to `ideal`, or 0 if none fits. */
-static int64_t choose_batch(int64_t vectors, int64_t vector_bytes, int64_t ideal)
+/* The batch that idles the fewest threads and comes nearest to `ideal`, or 0 if none fits. A row
+ * has at least `least` threads, and rather twice as many, whose accesses fill more of a sector. */
+static int64_t choose_batch(int64_t vectors, int64_t vector_bytes, int64_t ideal, int64_t least)
 {
     int64_t best = 0;
     double least_cost = 0;
     for (int64_t batch = 1; batch <= MOST_BATCH && batch * vector_bytes <= MOST_KEPT_BYTES;
          batch++) {
         int64_t threads = whole_warps(fsh_ceil_div(vectors, batch));
-        if (threads > MOST_THREADS || (batch > 1 && threads < FSH_WARP_SIZE))
+        if (threads > MOST_THREADS || (batch > 1 && threads < least))
             continue;
         double cost = (double)(threads * batch) / (double)vectors +
-                      0.1 * (double)MAX(batch, ideal) / (double)MIN(batch, ideal);
+                      0.1 * (double)MAX(batch, ideal) / (double)MIN(batch, ideal) +
+                      (threads < 2 * least && least < FSH_WARP_SIZE ? 0.05 : 0);
         if (!best || cost < least_cost) {
             best = batch;
             least_cost = cost;
@@ -69,24 +78,62 @@ static void fit_rows(FshAutoPlan *plan, const FshFusionGroup *group, Shape *shap
     const FshRowSpace *space = &shape->space;
     int64_t width = space->vector.width;
     bool walks = fsh_has_role(group, FSH_WALKED);
-    int64_t loaded = MAX(1, space->vector.load_bytes);
-    int64_t bytes = width * MAX(kept_bytes(plan, group), loaded);
-    int64_t ideal =
-        CLAMP(MIN(BYTES_IN_FLIGHT / (width * loaded), MOST_KEPT_BYTES / 2 / bytes), 1, 8);
-    shape->batch = choose_batch(space->vectors, bytes, ideal);
-
-    int64_t room = plan->arch->shared_bytes_per_block - SCRATCH_BYTES;
-    int64_t batch = fsh_ceil_div(space->vectors, MOST_THREADS);
-    int64_t longest = group->total_bytes ? room / group->total_bytes : LONGEST_LONE_ROW;
-    if (!shape->batch && !walks && batch <= longest / (MOST_THREADS * width)) {
-        shape->batch = batch;
-        shape->is_shared = true;
-    }
-    shape->threads = fsh_ceil_div(space->vectors, MAX(1, shape->batch));
+    int64_t pieces = fsh_rotated_pieces(group);
+    int64_t vectors = space->vectors / pieces;
+    int64_t loaded = width * pieces * MAX(1, space->vector.load_bytes);
+    int64_t bytes = MAX(width * pieces * kept_bytes(plan, group), loaded);
+    int64_t ideal = CLAMP(MIN(BYTES_IN_FLIGHT / loaded, MOST_KEPT_BYTES / (walks ? 1 : 2) / bytes),
+                          1, LONGEST_BATCH);
+    /* Several short rows share a warp, as long as the GPU has enough of them. */
+    int64_t least = LEAST_ROW_LANES * (loaded < FSH_VECTOR_BYTES ? 2 : 1);
+    if (walks || space->outer_size < (int64_t)plan->arch->sm_count * FSH_BLOCK_THREADS)
+        least = FSH_WARP_SIZE;
+    shape->batch = choose_batch(vectors, bytes, ideal, least);
+    shape->threads = whole_warps(fsh_ceil_div(vectors, MAX(1, shape->batch)));
     int64_t block = walks ? MOST_THREADS : FSH_BLOCK_THREADS;
     int64_t rows = walks ? fsh_with_role(plan, group->dimensions, FSH_WALKED).items[0]->size
                          : space->outer_size;
-    shape->across = CLAMP(block / whole_warps(shape->threads), 1, rows);
+    shape->across = CLAMP(block / shape->threads, 1, rows);
+}
+
+static int staged_bytes(const FshFusionGroup *group)
+{
+    int bytes = 0;
+    const FshTensor *last = NULL;
+    FSH_EACH (load, group->transfers) {
+        bytes += load->is_kept && load->memory != last ? fsh_dtype_bytes(load->tensor->dtype) : 0;
+        last = load->is_kept ? load->memory : last;
+    }
+    return bytes;
+}
+
+/* The threads and the batch are those that pad the row least, since shared memory decides how many
+ * blocks an SM holds. */
+static void fit_long_rows(const FshAutoPlan *plan, const FshFusionGroup *group, Shape *shape)
+{
+    const FshRowSpace *space = &shape->space;
+    int64_t width = space->vector.width;
+    int64_t longest = width > 2 ? 5 : 10;
+    shape->across = 1;
+    int64_t length = INT64_MAX;
+    for (int64_t threads = MOST_THREADS; threads >= MOST_THREADS * 3 / 4;
+         threads -= FSH_WARP_SIZE) {
+        for (int64_t batch = longest; batch > longest / 2; batch--) {
+            int64_t rounds = fsh_ceil_div(space->vectors, threads * batch);
+            int64_t padded = fsh_saturating_mul(rounds, threads * batch * width);
+            if (shape->batch && padded >= length - length / SPARED_FRACTION)
+                continue;
+            length = padded;
+            shape->threads = threads;
+            shape->batch = batch;
+            shape->rounds = rounds;
+        }
+    }
+    int64_t room = (plan->arch->shared_bytes_per_block - LONG_ROW_SCRATCH_BYTES) / length;
+    shape->stages_loads = group->total_bytes + staged_bytes(group) <= room;
+    if (group->total_bytes > room ||
+        (length > LONGEST_LONE_ROW && space->outer_size <= plan->arch->sm_count / 2))
+        shape->batch = 0;
 }
 
 static void fit_columns(const FshFusionGroup *group, Shape *shape)
@@ -116,11 +163,18 @@ static Shape choose_shape(FshAutoPlan *plan, const FshFusionGroup *group)
 {
     Shape shape = {.is_inner = fsh_has_role(group, FSH_WALKED) || fsh_reduces_innermost(group)};
     shape.space = fsh_row_space(plan, group, FSH_REDUCED, shape.is_inner);
-    if (shape.is_inner)
+    if (shape.is_inner && group->has_long_rows)
+        fit_long_rows(plan, group, &shape);
+    else if (shape.is_inner)
         fit_rows(plan, group, &shape);
     else
         fit_columns(group, &shape);
     return shape;
+}
+
+bool fsh_fits_in_registers(FshAutoPlan *plan, const FshFusionGroup *group)
+{
+    return !group->has_long_rows && choose_shape(plan, group).batch;
 }
 
 bool fsh_accepts_normalization(FshAutoPlan *plan, const FshFusionGroup *group)
@@ -133,10 +187,38 @@ bool fsh_accepts_normalization(FshAutoPlan *plan, const FshFusionGroup *group)
 /* The batch is a constant, so that it can live in registers whatever the row's length. */
 static FshAxis *write_batch(FshScript *script, FshAxis **threads, const Shape *shape)
 {
-    fsh_because(script, "each of %" PRId64 " threads keeps %" PRId64 " loads of a %s in %s",
-                shape->threads, shape->batch, shape->is_inner ? "row" : "column",
-                shape->is_shared ? "shared memory" : "registers");
+    fsh_because(script, "each of %" PRId64 " threads keeps %" PRId64 " loads of a %s in registers",
+                shape->threads, shape->batch, shape->is_inner ? "row" : "column");
     return fsh_write_outer_split(script, threads, shape->batch);
+}
+
+typedef struct {
+    FshAxis *threads;
+    FshAxis *rounds;
+    FshAxis *once;
+    FshAxis *batch;
+} RowLoops;
+
+/* Where the threads do not divide the row, they go innermost, so that only the last loads of a row
+ * need a predicate. */
+static RowLoops share_out_row(FshScript *script, FshAxis *vectors, const Shape *shape)
+{
+    RowLoops loops = {.threads = vectors};
+    if (!vectors)
+        return loops;
+    if (!shape->rounds && shape->threads * shape->batch == fsh_size(vectors->extent)) {
+        loops.batch = write_batch(script, &loops.threads, shape);
+        return loops;
+    }
+    loops.rounds = vectors;
+    fsh_because(script, "%" PRId64 " threads share a row", shape->threads);
+    loops.threads = fsh_write_split(script, &loops.rounds, shape->threads);
+    fsh_because(script, "each %s %" PRId64 " loads", shape->rounds ? "round takes" : "keeps",
+                shape->batch);
+    loops.batch = fsh_write_split(script, &loops.rounds, shape->batch);
+    if (shape->rounds)
+        loops.once = fsh_write_unswitch_split(script, &loops.rounds);
+    return loops;
 }
 
 static void write_row_loops(FshAutoPlan *plan, const FshFusionGroup *group,
@@ -145,15 +227,9 @@ static void write_row_loops(FshAutoPlan *plan, const FshFusionGroup *group,
     FshScript *script = plan->script;
     const FshRowSpace *space = &shape->space;
     FshAxis *lanes = NULL;
-    FshAxis *threads = fsh_write_inner_loops(script, reference, space, &lanes);
-    FshAxis *batch = write_batch(script, &threads, shape);
-    int64_t padded = whole_warps(shape->threads);
-    if (!batch && threads && padded > 1 && padded < FSH_WARP_SIZE &&
-        (padded > shape->threads || !threads->extent->is_constant)) {
-        fsh_because(script, "a fixed power of two of lanes reduces by shuffles");
-        batch = threads;
-        threads = fsh_write_split(script, &batch, padded);
-    }
+    FshAxis *vectors = fsh_write_inner_loops(script, reference, space, &lanes);
+    FshAxis *pieces = fsh_write_pieces(script, group, &vectors);
+    RowLoops row = share_out_row(script, vectors, shape);
 
     FshIterDimList walked = fsh_with_role(plan, group->dimensions, FSH_WALKED);
     FshIterDimList outer = walked.count
@@ -165,14 +241,21 @@ static void write_row_loops(FshAutoPlan *plan, const FshFusionGroup *group,
     FshAxis *across = fsh_write_split(script, serial ? &serial : &blocks, shape->across);
     if (!serial)
         serial = fsh_write_grid_limit(script, &blocks);
-    FshLoopChoice nest[] = {{blocks, FSH_BIDX},  {across, FSH_TIDY},  {serial, FSH_SERIAL},
-                            {threads, FSH_TIDX}, {batch, FSH_SERIAL}, {lanes, FSH_SERIAL}};
+    bool may_overrun = across && !walked.count &&
+                       !(blocks->extent->is_constant && space->outer_size % shape->across == 0);
+    FshAxis *whole = may_overrun ? fsh_write_unswitch_split(script, &blocks) : NULL;
+
+    FshLoopChoice nest[] = {{blocks, FSH_BIDX},       {whole, FSH_UNSWITCH},
+                            {across, FSH_TIDY},       {serial, FSH_SERIAL},
+                            {row.threads, FSH_TIDX},  {row.rounds, FSH_SERIAL},
+                            {row.once, FSH_UNSWITCH}, {pieces, FSH_SERIAL},
+                            {row.batch, FSH_SERIAL},  {lanes, FSH_SERIAL}};
     fsh_write_nest(script, nest, G_N_ELEMENTS(nest));
-    if (threads && padded >= FSH_WARP_SIZE &&
-        (shape->threads % FSH_WARP_SIZE || !threads->extent->is_constant)) {
+    if (row.threads && shape->threads >= FSH_WARP_SIZE && !row.threads->extent->is_constant) {
         fsh_because(script, "a fixed number of whole warps, which reduce by shuffles");
         fsh_write(script, (FshStep){FSH_STEP_PAD_TO_WARP, reference->tensor->name,
-                                    .numbers = FSH_NUMBERS(fsh_loop_position(threads), padded)});
+                                    .numbers = FSH_NUMBERS(fsh_loop_position(row.threads),
+                                                           shape->threads)});
     }
 }
 
@@ -191,15 +274,43 @@ static void write_column_loops(FshScript *script, const FshReference *reference,
     fsh_write_nest(script, nest, G_N_ELEMENTS(nest));
 }
 
-/* A vectorized load cannot also be the buffer, which is laid out for scalar accesses. */
-static void copy_kept_loads(FshAutoPlan *plan, FshFusionGroup *group)
+/* Gives the loads of all the passes one copy of each long row to read, and yields those copies. */
+static FshTransferList stage_loads(FshAutoPlan *plan, FshFusionGroup *group)
 {
+    FshTransferList stages = {0};
     FSH_EACH (load, group->transfers) {
-        FshTensor *buffer = load->is_kept ? fsh_write_cache(plan->script, FSH_STEP_CACHE_AFTER,
-                                                            load->copy, (FshOpList){0}, "kept")
-                                          : NULL;
-        if (buffer)
-            FSH_PUSH(plan->arena, group->added, buffer);
+        if (!load->is_kept || load->memory->memory != FSH_GLOBAL || plan->script->error)
+            continue;
+        FshTransferList passes = FSH_SELECT(plan->arena, other, group->transfers,
+                                            other->is_kept && other->memory == load->memory);
+        FshTransfer *stage = fsh_arena_copy(plan->arena, load, sizeof *load);
+        fsh_because(plan->script, "the row waits in shared memory, in its own dtype");
+        stage->copy = fsh_write_cache(
+            plan->script, FSH_STEP_CACHE_AFTER, load->memory,
+            FSH_COLLECT(FshOpList, plan->arena, pass, passes, pass->copy->definition), "row");
+        if (!stage->copy)
+            break;
+        fsh_write_choice(plan->script, FSH_STEP_MEMORY, stage->copy, FSH_SHARED);
+        FSH_EACH (pass, passes)
+            pass->memory = stage->copy;
+        FSH_PUSH(plan->arena, group->added, stage->copy);
+        FSH_PUSH(plan->arena, stages, stage);
+    }
+    return stages;
+}
+
+static void finish_stages(FshAutoPlan *plan, FshFusionGroup group, FshTransferList stages,
+                          FshVector vector)
+{
+    group.transfers = stages;
+    fsh_finish_transfers(plan, &group, vector, true);
+    FSH_EACH (stage, stages) {
+        int64_t width = MIN(vector.width, stage->run & -stage->run);
+        if (!plan->arch->has_async_copy ||
+            width * fsh_dtype_bytes(stage->tensor->dtype) < FSH_LEAST_ASYNC_BYTES)
+            continue;
+        fsh_because(plan->script, "the whole row is in flight at once");
+        fsh_write_choice(plan->script, FSH_STEP_COPY_KIND, stage->copy, FSH_COPY_CP_ASYNC);
     }
 }
 
@@ -276,21 +387,24 @@ void fsh_schedule_normalization(FshAutoPlan *plan, FshFusionGroup *group)
 {
     Shape shape = choose_shape(plan, group);
     FshReferenceList references = fsh_find_references(plan, group);
-    if (shape.is_shared)
-        copy_kept_loads(plan, group);
+    FshTransferList staged = shape.stages_loads ? stage_loads(plan, group) : (FshTransferList){0};
+    group->threads[0] = shape.threads;
+    group->threads[1] = shape.across;
     int64_t stages = 0;
     FshTransferList ahead = load_ahead(plan, group, &shape, &stages);
     if (plan->script->error)
         return;
     FSH_EACH (reference, references) {
+        fsh_specialise_sizes(plan, &reference, fsh_inner_dimensions(shape.space.order));
         if (shape.is_inner)
             write_row_loops(plan, group, &reference, &shape);
         else
             write_column_loops(plan->script, &reference, &shape);
     }
     fsh_spread_schedule(plan, group, references);
-    fsh_finish_transfers(plan, group, shape.space.vector, shape.batch > 1 && !shape.is_shared);
-    if (shape.is_shared)
+    fsh_finish_transfers(plan, group, shape.space.vector, shape.batch > 1 || group->period);
+    finish_stages(plan, *group, staged, shape.space.vector);
+    if (shape.rounds)
         move_buffers_to_shared(plan, group);
     FSH_EACH (load, ahead) {
         fsh_vectorize_transfer(plan, load, shape.space.vector.width);

@@ -4,5 +4,6 @@
 
 #include "auto/schedulers/recipe.h"
 
+bool fsh_fits_in_registers(FshAutoPlan *plan, const FshFusionGroup *group);
 bool fsh_accepts_normalization(FshAutoPlan *plan, const FshFusionGroup *group);
 void fsh_schedule_normalization(FshAutoPlan *plan, FshFusionGroup *group);

@@ -1,12 +1,16 @@
 #include "auto/schedulers/pointwise.h"
 
 #include "auto/analysis/groups.h"
+#include "auto/analysis/survey.h"
+#include "auto/schedulers/rotation.h"
 #include "auto/schedulers/vector.h"
 #include "auto/segmentation/segments.h"
 
 enum {
     BYTES_IN_FLIGHT = 32, /* for each thread; with full SMs, enough to hide the memory's latency */
     MOST_UNROLL = 8,
+    ROWS_THAT_SHARE = 4,
+    LEAST_ROW_VECTORS = 4, /* for threads to take different rows, each with whole sectors */
     LEAST_BLOCKS_PER_SM = 8,
     MOST_IDLE_FRACTION = 8, /* one thread in this many may idle at the end of a row */
 };
@@ -52,41 +56,68 @@ static FshAxis *write_threads(FshScript *script, FshAxis **axis)
     return fsh_write_split(script, axis, FSH_BLOCK_THREADS);
 }
 
+/* Splits a thread's rows off the dimension along which the operand does not change. */
+static FshAxis *write_rows(FshScript *script, const FshReference *reference, FshIterDimList outer,
+                           int64_t count, FshAxis **rows)
+{
+    int first = outer.count - (FSH_LAST(outer)->size % count == 0 ? 1 : outer.count);
+    const char *reason = g_steal_pointer(&script->next_reason);
+    FshAxis *far = fsh_merge_dimensions(script, reference, outer, 0, first);
+    FshAxis *near = fsh_merge_dimensions(script, reference, outer, first, outer.count);
+    script->next_reason = reason;
+    FshAxis *unrolled = fsh_write_split(script, &near, count);
+    *rows = fsh_write_merge_pair(script, far, near);
+    return unrolled;
+}
+
 void fsh_schedule_pointwise(FshAutoPlan *plan, FshFusionGroup *group)
 {
     FshScript *script = plan->script;
     FshIterDimList order = group->dimensions;
-    FshVector vector = fsh_choose_vector(plan, group, order, order.count);
-    int outer = order.count - fsh_vector_rank(vector, order, order.count);
+    int inner_count = group->period ? 1 : order.count;
+    FshVector vector = fsh_choose_vector(plan, group, order, inner_count);
+    int outer = order.count - fsh_vector_rank(vector, order, inner_count);
     const FshTransfer *shared = outer ? find_row_operand(plan, group, outer) : NULL;
     FshReferenceList references = fsh_find_references(plan, group);
     if (!references.count || !order.count)
         return;
+    if (outer || FSH_ANY(transfer, group->transfers,
+                         transfer->elements > 1 && !fsh_is_full(plan, group, transfer)))
+        fsh_specialise_sizes(plan, references.items, fsh_inner_dimensions(order));
 
     FshAxis *blocks = fsh_merge_dimensions(script, references.items, order, outer, order.count);
-    FshAxis *rows = fsh_merge_dimensions(script, references.items, order, 0, outer);
     FshAxis *lanes = fsh_write_vector_split(script, &blocks, vector);
-    bool is_2d = shared && blocks && fills_blocks(fsh_size(blocks->extent));
-    int64_t unroll = choose_unroll(plan, vector, fsh_space_size(order), is_2d ? 2 : 1);
-    if (!is_2d)
-        blocks = fsh_write_merge_pair(script, g_steal_pointer(&rows), blocks);
-    FshAxis *threads = write_threads(script, &blocks);
+    FshAxis *pieces = fsh_write_pieces(script, group, &blocks);
+    int64_t count = fsh_rotated_pieces(group);
+    bool is_2d = shared && blocks && fsh_size(blocks->extent) >= LEAST_ROW_VECTORS;
+    int64_t unroll =
+        choose_unroll(plan, vector, fsh_space_size(order), is_2d ? ROWS_THAT_SHARE : 1);
+    unroll = MAX(1, unroll / count * (is_2d && pieces ? 2 : 1));
+
+    FshAxis *rows = NULL;
     if (is_2d)
         fsh_because(script, "%" PRId64 " rows a thread, which share one load of %s", unroll,
                     shared->tensor->name);
-    else
+    FshAxis *unrolled =
+        outer ? write_rows(script, references.items, (FshIterDimList){order.items, outer, 0},
+                           is_2d ? unroll : 1, &rows)
+              : NULL;
+    if (!is_2d || !fills_blocks(fsh_size(blocks->extent)))
+        blocks = fsh_write_merge_pair(script, g_steal_pointer(&rows), blocks);
+    FshAxis *threads = write_threads(script, &blocks);
+    if (!is_2d) {
         fsh_because(script, "%" PRId64 " loads in flight for each operand", unroll);
-    FshAxis *unrolled = fsh_write_split(script, is_2d ? &rows : &blocks, unroll);
+        unrolled = fsh_write_split(script, &blocks, unroll);
+    }
     blocks = fsh_write_merge_pair(script, rows, blocks);
     FshAxis *rounds = fsh_write_grid_limit(script, &blocks);
-    fsh_because(script, "one bounds test for all of a thread's elements");
-    FshAxis *once = unrolled ? fsh_write_unit_split(script, &blocks) : NULL;
-    script->next_reason = NULL;
+    FshAxis *once = unrolled || pieces ? fsh_write_unswitch_split(script, &blocks) : NULL;
     FshLoopChoice nest[] = {{blocks, FSH_BIDX},   {threads, FSH_TIDX},    {rounds, FSH_SERIAL},
-                            {once, FSH_UNSWITCH}, {unrolled, FSH_SERIAL}, {lanes, FSH_SERIAL}};
+                            {once, FSH_UNSWITCH}, {unrolled, FSH_SERIAL}, {pieces, FSH_SERIAL},
+                            {lanes, FSH_SERIAL}};
     fsh_write_nest(script, nest, G_N_ELEMENTS(nest));
     fsh_spread_schedule(plan, group, references);
-    fsh_finish_transfers(plan, group, vector, unrolled);
+    fsh_finish_transfers(plan, group, vector, unrolled || pieces);
 }
 
 bool fsh_accepts_resize(G_GNUC_UNUSED FshAutoPlan *plan, const FshFusionGroup *group)

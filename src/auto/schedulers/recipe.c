@@ -1,6 +1,7 @@
 /* Finds a group's references, and spreads their loops. */
 #include "auto/schedulers/recipe.h"
 
+#include "auto/analysis/domain_map.h"
 #include "auto/analysis/groups.h"
 #include "auto/analysis/survey.h"
 #include "base/union_find.h"
@@ -150,6 +151,25 @@ static FshReferenceList references_at_reshape_boundary(FshAutoPlan *plan,
     return references;
 }
 
+/* The domain map says which tensor the group's last one fails to cover, and that is the offender.
+ */
+static void refuse_group(FshAutoPlan *plan, const FshFusionGroup *group)
+{
+    FshScript *script = plan->script;
+    FshTensor *last = fsh_result(group->origin);
+    FshTensorList results = {0};
+    FSH_EACH (store, group->transfers)
+        if (store->is_store && store->copy)
+            FSH_PUSH(plan->arena, results, store->copy->definition->operands.items[0].tensor);
+    FshReferenceVerdict verdict =
+        fsh_check_reference(fsh_domain_map_new(plan->arena, group->ops, results), last);
+    script->offender = verdict.missed_tensor ? verdict.missed_tensor->name : NULL;
+    fsh_set_error(&script->error, (FshPosition){0, 0}, FSH_ERROR_SCHEDULE,
+                  "no tensor on the way to %s has a loop for every dimension%s%s", last->name,
+                  verdict.missed_tensor ? ": " : "",
+                  verdict.missed_tensor ? fsh_reference_verdict_text(plan->arena, &verdict) : "");
+}
+
 FshReferenceList fsh_find_references(FshAutoPlan *plan, FshFusionGroup *group)
 {
     FshScript *script = plan->script;
@@ -165,9 +185,7 @@ FshReferenceList fsh_find_references(FshAutoPlan *plan, FshFusionGroup *group)
         references = choose_references(plan, group);
     }
     if (!references.count && !script->error)
-        fsh_set_error(&script->error, (FshPosition){0, 0}, FSH_ERROR_SCHEDULE,
-                      "no tensor on the way to %s has a loop for every dimension",
-                      fsh_result(group->origin)->name);
+        refuse_group(plan, group);
     return references;
 }
 
@@ -180,6 +198,25 @@ FshAxis *fsh_merge_dimensions(FshScript *script, const FshReference *reference,
             if (reference->iter_dims.items[i] == order.items[at])
                 FSH_PUSH(script->arena, axes, reference->axes.items[i]);
     return fsh_write_merge(script, axes);
+}
+
+static bool is_fixed(const FshFusion *fusion, const FshScalar *size)
+{
+    return size->is_constant || FSH_HAS(fusion->specialised, size);
+}
+
+void fsh_specialise_sizes(FshAutoPlan *plan, const FshReference *reference,
+                          FshIterDimList dimensions)
+{
+    for (int i = 0; i < reference->axes.count; i++) {
+        const FshAxis *axis = reference->axes.items[i];
+        if (!FSH_HAS(dimensions, reference->iter_dims.items[i]) ||
+            is_fixed(plan->fusion, axis->extent) || plan->fallback > FSH_CUT_AT_RESHAPES)
+            continue;
+        fsh_because(plan->script, "a constant size needs fewer predicates and no division");
+        fsh_write(plan->script, (FshStep){FSH_STEP_SPECIALIZE, axis->tensor->name,
+                                          .numbers = FSH_NUMBERS(fsh_loop_position(axis))});
+    }
 }
 
 FshAxis *fsh_write_grid_limit(FshScript *script, FshAxis **blocks)
@@ -215,6 +252,25 @@ static FshTensorList side_of_boundary(FshAutoPlan *plan, const FshFusionGroup *g
     return fsh_group_tensors_except(plan, group, others);
 }
 
+/* The group's tensors, without the rows that are another reference's. */
+static FshTensorList reach_of(FshAutoPlan *plan, const FshFusionGroup *group,
+                              const FshTensor *reference)
+{
+    int *sets = connect_rows(plan, group);
+    int own = 0;
+    while (group->ops.items[own] != reference->definition)
+        own++;
+    FshTensorList others = {0};
+    for (int at = 0; at < group->ops.count; at++) {
+        const FshOp *op = group->ops.items[at];
+        FshAxisList logical = fsh_result(op)->logical;
+        if (fsh_find_set(sets, at) != fsh_find_set(sets, own) &&
+            fsh_has_row(plan, logical, fsh_iter_dims_of(plan, logical)))
+            FSH_PUSH_ALL(plan->arena, others, op->outputs);
+    }
+    return fsh_group_tensors_except(plan, group, others);
+}
+
 void fsh_spread_schedule(FshAutoPlan *plan, const FshFusionGroup *group,
                          FshReferenceList references)
 {
@@ -225,6 +281,8 @@ void fsh_spread_schedule(FshAutoPlan *plan, const FshFusionGroup *group,
         FSH_EACH (reference, references) {
             if (group->boundary)
                 only = side_of_boundary(plan, group, reference.tensor->definition == group->origin);
+            else if (references.count > 1)
+                only = reach_of(plan, group, reference.tensor);
             fsh_write_spread(plan->script,
                              takes_types ? FSH_STEP_PARALLELIZE_LIKE : FSH_STEP_PROPAGATE,
                              reference.tensor, only);
@@ -234,7 +292,8 @@ void fsh_spread_schedule(FshAutoPlan *plan, const FshFusionGroup *group,
 
 static bool is_short(const FshAxis *axis)
 {
-    return axis->extent->is_constant && fsh_size(axis->extent) <= LONGEST_UNROLLED;
+    return axis->extent->is_constant && fsh_size(axis->extent) <= LONGEST_UNROLLED &&
+           axis->parallel != FSH_UNSWITCH;
 }
 
 /* The reduction loops that no thread or block shares out. Empty if no other loop reduces. */
@@ -253,20 +312,30 @@ static FshAxisList serial_part(FshAutoPlan *plan, const FshOp *op, bool only_sho
     return has_rest ? serial : (FshAxisList){0};
 }
 
-/* Welford's update divides by the count so far. In a stage of its own, unrolled and in bounds, the
- * counts are constants. */
+/* Welford's update divides by the count so far, and an online sum is rescaled whenever its maximum
+ * grows. In a stage of its own, unrolled and in bounds, the counts are constants and the maximum is
+ * known. */
 static void factor_short_run(FshAutoPlan *plan, const FshOp *op)
 {
     FshAxisList axes = serial_part(plan, op, true);
     if (!axes.count)
         return;
-    int position = fsh_loop_position(axes.items[0]);
-    fsh_because(plan->script, "each thread takes a fixed run of elements first");
+    fsh_because(plan->script, "each thread takes a fixed run first, %s",
+                op->kind == FSH_WELFORD ? "so no element needs a division"
+                                        : "and rescales its sum only between runs");
     fsh_write_rfactor(plan->script, op, axes);
-    if (plan->script->error)
+}
+
+/* The lanes of a vector of columns cross the threads together. */
+static void group_lanes(FshAutoPlan *plan, const FshTensor *result)
+{
+    const FshAxis *last = FSH_LAST(result->loop);
+    if (last->kind != FSH_AXIS_ITERATION || last->parallel != FSH_SERIAL || !is_short(last) ||
+        !FSH_ANY(axis, result->loop,
+                 axis->kind == FSH_AXIS_REDUCTION && fsh_is_hardware_type(axis->parallel)))
         return;
-    fsh_because(plan->script, "the counts are then constants, and no element needs a division");
-    fsh_write_parallelize(plan->script, fsh_result(op)->loop.items[position], FSH_UNROLL);
+    fsh_because(plan->script, "one set of barriers for all of these sums");
+    fsh_write_parallelize(plan->script, last, FSH_GROUP);
 }
 
 void fsh_factor_reductions(FshAutoPlan *plan, const FshFusionGroup *group)
@@ -274,14 +343,16 @@ void fsh_factor_reductions(FshAutoPlan *plan, const FshFusionGroup *group)
     bool is_first = true;
     FSH_EACH (op, group->ops) {
         const FshTensor *result = fsh_result(op);
-        if (op->kind == FSH_WELFORD && op->operands.count == 1)
+        if (!fsh_op_has(op, FSH_REDUCES) || plan->script->error)
+            continue;
+        if (op->outputs.count > op->operands.count)
             factor_short_run(plan, op);
         FshAxisList serial = serial_part(plan, result->definition, false);
-        if (!serial.count)
-            continue;
-        if (is_first)
+        if (serial.count && is_first)
             fsh_because(plan->script, "each thread reduces its own elements first");
-        is_first = false;
-        fsh_write_rfactor(plan->script, result->definition, serial);
+        is_first &= !serial.count;
+        if (serial.count)
+            fsh_write_rfactor(plan->script, result->definition, serial);
+        group_lanes(plan, result);
     }
 }

@@ -8,6 +8,7 @@ typedef struct {
     int64_t width;  /* elements; 1 for none */
     int64_t span;   /* of the flat index, over which each transfer is contiguous or constant */
     int load_bytes; /* that the large loads fetch for each element */
+    bool is_peeled; /* the rows are no multiple of it */
     const char *reason;
 } FshVector;
 
@@ -26,6 +27,14 @@ FshReferenceList fsh_find_references(FshAutoPlan *plan, FshFusionGroup *group);
 /* Merges the reference's loops for dimensions [first, end) of `order`. */
 FshAxis *fsh_merge_dimensions(FshScript *script, const FshReference *reference,
                               FshIterDimList order, int first, int end);
+
+void fsh_specialise_sizes(FshAutoPlan *plan, const FshReference *reference,
+                          FshIterDimList dimensions);
+/* All but the outermost, whose size changes most often and costs least. */
+static inline FshIterDimList fsh_inner_dimensions(FshIterDimList order)
+{
+    return order.count ? (FshIterDimList){order.items + 1, order.count - 1, 0} : order;
+}
 
 /* A serial loop for what does not fit in the largest grid, or NULL. */
 FshAxis *fsh_write_grid_limit(FshScript *script, FshAxis **blocks);

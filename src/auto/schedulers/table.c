@@ -1,6 +1,7 @@
 #include "auto/schedulers/table.h"
 
 #include "auto/analysis/groups.h"
+#include "auto/schedulers/attention.h"
 #include "auto/schedulers/matmul.h"
 #include "auto/schedulers/normalization.h"
 #include "auto/schedulers/pointwise.h"
@@ -8,6 +9,12 @@
 #include "auto/schedulers/transpose.h"
 
 static const FshScheduler schedulers[] = {
+    {.name = "attention",
+     .summary = "a block walks the keys twice, and the scores never leave the chip",
+     .needs = "a softmax between two products of halves, with heads at most 256 wide",
+     .launch = FSH_LAUNCHES_ALONE,
+     .accepts = fsh_accepts_attention,
+     .schedule = fsh_schedule_attention},
     {.name = "matmul",
      .summary = "tiles of both operands pass through shared memory, and the sums stay in registers",
      .needs = "a sum of products in which each operand has an axis that the other lacks",
@@ -18,6 +25,7 @@ static const FshScheduler schedulers[] = {
      .summary = "rows stay on the chip between their reductions",
      .needs = "a reduction whose result meets its rows again, and rows that fit on the chip",
      .launch = FSH_LAUNCHES_ALONE,
+     .rotates = true,
      .accepts = fsh_accepts_normalization,
      .schedule = fsh_schedule_normalization},
     {.name = "reduction",
@@ -42,6 +50,7 @@ static const FshScheduler schedulers[] = {
      .summary = "each thread takes a few elements all the way",
      .needs = "ops that are not fused with a reduction",
      .launch = FSH_LAUNCHES_FLAT,
+     .rotates = true,
      .accepts = fsh_accepts_pointwise,
      .schedule = fsh_schedule_pointwise},
 };

@@ -181,6 +181,7 @@ void fsh_schedule_transpose(FshAutoPlan *plan, FshFusionGroup *group)
 
     FshTensor *reference = references.items[0].tensor;
     FshTensorList tensors = fsh_group_tensors(plan, group);
+    fsh_specialise_sizes(plan, references.items, fsh_inner_dimensions(tiling.order));
     write_tile(script, references.items, &tiling, width > 1 ? VECTOR_LANES * width : FSH_WARP_SIZE);
     fsh_write_spread(script, FSH_STEP_PROPAGATE, reference, tensors);
     if (script->error)

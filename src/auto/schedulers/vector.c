@@ -2,9 +2,12 @@
 
 #include "auto/analysis/groups.h"
 #include "auto/analysis/survey.h"
+#include "ir/layout.h"
 
 /* A transfer of at least this fraction of the largest counts in the choice. */
 enum { LARGE_FRACTION = 8 };
+/* With fewer, the ends of a row would be much of it. And accesses of half the width do as well. */
+enum { LEAST_PEELED_VECTORS = 64 };
 
 static int64_t power_of_two_in(int64_t count)
 {
@@ -90,6 +93,9 @@ FshVector fsh_choose_vector(FshAutoPlan *plan, const FshFusionGroup *group, FshI
     FshVector vector = {.width = 1, .span = fsh_space_size(inner)};
     measure_runs(plan, group, order, inner, &vector);
 
+    if (FSH_ANY(store, group->transfers, store->is_store && fsh_has_padded_rows(plan, store)))
+        FSH_EACH (transfer, group->transfers)
+            transfer->run = 1;
     int64_t largest = 0;
     FSH_EACH (transfer, group->transfers)
         largest = MAX(largest, transfer->elements);
@@ -102,18 +108,56 @@ FshVector fsh_choose_vector(FshAutoPlan *plan, const FshFusionGroup *group, FshI
         widest = MAX(widest, element_bytes(transfer));
         int64_t width =
             MIN(power_of_two_in(transfer->run), FSH_VECTOR_BYTES / element_bytes(transfer));
-        if (width > vector.width && plan->fallback != FSH_KERNEL_PER_OP) {
+        if (width > vector.width && plan->fallback != FSH_NO_VECTORS) {
             vector.width = width;
             narrowest = transfer;
         }
     }
     /* A wider dtype takes two accesses for each vector, and no more. */
     vector.width = MIN(vector.width, 2 * FSH_VECTOR_BYTES / widest);
+    vector.width = power_of_two_in(fsh_common_divisor(vector.width, group->period));
     if (narrowest)
         vector.reason = explain(plan, narrowest, vector.width);
-    else if (plan->fallback != FSH_KERNEL_PER_OP)
+    else if (plan->fallback != FSH_NO_VECTORS)
         vector.reason = "no large operand has contiguous runs of an even length here";
     return vector;
+}
+
+static bool is_dense(FshAutoPlan *plan, const FshTransfer *transfer, FshIterDimList order)
+{
+    FshIterDimList own = fsh_laid_out_iter_dims(plan, transfer);
+    const FshLayout *layout = fsh_layout_new(plan->arena, transfer->tensor);
+    bool is_alike = !transfer->is_direct && own.count == order.count && !layout->offset &&
+                    !transfer->tensor->aliased_input && layout->size == fsh_space_size(order);
+    for (int i = 0; is_alike && i < order.count; i++)
+        is_alike = own.items[i] == order.items[i];
+    return is_alike;
+}
+
+void fsh_try_peeling(FshAutoPlan *plan, const FshFusionGroup *group, FshIterDimList order,
+                     FshVector *vector)
+{
+    FshTransferList rows =
+        FSH_SELECT(plan->arena, transfer, group->transfers,
+                   fsh_has_row(plan, transfer->tensor->logical, transfer->iter_dims));
+    int least = FSH_VECTOR_BYTES;
+    int most = 1;
+    FSH_EACH (transfer, rows) {
+        least = MIN(least, element_bytes(transfer));
+        most = MAX(most, element_bytes(transfer));
+    }
+    int64_t width = MIN(FSH_VECTOR_BYTES / least, 2 * FSH_VECTOR_BYTES / most);
+    /* An operand that all rows share could not be aligned with each. */
+    if (plan->fallback != FSH_NO_FALLBACK || vector->width * 2 >= width ||
+        FSH_LAST(order)->size < LEAST_PEELED_VECTORS * width || !rows.count ||
+        !FSH_ALL(transfer, rows, is_dense(plan, transfer, order)) ||
+        FSH_ANY(op, group->ops,
+                op->kind == FSH_RESHAPE || op->kind == FSH_FOLD || fsh_op_has(op, FSH_RESIZES)))
+        return;
+    FSH_EACH (transfer, rows)
+        transfer->run = width;
+    *vector = (FshVector){width, FSH_LAST(order)->size, vector->load_bytes, true,
+                          "16-byte accesses, from the first aligned element of each row"};
 }
 
 int fsh_vector_rank(FshVector vector, FshIterDimList order, int inner_count)
@@ -173,5 +217,7 @@ void fsh_finish_transfers(FshAutoPlan *plan, const FshFusionGroup *group, FshVec
         is_first &= !axis;
         fsh_write_parallelize(plan->script, axis, FSH_UNROLL);
         fsh_vectorize_transfer(plan, transfer, vector.width);
+        if (vector.is_peeled && transfer->run > 1)
+            fsh_write_choice(plan->script, FSH_STEP_PEEL, transfer->copy, 0);
     }
 }

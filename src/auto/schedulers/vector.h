@@ -8,6 +8,10 @@
 FshVector fsh_choose_vector(FshAutoPlan *plan, const FshFusionGroup *group, FshIterDimList order,
                             int inner_count);
 
+/* Widens a narrow vector along the last of `order`, the one that the group reduces, if the rows can
+ * be peeled. */
+void fsh_try_peeling(FshAutoPlan *plan, const FshFusionGroup *group, FshIterDimList order,
+                     FshVector *vector);
 /* How many of the last dimensions of `order` are merged before the vector is split off. */
 int fsh_vector_rank(FshVector vector, FshIterDimList order, int inner_count);
 FshAxis *fsh_write_vector_split(FshScript *script, FshAxis **axis, FshVector vector);

@@ -1,6 +1,6 @@
-/* A column reduction with too few columns to fill the GPU runs in two kernels: each strip of rows
- * gives a partial result, and the second kernel combines them. The same split lets the first stage
- * share a kernel, and so its loads, with a reduction along the rows. */
+/* A column reduction gets a first stage, in which each strip of rows gives a partial result. That
+ * lets it share a kernel, and so its loads, with a reduction along the rows. It also fills the GPU
+ * where the columns are few and no last block could finish alone; a second kernel then does. */
 #include "auto/segmentation/columns.h"
 
 #include "auto/analysis/groups.h"
@@ -64,7 +64,7 @@ static int64_t choose_strips(FshAutoPlan *plan, const FshFusionGroup *group,
         }
     }
     int64_t segments = fsh_ceil_div(columns, SEGMENT_BYTES / MAX(element_bytes, 2));
-    if (rows < LEAST_ROWS_ALONE || segments >= sms)
+    if (rows < LEAST_ROWS_ALONE || segments >= sms || !fsh_reductions_meet(group))
         return 1;
     int64_t blocks = fsh_ceil_div(segments, FSH_WARP_SIZE * FSH_VECTOR_BYTES / SEGMENT_BYTES);
     int64_t strips = MIN(fsh_ceil_div((int64_t)BLOCKS_PER_SM * sms, blocks), rows / ROWS_PER_STRIP);

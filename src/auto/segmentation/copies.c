@@ -4,6 +4,12 @@
 #include "auto/analysis/groups.h"
 #include "auto/analysis/survey.h"
 
+static bool stays_in_kernel(const FshAutoPlan *plan, FshTransferList loads)
+{
+    return loads.count &&
+           FSH_ALL(load, loads, fsh_fusion_group_of(plan, load->consumers.items[0])->finishes);
+}
+
 /* Gives a tensor that other groups read a copy in memory, so that it can itself stay in
  * registers. An output is in global memory already. */
 static void write_export(FshAutoPlan *plan, FshFusionGroup *group, FshTransfer *store,
@@ -11,7 +17,7 @@ static void write_export(FshAutoPlan *plan, FshFusionGroup *group, FshTransfer *
 {
     FshScript *script = plan->script;
     bool is_shared = !fsh_is_head(group);
-    if (store->tensor->is_output && !is_shared)
+    if ((store->tensor->is_output && !is_shared) || store->is_in_registers)
         return;
     FshOpList readers = {0};
     FSH_EACH (load, loads)
@@ -21,8 +27,8 @@ static void write_export(FshAutoPlan *plan, FshFusionGroup *group, FshTransfer *
                                       is_shared ? "shared" : "global");
     if (!copy)
         return;
-    if (is_shared)
-        fsh_write_choice(script, FSH_STEP_MEMORY, copy, FSH_SHARED);
+    if (is_shared || stays_in_kernel(plan, loads))
+        fsh_write_choice(script, FSH_STEP_MEMORY, copy, is_shared ? FSH_SHARED : FSH_GLOBAL);
     FSH_EACH (load, loads)
         load->memory = copy;
     FSH_PUSH(plan->arena, group->added, copy);
@@ -46,14 +52,18 @@ static void summarise_store(FshAutoPlan *plan, FshKernelSummary *summary, const 
         FSH_PUSH(arena, summary->cuts,
                  (FshCut){cut.kind, cut.reader ? fsh_arena_strdup(arena, cut.reader) : NULL,
                           cut.other ? fsh_arena_strdup(arena, cut.other) : NULL,
-                          FSH_LAST(summary->results)});
+                          FSH_LAST(summary->results),
+                          cut.detail ? fsh_arena_strdup(arena, cut.detail) : NULL});
 }
 
 static void write_cut(FshAutoPlan *plan, int index, const FshTransferList *loads)
 {
     FshScript *script = plan->script;
     FshFusionGroupList groups = plan->kernels.items[index].groups;
-    FshKernelSummary summary = {.scheduler = FSH_LAST(groups)->scheduler->name};
+    const FshFusionGroup *last = FSH_LAST(groups);
+    FshKernelSummary summary = {.scheduler =
+                                    (last->finishes ? last->finishes : last)->scheduler->name};
+    script->waits_for_blocks |= last->finishes != NULL;
     FshTensorList results = {0};
     FSH_EACH (group, groups) {
         for (int i = 0, count = group->transfers.count; i < count; i++) {
@@ -61,7 +71,8 @@ static void write_cut(FshAutoPlan *plan, int index, const FshTransferList *loads
             const FshTensor *tensor = store->tensor;
             if (store->is_store && loads[tensor->id].count)
                 write_export(plan, group, store, loads[tensor->id]);
-            if (!store->is_store || !(tensor->is_output || fsh_is_head(group)))
+            if (!store->is_store || !(tensor->is_output || fsh_is_head(group)) ||
+                stays_in_kernel(plan, loads[tensor->id]))
                 continue;
             FSH_PUSH(plan->arena, results, store->memory);
             summarise_store(plan, &summary, tensor, loads[tensor->id].count && fsh_is_head(group));
@@ -86,7 +97,11 @@ static void write_copy(FshAutoPlan *plan, FshFusionGroup *group, FshTransfer *tr
 {
     FshScript *script = plan->script;
     FshTensor *memory = transfer->memory;
-    if (transfer->is_direct) {
+    if (transfer->is_in_registers)
+        return;
+    if (transfer->is_tiled && memory->memory == FSH_SHARED) {
+        transfer->copy = memory;
+    } else if (transfer->is_direct) {
         const FshOp *reader = transfer->consumers.items[0];
         transfer->copy = fsh_op_has(reader, FSH_REDUCES) ? NULL : fsh_result(reader);
     } else if (!transfer->is_store) {

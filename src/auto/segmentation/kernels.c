@@ -13,7 +13,7 @@ static int64_t block_bytes(const FshSegment *segment)
 
 static bool launch_alike(FshAutoPlan *plan, const FshFusionGroup *a, const FshFusionGroup *b)
 {
-    if (plan->fallback == FSH_KERNEL_PER_OP || a->scheduler->launch == FSH_LAUNCHES_ALONE ||
+    if (plan->fallback == FSH_NO_VECTORS || a->scheduler->launch == FSH_LAUNCHES_ALONE ||
         a->scheduler->launch != b->scheduler->launch)
         return false;
     if (a->scheduler->launch == FSH_LAUNCHES_FLAT)
@@ -43,10 +43,39 @@ static void add_segment(FshAutoPlan *plan, FshSegment *segment, int first)
     kernel->shared_bytes += bytes;
     for (int i = segment->groups.count - 1; i >= 0; i--)
         FSH_PUSH(plan->arena, kernel->groups, segment->groups.items[i]);
+    FSH_EACH (successor, segment->groups.items[0]->successors) {
+        if (!successor->finishes || FSH_HAS(kernel->groups, successor))
+            continue;
+        successor->segment->kernel = segment->kernel;
+        FSH_PUSH(plan->arena, kernel->groups, successor);
+    }
+}
+
+/* The blocks that walk strips of rows are few enough to be on the GPU at once. So they can wait for
+ * each other and then share out the second stage, which saves it a launch. */
+static void find_finishers(FshAutoPlan *plan)
+{
+    FSH_EACH (group, plan->groups) {
+        FSH_EACH (load, group->transfers) {
+            const FshOp *source = load->is_store ? NULL : load->tensor->definition;
+            if (!source)
+                continue;
+            const FshFusionGroup *first = fsh_fusion_group_of(plan, source);
+            bool fits = fsh_constraints(plan, source) & FSH_COLUMN_STAGE &&
+                        fsh_has_role(first, FSH_REDUCED) && !group->is_persistent &&
+                        fsh_has_role(group, FSH_REDUCED) && !fsh_reduces_innermost(group) &&
+                        plan->fallback == FSH_NO_FALLBACK &&
+                        (!group->finishes || group->finishes == first);
+            group->finishes = fits ? first : NULL;
+            if (!fits)
+                break;
+        }
+    }
 }
 
 void fsh_order_kernels(FshAutoPlan *plan)
 {
+    find_finishers(plan);
     FshFusionGroupList *levels =
         FSH_NEW_ARRAY(plan->arena, FshFusionGroupList, plan->groups.count + 1);
     FSH_EACH (group, plan->groups) {
@@ -55,8 +84,9 @@ void fsh_order_kernels(FshAutoPlan *plan)
         FshSegment *segment = group->segment;
 
         FSH_EACH (successor, group->successors)
-            segment->level = MAX(segment->level, successor->segment->level + 1);
-        FSH_PUSH(plan->arena, levels[segment->level], group);
+            segment->level = MAX(segment->level, successor->segment->level + !successor->finishes);
+        if (!group->finishes)
+            FSH_PUSH(plan->arena, levels[segment->level], group);
     }
     plan->kernels.count = 0;
     for (int level = plan->groups.count; level >= 0; level--) {

@@ -23,6 +23,7 @@
 #include "auto/analysis/products.h"
 #include "auto/segmentation/reshape_boundaries.h"
 #include "base/union_find.h"
+#include "ir/notation.h"
 #include "ir/pairwise.h"
 #include "schedule/state.h"
 
@@ -86,11 +87,39 @@ static FshCut memory_cut(const FshAutoPlan *plan, const FshTransfer *read)
     if (read->is_tiled)
         return (FshCut){FSH_CUT_PRODUCT_OPERAND,
                         .reader = fsh_result(plan->product_of[reader->id]->sum)->name};
-    return (FshCut){reader->kind == FSH_SLICE     ? FSH_CUT_SLICED
-                    : reader->kind == FSH_PAD     ? FSH_CUT_PADDED
-                    : reader->kind == FSH_WELFORD ? FSH_CUT_EXPANDED
-                                                  : FSH_CUT_INDEXED,
+    return (FshCut){reader->kind == FSH_SLICE   ? FSH_CUT_SLICED
+                    : reader->kind == FSH_FOLD  ? FSH_CUT_FOLDED
+                    : reader->kind == FSH_PAD   ? FSH_CUT_PADDED
+                    : reader->outputs.count > 1 ? FSH_CUT_EXPANDED
+                                                : FSH_CUT_INDEXED,
                     .reader = reader_name(read)};
+}
+
+/* As `why` takes them. */
+static const char *axis_name(FshAutoPlan *plan, const FshAxis *axis)
+{
+    const FshTensor *tensor = axis->tensor;
+    int logical = fsh_axis_position(tensor->logical, axis);
+    int root = fsh_axis_position(tensor->root, axis);
+    if (logical < 0 && root < 0)
+        return fsh_axis_reference(plan->arena, axis);
+    return fsh_arena_printf(plan->arena, "%s.%s[%d]", tensor->name,
+                            logical < 0 ? "root" : "logical", logical < 0 ? root : logical);
+}
+
+/* The first axis that two reads of one tensor put in different places. */
+static const char *clashing_axes(FshAutoPlan *plan, const FshTransfer *a, const FshTransfer *b)
+{
+    for (int i = 0; i < a->iter_dims.count; i++) {
+        const FshIterDim *places[] = {fsh_resolve_iter_dim(a->iter_dims.items[i]),
+                                      fsh_resolve_iter_dim(b->iter_dims.items[i])};
+        if (places[0] && places[1] && places[0] != places[1])
+            return fsh_arena_printf(
+                plan->arena, "one loop would have to serve %s as both %s and %s",
+                axis_name(plan, a->tensor->logical.items[i]), axis_name(plan, places[0]->axis),
+                axis_name(plan, places[1]->axis));
+    }
+    return NULL;
 }
 
 /* Fills in the iteration dimensions at which all of the group's ops read the results, if there are
@@ -109,7 +138,8 @@ static bool agree_on_iter_dims(Choice *choice, const FshFusionGroup *group, FshT
         }
         if (!fsh_settle_iter_dims(&plan->iter_space, fsh_match_reads(plan, read, agreed, NULL)))
             return refuse(choice, (FshCut){FSH_CUT_TWO_ARRANGEMENTS, reader_name(agreed),
-                                           .other = reader_name(read)});
+                                           .other = reader_name(read),
+                                           .detail = clashing_axes(plan, agreed, read)});
         for (int i = 0; i < read->iter_dims.count; i++)
             if (!agreed->iter_dims.items[i])
                 agreed->iter_dims.items[i] = read->iter_dims.items[i];
@@ -221,9 +251,19 @@ static bool fit_reduction(Choice *choice, const FshFusionGroup *group, FshTransf
     return true;
 }
 
+static bool leaves_keys_out(Choice *choice, const FshFusionGroup *group, const FshTransfer *agreed)
+{
+    FshAutoPlan *plan = choice->plan;
+    if (!(fsh_constraints(plan, choice->op) & FSH_PER_ROW))
+        return true;
+    FshIterDimList own = fsh_real_iter_dims(plan, agreed->tensor->logical, agreed->iter_dims);
+    return fsh_dimensions_of(&plan->iter_space, own, true).count == group->dimensions.count ||
+           refuse(choice, (FshCut){FSH_CUT_NOT_PERSISTENT, .reader = reader_name(agreed)});
+}
+
 static bool may_join(Choice *choice, FshFusionGroup *group, FshTransfer *agreed)
 {
-    return agree_on_iter_dims(choice, group, agreed) &&
+    return agree_on_iter_dims(choice, group, agreed) && leaves_keys_out(choice, group, agreed) &&
            (!fsh_op_has(choice->op, FSH_REDUCES) || fit_reduction(choice, group, agreed)) &&
            runs_before_other_readers(choice, group);
 }
@@ -282,10 +322,11 @@ static FshFusionGroup *find_group(Choice *choice, FshIterDimList *iter_dims)
 {
     FshAutoPlan *plan = choice->plan;
     FshTransferList rivals = merge_readers(plan, choice->reads);
+    const FshCut *forced = fsh_forced_cut(plan, choice->op);
     if (choice->op->copy_kind == FSH_COPY_SEGMENT_SET)
         refuse(choice, (FshCut){.kind = FSH_CUT_SEGMENT_SET});
-    else if (plan->fallback == FSH_KERNEL_PER_OP)
-        refuse(choice, (FshCut){.kind = FSH_CUT_KERNEL_PER_OP});
+    else if (forced)
+        refuse(choice, *forced);
     else if (fsh_constraints(plan, choice->op) & (FSH_COLUMN_STAGE | FSH_PARTIAL_PRODUCT))
         refuse(choice, (FshCut){.kind = FSH_CUT_PARTIAL_RESULTS});
     else if (fsh_constraints(plan, choice->op) & FSH_ENDS_PRODUCT)

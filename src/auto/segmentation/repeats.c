@@ -1,7 +1,7 @@
 #include "auto/segmentation/repeats.h"
 
+#include "auto/analysis/groups.h"
 #include "auto/analysis/survey.h"
-#include "schedule/recompute.h"
 #include "schedule/state.h"
 
 enum { MOST_REPEATED_OPS = 8 };
@@ -26,11 +26,13 @@ static FshTensorList distinct_operands(FshArena *arena, const FshOp *op)
     return tensors;
 }
 
-static bool may_repeat(const FshTensor *tensor, FshTransferList loads)
+static bool may_repeat(const FshAutoPlan *plan, const FshTensor *tensor, FshTransferList loads)
 {
-    return !FSH_ANY(load, loads, fsh_needs_memory(load)) && tensor->definition &&
-           fsh_op_has(tensor->definition, FSH_RECOMPUTABLE) && !tensor->is_output &&
-           tensor->definition->copy_kind != FSH_COPY_SEGMENT_SET;
+    const FshOp *op = tensor->definition;
+    return op &&
+           (fsh_op_has(op, FSH_RECOMPUTABLE) || op->kind == FSH_IOTA || op->kind == FSH_FULL) &&
+           !FSH_ANY(load, loads, fsh_needs_memory(load)) && !tensor->is_output &&
+           op->copy_kind != FSH_COPY_SEGMENT_SET && !fsh_forced_cut(plan, op);
 }
 
 /* Its operands have been weighed. */
@@ -39,7 +41,7 @@ static void weigh(FshAutoPlan *plan, const FshTensor *tensor, Value *values)
     Value *value = &values[tensor->id];
     double own = (double)fsh_element_count(tensor) * fsh_dtype_bytes(tensor->dtype);
     value->bytes = value->loads.count || tensor->is_input || tensor->is_output ? own : 2 * own;
-    if (!may_repeat(tensor, value->loads))
+    if (!may_repeat(plan, tensor, value->loads))
         return;
     Value repeated = {.loads = value->loads, .is_repeated = true, .ops = 1};
     FshTensorList operands = distinct_operands(plan->arena, tensor->definition);

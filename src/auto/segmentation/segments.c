@@ -2,6 +2,7 @@
 
 #include "auto/analysis/groups.h"
 #include "auto/analysis/survey.h"
+#include "ir/fold.h"
 
 enum {
     ELEMENTS_PER_BLOCK = 2048,
@@ -45,10 +46,13 @@ static int row_axis(FshAutoPlan *plan, const FshTransfer *load, const FshIterDim
     FshAxisList visible = fsh_visible_axes(plan->arena, load->tensor);
     for (int dim = 0; dim < visible.count; dim++) {
         int at = fsh_axis_position(load->tensor->logical, visible.items[dim]);
-        const FshAxis *seen =
-            fsh_resizer(load) ? fsh_result(fsh_resizer(load))->logical.items[dim] : NULL;
+        const FshOp *reader = fsh_resizer(load);
+        bool is_moved =
+            reader && (reader->kind == FSH_FOLD
+                           ? fsh_agreed_course(reader, load->tensor, dim).kind != FSH_COURSE_EXACT
+                           : fsh_result(reader)->logical.items[dim]->definition != NULL);
         if (fsh_resolve_iter_dim(load->iter_dims.items[at]) == row &&
-            visible.items[dim]->kind == FSH_AXIS_ITERATION && !(seen && seen->definition))
+            visible.items[dim]->kind == FSH_AXIS_ITERATION && !is_moved)
             return at;
     }
     return -1;
@@ -136,7 +140,7 @@ static FshSegment *readers_segment(const FshAutoPlan *plan, const FshFusionGroup
     FSH_EACH (successor, group->successors)
         if (successor->segment != segment || !fsh_is_pointwise(successor))
             return NULL;
-    if (FSH_ANY(op, group->ops, op->copy_kind == FSH_COPY_SEGMENT_SET))
+    if (FSH_ANY(op, group->ops, op->copy_kind == FSH_COPY_SEGMENT_SET || fsh_forced_cut(plan, op)))
         return NULL;
     bool has_room = segment && segment->groups.count < FSH_MOST_GROUPS;
     return has_room && fsh_is_pointwise(group) && plan->fallback <= FSH_CUT_AT_RESHAPES ? segment

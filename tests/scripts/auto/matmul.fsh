@@ -78,3 +78,16 @@ auto matmul
 # expect: a product with a vector reads each element once and needs no tiles
 run sim
 # never: fell back
+
+# Operands with odd rows get an aligned copy, which cp.async can load.
+reset
+input A bf16[M=512, K=67]
+input B bf16[K, N=513]
+C = matmul(A, B)
+output C
+auto
+# expect: 2 kernels:
+# expect: each row starts on a 16-byte boundary
+code
+# expect: copy_async_or_zero<16>
+run sim

@@ -4,7 +4,7 @@ Y = cast(softmax(X, 1), f16)
 output Y
 auto
 # expect: 1. normalization, writing Y
-# expect: loads of a row in registers
+# expect: 32 threads share a row
 assert smem_bytes() == 0
 run sim
 
@@ -14,9 +14,9 @@ run sim
 
 bind M=2 N=200000
 auto
-# expect: 3 kernels:
+# expect: 2 kernels:
 # expect: the rows that it reduces are not kept on the chip meanwhile
-# expect: this moves fewer bytes than storing
+# expect: = online(
 run sim
 code
 # never: intermediate f32[M, N]
@@ -27,15 +27,17 @@ Y = X / sum(X * X, [1], keepdim=true)
 output Y
 auto
 # expect: 1 kernel:
-# expect: the row is too long for registers
+# expect: the row waits in shared memory, in its own dtype
 run sim
 profile
 # expect: 1.00 times the least possible; 0 bank conflicts
 set arch sm_75
 # expect: this breaks an assumption
 auto
-# expect: 2 kernels:
+# expect: 1 kernel:
 run sim
+profile
+# expect: 1.50 times the least possible
 
 reset
 input X f32[100, 72]

@@ -29,6 +29,17 @@ run sim
 
 bind M=3001 N=24
 auto
+# expect: 1 kernel:
+# expect: too few columns for the SMs
+# expect: one set of barriers for all of these sums
+run sim
+
+# The last block to finish one of two sums could not combine them.
+reset
+input X f32[3001, 24]
+Y = sum(X, [0]) / sum(X * X, [0])
+output Y
+auto
 # expect: 2 kernels:
 # expect: 24 columns alone cannot keep 132 SMs busy, so the rows go in 30 strips
 run sim

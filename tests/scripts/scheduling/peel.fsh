@@ -28,7 +28,7 @@ bind N=3
 run sim
 # expect: matches the reference
 
-# specialize compiles a size in, and follows later bindings.
+# specialize compiles a size in, until it is bound anew.
 bind N=23
 specialize X 1
 code
@@ -36,6 +36,10 @@ code
 # expect: float *__restrict__ Y)
 run sim
 # expect: matches the reference
+
+bind N=22
+code
+# expect: int N)
 
 peel V
 expect_error "V is peeled, so it must be a copy" code
