@@ -75,9 +75,13 @@ FSH_INLINE int32_t modulo(int32_t a, int32_t b)
 #undef exp
 #undef tanh
 #undef erf
+#undef fmax
+#undef fmin
 #define exp fsh_lane_exp
 #define tanh fsh_lane_tanh
 #define erf fsh_lane_erf
+#define fmax(a, b) ((a) > (b) || (b) != (b) ? (a) : (b))
+#define fmin(a, b) ((a) < (b) || (b) != (b) ? (a) : (b))
 #define fsh_truncating_div divide
 #define fsh_truncating_mod modulo
 
