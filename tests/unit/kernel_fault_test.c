@@ -97,6 +97,11 @@ static const Twin twins[] = {
     {{{3}, {1}, 0, 3, CUDA(Y[b] = b;) CUDA(SYNC(true, false, false, 0)), "0 1 2"},
      "grid_sync", "if (b) grid_sync", "deadlock 4"},
 
+    /* Threads that store one value */
+    {{{1}, {40}, 0, 0, CUDA(if (t != 7) Y[0] = 0;) CUDA(float old = t == 7 ? 0 : Y[0]; __syncthreads(); if (t == 9) Y[0] = old + 1;), "1"},
+     "t == 7 ?", "t == 8 ?", "race Y[0] 4 Y 3"},
+    {{{1}, {40}, 0, 0, CUDA(Y[0] = t / 40;), "0"}, "40", "20", "race Y[0] 3 Y 3"},
+
     /* Copies */
     {{{1}, {1}, 16, 0, CUDA(SHARED(T1, 0) asm("cp.async.cg.shared.global [%0], [%1], %2;" :: "r"(toSmem(T1)), "l"(X.data), "n"(16));)
                        CUDA(asm volatile("cp.async.wait_all;\n"); Y[0] = T1[2];), "2"},

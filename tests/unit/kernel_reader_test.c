@@ -67,6 +67,8 @@ static const struct {
     {"tree<true, true>();", 1, "does not know `tree`"},
     {"\n#define X Y\n", 1, "does not know `#define`"},
     {"Y[0] = 1 Y[1] = 2;", 10, "expected `;`, not `Y`"},
+    {"Tensor<float, 1> s; { int i = t; s.data = X.data + i; }", 52, "cannot make this assignment"},
+    {"auto a = {1, 2}; auto c = {a, a};", 32, "expected a number, not a tuple"},
     {"break;", 1, "in no loop"},
     {"int i; int i;", 12, "`i` is declared twice"},
     {"Y.data[0.5] = 1;", 11, "expected an integer"},

@@ -166,8 +166,8 @@ static FshNvOperand apply_cast(FshNvTranslator *reader, FshDType dtype, FshNvOpe
     if (operand.kind != FSH_NV_IS_ARRAY)
         return fsh_nv_value(fsh_nv_scalar_as(reader, operand, dtype));
     FshNvOperandList items = fsh_nv_items(reader, operand);
-    return fsh_nv_tuple(FSH_COLLECT(FshNvOperandList, reader->arena, item, items,
-                                    fsh_nv_value(fsh_nv_scalar_as(reader, item, dtype))));
+    return fsh_nv_tuple(reader, FSH_COLLECT(FshNvOperandList, reader->arena, item, items,
+                                            fsh_nv_value(fsh_nv_scalar_as(reader, item, dtype))));
 }
 
 FshNvOperand fsh_nv_apply(FshNvTranslator *reader, FshNvScalarFunction function,

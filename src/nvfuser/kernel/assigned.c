@@ -1,16 +1,19 @@
 #include "nvfuser/kernel/assigned.h"
 
+#include "base/limits.h"
 #include "nvfuser/kernel/cursor.h"
 
-enum { MOST_OUTPUTS = 3 }; /* of a runtime function. They are its first arguments */
+/* A runtime function's outputs are its first arguments. Its name is counted in lexemes. */
+enum { MOST_OUTPUTS = 3, LONGEST_NAME = 256 };
 
 /* The first of `stops` outside brackets, or what ends the search without one. */
 static const FshLexeme *find_stop(const FshLexeme *at, const char *stops)
 {
-    for (int open = 0; at->kind != FSH_LEXEME_END && !fsh_lexeme_is(at, "for"); at++) {
+    for (int open = 0;
+         at->kind != FSH_LEXEME_END && !fsh_lexeme_is(at, "for") && open <= FSH_MAX_NESTING; at++) {
         if (at->kind != FSH_LEXEME_SIGN)
             continue;
-        if (open == 0 && fsh_is_among(at->text, stops))
+        if (at->text[0] == ';' || (open == 0 && fsh_is_among(at->text, stops)))
             break;
         open += fsh_nv_bracket_step(at);
     }
@@ -69,8 +72,10 @@ static void add_outputs(GHashTable *names, const FshLexeme *at, int count)
 {
     if (at->kind != FSH_LEXEME_NAME || fsh_is_among(at->text, "if for while"))
         return;
-    while (at->kind == FSH_LEXEME_NAME || at->kind == FSH_LEXEME_NUMBER ||
-           fsh_is_among(at->text, ":: . < > ,"))
+    for (int i = 0;
+         i < LONGEST_NAME && (at->kind == FSH_LEXEME_NAME || at->kind == FSH_LEXEME_NUMBER ||
+                              fsh_is_among(at->text, ":: . < > ,"));
+         i++)
         at++;
     for (int i = 0; i < count && fsh_lexeme_is(at, i ? "," : "("); i++) {
         const FshLexeme *next = find_stop(at + 1, ", ) ;");

@@ -80,8 +80,10 @@ static Definition survey(const FshLexeme *code)
     if (fsh_lexeme_is(code, "<"))
         definition.templates = count_parameters(&code, ">");
     definition.parameters = count_parameters(&code, ")");
-    int open = 0;
-    for (; code->kind != FSH_LEXEME_END && !fsh_lexeme_is(code, ";"); code++)
+    if (!fsh_lexeme_is(code, "{"))
+        return definition;
+    int open = 1;
+    while (open > 0 && (++code)->kind != FSH_LEXEME_END && !fsh_lexeme_is(code, ";"))
         open += fsh_nv_bracket_step(code);
     definition.is_one_statement =
         open == 1 && fsh_lexeme_is(code, ";") && fsh_lexeme_is(code + 1, "}");
@@ -137,7 +139,9 @@ static void bind_templates(FshNvTranslator *reader, FshNvOperandList given)
             value =
                 fsh_nv_integer(reader, fsh_nv_constant(reader, fsh_nv_convert(reader, value, type),
                                                        "a template argument"));
-        else if (value.kind != FSH_NV_IS_TYPE || value.type->is_pointer)
+        else if (value.kind != FSH_NV_IS_TYPE || value.type->is_pointer ||
+                 (i < given.count && value.type->kind != FSH_NV_TYPE_SCALAR &&
+                  value.type->kind != FSH_NV_TYPE_DIM3))
             fsh_nv_fail_wanting(reader, "a number's type", value);
         fsh_nv_bind(reader, reader->at, type.name, value);
     }
@@ -199,7 +203,7 @@ static void bind_parameters(FshNvTranslator *reader, FshNvOperandList given, boo
                 FshNvOperandList items = fsh_nv_items(reader, given.items[k]);
                 FSH_PUSH_ALL(reader->arena, rest, items);
             }
-            value = fsh_nv_tuple(rest);
+            value = fsh_nv_tuple(reader, rest);
         } else if (i < given.count) {
             value = receive(reader, type, given.items[i]);
         }

@@ -50,13 +50,6 @@ static FshNvOperand without_value(FshNvTranslator *reader, const char *name, Fsh
     return (FshNvOperand){0};
 }
 
-static bool is_constant_tuple(FshNvOperand value)
-{
-    return value.kind == FSH_NV_IS_TUPLE &&
-           FSH_ALL(item, value.items,
-                   item.kind == FSH_NV_IS_SCALAR && item.expr->kind == FSH_EXPR_CONSTANT);
-}
-
 /* `auto X = *reinterpret_cast<Array<T, N>*>(&Y)` is how nvFuser means to reuse registers as another
  * type. It declares a copy, so X is an array of its own with nothing of use in it. */
 static bool takes_retyped_copy(FshNvTranslator *reader, FshNvType *type)
@@ -98,7 +91,7 @@ static FshNvOperand with_value(FshNvTranslator *reader, const char *name, FshNvT
     value = fsh_nv_convert(reader, value, type);
     if (type.kind == FSH_NV_TYPE_ARRAY && !type.is_pointer) {
         /* A copy of a tensor's sizes must stay as constant as they are. */
-        if (!is_mutable && strcmp(type.name, "nvfuser_index_t") == 0 && is_constant_tuple(value))
+        if (!is_mutable && strcmp(type.name, "nvfuser_index_t") == 0 && fsh_nv_is_constant(value))
             return value;
         FshNvOperand array = fsh_nv_array(reader, name, type);
         fsh_nv_assign(reader, array, value);

@@ -107,7 +107,8 @@ static FshNvOperand construction(FshNvTranslator *reader)
     FshNvOperand *block_size = fsh_nv_lookup(reader, "blockDim");
     if (strcmp(type.name, "DefaultBlockDim") == 0 && items.count == 0 && block_size)
         return *block_size;
-    return fsh_nv_convert(reader, items.count == 1 ? items.items[0] : fsh_nv_tuple(items), type);
+    return fsh_nv_convert(reader, items.count == 1 ? items.items[0] : fsh_nv_tuple(reader, items),
+                          type);
 }
 
 static FshNvOperand named_cast(FshNvTranslator *reader)
@@ -149,15 +150,6 @@ static FshNvOperand named(FshNvTranslator *reader)
         .kind = FSH_NV_IS_FUNCTION, .name = name, .items = fsh_nv_template_arguments(reader)};
 }
 
-static FshNvOperand braced(FshNvTranslator *reader)
-{
-    FshNvOperandList items = list_until(reader, "}");
-    FSH_EACH (item, items)
-        if (item.kind == FSH_NV_IS_TUPLE)
-            fsh_nv_fail_wanting(reader, "a number", item);
-    return fsh_nv_tuple(items);
-}
-
 static FshNvOperand primary(FshNvTranslator *reader)
 {
     if (reader->at->kind == FSH_LEXEME_NUMBER)
@@ -169,7 +161,7 @@ static FshNvOperand primary(FshNvTranslator *reader)
     if (fsh_nv_takes(reader, "["))
         return lambda(reader);
     if (fsh_nv_takes(reader, "{"))
-        return braced(reader);
+        return fsh_nv_tuple(reader, list_until(reader, "}"));
     if (reader->at->text[0] == '#')
         fsh_nv_refuse(reader, reader->at, reader->at->text);
     if (!fsh_nv_takes(reader, "("))

@@ -12,6 +12,25 @@ FshNvOperand fsh_nv_integer(FshNvTranslator *reader, int64_t value)
         fsh_number(reader->builder, value, value == (int32_t)value ? FSH_I32 : FSH_I64));
 }
 
+FshNvOperand fsh_nv_tuple(FshNvTranslator *reader, FshNvOperandList items)
+{
+    if (items.count > LONGEST_TUPLE)
+        fsh_nv_fail(reader, reader->at - 1, "a list may have at most %d items", LONGEST_TUPLE);
+    FSH_EACH (item, items)
+        if (item.kind == FSH_NV_IS_TUPLE)
+            fsh_nv_fail_wanting(reader, "a number", item);
+    reader->fuel -= items.count;
+    return reader->error ? (FshNvOperand){0}
+                         : (FshNvOperand){.kind = FSH_NV_IS_TUPLE, .items = items};
+}
+
+bool fsh_nv_is_constant(FshNvOperand operand)
+{
+    if (operand.kind == FSH_NV_IS_TUPLE)
+        return FSH_ALL(item, operand.items, fsh_nv_is_constant(item));
+    return operand.expr && operand.expr->kind == FSH_EXPR_CONSTANT;
+}
+
 FshNvOperand fsh_nv_pointer_to(FshNvTranslator *reader, FshBuffer *buffer)
 {
     return (FshNvOperand){
@@ -87,7 +106,7 @@ bool fsh_nv_access(FshNvTranslator *reader, FshNvOperand operand, FshAccess *acc
 FshNvOperandList fsh_nv_items(FshNvTranslator *reader, FshNvOperand operand)
 {
     bool is_short = operand.kind == FSH_NV_IS_ARRAY && operand.length <= LONGEST_TUPLE;
-    reader->fuel -= is_short ? operand.length : operand.items.count;
+    reader->fuel -= is_short ? operand.length : 1;
     if (operand.kind == FSH_NV_IS_TUPLE)
         return operand.items;
     return FSH_TABULATE(FshNvOperandList, reader->arena, i, is_short ? operand.length : 1,
@@ -131,9 +150,10 @@ FshNvOperand fsh_nv_convert(FshNvTranslator *reader, FshNvOperand operand, FshNv
         FshNvOperandList items = fsh_nv_items(reader, operand);
         if (items.count != (is_array ? type.length : 3))
             fsh_nv_fail_wanting(reader, is_array ? "an array of that length" : "a dim3", operand);
-        return fsh_nv_tuple(FSH_COLLECT(
-            FshNvOperandList, reader->arena, item, items,
-            fsh_nv_value(fsh_nv_scalar_as(reader, item, is_array ? type.dtype : FSH_I32))));
+        return fsh_nv_tuple(
+            reader, FSH_COLLECT(FshNvOperandList, reader->arena, item, items,
+                                fsh_nv_value(fsh_nv_scalar_as(reader, item,
+                                                              is_array ? type.dtype : FSH_I32))));
     }
     case FSH_NV_TYPE_TENSOR:
     case FSH_NV_TYPE_HOST_SCALAR:
@@ -153,7 +173,8 @@ FshNvOperand fsh_nv_convert(FshNvTranslator *reader, FshNvOperand operand, FshNv
 FshNvOperand fsh_nv_advance(FshNvTranslator *reader, FshNvOperand pointer, const FshExpr *count)
 {
     if (pointer.kind == FSH_NV_IS_TUPLE)
-        return fsh_nv_tuple(FSH_COLLECT(FshNvOperandList, reader->arena, item, pointer.items,
+        return fsh_nv_tuple(reader,
+                            FSH_COLLECT(FshNvOperandList, reader->arena, item, pointer.items,
                                         fsh_nv_advance(reader, item, count)));
     if (pointer.kind == FSH_NV_IS_ARRAY) {
         pointer.kind = FSH_NV_IS_POINTER;
@@ -179,8 +200,8 @@ FshNvOperand fsh_nv_dereference(FshNvTranslator *reader, FshNvOperand pointer)
     if (pointer.kind == FSH_NV_IS_NULL && reader->dead_arms > 0)
         return fsh_nv_integer(reader, 0);
     if (pointer.kind == FSH_NV_IS_TUPLE)
-        return fsh_nv_tuple(FSH_COLLECT(FshNvOperandList, reader->arena, item, pointer.items,
-                                        fsh_nv_dereference(reader, item)));
+        return fsh_nv_tuple(reader, FSH_COLLECT(FshNvOperandList, reader->arena, item,
+                                                pointer.items, fsh_nv_dereference(reader, item)));
     FshAccess access;
     if (!fsh_nv_access(reader, pointer, &access))
         return (FshNvOperand){0};
@@ -204,7 +225,7 @@ FshNvOperand fsh_nv_subscript(FshNvTranslator *reader, FshNvOperand base, FshNvO
                     : fsh_nv_value(fsh_nv_scalar_as(reader, index, reader->source->index_dtype));
         base = data;
     } else if (base.kind == FSH_NV_IS_TUPLE &&
-               FSH_ALL(item, base.items, item.kind == FSH_NV_IS_SCALAR)) {
+               (base.items.count == 0 || base.items.items[0].kind == FSH_NV_IS_SCALAR)) {
         int64_t at = fsh_nv_constant(reader, index, "this subscript");
         if (at >= 0 && at < base.items.count)
             return base.items.items[at];
@@ -238,7 +259,7 @@ void fsh_nv_assign(FshNvTranslator *reader, FshNvOperand place, FshNvOperand val
                           fsh_nv_scalar_as(reader, value, place.expr->dtype));
         return;
     }
-    if (place.field) {
+    if (place.field && fsh_nv_is_constant(value)) {
         *place.field = value;
         return;
     }
@@ -257,8 +278,8 @@ FshNvOperand fsh_nv_keep(FshNvTranslator *reader, const char *name, FshNvOperand
                          bool is_mutable)
 {
     if (value.kind == FSH_NV_IS_TUPLE)
-        return fsh_nv_tuple(FSH_COLLECT(FshNvOperandList, reader->arena, item, value.items,
-                                        fsh_nv_keep(reader, name, item, is_mutable)));
+        return fsh_nv_tuple(reader, FSH_COLLECT(FshNvOperandList, reader->arena, item, value.items,
+                                                fsh_nv_keep(reader, name, item, is_mutable)));
     if (!value.expr || reader->error)
         return value;
     is_mutable = is_mutable && value.kind == FSH_NV_IS_SCALAR;

@@ -9,11 +9,10 @@ static inline FshNvOperand fsh_nv_value(const FshExpr *expr)
     return (FshNvOperand){.kind = FSH_NV_IS_SCALAR, .expr = expr};
 }
 
-static inline FshNvOperand fsh_nv_tuple(FshNvOperandList items)
-{
-    return (FshNvOperand){.kind = FSH_NV_IS_TUPLE, .items = items};
-}
-
+/* Tuples are short, and do not nest. */
+FshNvOperand fsh_nv_tuple(FshNvTranslator *reader, FshNvOperandList items);
+/* Whether the sizes and the launch decide it, or where it points. */
+bool fsh_nv_is_constant(FshNvOperand operand);
 FshNvOperand fsh_nv_integer(FshNvTranslator *reader, int64_t value);
 FshNvOperand fsh_nv_pointer_to(FshNvTranslator *reader, FshBuffer *buffer);
 void fsh_nv_fail_wanting(FshNvTranslator *reader, const char *wanted, FshNvOperand found);

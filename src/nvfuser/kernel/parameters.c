@@ -3,6 +3,8 @@
 #include "nvfuser/kernel/cursor.h"
 #include "nvfuser/kernel/type.h"
 
+enum { MOST_PARAMETERS = 4096 }; /* CUDA passes at most 32 KiB */
+
 FshNvDeclaredList fsh_nv_parameters(FshNvTranslator *reader, const FshLexeme **name)
 {
     fsh_nv_expect(reader, "__global__");
@@ -30,6 +32,9 @@ FshNvDeclaredList fsh_nv_parameters(FshNvTranslator *reader, const FshLexeme **n
             fsh_nv_fail(reader, parameter.name,
                         "fsh's kernel reader knows only tensors and numbers as parameters");
         FSH_PUSH(reader->arena, parameters, parameter);
+        if (parameters.count > MOST_PARAMETERS)
+            fsh_nv_fail(reader, parameter.name, "a kernel may have at most %d parameters",
+                        MOST_PARAMETERS);
     }
     return parameters;
 }

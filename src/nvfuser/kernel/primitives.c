@@ -53,7 +53,7 @@ static FshNvOperand shuffle(FshNvTranslator *reader, const FshNvOperand *argumen
                  fsh_nv_keep(reader, "partner",
                              fsh_nv_value(fsh_read(reader->builder, stmt->variable)), true));
     }
-    return fsh_nv_tuple(results);
+    return fsh_nv_tuple(reader, results);
 }
 
 /* arrive(semaphore, amount): adds atomically, and gives the old value. */
@@ -151,7 +151,7 @@ static FshNvOperand like(FshNvTranslator *reader, const FshNvOperand *arguments)
         FSH_PUSH(reader->arena, values,
                  fsh_nv_value(fsh_nv_scalar_as(reader, value, fsh_nv_scalar(reader, each)->dtype)));
     }
-    return fsh_nv_tuple(values);
+    return fsh_nv_tuple(reader, values);
 }
 
 /* Later blocks are waited for, so all must be resident. */

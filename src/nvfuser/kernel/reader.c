@@ -28,7 +28,7 @@ static void define_dim3(FshNvTranslator *reader, const char *name, FshParallelTy
                                    : fsh_number(builder, size, FSH_U32);
         FSH_PUSH(reader->arena, items, fsh_nv_value(fsh_cast(builder, value, FSH_U32)));
     }
-    define(reader, name, fsh_nv_tuple(items));
+    define(reader, name, fsh_nv_tuple(reader, items));
 }
 
 static void define_builtin_names(FshNvTranslator *reader)
@@ -78,10 +78,12 @@ static FshNvOperand scalar_argument(FshNvTranslator *reader, FshNvDeclared param
 static FshNvOperand indices(FshNvTranslator *reader, const char *tensor, const char *field,
                             const int64_t *values, int count)
 {
-    return fsh_nv_tuple(FSH_TABULATE(
-        FshNvOperandList, reader->arena, i, count,
-        named_argument(reader, fsh_arena_printf(reader->arena, "%s.%s[%d]", tensor, field, i),
-                       (FshValue){FSH_I64, .integer = values[i]}, reader->source->index_dtype)));
+    return fsh_nv_tuple(
+        reader,
+        FSH_TABULATE(FshNvOperandList, reader->arena, i, count,
+                     named_argument(
+                         reader, fsh_arena_printf(reader->arena, "%s.%s[%d]", tensor, field, i),
+                         (FshValue){FSH_I64, .integer = values[i]}, reader->source->index_dtype)));
 }
 
 static FshNvOperand tensor_argument(FshNvTranslator *reader, FshNvDeclared parameter,
