@@ -88,8 +88,11 @@ static void run_seed(const Campaign *campaign, FshSession *root, int seed, FILE 
     }
     g_autoptr(FshReply) answer = fsh_reply_new();
     bool is_scheduled = fsh_session_run(session, request_of(campaign), NULL, answer, &error);
-    if (is_scheduled && fsh_try_statement(session, root, "run sim", &error)) {
-        report_finding(report, seed, "right", "");
+    g_autoptr(FshReply) verdict = fsh_reply_new();
+    if (is_scheduled && fsh_session_run(session, "run sim", NULL, verdict, &error)) {
+        bool is_judged = g_str_has_prefix(verdict->text->str, "matches");
+        report_finding(report, seed, is_judged ? "right" : "FAILED: not judged",
+                       is_judged ? "" : verdict->text->str);
     } else {
         g_autofree char *kind = kind_of(error);
         report_finding(report, seed, kind, error->message);

@@ -586,11 +586,9 @@ static FshPassed translate_scalar(const Graft *graft, const FshScalar *scalar)
 /* A tensor without a place can pass only between nvFuser's own kernels. */
 static void translate_tensor(const Graft *graft, const Node *node, FshPassed *argument)
 {
-    if (argument->viewed)
-        argument->viewed = passed_node(graft, argument->viewed)->place;
     if (node->place)
         argument->name = node->place;
-    else if (!graft->is_aten[node->tensor->segment] && !argument->viewed)
+    else if (!graft->is_aten[node->tensor->segment])
         argument->kind = FSH_PASS_PRIVATE;
     else
         fsh_draft_stop(graft->draft, "it has ATen make %s, which the definition lacks",
