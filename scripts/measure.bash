@@ -8,7 +8,7 @@ env time -f %M true >/dev/null 2>&1 || echo "no GNU time, so no memory figures"
 # Each of these runs its arguments and prints one figure.
 milliseconds() {
     local TIMEFORMAT='%3U %3S'
-    for _ in {1..25}; do
+    for _ in $(seq "${RUNS:-25}"); do
         { time "$@" >/dev/null 2>&1; } 2>&1
     done | awk '{ print 1000 * ($1 + $2) }' | sort -n | head -n 1
 }

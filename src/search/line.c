@@ -104,6 +104,16 @@ void fsh_redeclare(FshArena *arena, FshTextList lines, const char *name, const c
     }
 }
 
+void fsh_hand_on_symbols(FshArena *arena, const FshLine *input, FshTextList lines)
+{
+    const char *shape_end = strchr(input->text, ']');
+    FSH_EACH (name, input->names) {
+        const char *sign = input->text + name.end + strspn(input->text + name.end, " \t");
+        if (*sign == '=' && shape_end && sign < shape_end)
+            fsh_redeclare(arena, lines, name.text, fsh_arena_span(arena, sign + 1, sign + strcspn(sign, ",]")));
+    }
+}
+
 void fsh_declare_as_bound(FshArena *arena, const FshFusion *fusion, FshTextList lines)
 {
     FSH_EACH (symbol, fusion->symbols)

@@ -44,5 +44,7 @@ const char *fsh_line_renamed(FshArena *arena, const FshLine *line, GHashTable *r
 
 /* Edits the input lines so that they declare the symbol or scalar `name` with `value`. */
 void fsh_redeclare(FshArena *arena, FshTextList lines, const char *name, const char *value);
+/* The same for the symbols that `input` declares, which is about to go. */
+void fsh_hand_on_symbols(FshArena *arena, const FshLine *input, FshTextList lines);
 /* The same for every symbol and scalar of `fusion`, with its present value. */
 void fsh_declare_as_bound(FshArena *arena, const FshFusion *fusion, FshTextList lines);
