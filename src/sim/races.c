@@ -146,9 +146,23 @@ static bool raise_race(View view, int lane, int element, FshStamp conflict, bool
     return false;
 }
 
+/* The table of duplicates has a word of lanes for each place and warp. */
 static void *duplicate_key(const FshStamp *place, int lane)
 {
-    return (void *)((uintptr_t)place << (FSH_BLOCK_SHIFT - FSH_THREAD_SHIFT) | (uintptr_t)lane);
+    return (void *)((uintptr_t)place * FSH_WARP_SIZE + (uintptr_t)lane / FSH_WARP_SIZE);
+}
+
+static guint duplicate_lanes(const FshBlockState *block, const FshStamp *place, int lane)
+{
+    return GPOINTER_TO_UINT(g_hash_table_lookup(block->duplicates, duplicate_key(place, lane)));
+}
+
+/* The lanes from `first` up to `end`, which are in one warp. */
+static void add_duplicates(FshBlockState *block, const FshStamp *place, int first, int end)
+{
+    guint lanes = (guint)((UINT64_C(1) << (end - first)) - 1) << first % FSH_WARP_SIZE;
+    g_hash_table_insert(block->duplicates, duplicate_key(place, first),
+                        GUINT_TO_POINTER(duplicate_lanes(block, place, first) | lanes));
 }
 
 static inline FshFaultKind judge_contents(const View *view, int64_t at, FshStamp write)
@@ -264,7 +278,7 @@ static bool check_read(const View *view, int lane, int64_t index)
         FshStamp write = peek(place);
         if (!is_ordered(view, write, self) &&
             (write & FSH_IN_FLIGHT ||
-             !g_hash_table_contains(view->block->duplicates, duplicate_key(place, lane))))
+             !(duplicate_lanes(view->block, place, lane) >> lane % FSH_WARP_SIZE & 1)))
             return raise_race(*view, lane, element_at(view, step), write, true);
         FshFaultKind kind = judge_contents(view, at, write);
         bool is_tainted = write && view->shadow.owners && view->shadow.owners[at] >> TAINT_SHIFT;
@@ -333,9 +347,9 @@ static bool excuse_duplicate(View view, int lane, int64_t index, int step, FshSt
     if (((old ^ self) & view.identity_bits) == 0)
         return true;
     FshStamp *place = &view.shadow.writes[at];
-    g_hash_table_add(block->duplicates, duplicate_key(place, lane));
+    add_duplicates(block, place, lane, lane + 1);
     if (is_near)
-        g_hash_table_add(block->duplicates, duplicate_key(place, fsh_stamp_thread(old)));
+        add_duplicates(block, place, fsh_stamp_thread(old), fsh_stamp_thread(old) + 1);
     __atomic_fetch_or(place, FSH_MANY_THREADS, __ATOMIC_SEQ_CST);
     if (!is_near)
         *place = join(&view, old, self);
@@ -468,6 +482,25 @@ int fsh_stamp_plain_writes(FshBlockState *block, const FshSite *site, bool is_co
     return skim_writes(view, index, mask, 1);
 }
 
+/* If the write of `lane` was just excused, so are those of the next lanes that repeat it, as when a
+ * whole row sets its sum to 0. Returns the last of them. */
+static int excuse_repeats(const View *view, int lane, int64_t index)
+{
+    FshBlockState *block = view->block;
+    const FshSite *site = view->site;
+    const FshStamp *place = &view->shadow.writes[granule_at(view, index)];
+    if (site->width > 1 || view->steps > 1 || !(peek(place) & FSH_MANY_THREADS))
+        return lane;
+    int end = lane + 1;
+    while (end % FSH_WARP_SIZE && fsh_is_active(block, end) &&
+           fsh_site_index(block, site, end) == index &&
+           memcmp(fsh_site_slot(block, site, end, 0), fsh_site_slot(block, site, lane, 0),
+                  fsh_slot_bytes(site->value.dtype)) == 0)
+        end++;
+    add_duplicates(block, place, lane, end);
+    return end - 1;
+}
+
 bool fsh_write_checked(FshBlockState *block, const FshSite *site, int first_unchecked)
 {
     const View view = view_site(block, site);
@@ -479,6 +512,8 @@ bool fsh_write_checked(FshBlockState *block, const FshSite *site, int first_unch
             fsh_slot_to_memory(
                 fsh_element_address(block, site->buffer, site->storage_slot, index + k, 0),
                 fsh_site_slot(block, site, lane, k), site->element_bytes);
+        if (lane >= first_unchecked && !site->is_async)
+            lane = excuse_repeats(&view, lane, index);
     }
     return true;
 }
