@@ -1,0 +1,25 @@
+# Literal sizes go down together with their reshapes and slices.
+input X f32[64, 4096]
+A = reshape(exp(X), [64, 32, 128])
+B = slice(A, [0, 0, 32], [64, 32, 128])
+Y = reshape(B, [64, 3072])
+output Y
+shrink sizes.fsh assert extent(X.logical[1]) < extent(A.logical[1]) * extent(B.logical[2]) + 2
+# expect: reshape(
+# never: 4096]
+
+# A command judges each candidate, whose name is text to it however it is quoted.
+shrink "a b;$(touch no).py" command="! grep -q ops.slice {}"
+# expect: it fails with: exit status 1
+shrink quoted.fsh command="! grep -q exp '{}' \"{}\""
+# expect: 3 statements
+# expect: exp(X)
+expect_error "exits with 0" shrink none.py command="test -f {}"
+expect_error "needs {}" shrink none.py command=false
+expect_error "in quotes" shrink none.py command=python {}
+expect_error "cannot find or start" shrink none.py command="no-such-program-anywhere {}"
+
+# Another error with the same status is another failure.
+shrink kind.fsh command="grep -q slice {} && echo 'error: too thin' || echo 'error: something else'; false"
+# expect: slice(
+# expect: exit status 1: error: too thin
