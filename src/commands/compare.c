@@ -2,6 +2,7 @@
 #include "commands/compare.h"
 
 #include "running/inputs.h"
+#include "schedule/state.h"
 #include "session/arguments.h"
 #include "session/array_file.h"
 #include "view/comparison.h"
@@ -46,9 +47,12 @@ bool fsh_run_compare(FshCall *call, GError **error)
     FshComparison comparison = fsh_reference_compare_alone(reference, tensor, got, NULL);
     if (!fsh_keep_going(fsh_session_progress(session), error))
         return false;
+    const bool *matters =
+        fsh_mark_upstream(call->arena, call->fusion, (FshTensorList){&tensor, 1, 1});
     FshTextList drawn = {0};
     FSH_EACH (input, call->fusion->inputs)
-        if (input.tensor && fsh_is_drawn_at_random(fsh_session_inputs(session, NULL), input.tensor))
+        if (input.tensor && matters[input.tensor->id] &&
+            fsh_is_drawn_at_random(fsh_session_inputs(session, NULL), input.tensor))
             FSH_PUSH(call->arena, drawn, input.tensor->name);
     return fsh_view_result_from_file(call->reply, call->words[1].text, &comparison, drawn, error);
 }

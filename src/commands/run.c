@@ -1,6 +1,7 @@
 /* load, store and run. */
 #include "running/run.h"
 #include "base/npy.h"
+#include "commands/blocks.h"
 #include "commands/output_file.h"
 #include "ir/constraint.h"
 #include "ir/input_values.h"
@@ -137,6 +138,8 @@ static bool store(FshCall *call, GError **error)
 
 static bool run(FshCall *call, GError **error)
 {
+    if (fsh_chooses_blocks(call))
+        return fsh_run_chosen_blocks(call, error);
     int back_end =
         call->count ? fsh_choice_argument(call, 0, fsh_back_end_names, error) : FSH_ON_EITHER;
     return back_end >= 0 &&
@@ -144,11 +147,14 @@ static bool run(FshCall *call, GError **error)
 }
 
 static const FshCommand commands[] = {
-    {"run", "[sim|cuda]", run,
+    {"run", "[sim|cuda] [blocks=BLOCKS] [kernel=N]", run,
      .summary = "run the kernels and compare them with the unscheduled reference",
-     .details = "Without a word it uses the GPU where there is one, else the simulator. Each "
-                "element may differ from the float64 reference by what rounding can do to it, and "
-                "no more. The simulator also fails on a race or a bad access.",
+     .details =
+         "Without a word it uses the GPU where there is one, else the simulator. Each "
+         "element may differ from the float64 reference by what rounding can do to it, and "
+         "no more. The simulator also fails on a race or a bad access. With "
+         "blocks=0,5..7,-1 it runs only those blocks of the full launch, in each kernel or in "
+         "kernel N, and compares only what they write.",
      .example = "input X f32[8, 100]\nY = sum(exp(X), [1])\noutput Y\nrun sim"},
     {"load", "T FILE [bits|numbers]", load, .is_journaled = true,
      .summary = "give an input its values from a .npy file",

@@ -1,6 +1,7 @@
 /* Replays along a spanning tree, and chooses the tensors that `compute_at` moves. */
 #include "schedule/propagate.h"
 
+#include "base/allocate.h"
 #include "schedule/inlining.h"
 #include "schedule/replay.h"
 #include "schedule/state.h"
@@ -25,6 +26,26 @@ static bool take_hop(FshFusion *fusion, FshHop hop, int *position, GError **erro
     return true;
 }
 
+/* As in nvFuser, each tensor gets a copy of every reshape on the way to it. */
+static bool check_room(FshArena *arena, FshHopList hops, GError **error)
+{
+    enum { BYTES_OF_A_TRANSFORM = 250 };
+    GHashTable *on_the_way = fsh_arena_table(arena, NULL, NULL);
+    double total = 0;
+    FSH_EACH (hop, hops) {
+        int count = GPOINTER_TO_INT(g_hash_table_lookup(on_the_way, hop.from));
+        if (hop.from->has_root)
+            count += fsh_transforms_between(arena, hop.from->root, hop.from->logical).count;
+        g_hash_table_insert(on_the_way, hop.to, GINT_TO_POINTER(count));
+        total += count;
+    }
+    return fsh_check_memory(total * BYTES_OF_A_TRANSFORM, "", NULL) ||
+           fsh_fail(error, FSH_ERROR_LIMIT,
+                    "each tensor gets the transforms of every reshape on the way to it, and these "
+                    "%.0f do not fit in memory; cut the chain with `segment`, or use only=[...]",
+                    total);
+}
+
 bool fsh_propagate(FshFusion *fusion, FshTensor *reference, int position, FshTreeOptions tree,
                    GError **error)
 {
@@ -32,6 +53,8 @@ bool fsh_propagate(FshFusion *fusion, FshTensor *reference, int position, FshTre
     int *positions = FSH_NEW_ARRAY(arena, int, fusion->tensors.count);
     positions[reference->id] = position;
     FshHopList hops = fsh_spanning_tree(arena, fusion, reference, tree);
+    if (!check_room(arena, hops, error))
+        return false;
     FSH_EACH (hop, hops) {
         positions[hop.to->id] =
             position == FSH_MOST_INLINED ? hop.from->loop.count : positions[hop.from->id];

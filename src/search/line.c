@@ -110,7 +110,8 @@ void fsh_hand_on_symbols(FshArena *arena, const FshLine *input, FshTextList line
     FSH_EACH (name, input->names) {
         const char *sign = input->text + name.end + strspn(input->text + name.end, " \t");
         if (*sign == '=' && shape_end && sign < shape_end)
-            fsh_redeclare(arena, lines, name.text, fsh_arena_span(arena, sign + 1, sign + strcspn(sign, ",]")));
+            fsh_redeclare(arena, lines, name.text,
+                          fsh_arena_span(arena, sign + 1, sign + strcspn(sign, ",]")));
     }
 }
 

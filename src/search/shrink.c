@@ -184,7 +184,8 @@ static void drop_unused(FshSearch *search)
         if (is_used || line.results.count == 0 || line.step)
             lines.items[--first_kept] = line.text;
         else if (line.kind == FSH_LINE_INPUT)
-            fsh_hand_on_symbols(arena, &line, (FshTextList){lines.items + first_kept, lines.count - first_kept, 0});
+            fsh_hand_on_symbols(
+                arena, &line, (FshTextList){lines.items + first_kept, lines.count - first_kept, 0});
     }
     if (first_kept > 0)
         fsh_try_script(search,

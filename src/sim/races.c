@@ -296,12 +296,13 @@ bool fsh_check_reads(FshBlockState *block, const FshSite *site)
     const View view = view_site(block, site);
     FshMask mask = *block->mask;
     const int64_t *index = (const int64_t *)(block->frame + site->index.offset);
-    /* Where all lanes read one place, any two stand for them all. */
+    /* Where all lanes read one place, any two stand for them all, unless some wrote it alike or it
+     * is tainted. */
     if (!site->index.is_varying) {
         if (!check_read(&view, mask.first, *index) ||
             (mask.count > 1 && !check_read(&view, mask.end - 1, *index)))
             return false;
-        if (!block->taint_count)
+        if (!block->taint_count && g_hash_table_size(block->duplicates) == 0)
             return true;
     } else if (site->buffer->memory == FSH_SHARED) {
         if (view.steps % 4 == 0 && skim_wide_reads(&view, &mask, index))

@@ -53,7 +53,7 @@ split Y 0 4; propagate Y; parallelize Y 0 BIDx; parallelize_like Y; inline_all_a
 run blocks=5
 set checks off
 set alias B=A
-expect_error "mismatch: Y[20, 0] is 0, but the reference gives" run blocks=5
+expect_error "mismatch: Y[20, 0] is 0.0, but the reference gives" run blocks=5
 set validate off
 run blocks=5
 # expect: not checked: any value

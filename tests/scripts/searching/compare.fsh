@@ -13,7 +13,8 @@ compare Y y.npy
 # expect: y.npy matches the reference for Y: 6 elements
 compare Square y.npy
 compare S s.npy
-expect_error "mismatch: Y[0, 1] is 2, but the reference gives 1; 4 of 6 elements are wrong" compare Y z.npy
+# expect: random values for R
+expect_error "mismatch: Y[0, 1] is 2.0, but the reference gives 1.0; 4 of 6 elements are wrong" compare Y z.npy
 expect_error "has shape [2], but Y has shape [2, 3]" compare Y s.npy
 expect_error "missing.npy" compare Y missing.npy
 set seed 1

@@ -4,9 +4,9 @@ A = reshape(exp(X), [64, 32, 128])
 B = slice(A, [0, 0, 32], [64, 32, 128])
 Y = reshape(B, [64, 3072])
 output Y
-shrink sizes.fsh assert extent(X.logical[1]) < extent(A.logical[1]) * extent(B.logical[2]) + 2
-# expect: reshape(
-# never: 4096]
+shrink sizes.fsh command="! grep -qz 'reshape.*slice.*reshape' {}"
+# expect: input X f32[2, 8]
+# expect: [2, 2, 4]
 
 # A command judges each candidate, whose name is text to it however it is quoted.
 shrink "a b;$(touch no).py" command="! grep -q ops.slice {}"
