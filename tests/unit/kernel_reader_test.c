@@ -46,6 +46,8 @@ static const FshCudaSample statements[] = {
     {{1}, {1}, 0, 0, CUDA(Array<float, 2, 2> T; Array<__bfloat, 2, 2> H; loadGeneric<float, 2>(&T[0], &X[256]);
         *reinterpret_cast<Array<__bfloat, 2, 2>*>(&H[0]) = __float2bfloat(*reinterpret_cast<Array<float, 2, 2>*>(&T[0]));
         auto I = *reinterpret_cast<Array<int, 2, 1>*>(&T); I[0] = 3; Y[0] = __bfloat2float(H[1]) + I[0] + T[0];), "515"},
+    {{1}, {2}, 4, 0, CUDA(float* T = reinterpret_cast<float*>(array);
+        auto I = *reinterpret_cast<Array<int, 1, 1>*>(&T); I[0] = t; __syncthreads(); Y[t] = I[0];), "0 1"},
     {{1}, {2}, 32, 0, CUDA(float* T = reinterpret_cast<float*>(array + 16); uint32_t at; at = toSmem(T) + 8 * t;
         asm volatile("{\n" "  .reg .pred p0; \n" "  setp.ne.b32 p0, %3, 0;\n"
                      "  cp.async.ca.shared.global [%0], [%1], %2, p0;\n" "}\n"

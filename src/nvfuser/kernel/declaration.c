@@ -51,7 +51,8 @@ static FshNvOperand without_value(FshNvTranslator *reader, const char *name, Fsh
 }
 
 /* `auto X = *reinterpret_cast<Array<T, N>*>(&Y)` is how nvFuser means to reuse registers as another
- * type. It declares a copy, so X is an array of its own with nothing of use in it. */
+ * type. It declares a copy, so X is a local array with nothing of use in it, even if Y is shared.
+ */
 static bool takes_retyped_copy(FshNvTranslator *reader, FshNvType *type)
 {
     const FshLexeme *first = reader->at;
@@ -60,7 +61,10 @@ static bool takes_retyped_copy(FshNvTranslator *reader, FshNvType *type)
         fsh_nv_sees(reader, "Array")) {
         *type = fsh_nv_type(reader);
         fsh_nv_expect(reader, ">");
+        fsh_nv_expect(reader, "(");
+        fsh_nv_expect(reader, "&");
         fsh_nv_expression(reader);
+        fsh_nv_expect(reader, ")");
         return true;
     }
     reader->at = first;
