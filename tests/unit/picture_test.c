@@ -187,7 +187,7 @@ static const struct {
 } sayings[] = {
     {SOFTMAX, "fusion", "", "T3 = sum(T2, [1])|f32[M]"},
     {SOFTMAX, "exact", "", "split by 128"},
-    {SOFTMAX, "graph", "", "TIDx 128"},
+    {SOFTMAX, "graph", "", "TIDx{128}"},
     {SOFTMAX, "loops", "", "T3 = sum(T2, [1]) ⇄ TIDx"},
     {SOFTMAX, "loops", "", "registers T2 f32[8]"},
     {SOFTMAX, "loops", "title='Rows & <b>'", "Rows & <b>|"},

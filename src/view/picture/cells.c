@@ -174,14 +174,19 @@ const FshAxis *fsh_widest_member(const FshPalette *palette, FshAxisList members)
     return widest;
 }
 
-/* Threads and blocks count if any member has them; the other types if all have. */
+/* Threads and blocks count if any member has them; the other types if all have. Those of an earlier
+ * kernel, whose results the last only reads, do not count. */
 const char *fsh_members_label(const FshPalette *palette, FshAxisList members, int most_extent)
 {
     FshArena *arena = palette->subject->arena;
     int counts[FSH_PARALLEL_TYPE_COUNT] = {0};
     int owned = 0;
+    int segment = 0;
     FSH_EACH (member, members)
-        if (member->tensor) {
+        if (member->tensor && !member->tensor->is_input)
+            segment = MAX(segment, member->tensor->segment);
+    FSH_EACH (member, members)
+        if (member->tensor && (member->tensor->is_input || member->tensor->segment == segment)) {
             counts[fsh_spread_parallel_type(palette->subject->model, member)]++;
             owned++;
         }
@@ -191,7 +196,7 @@ const char *fsh_members_label(const FshPalette *palette, FshAxisList members, in
             (fsh_is_hardware_type(type) || palette->mode == FSH_MODE_LOOP || counts[type] == owned))
             FSH_PUSH(arena, types, fsh_parallel_type_name(type));
     return fsh_arena_printf(
-        arena, "%s%s%s", fsh_join(arena, types, "/"), types.count > 0 ? " " : "",
+        arena, "%s{%s}", fsh_join(arena, types, "/"),
         fsh_extent_label(arena, fsh_widest_member(palette, members)->extent, most_extent));
 }
 

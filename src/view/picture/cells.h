@@ -34,7 +34,7 @@ FshMembers *fsh_members_among(const FshPalette *palette, FshTensorList tensors);
 FshAxisList fsh_members_with(const FshPalette *palette, FshMembers *members, const FshAxis *axis);
 /* The member whose extent is the group's: its promotion, or the longest. */
 const FshAxis *fsh_widest_member(const FshPalette *palette, FshAxisList members);
-/* "TIDx 128": the parallel type and the extent that some members of one group have together. */
+/* "TIDx{128}": the parallel type and the extent that some members of one group have together. */
 const char *fsh_members_label(const FshPalette *palette, FshAxisList members, int most_extent);
 
 /* Adds the keys to groups and lone axes. */

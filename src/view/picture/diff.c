@@ -273,20 +273,23 @@ FshPicture *fsh_draw_diff(const FshSubject *subject, const FshDiff *diff, const 
     }
     draw_totals(&comparison);
     draw_tensors(&comparison);
-    draw_buffers(&comparison);
+    /* The first few of a great many would tell nothing. */
+    bool has_details = !comparison.is_folded || diff->changed_lines <= MOST_LINES * MOST_LINES;
+    if (has_details) {
+        draw_buffers(&comparison);
+        draw_groups(&comparison);
+        draw_lines(&comparison);
+    }
     if (comparison.is_folded) {
         fsh_explain(picture, fill_of(FSH_BIDX), NULL, "blocks");
         fsh_explain(picture, fill_of(FSH_TIDX), NULL, "threads");
         fsh_explain(picture, fill_of(FSH_UNROLL), NULL, "vectorized or unrolled");
         picture->remark = fsh_arena_printf(
-            arena, "%d tensors changed. Those whose loops changed alike share a row.",
-            diff->tensors.count);
+            arena, "%d tensors, %d buffers and %d kernel lines differ. Tensors whose loops changed alike share a row.", diff->tensors.count, diff->buffers.count, diff->changed_lines);
     } else if (diff->tensors.count > 0) {
         fsh_explain_groups(picture, comparison.palettes[1]);
         fsh_explain_axes(picture, fsh_id_model_tensors(diff->sides[1].model));
         fsh_explain(picture, NULL, fsh_styled(arena, FSH_ACCENTED, "□"), "differs");
     }
-    draw_groups(&comparison);
-    draw_lines(&comparison);
     return picture;
 }

@@ -58,16 +58,24 @@ static FshIntList consumers_of(const Flow *flow, int position)
     return consumers;
 }
 
-/* The number of a later kernel that reads it, or 0. */
-static int later_reader(const Flow *flow, const FshTensor *tensor)
+/* The numbers of the later kernels that read it. */
+static FshTextList later_readers(const Flow *flow, const FshTensor *tensor)
 {
-    const FshOp *use = FSH_FIND(op, tensor->uses, fsh_result(op)->segment > tensor->segment);
-    return use ? flow->kernel_numbers[fsh_result(use)->segment] : 0;
+    FshTextList readers = {0};
+    FSH_EACH (use, tensor->uses) {
+        int segment = fsh_result(use)->segment;
+        if (segment <= tensor->segment || !flow->kernel_numbers[segment])
+            continue;
+        const char *number = fsh_integer_text(flow->arena, flow->kernel_numbers[segment]);
+        if (!FSH_ANY(reader, readers, g_str_equal(reader, number)))
+            FSH_PUSH(flow->arena, readers, number);
+    }
+    return readers;
 }
 
 static bool is_kept(const Flow *flow, const FshTensor *tensor)
 {
-    return tensor->is_output || later_reader(flow, tensor);
+    return tensor->is_output || later_readers(flow, tensor).count > 0;
 }
 
 static bool is_landmark(const Flow *flow, int position)
@@ -84,7 +92,7 @@ static bool is_landmark(const Flow *flow, int position)
  */
 static void fold_runs(Flow *flow, Level level)
 {
-    for (int i = flow->tensors.count - 1; !is_read(flow, i); i--) {
+    for (int i = flow->tensors.count - 1; i >= flow->kernel->read.count; i--) {
         const FshTensor *tensor = flow->tensors.items[i];
         FshIntList consumers = consumers_of(flow, i);
         if (consumers.count == 1 && !is_kept(flow, tensor) &&
@@ -95,8 +103,6 @@ static void fold_runs(Flow *flow, Level level)
                 (level == STAGES && (goes_on || tensor->definition->kind == FSH_PAD)))
                 flow->sets[i] = fsh_find_set(flow->sets, consumers.items[0]);
         }
-        if (i == 0)
-            break;
     }
 }
 
@@ -149,8 +155,9 @@ static const char *shape_label(const Flow *flow, const FshTensor *tensor)
         return tensor->is_input ? shape
                                 : fsh_arena_printf(arena, "%s · from kernel %d", shape,
                                                    flow->kernel_numbers[tensor->segment]);
-    if (later_reader(flow, tensor))
-        return fsh_arena_printf(arena, "%s · to kernel %d", shape, later_reader(flow, tensor));
+    FshTextList readers = later_readers(flow, tensor);
+    if (readers.count > 0)
+        return fsh_arena_printf(arena, "%s · to kernel%s %s", shape, readers.count > 1 ? "s" : "", fsh_label_list(arena, readers, MOST_LINE / 2));
     return tensor->is_output || tensor->memory == FSH_LOCAL
                ? shape
                : fsh_arena_printf(arena, "%s · %s", shape, fsh_memory_name(tensor->memory));
@@ -160,7 +167,7 @@ static const char *fill_of(const Flow *flow, const FshTensor *tensor)
 {
     if (tensor->is_input || (tensor->is_output && !is_read(flow, position_of(flow, tensor))))
         return fsh_hue(tensor->is_input ? FSH_CYAN : FSH_GREEN);
-    if (is_read(flow, position_of(flow, tensor)) || later_reader(flow, tensor))
+    if (is_read(flow, position_of(flow, tensor)) || is_kept(flow, tensor))
         return fsh_hue(FSH_PINK);
     return fsh_tensor_has_reduction(tensor) ? fsh_hue(FSH_YELLOW) : STEP_FILL;
 }

@@ -91,7 +91,7 @@ void fsh_put_box(FshScene *scene, FshRectangle box, FshBoxStyle style);
 /* From `start`, the middle of its left edge. `ink` may be NULL. */
 void fsh_put_label(FshScene *scene, FshPlanePoint start, const char *label, const char *ink);
 void fsh_put_centred(FshScene *scene, FshPlanePoint centre, const char *label);
-/* A box with its label. */
+/* A box with its label, which in a tall one is at the top. */
 void fsh_put_cell(FshScene *scene, FshRectangle box, const char *label, FshBoxStyle style);
 double fsh_cell_width(const char *label);
 /* A box just large enough for its lines. */

@@ -284,7 +284,9 @@ FshSceneList fsh_slides(const FshPicture *picture, const char *title, int *left_
 
 FshScene *fsh_legend_scene(const FshPicture *picture)
 {
-    return legend_of(picture, NULL);
+    FshScene *legend = legend_of(picture, NULL);
+    legend->size.y += FSH_CELL_MARGIN; /* for descenders */
+    return legend;
 }
 
 FshSceneList fsh_section_scenes(const FshPicture *picture, const FshSection *section)

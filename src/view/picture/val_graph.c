@@ -67,6 +67,14 @@ static FshAxisList members_of(const Graph *graph, const FshAxis *axis)
     return members;
 }
 
+/* A broadcast that has been split has a larger extent, but still only one element. */
+static bool is_unit(const FshPalette *palette, FshAxisList members)
+{
+    const FshAxis *widest = fsh_widest_member(palette, members);
+    return fsh_size(widest->extent) == 1 ||
+           (widest->kind == FSH_AXIS_BROADCAST && FSH_ALL(member, members, member->kind == FSH_AXIS_BROADCAST));
+}
+
 /* `making` tells how the axis came about, for folding. NULL if its group is folded away. */
 static Node *node_of(Graph *graph, FshAxis *axis, const char *making)
 {
@@ -82,7 +90,7 @@ static Node *node_of(Graph *graph, FshAxis *axis, const char *making)
     Node *node = key ? g_hash_table_lookup(graph->by_making, key) : NULL;
     if (node) {
         FSH_PUSH(graph->arena, node->members, axis);
-    } else if (fsh_size(fsh_widest_member(palette, members)->extent) != 1 || is_focused) {
+    } else if (!is_unit(palette, members) || is_focused) {
         node = FSH_NEW(graph->arena, Node);
         *node = (Node){graph->nodes.count, members,
                        .is_wanted = is_focused || palette->subject->axes.count == 0, -1};
@@ -413,6 +421,6 @@ FshPicture *fsh_draw_val_graph(const FshSubject *subject, FshMode mode)
         fsh_explain(picture, NULL, fsh_styled(arena, FSH_ACCENTED, "replayed"),
                     "made by promotion");
     if (graph.has_units)
-        picture->remark = "Groups of extent 1 are folded away.";
+        picture->remark = "Groups of extent 1, or of broadcasts alone, are folded away.";
     return picture;
 }
