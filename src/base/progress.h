@@ -11,6 +11,7 @@ typedef struct {
     /* Before a report: how large the job is, as in "4 blocks of 128 threads". It may be NULL. */
     void (*describe)(void *data, const char *size);
     void *data;
+    atomic_bool has_work_to_keep; /* so Ctrl-C should stop it, even where it would end fsh */
 } FshProgress;
 
 /* False, with an error, once interrupted. `progress` may be NULL. */

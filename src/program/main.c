@@ -133,6 +133,25 @@ static int check_scripts(FshSession *session, const FshOptions *options)
     return ALL_HELD;
 }
 
+static FshProgress *interruptible;
+
+static void take_interrupt(int number)
+{
+    if (interruptible->has_work_to_keep && !atomic_exchange(&interruptible->interrupted, true))
+        return;
+    signal(number, SIG_DFL);
+    raise(number);
+}
+
+/* Without a prompt Ctrl-C ends fsh, but `shrink` first writes its best so far. */
+static void catch_interrupt(FshSession *session)
+{
+    interruptible = fsh_session_progress(session);
+    struct sigaction action = {.sa_handler = take_interrupt, .sa_flags = SA_RESTART};
+    if (signal(SIGINT, SIG_IGN) != SIG_IGN)
+        sigaction(SIGINT, &action, NULL);
+}
+
 static int run(FshTerminal *terminal, const FshOptions *options)
 {
     FshSession *session = terminal->session;
@@ -144,6 +163,8 @@ static int run(FshTerminal *terminal, const FshOptions *options)
     bool has_prompt = reads_input && isatty(STDIN_FILENO);
     if (has_prompt)
         fsh_editor_catch_signals(session);
+    else
+        catch_interrupt(session);
     for (int i = 0; i < options->scripts.count && goes_on(session, status); i++)
         status |= run_file(session, options->scripts.items[i]);
     status = run_statements(session, options, status);
@@ -186,5 +207,7 @@ int main(int argc, char **argv)
     if (terminal.write_error)
         status = complain(STATEMENT_FAILED, "cannot write standard output: %s",
                           g_strerror(terminal.write_error));
+    if (interruptible && signal(SIGINT, SIG_DFL) != SIG_IGN && interruptible->interrupted)
+        raise(SIGINT);
     return status;
 }

@@ -284,8 +284,11 @@ FshPicture *fsh_draw_diff(const FshSubject *subject, const FshDiff *diff, const 
         fsh_explain(picture, fill_of(FSH_BIDX), NULL, "blocks");
         fsh_explain(picture, fill_of(FSH_TIDX), NULL, "threads");
         fsh_explain(picture, fill_of(FSH_UNROLL), NULL, "vectorized or unrolled");
-        picture->remark = fsh_arena_printf(
-            arena, "%d tensors, %d buffers and %d kernel lines differ. Tensors whose loops changed alike share a row.", diff->tensors.count, diff->buffers.count, diff->changed_lines);
+        picture->remark =
+            fsh_arena_printf(arena,
+                             "%d tensors, %d buffers and %d kernel lines differ. Tensors whose "
+                             "loops changed alike share a row.",
+                             diff->tensors.count, diff->buffers.count, diff->changed_lines);
     } else if (diff->tensors.count > 0) {
         fsh_explain_groups(picture, comparison.palettes[1]);
         fsh_explain_axes(picture, fsh_id_model_tensors(diff->sides[1].model));

@@ -157,7 +157,8 @@ static const char *shape_label(const Flow *flow, const FshTensor *tensor)
                                                    flow->kernel_numbers[tensor->segment]);
     FshTextList readers = later_readers(flow, tensor);
     if (readers.count > 0)
-        return fsh_arena_printf(arena, "%s · to kernel%s %s", shape, readers.count > 1 ? "s" : "", fsh_label_list(arena, readers, MOST_LINE / 2));
+        return fsh_arena_printf(arena, "%s · to kernel%s %s", shape, readers.count > 1 ? "s" : "",
+                                fsh_label_list(arena, readers, MOST_LINE / 2));
     return tensor->is_output || tensor->memory == FSH_LOCAL
                ? shape
                : fsh_arena_printf(arena, "%s · %s", shape, fsh_memory_name(tensor->memory));

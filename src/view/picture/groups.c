@@ -44,8 +44,10 @@ static const char *group_label(const Table *table, const FshAxis *axis)
 {
     FshAxisList members = fsh_members_with(table->palette, table->members, axis);
     if (table->is_logical)
-        return fsh_arena_printf(table->arena, "{%s}", fsh_extent_label(table->arena, fsh_widest_member(table->palette, members)->extent,
-                                FSH_LONG_EXTENT));
+        return fsh_arena_printf(table->arena, "{%s}",
+                                fsh_extent_label(table->arena,
+                                                 fsh_widest_member(table->palette, members)->extent,
+                                                 FSH_LONG_EXTENT));
     return fsh_members_label(table->palette, members, FSH_SHORT_EXTENT);
 }
 

@@ -187,9 +187,11 @@ static void add_foreign_work(Nest *nest, const FshStmt *stmt)
     const Row *last = nest->rows.count > 0 ? &FSH_LAST(nest->rows) : NULL;
     bool is_exchange = fsh_effects(stmt).together > FSH_THREAD_SCOPE;
     /* A constant is only where a sum or a guarded load starts from. */
-    bool is_start = tensor && stmt->value && stmt->value->kind == FSH_EXPR_CONSTANT && stmt->kind == FSH_STMT_STORE &&
+    bool is_start = tensor && stmt->value && stmt->value->kind == FSH_EXPR_CONSTANT &&
+                    stmt->kind == FSH_STMT_STORE &&
                     !(tensor->definition && tensor->definition->kind == FSH_FULL);
-    if (!tensor || !nest->is_shown[tensor->id] || is_start || (!stmt->target.buffer && !is_exchange) ||
+    if (!tensor || !nest->is_shown[tensor->id] || is_start ||
+        (!stmt->target.buffer && !is_exchange) ||
         (last && last->box == nest->box && FSH_HAS(last->tensors, tensor) &&
          (last->kind == EXCHANGE || !is_exchange)))
         return;

@@ -62,8 +62,10 @@ void fsh_put_cell(FshScene *scene, FshRectangle box, const char *label, FshBoxSt
     if (style.fill || style.pen.colour)
         fsh_put_box(scene, box, style);
     reach(scene, box.x + box.width, box.y + box.height);
-    fsh_put_label(scene, (FshPlanePoint){box.x + FSH_CELL_MARGIN, box.y + MIN(box.height, FSH_CELL_HEIGHT) / 2}, label,
-                  style.ink);
+    fsh_put_label(
+        scene,
+        (FshPlanePoint){box.x + FSH_CELL_MARGIN, box.y + MIN(box.height, FSH_CELL_HEIGHT) / 2},
+        label, style.ink);
 }
 
 FshScene *fsh_card(FshArena *arena, FshTextList lines, FshBoxStyle style)

@@ -72,7 +72,8 @@ static bool is_unit(const FshPalette *palette, FshAxisList members)
 {
     const FshAxis *widest = fsh_widest_member(palette, members);
     return fsh_size(widest->extent) == 1 ||
-           (widest->kind == FSH_AXIS_BROADCAST && FSH_ALL(member, members, member->kind == FSH_AXIS_BROADCAST));
+           (widest->kind == FSH_AXIS_BROADCAST &&
+            FSH_ALL(member, members, member->kind == FSH_AXIS_BROADCAST));
 }
 
 /* `making` tells how the axis came about, for folding. NULL if its group is folded away. */
