@@ -247,6 +247,19 @@ START_TEST(a_launch_must_fit_its_dumps)
 }
 END_TEST
 
+START_TEST(a_kernel_runs_without_a_schedule_that_fsh_lacks)
+{
+    g_autoptr(FshArena) arena = fsh_arena_new();
+    g_autoptr(GString) log = whole_log();
+    g_string_replace(log, "ithreadIdx.x13", "iMMA13", 0);
+    const FshImport *import = import_text(arena, log->str, NULL);
+    fsh_assert_contains(notes_of(arena, import), "group 0 is left out: the parallel type MMA");
+    ck_assert_ptr_null(strstr(statements_of(arena, import), "split T5"));
+    g_autoptr(FshSession) session = fsh_test_session(statements_of(arena, import));
+    fsh_assert_contains(fsh_test_text(session, "run sim"), "no schedule for nvfuser_pointwise");
+}
+END_TEST
+
 START_TEST(each_fusion_of_a_log_can_be_chosen)
 {
     g_autoptr(FshArena) arena = fsh_arena_new();
@@ -300,6 +313,7 @@ void fsh_add_log_tests(TCase *tests)
     tcase_add_test(tests, a_dump_inside_another_is_untangled);
     tcase_add_test(tests, dumps_that_take_turns_are_refused);
     tcase_add_test(tests, a_launch_must_fit_its_dumps);
+    tcase_add_test(tests, a_kernel_runs_without_a_schedule_that_fsh_lacks);
     tcase_add_test(tests, each_fusion_of_a_log_can_be_chosen);
     tcase_add_test(tests, an_absurd_extent_is_refused);
     tcase_add_test(tests, a_kernel_tells_what_its_pads_fill_in);

@@ -68,6 +68,16 @@ void fsh_draft_rewind(FshDraft *draft)
         callbacks.run(callbacks.session, statement, NULL);
 }
 
+bool fsh_draft_retract(FshDraft *draft, const FshImport *earlier)
+{
+    if (++draft->refusal_count > MOST_REFUSALS)
+        return false;
+    draft->at_stop = *earlier;
+    fsh_draft_rewind(draft);
+    draft->import.problems.count = 0;
+    return true;
+}
+
 static bool run(FshDraft *draft, FshDraftStatement statement)
 {
     g_autoptr(GError) error = NULL;

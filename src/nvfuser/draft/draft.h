@@ -47,6 +47,8 @@ void fsh_draft_note(FshDraft *draft, const char *format, ...) G_GNUC_PRINTF(2, 3
  * else is missing, until `fsh_draft_rewind` drops the statements that came after. */
 bool fsh_draft_stop(FshDraft *draft, const char *format, ...) G_GNUC_PRINTF(2, 3);
 void fsh_draft_rewind(FshDraft *draft);
+/* Takes back a stop, and all since the import was `earlier`. False after too many of these. */
+bool fsh_draft_retract(FshDraft *draft, const FshImport *earlier);
 
 const FshFusion *fsh_draft_fusion(const FshDraft *draft);
 const FshTensor *fsh_draft_tensor(const FshDraft *draft, const char *name); /* or NULL */

@@ -149,7 +149,7 @@ static FshStep confined(FshDraft *draft, const FshAtenSchedule *schedule, FshSte
     return step;
 }
 
-void fsh_apply_alone(FshDraft *draft, const FshAtenSchedule *schedule, FshStepList steps)
+void fsh_apply_alone(FshDraft *draft, FshAtenSchedule *schedule, FshStepList steps)
 {
     /* A cache starts with its tensor's loops, which another segment may have propagated to. */
     FSH_EACH (name, schedule->inputs) {
@@ -161,5 +161,10 @@ void fsh_apply_alone(FshDraft *draft, const FshAtenSchedule *schedule, FshStepLi
             fsh_draft_apply(draft, (FshStep){FSH_STEP_SET_LOOP, name, .choice = FSH_AS_LOGICAL});
     }
     FSH_EACH (step, steps)
-        fsh_draft_apply(draft, confined(draft, schedule, step));
+        if (!schedule->is_given_up &&
+            !fsh_draft_step(draft, FSH_DRAFT_TRIES, confined(draft, schedule, step))) {
+            schedule->is_given_up = true;
+            fsh_draft_note(draft, "a segment of ATen's has only a part of the schedule that `auto` gives it alone: %s",
+                           draft->refusal);
+        }
 }

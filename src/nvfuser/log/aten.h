@@ -11,10 +11,11 @@ typedef struct {
     FshStepList after_cuts;
     FshTextList inputs;
     FshTextList tensors; /* all the others, with those that the steps make */
+    bool is_given_up;
 } FshAtenSchedule;
 
 /* `definitions` are among the draft's. No steps, if `auto` finds none. */
 FshAtenSchedule fsh_schedule_alone(FshDraft *draft, FshDraftStatementList definitions,
                                    FshTextList outputs);
-/* Runs one of the parts, keeping each step to the segment. */
-void fsh_apply_alone(FshDraft *draft, const FshAtenSchedule *schedule, FshStepList steps);
+/* Runs one of the parts, keeping each step to the segment. After a refusal the rest is left out. */
+void fsh_apply_alone(FshDraft *draft, FshAtenSchedule *schedule, FshStepList steps);

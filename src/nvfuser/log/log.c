@@ -2,6 +2,7 @@
  * inlining, and last the kernels. */
 #include "nvfuser/log/log.h"
 
+#include "nvfuser/draft/assume.h"
 #include "nvfuser/dump/numbers.h"
 #include "nvfuser/dump/read.h"
 #include "nvfuser/dump/schedule.h"
@@ -47,6 +48,12 @@ static FshTextList copied_outputs(FshStitching *stitching, FshDraftStatementList
     return names;
 }
 
+static bool is_uncut(const FshDraft *draft, const char *name)
+{
+    const FshTensor *tensor = fsh_draft_tensor(draft, name);
+    return tensor && tensor->segment == fsh_draft_fusion(draft)->segment_count - 1;
+}
+
 /* Cuts the fusion into its segments, and schedules those of ATen. */
 static void cut_segments(FshStitching *stitching, bool has_kernels)
 {
@@ -65,15 +72,14 @@ static void cut_segments(FshStitching *stitching, bool has_kernels)
         fsh_apply_alone(draft, &alone[i], alone[i].before_cuts);
     }
     for (int i = 0; i < segments.count; i++) {
-        FshTextList outputs = computed_results(stitching->arena, segments.items[i]);
         draft->position = fsh_paste_position(&fsh_segment_print(segments.items[i])->text, 1, 0);
-        FSH_EACH (cut, alone[i].cuts)
-            fsh_draft_apply(draft, cut);
+        fsh_apply_alone(draft, &alone[i], alone[i].cuts);
+        FshTextList results = computed_results(stitching->arena, segments.items[i]);
+        FshTextList outputs = FSH_SELECT(stitching->arena, name, results, is_uncut(draft, name));
         if (outputs.count && (i + 1 < segments.count || copied.count))
             fsh_draft_apply(draft, (FshStep){FSH_STEP_SEGMENT, .names = outputs});
     }
-    FSH_EACH (cut, alone[segments.count].cuts)
-        fsh_draft_apply(draft, cut);
+    fsh_apply_alone(draft, &alone[segments.count], alone[segments.count].cuts);
     /* Readers go first, while what they cache still has its logical loops. */
     draft->position = (FshPosition){0, 0};
     for (int i = segments.count; i >= 0; i--)
@@ -112,21 +118,38 @@ static void offset_numbers(FshStitching *stitching, FshLogSegmentList scheduled)
     }
 }
 
+/* A kernel can run without its schedule, so one that fsh cannot state does not end the import. */
+static bool restate_loops(FshDraft *draft, FshLogSegment *segment)
+{
+    FshImport before = draft->import;
+    fsh_dump_restate_loops(segment->dump);
+    if (before.problems.count || !draft->import.problems.count || !segment->kernel ||
+        segment->dump->set->is_tangled)
+        return true;
+    FshRemark problem = draft->import.problems.items[0];
+    if (!fsh_draft_retract(draft, &before))
+        return true;
+    draft->position = problem.position;
+    fsh_draft_note(draft, "the schedule of group %d is left out: %s", segment->group, problem.text);
+    fsh_draft_assume(draft, "no schedule for %s, which fsh cannot state", segment->kernel->name);
+    segment->is_left_unscheduled = true;
+    return false;
+}
+
 static void restate_schedules(FshStitching *stitching)
 {
     FshLogSegmentList scheduled = FSH_SELECT(stitching->arena, segment, stitching->segments,
                                              !segment->is_view && !segment->is_aten);
     share_out_inputs(stitching);
     offset_numbers(stitching, scheduled);
-    FSH_EACH (segment, scheduled)
-        fsh_dump_restate_loops(segment->dump);
+    scheduled = FSH_SELECT(stitching->arena, each, scheduled, restate_loops(stitching->draft, each));
     if (stitching->draft->import.problems.count)
         return;
     if (stitching->whole)
         fsh_dump_renumber(stitching->whole, false);
     FSH_EACH (segment, stitching->segments)
         if (!segment->is_view)
-            fsh_dump_renumber(segment->dump, !segment->is_aten);
+            fsh_dump_renumber(segment->dump, !segment->is_aten && !segment->is_left_unscheduled);
     fsh_dump_free_numbers(stitching->set);
     FSH_EACH (segment, scheduled)
         fsh_dump_restate_inlining(segment->dump);
@@ -158,7 +181,7 @@ static void describe_segments(FshDraft *draft, FshLogSegmentList segments)
     FSH_EACH (segment, segments) {
         FshImportedSegment imported = {.group = segment->group,
                                        .is_aten = segment->is_aten,
-                                       .is_scheduled = segment->schedule,
+                                       .is_scheduled = segment->schedule && !segment->is_left_unscheduled,
                                        .kernel = segment->kernel ? segment->kernel->name : NULL};
         if (segment->listing)
             imported.scheduler = segment->listing->scheduler;

@@ -1,5 +1,7 @@
 #include "nvfuser/log/quotes.h"
 
+enum { MOST_QUOTES = 1000 }; /* each is a search, and a message has a few */
+
 /* How well a tensor fits. Lowering may give an axis a new number before it throws. */
 typedef enum { UNLIKE, SAME_NAME, SAME_LOOPS, SAME_NUMBERS } Likeness;
 
@@ -69,6 +71,8 @@ FshResolvedQuoteList fsh_resolve_quotes(FshArena *arena, const FshFusion *fusion
         return resolved;
     g_autoptr(GHashTable) seen = g_hash_table_new(g_str_hash, g_str_equal);
     FshQuoteList quotes = fsh_quoted_tensors(arena, &paste);
+    if (quotes.count > MOST_QUOTES)
+        return resolved;
     FSH_EACH (quote, quotes) {
         if (!g_hash_table_add(seen, (char *)quote.mention->name))
             continue;

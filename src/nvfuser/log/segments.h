@@ -18,6 +18,7 @@ typedef struct {
 
     /* The import fills in the rest. */
     FshDump *dump;
+    bool is_left_unscheduled;
     bool is_view; /* `dump` is a part of the complete fusion's */
     /* The tensor of `dump` for each input and output, in the order of the kernel's parameters.
      * Empty if the log does not tell that order. */

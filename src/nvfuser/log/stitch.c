@@ -157,9 +157,11 @@ static FshPrint *list_views(const FshStitching *stitching, FshLogSegment *segmen
     if (!views.count)
         return NULL;
     FSH_EACH (view, views) {
-        for (FshDumpTensor *step = view; step && step->definition && step->use_count <= 1;
+        view->is_left_to_aten = true;
+        for (FshDumpTensor *step = fsh_viewed_tensor(view);
+             step && step->definition && step->use_count == 1 && !step->model.is_output;
              step = fsh_viewed_tensor(step))
-            step->is_left_to_aten |= step == view || !step->model.is_output;
+            step->is_left_to_aten = true;
         FSH_PUSH(arena, listing->outputs, g_steal_pointer(&view->carried_name));
     }
     segment->results = FSH_SELECT(arena, result, segment->results, !result->is_left_to_aten);
