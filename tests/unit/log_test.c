@@ -292,15 +292,18 @@ START_TEST(a_kernel_tells_what_its_pads_fill_in)
 {
     g_autoptr(FshArena) arena = fsh_arena_new();
     GHashTable *fills = fsh_pad_fills(
-        arena, "{ T1[0]\n = b1 ? T0[i2] : (float) -1.75e+00;\n"
+        arena, "void f(Tensor<float, 1, 1> T0, int64_t i0, double d1) { f2 = (float)(d1); T1[0]\n = b1 ? T0[i2] : (float) -1.75e+00;\n"
                "(i3 < 5)\n ? load<float>(&T2[0], &T0[i1])\n : T2.set(float(NEG_INFINITY));\n"
                "T3[i1] = b1 ? T0[0] : __float2half(2.50e+00f); T4[0] = b1 ? T0[0] : 7LL;\n"
-               "T5[0] = b1 ? T0[0] : T1[3]; T6[0] = b1 ? T0[0] : (float) d4; }");
+               "T5[0] = b1 ? T0[0] : T1[3]; T6[0] = b1 ? T0[0] : (float) d4;\n"
+               "T7[0] = b1 ? T0[0] : __float2half(f2); T8[0] = b1 ? T0[0] : (float) (d1 * 2.0); }",
+        (FshTextList){(const char *[]){"i7", "d9"}, 2, 0});
+    ck_assert_str_eq(g_hash_table_lookup(fills, "T7"), "d9");
     ck_assert_str_eq(g_hash_table_lookup(fills, "T1"), "-1.75");
     ck_assert_str_eq(g_hash_table_lookup(fills, "T2"), "-inf");
     ck_assert_str_eq(g_hash_table_lookup(fills, "T3"), "2.5");
     ck_assert_str_eq(g_hash_table_lookup(fills, "T4"), "7");
-    ck_assert_int_eq(g_hash_table_size(fills), 4);
+    ck_assert_int_eq(g_hash_table_size(fills), 5);
 }
 END_TEST
 

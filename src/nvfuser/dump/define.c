@@ -204,6 +204,8 @@ static const char *pad(Defining *defining)
         FSH_PUSH(defining->arena, last_first,
                  fsh_dump_text(defining->dump, fsh_child(widths, i ^ 1)));
     const char *fill = defining->op->outputs.items[0]->fill;
+    if (fill && g_ascii_isalpha(*fill))
+        fill = fsh_dump_scalar(defining->dump, fill);
     const char *list = list_text(defining, last_first);
     if (!fill)
         fsh_draft_assume(defining->dump->draft,
@@ -287,6 +289,18 @@ static const char *factory(Defining *defining)
                             dtype_of_output(defining));
 }
 
+/* Along the other axes, the indices are no longer than the table. */
+static void guess_index_sizes(Defining *defining, const char *indices, int64_t looked_up)
+{
+    FshDraft *draft = defining->dump->draft;
+    for (int dim = 0; dim < operand_axes(defining).count; dim++) {
+        FshAxisList own = fsh_draft_axes(draft, indices);
+        int64_t most = fsh_axis_size(operand_axes(defining).items[dim]);
+        if (dim != looked_up && dim < own.count && fsh_axis_size(own.items[dim]) > most)
+            fsh_guess_size(draft, own.items[dim]->extent, most);
+    }
+}
+
 static const char *on_tensors(Defining *defining)
 {
     const char *name = defining->op->value->name;
@@ -296,6 +310,8 @@ static const char *on_tensors(Defining *defining)
         fsh_draft_stop(defining->dump->draft, "an embedding's `max_norm` is not supported");
         return NULL;
     }
+    if (dim && !strstr(name, "elect") && items.count == 2)
+        guess_index_sizes(defining, items.items[1], g_ascii_strtoll(dim->name, NULL, 10));
     if (dim) {
         FSH_PUSH(defining->arena, items, dim->name);
         name = strstr(name, "elect")   ? "index_select"
@@ -304,6 +320,40 @@ static const char *on_tensors(Defining *defining)
     }
     return fsh_arena_printf(defining->arena, "%s(%s)", name,
                             fsh_join(defining->arena, items, ", "));
+}
+
+static const char *attention(Defining *defining)
+{
+    FshDump *dump = defining->dump;
+    bool is_backward = strcmp(defining->op->value->name, "sdpa") != 0;
+    const FshTree *dropout = fsh_dump_argument(defining->op, "dropout_p");
+    double probability = 0;
+    if (dropout && (!fsh_dump_constant(dropout, &probability) || probability != 0)) {
+        fsh_draft_stop(dump->draft, "attention with dropout is not supported");
+        return NULL;
+    }
+    FshTextList items = fsh_dump_names(defining->arena, defining->op->operands);
+    items.count = is_backward ? items.count : MIN(items.count, 3);
+    static const char *const keywords[] = {"bias", "mask", "is_causal", "scale"};
+    for (size_t i = 0; i < G_N_ELEMENTS(keywords); i++) {
+        const FshTree *argument = fsh_dump_argument(defining->op, keywords[i]);
+        const char *text = argument ? fsh_dump_text(dump, argument) : NULL;
+        if (argument && !text)
+            return NULL;
+        if (text)
+            FSH_PUSH(defining->arena, items, fsh_arena_printf(defining->arena, "%s=%s", keywords[i], text));
+    }
+    return fsh_arena_printf(defining->arena, "sdpfa_%s(%s)", is_backward ? "bwd" : "fwd",
+                            fsh_join(defining->arena, items, ", "));
+}
+
+/* It makes broadcasts into axes of their own, as a choice under a condition of that shape does. */
+static const char *repeat(Defining *defining)
+{
+    const char *shape = list_text(defining, output_shape(defining, false));
+    return shape ? fsh_arena_printf(defining->arena, "where(full(%s, true, bool), %s, %s)", shape,
+                                    defining->operand, defining->operand)
+                 : NULL;
 }
 
 /* It names the axis, not its place. */
@@ -410,6 +460,8 @@ static bool define(Defining *defining, FshTextList names)
         {"cat", cat},
         {"select", select_one},
         {"scan", scan},
+        {"sdpa sdpa_bwd", attention},
+        {"repeat", repeat},
         {"mma", product_sum},
         {"full iota rng_uniform rng_uniform_range rng_normal_standard rng_normal_general", factory},
         {"index_select indexSelect take_along_axis takeAlongAxis torch_gather torchGather gather "
@@ -455,7 +507,9 @@ static bool keep_dtype(FshDump *dump, const FshDumpTensor *printed)
     const char *name = printed->model.name;
     const FshTensor *tensor = fsh_draft_tensor(draft, name);
     FshDType dtype;
-    if (!tensor || !printed->dtype)
+    /* Attention's seed and offset are zeros here, of any dtype. */
+    if (!tensor || !printed->dtype ||
+        (!strcmp(printed->definition->value->name, "sdpa") && !strcmp(printed->dtype, "uint64_t")))
         return true;
     if (!fsh_read_dtype(printed->dtype, &dtype))
         return fsh_draft_stop(draft, "the dtype %s is not supported", printed->dtype);

@@ -39,7 +39,7 @@ typedef struct {
     bool is_foreign;          /* an input that another dump schedules */
     bool is_left_to_aten;     /* an output, or a step to one, that its kernel does not compute */
     const char *carried_name; /* of a segment's output: the name that other segments read */
-    const char *fill;         /* of a pad, if its kernel tells; or NULL */
+    const char *fill;         /* a pad's number or scalar, if its kernel tells; or NULL */
 } FshDumpTensor;
 typedef FSH_LIST(FshDumpTensor *) FshDumpTensorList;
 

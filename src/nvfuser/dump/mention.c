@@ -163,7 +163,14 @@ static const char *read_whole(FshArena *arena, const char *at, FshLexeme *lexeme
 
 FshLexemeList fsh_dump_lexemes(FshArena *arena, const FshPaste *paste)
 {
-    return fsh_read_lexemes_with(arena, paste, read_whole);
+    FshLexemeList lexemes = fsh_read_lexemes_with(arena, paste, read_whole);
+    int kept = 0;
+    for (int i = 0; i < lexemes.count; i++) /* `sdpa_bwd` prints one comma twice */
+        if (!kept || !fsh_lexeme_is(&lexemes.items[i], ",") ||
+            !fsh_lexeme_is(&lexemes.items[kept - 1], ","))
+            lexemes.items[kept++] = lexemes.items[i];
+    lexemes.count = kept;
+    return lexemes;
 }
 
 FshQuoteList fsh_quoted_tensors(FshArena *arena, const FshPaste *paste)

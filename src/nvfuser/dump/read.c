@@ -4,7 +4,7 @@
 #include "nvfuser/spelling.h"
 #include "nvfuser/syntax/expression.h"
 
-enum { LEAST_FUEL = 100000, FUEL_FOR_EACH_BYTE = 50 };
+enum { LEAST_FUEL = 100000, FUEL_FOR_EACH_BYTE = 50, MOST_OUTPUTS = 4 };
 
 typedef enum { OUTSIDE, INPUTS, OUTPUTS, BODY } Section;
 
@@ -266,7 +266,7 @@ static void read_boundary(Reading *reading, const FshLexeme *at)
 static const FshLexeme *read_op(Reading *reading, const FshLexeme *first)
 {
     const FshLexeme *sign = first + 1;
-    while (fsh_lexeme_is(sign, ",") && mention_at(sign + 1, true) && sign < first + 4)
+    while (fsh_lexeme_is(sign, ",") && mention_at(sign + 1, true) && sign < first + 2 * MOST_OUTPUTS - 1)
         sign += 2;
     sign += fsh_lexeme_is(sign, ",") || fsh_lexeme_is(sign, ")");
     if (!fsh_lexeme_is(sign, "="))

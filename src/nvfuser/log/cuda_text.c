@@ -38,55 +38,79 @@ bool fsh_has_wide_indices(const char *cuda)
     return !g_regex_match(literal, cuda, 0, &match) || g_match_info_get_match_count(match) > 1;
 }
 
-/* Looks through casts such as `(float) 1.5` and `__float2half(float(1.5))`. */
-static const char *literal_in(FshArena *arena, const char *at, const char *end)
+static const char *word_end(const char *at)
 {
-    static const char *const words[][2] = {{"NEG_INFINITY", "-inf"},
-                                           {"POS_INFINITY", "inf"},
-                                           {"NAN", "nan"},
-                                           {"true", "true"},
-                                           {"false", "false"}};
-    while (at < end) {
-        for (size_t i = 0; i < G_N_ELEMENTS(words); i++)
-            if (g_str_has_prefix(at, words[i][0]))
-                return words[i][1];
-        if (g_ascii_isdigit(at[*at == '-'])) {
-            size_t length = strspn(at, "0123456789.e+-");
-            bool is_real = strcspn(at, ".e") < length;
+    while (g_ascii_isalnum(*at) || *at == '_')
+        at++;
+    return at;
+}
+
+static bool is_variable(const char *word)
+{
+    return g_ascii_isalpha(*word) && g_ascii_isdigit(word[1]);
+}
+
+/* What an expression is if it is one value under casts, as `(float) 1.5` and `__float2half(f3)`
+ * are; else NULL. `values` has those of the variables. */
+static const char *plain_value(FshArena *arena, GHashTable *values, const char *at, const char *end)
+{
+    for (at += strspn(at, " \n()"); at < end; at += strspn(at, " \n()")) {
+        bool is_number = g_ascii_isdigit(at[*at == '-']);
+        const char *digits_end = at + strspn(at, "0123456789.e+-");
+        const char *next = word_end(is_number ? digits_end : at);
+        const char *word = fsh_arena_span(arena, at, next);
+        bool is_last = next + strspn(next, " \n)") >= end;
+        if (is_last && is_number)
             return fsh_spell_number(
-                arena, is_real ? FSH_REAL(g_ascii_strtod(at, NULL))
-                               : (FshValue){FSH_I64, .integer = g_ascii_strtoll(at, NULL, 10)});
-        }
-        const char *word = at;
-        while (g_ascii_isalnum(*at) || *at == '_')
-            at++;
-        if (*at == '[' && at > word)
+                arena, strcspn(word, ".e") < strlen(word)
+                           ? FSH_REAL(g_ascii_strtod(word, NULL))
+                           : (FshValue){FSH_I64, .integer = g_ascii_strtoll(word, NULL, 10)});
+        if (is_last)
+            return g_hash_table_lookup(values, word);
+        if (is_number || is_variable(word) || next == at)
             return NULL;
-        at += at == word;
+        at = next;
     }
     return NULL;
 }
 
-/* `T5[i] = c ? T4[j] : 1.5;` or, for a vector, `c ? load(&T5[0], ...) : T5.set(1.5);` */
-GHashTable *fsh_pad_fills(FshArena *arena, const char *cuda)
+static GHashTable *named_values(FshArena *arena, const char *cuda, FshTextList scalars)
 {
+    static const char *const constants[][2] = {{"NEG_INFINITY", "-inf"}, {"POS_INFINITY", "inf"},
+                                               {"NAN", "nan"},           {"true", "true"},
+                                               {"false", "false"}};
+    GHashTable *values = fsh_arena_table(arena, g_str_hash, g_str_equal);
+    for (size_t i = 0; i < G_N_ELEMENTS(constants); i++)
+        g_hash_table_insert(values, (char *)constants[i][0], (char *)constants[i][1]);
+    int count = 0;
+    for (const char *at = cuda; *at && *at != '{' && count < scalars.count; at++)
+        if (*at == ' ' && at[1] != 'T' && is_variable(at + 1))
+            g_hash_table_insert(values, fsh_arena_span(arena, at + 1, word_end(at + 1)),
+                                (char *)scalars.items[count++]);
+    return values;
+}
+
+/* `T5[i] = c ? T4[j] : 1.5;` or, for a vector, `c ? load(&T5[0], ...) : T5.set(1.5);` */
+GHashTable *fsh_pad_fills(FshArena *arena, const char *cuda, FshTextList scalars)
+{
+    GHashTable *values = named_values(arena, cuda, scalars);
     GHashTable *fills = fsh_arena_table(arena, g_str_hash, g_str_equal);
     for (const char *start = cuda, *end; *start; start = end + (*end != '\0')) {
         end = start + strcspn(start, ";{}");
-        const char *choice = memchr(start, '?', (size_t)(end - start));
-        const char *arm = choice ? g_strrstr_len(choice, end - choice, " : ") : NULL;
-        if (!arm)
-            continue;
         const char *name = start + strspn(start, " \n");
-        const char *filled = memchr(arm, 'T', (size_t)(end - arm));
-        if (filled && g_str_has_prefix(filled + tensor_length(filled), ".set(")) {
-            name = filled;
-            arm = name + tensor_length(name);
+        const char *choice = memchr(start, '?', (size_t)(end - start));
+        const char *value = choice ? g_strrstr_len(choice, end - choice, " : ") : word_end(name);
+        if (!value || !(choice || (is_variable(name) && g_str_has_prefix(value, " = "))))
+            continue;
+        value += strlen(" : ");
+        if (tensor_length(value) && g_str_has_prefix(value + tensor_length(value), ".set(")) {
+            name = value;
+            value += tensor_length(value) + strlen(".set(");
         }
-        const char *fill = tensor_length(name) ? literal_in(arena, arm, end) : NULL;
-        if (fill)
-            g_hash_table_insert(fills, fsh_arena_span(arena, name, name + tensor_length(name)),
-                                (char *)fill);
+        const char *plain = plain_value(arena, values, value, end);
+        if (plain && (!choice || tensor_length(name)))
+            g_hash_table_insert(choice ? fills : values, fsh_arena_span(arena, name, word_end(name)),
+                                (char *)plain);
     }
     return fills;
 }

@@ -9,6 +9,6 @@ FshTextList fsh_tensor_parameters(FshArena *arena, const char *cuda);
 bool fsh_body_names(const char *cuda, const char *tensor);
 /* Whether its indices have 64 bits. */
 bool fsh_has_wide_indices(const char *cuda);
-/* From each tensor that is assigned a choice to the number in its last arm, as fsh spells it: for
- * a pad, what it fills in. */
-GHashTable *fsh_pad_fills(FshArena *arena, const char *cuda);
+/* From each tensor that is assigned a choice to the value in its last arm: for a pad, what it fills
+ * in. That is a number as fsh spells it, or one of `scalars`, which name the scalar parameters. */
+GHashTable *fsh_pad_fills(FshArena *arena, const char *cuda, FshTextList scalars);

@@ -186,11 +186,11 @@ static void declare_outputs(FshStitching *stitching)
             stitching->whole ? g_hash_table_lookup(stitching->carriers, output->mention->name)
                              : output;
         draft->position = output->position;
-        if (carrier)
+        if (carrier && carrier->is_made)
             fsh_draft_output(draft, carrier->model.name,
                              g_hash_table_lookup(aliases, carrier->model.name));
         else
-            fsh_draft_stop(draft, "no segment of the log computes the output %s",
+            fsh_draft_stop(draft, "nothing in the log defines the output %s",
                            output->mention->name);
         g_hash_table_remove(aliases, carrier ? carrier->model.name : "");
     }

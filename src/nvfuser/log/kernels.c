@@ -5,7 +5,7 @@
 #include "nvfuser/log/cuda_text.h"
 #include "nvfuser/log/passing.h"
 
-/* `name` is the session's for it, or NULL. */
+/* `name` is the session's for it, or NULL, as for an output that the kernel does not write. */
 static FshPassed passed(FshArena *arena, const FshPrintedArgument *argument, const char *name)
 {
     const FshTorchShape *shape = argument->shape;
@@ -48,7 +48,7 @@ static FshPassedList arguments_of(FshDraft *draft, const FshLogSegment *segment)
             const char *name = NULL;
             const FshDumpTensor *tensor =
                 argument.shape && tensors.count ? tensors.items[tensor_count++].tensor : NULL;
-            if (tensor && !tensor->is_left_to_aten)
+            if (tensor && (!are_outputs || (tensor->definition && !tensor->is_left_to_aten)))
                 name = tensor->model.name;
             else if (!argument.shape && scalars.count &&
                      g_ascii_isalpha(*scalars.items[scalar_count++]))

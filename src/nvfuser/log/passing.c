@@ -18,10 +18,8 @@ FshPassingList fsh_passed_tensors(FshArena *arena, const FshLogSegment *segment,
 
 FshTextList fsh_passed_scalars(FshArena *arena, const FshLogSegment *segment)
 {
-    const FshPrint *print = fsh_segment_print(segment);
-    FshTextList names = FSH_SELECT(arena, name, print->inputs, !fsh_is_tensor_name(name));
-    bool has_order = print != segment->listing || names.count == 1;
-    return has_order && fsh_has_all_arguments(segment->launch) &&
+    FshTextList names = fsh_segment_scalars(arena, segment);
+    return fsh_has_all_arguments(segment->launch) &&
                    FSH_SUM(int, argument, segment->launch->inputs, !argument.shape) == names.count
                ? names
                : (FshTextList){0};

@@ -33,6 +33,13 @@ bool fsh_is_tensor_name(const char *printed)
     return *printed == 'T';
 }
 
+FshTextList fsh_segment_scalars(FshArena *arena, const FshLogSegment *segment)
+{
+    const FshPrint *print = fsh_segment_print(segment);
+    FshTextList names = FSH_SELECT(arena, name, print->inputs, !fsh_is_tensor_name(name));
+    return print != segment->listing || names.count == 1 ? names : (FshTextList){0};
+}
+
 static FshLogSegment *add_segment(Finding *finding, int group)
 {
     FshLogSegment *segment = FSH_NEW(finding->arena, FshLogSegment);
@@ -61,22 +68,39 @@ static bool has_tensors(GHashTable *set, FshTextList names)
     return FSH_ALL(name, names, !fsh_is_tensor_name(name) || g_hash_table_contains(set, name));
 }
 
+static bool has_boundary(const Finding *finding, const FshLogSegment *segment,
+                         const FshPrint *print, GHashTable *inputs)
+{
+    FshTextList own = fsh_segment_print(segment)->inputs;
+    return own.count == print->inputs.count && has_tensors(inputs, own) &&
+           fsh_segment_outputs(segment).count == print->outputs.count &&
+           FSH_ALL(name, print->outputs,
+                   !finding->is_listed || g_hash_table_contains(inputs, name) ||
+                       !g_hash_table_contains(finding->producers, name) ||
+                       g_hash_table_lookup(finding->producers, name) == segment);
+}
+
+/* A segment may compute another's output again, and a scheduler may replace all of its own. */
 static FshLogSegment *owner_of(const Finding *finding, const FshPrint *print)
 {
     g_autoptr(GHashTable) inputs = set_of(print->inputs);
-    g_autoptr(GHashTable) known = set_of(print->defined);
-    FSH_EACH (name, print->inputs)
-        g_hash_table_add(known, (char *)name);
+    FshTextList names = FSH_COPY_LIST(finding->arena, print->outputs);
+    FSH_PUSH_ALL(finding->arena, names, print->defined);
+    g_autoptr(GHashTable) known = set_of(names);
     const FshLogSegment *tried = NULL;
-    FSH_EACH (name, print->defined) {
+    FSH_EACH (name, names) {
         FshLogSegment *segment = g_hash_table_lookup(finding->producers, name);
         if (segment && segment != tried && has_tensors(known, fsh_segment_outputs(segment)) &&
-            has_tensors(inputs, fsh_segment_print(segment)->inputs) &&
-            fsh_segment_outputs(segment).count == print->outputs.count)
+            has_boundary(finding, segment, print, inputs))
             return segment;
         tried = segment ? segment : tried;
     }
-    return NULL;
+    if (!finding->is_listed || finding->lost || print->kind != FSH_PRINTS_SCHEDULE)
+        return NULL;
+    FshLogSegmentList fitting = FSH_SELECT(
+        finding->arena, segment, finding->segments,
+        !segment->is_aten && !segment->schedule && has_boundary(finding, segment, print, inputs));
+    return fitting.count == 1 ? fitting.items[0] : NULL;
 }
 
 /* Of two dumps of one kind the later is the kernel's. With no sign of a kernel, they are what

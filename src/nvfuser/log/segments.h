@@ -42,4 +42,6 @@ FshSegmentation fsh_find_segments(FshArena *arena, const FshLog *log);
 const FshPrint *fsh_segment_print(const FshLogSegment *segment);
 /* Its outputs by the names that other segments read, which a schedule may change. */
 FshTextList fsh_segment_outputs(const FshLogSegment *segment);
+/* Its scalar inputs in the order of the parameters; none if the log does not tell that order. */
+FshTextList fsh_segment_scalars(FshArena *arena, const FshLogSegment *segment);
 bool fsh_is_tensor_name(const char *printed);

@@ -58,6 +58,12 @@ assert mapped(exact, iS12, iS6)
 assert allocated(T2) == 1
 run sim
 
+import dump_attention.txt
+history
+# expect: T3, T4, T5, T6 = sdpfa_fwd(T0, T1, T1, is_causal=true, scale=0.5)
+show T8
+# expect: T8_g_float[iS22{3}, iS23{2}]
+
 # What fsh would not schedule loads as it is, and lowering refuses it.
 import dump_illegal_inlining.txt
 # expect: forced an inlining that may be the bug
