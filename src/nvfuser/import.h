@@ -40,6 +40,9 @@ typedef struct {
      * it then computes. It may be NULL, which leaves ATen's segments unscheduled. */
     FshStepList (*schedule_alone)(void *session, FshArena *arena, FshDraftStatementList statements,
                                   FshTextList *tensors);
+    /* The fusion that a log was made from, or NULL. Its inputs give the sizes and values that no
+     * launch shows. */
+    const FshFusion *source;
 } FshSessionCallbacks;
 
 typedef struct {

@@ -53,5 +53,5 @@ FshPasteDevice fsh_paste_device(FshSession *session)
 
 FshSessionCallbacks fsh_callbacks_of(FshSession *scratch)
 {
-    return (FshSessionCallbacks){run, fusion, scratch, schedule_alone};
+    return (FshSessionCallbacks){run, fusion, scratch, .schedule_alone = schedule_alone};
 }

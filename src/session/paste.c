@@ -5,6 +5,7 @@
 #include "session/assertion.h"
 #include "session/callbacks.h"
 #include "session/dispatch.h"
+#include "session/nvfuser_kernels.h"
 #include "session/script.h"
 #include "view/import.h"
 
@@ -50,6 +51,7 @@ static bool load(FshSession *session, const FshImport *import, const char *file,
         if (!fsh_run_drafted(session, statement, &origin, error))
             return false;
     }
+    fsh_remember_paste(session, file);
     fsh_show_import(reply, import, file, fsh_session_fusion(session));
     if (import->exception.text && !import->problems.count) {
         /* Answers about tensors that are not linked would be about another fusion. */

@@ -260,6 +260,21 @@ START_TEST(a_kernel_runs_without_a_schedule_that_fsh_lacks)
 }
 END_TEST
 
+START_TEST(the_source_gives_what_no_launch_does)
+{
+    g_autoptr(FshArena) arena = fsh_arena_new();
+    g_autoptr(GString) log = log_with(SEGMENTS);
+    g_autoptr(FshSession) source = fsh_test_session("input X f32[3, 9]; input s f64=1.5");
+    g_autoptr(FshSession) scratch = fsh_session_new();
+    FshSessionCallbacks callbacks = fsh_callbacks_of(scratch);
+    callbacks.source = fsh_session_fusion(source);
+    const FshImport *import =
+        fsh_import(arena, log->str, NULL, callbacks, fsh_paste_device(scratch));
+    fsh_assert_contains(statements_of(arena, import), "T0 f32[i0=3, i1=9]");
+    fsh_assert_contains(statements_of(arena, import), "d3 f64=1.5");
+}
+END_TEST
+
 START_TEST(each_fusion_of_a_log_can_be_chosen)
 {
     g_autoptr(FshArena) arena = fsh_arena_new();
@@ -292,11 +307,13 @@ START_TEST(a_kernel_tells_what_its_pads_fill_in)
 {
     g_autoptr(FshArena) arena = fsh_arena_new();
     GHashTable *fills = fsh_pad_fills(
-        arena, "void f(Tensor<float, 1, 1> T0, int64_t i0, double d1) { f2 = (float)(d1); T1[0]\n = b1 ? T0[i2] : (float) -1.75e+00;\n"
-               "(i3 < 5)\n ? load<float>(&T2[0], &T0[i1])\n : T2.set(float(NEG_INFINITY));\n"
-               "T3[i1] = b1 ? T0[0] : __float2half(2.50e+00f); T4[0] = b1 ? T0[0] : 7LL;\n"
-               "T5[0] = b1 ? T0[0] : T1[3]; T6[0] = b1 ? T0[0] : (float) d4;\n"
-               "T7[0] = b1 ? T0[0] : __float2half(f2); T8[0] = b1 ? T0[0] : (float) (d1 * 2.0); }",
+        arena,
+        "void f(Tensor<float, 1, 1> T0, int64_t i0, double d1) { f2 = (float)(d1); T1[0]\n = b1 ? "
+        "T0[i2] : (float) -1.75e+00;\n"
+        "(i3 < 5)\n ? load<float>(&T2[0], &T0[i1])\n : T2.set(float(NEG_INFINITY));\n"
+        "T3[i1] = b1 ? T0[0] : __float2half(2.50e+00f); T4[0] = b1 ? T0[0] : 7LL;\n"
+        "T5[0] = b1 ? T0[0] : T1[3]; T6[0] = b1 ? T0[0] : (float) d4;\n"
+        "T7[0] = b1 ? T0[0] : __float2half(f2); T8[0] = b1 ? T0[0] : (float) (d1 * 2.0); }",
         (FshTextList){(const char *[]){"i7", "d9"}, 2, 0});
     ck_assert_str_eq(g_hash_table_lookup(fills, "T7"), "d9");
     ck_assert_str_eq(g_hash_table_lookup(fills, "T1"), "-1.75");
@@ -317,6 +334,7 @@ void fsh_add_log_tests(TCase *tests)
     tcase_add_test(tests, dumps_that_take_turns_are_refused);
     tcase_add_test(tests, a_launch_must_fit_its_dumps);
     tcase_add_test(tests, a_kernel_runs_without_a_schedule_that_fsh_lacks);
+    tcase_add_test(tests, the_source_gives_what_no_launch_does);
     tcase_add_test(tests, each_fusion_of_a_log_can_be_chosen);
     tcase_add_test(tests, an_absurd_extent_is_refused);
     tcase_add_test(tests, a_kernel_tells_what_its_pads_fill_in);

@@ -341,7 +341,8 @@ static const char *attention(Defining *defining)
         if (argument && !text)
             return NULL;
         if (text)
-            FSH_PUSH(defining->arena, items, fsh_arena_printf(defining->arena, "%s=%s", keywords[i], text));
+            FSH_PUSH(defining->arena, items,
+                     fsh_arena_printf(defining->arena, "%s=%s", keywords[i], text));
     }
     return fsh_arena_printf(defining->arena, "sdpfa_%s(%s)", is_backward ? "bwd" : "fwd",
                             fsh_join(defining->arena, items, ", "));

@@ -266,7 +266,8 @@ static void read_boundary(Reading *reading, const FshLexeme *at)
 static const FshLexeme *read_op(Reading *reading, const FshLexeme *first)
 {
     const FshLexeme *sign = first + 1;
-    while (fsh_lexeme_is(sign, ",") && mention_at(sign + 1, true) && sign < first + 2 * MOST_OUTPUTS - 1)
+    while (fsh_lexeme_is(sign, ",") && mention_at(sign + 1, true) &&
+           sign < first + 2 * MOST_OUTPUTS - 1)
         sign += 2;
     sign += fsh_lexeme_is(sign, ",") || fsh_lexeme_is(sign, ")");
     if (!fsh_lexeme_is(sign, "="))

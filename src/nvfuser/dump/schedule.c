@@ -48,6 +48,16 @@ static void schedule_steps(FshDump *dump, const FshDumpTensor *tensor, bool inli
     }
 }
 
+static bool is_scheduled(const FshTensor *model)
+{
+    bool is_plain = model->loop.count == model->logical.count && !model->compute_at &&
+                    !model->has_allocation && model->memory != FSH_SHARED;
+    for (int i = 0; is_plain && i < model->loop.count; i++)
+        is_plain = model->loop.items[i] == model->logical.items[i] &&
+                   model->loop.items[i]->parallel == FSH_SERIAL;
+    return !is_plain;
+}
+
 static void schedule_loops(FshDump *dump, FshDumpTensor *tensor)
 {
     FshDraft *draft = dump->draft;
@@ -69,7 +79,7 @@ static void schedule_loops(FshDump *dump, FshDumpTensor *tensor)
     drop_idle_reductions(dump, &tensor->model);
     if (fsh_restate_schedule(draft, &tensor->model))
         schedule_steps(dump, tensor, false);
-    else if (!draft->import.problems.count)
+    else if (!draft->import.problems.count && is_scheduled(&tensor->model))
         fsh_draft_stop(
             draft, "the domains of %s do not come by transforms from the axes that fsh gives it",
             tensor->model.name);

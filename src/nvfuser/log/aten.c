@@ -104,6 +104,18 @@ static void free_names(FshDraft *draft, FshStepList steps, FshTextList tensors)
     respell(renamed, tensors.items, tensors.count);
 }
 
+static bool is_listed(FshTextList names, const char *name)
+{
+    return FSH_ANY(listed, names, !g_strcmp0(listed, name));
+}
+
+/* A later kernel may take a result with ATen's strides, which need not suit a vector. */
+static bool vectorizes_result(FshStep step, FshTextList outputs)
+{
+    return step.kind == FSH_STEP_PARALLELIZE && step.choice == FSH_VECTORIZE &&
+           is_listed(outputs, step.tensor);
+}
+
 FshAtenSchedule fsh_schedule_alone(FshDraft *draft, FshDraftStatementList definitions,
                                    FshTextList outputs)
 {
@@ -115,6 +127,7 @@ FshAtenSchedule fsh_schedule_alone(FshDraft *draft, FshDraftStatementList defini
     FshAtenSchedule schedule = {.inputs = excerpt.inputs};
     FshStepList steps = draft->callbacks.schedule_alone(draft->callbacks.session, arena,
                                                         excerpt.statements, &schedule.tensors);
+    steps = FSH_SELECT(arena, step, steps, !vectorizes_result(step, outputs));
     free_names(draft, steps, schedule.tensors);
     /* Nothing is recomputed once there is a cut, and what is cut must exist. */
     int early = 0;
@@ -128,11 +141,6 @@ FshAtenSchedule fsh_schedule_alone(FshDraft *draft, FshDraftStatementList defini
         FSH_PUSH(arena, *part, steps.items[i]);
     }
     return schedule;
-}
-
-static bool is_listed(FshTextList names, const char *name)
-{
-    return FSH_ANY(listed, names, !g_strcmp0(listed, name));
 }
 
 /* Alone, a step that names no tensors meant all. */
@@ -164,7 +172,9 @@ void fsh_apply_alone(FshDraft *draft, FshAtenSchedule *schedule, FshStepList ste
         if (!schedule->is_given_up &&
             !fsh_draft_step(draft, FSH_DRAFT_TRIES, confined(draft, schedule, step))) {
             schedule->is_given_up = true;
-            fsh_draft_note(draft, "a segment of ATen's has only a part of the schedule that `auto` gives it alone: %s",
+            fsh_draft_note(draft,
+                           "a segment of ATen's has only a part of the schedule that `auto` gives "
+                           "it alone: %s",
                            draft->refusal);
         }
 }

@@ -76,8 +76,10 @@ static const char *plain_value(FshArena *arena, GHashTable *values, const char *
 
 static GHashTable *named_values(FshArena *arena, const char *cuda, FshTextList scalars)
 {
-    static const char *const constants[][2] = {{"NEG_INFINITY", "-inf"}, {"POS_INFINITY", "inf"},
-                                               {"NAN", "nan"},           {"true", "true"},
+    static const char *const constants[][2] = {{"NEG_INFINITY", "-inf"},
+                                               {"POS_INFINITY", "inf"},
+                                               {"NAN", "nan"},
+                                               {"true", "true"},
                                                {"false", "false"}};
     GHashTable *values = fsh_arena_table(arena, g_str_hash, g_str_equal);
     for (size_t i = 0; i < G_N_ELEMENTS(constants); i++)
@@ -109,8 +111,8 @@ GHashTable *fsh_pad_fills(FshArena *arena, const char *cuda, FshTextList scalars
         }
         const char *plain = plain_value(arena, values, value, end);
         if (plain && (!choice || tensor_length(name)))
-            g_hash_table_insert(choice ? fills : values, fsh_arena_span(arena, name, word_end(name)),
-                                (char *)plain);
+            g_hash_table_insert(choice ? fills : values,
+                                fsh_arena_span(arena, name, word_end(name)), (char *)plain);
     }
     return fills;
 }

@@ -40,6 +40,24 @@ static GHashTable *learn_arguments(FshStitching *stitching)
     return arguments;
 }
 
+static void learn_source(FshStitching *stitching, const FshFusion *source)
+{
+    FshArena *arena = stitching->arena;
+    FshDump *whole = stitching->whole;
+    for (int i = 0; i < MIN(whole->inputs.count, source->inputs.count); i++) {
+        FshDumpInput input = whole->inputs.items[i];
+        FshOperand own = source->inputs.items[i];
+        if (!input.tensor && own.scalar)
+            g_hash_table_insert(stitching->set->given, (char *)input.name,
+                                (void *)&own.scalar->value);
+        if (!input.tensor || !own.tensor)
+            continue;
+        FshTorchShape *shape = FSH_NEW(arena, FshTorchShape);
+        shape->rank = fsh_tensor_shape(own.tensor, shape->sizes);
+        fsh_dump_learn_sizes(whole, input.tensor, shape);
+    }
+}
+
 /* Those that no segment computes. */
 static void declare_inputs(FshStitching *stitching, FshDump *dump, GHashTable *arguments)
 {
@@ -201,6 +219,8 @@ void fsh_define_segments(FshStitching *stitching)
     FSH_EACH (segment, stitching->segments)
         check_counts(stitching->draft, segment);
     GHashTable *arguments = learn_arguments(stitching);
+    if (stitching->whole && stitching->draft->callbacks.source)
+        learn_source(stitching, stitching->draft->callbacks.source);
     if (stitching->whole)
         declare_inputs(stitching, stitching->whole, arguments);
     FSH_EACH (segment, stitching->segments)

@@ -5,7 +5,7 @@
 #include "nvfuser/log/cuda_text.h"
 #include "nvfuser/log/passing.h"
 
-/* `name` is the session's for it, or NULL, as for an output that the kernel does not write. */
+/* `name` is the session's for it, or NULL. */
 static FshPassed passed(FshArena *arena, const FshPrintedArgument *argument, const char *name)
 {
     const FshTorchShape *shape = argument->shape;
@@ -48,12 +48,15 @@ static FshPassedList arguments_of(FshDraft *draft, const FshLogSegment *segment)
             const char *name = NULL;
             const FshDumpTensor *tensor =
                 argument.shape && tensors.count ? tensors.items[tensor_count++].tensor : NULL;
-            if (tensor && (!are_outputs || (tensor->definition && !tensor->is_left_to_aten)))
+            if (tensor)
                 name = tensor->model.name;
             else if (!argument.shape && scalars.count &&
                      g_ascii_isalpha(*scalars.items[scalar_count++]))
                 name = fsh_dump_scalar(segment->dump, scalars.items[scalar_count - 1]);
             FSH_PUSH(arena, arguments, passed(arena, &argument, name));
+            /* The kernel takes these outputs and does not write them. */
+            if (tensor && are_outputs && (!tensor->definition || tensor->is_left_to_aten))
+                FSH_LAST(arguments).kind = FSH_PASS_PRIVATE;
         }
     }
     FshTextList parameters = fsh_tensor_parameters(arena, segment->kernel->text);

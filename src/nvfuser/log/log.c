@@ -26,6 +26,19 @@ static FshTextList computed_results(FshArena *arena, const FshLogSegment *segmen
     return fsh_dump_names(arena, FSH_SELECT(arena, result, segment->results, result->definition));
 }
 
+/* fsh's attention reads no seed, so a result may be of no use here. */
+static FshTextList used_results(const FshDraft *draft, const FshLogSegment *segment)
+{
+    FshTextList names = computed_results(draft->arena, segment);
+    FshTextList used = {0};
+    FSH_EACH (name, names) {
+        const FshTensor *tensor = fsh_draft_tensor(draft, name);
+        if (tensor && (tensor->is_output || tensor->uses.count))
+            FSH_PUSH(draft->arena, used, name);
+    }
+    return used;
+}
+
 /* Outputs that repeat an input or each other are copies, which no kernel of nvFuser's makes. */
 static FshTextList copied_outputs(FshStitching *stitching, FshDraftStatementList *definitions)
 {
@@ -66,7 +79,7 @@ static void cut_segments(FshStitching *stitching, bool has_kernels)
     draft->position = (FshPosition){0, 0};
     for (int i = 0; i <= segments.count && draft->callbacks.schedule_alone; i++) {
         const FshLogSegment *segment = i < segments.count ? segments.items[i] : NULL;
-        FshTextList outputs = segment ? computed_results(stitching->arena, segment) : copied;
+        FshTextList outputs = segment ? used_results(draft, segment) : copied;
         if (outputs.count && (!segment || segment->is_aten))
             alone[i] = fsh_schedule_alone(draft, segment ? segment->definitions : copies, outputs);
         fsh_apply_alone(draft, &alone[i], alone[i].before_cuts);
@@ -74,7 +87,7 @@ static void cut_segments(FshStitching *stitching, bool has_kernels)
     for (int i = 0; i < segments.count; i++) {
         draft->position = fsh_paste_position(&fsh_segment_print(segments.items[i])->text, 1, 0);
         fsh_apply_alone(draft, &alone[i], alone[i].cuts);
-        FshTextList results = computed_results(stitching->arena, segments.items[i]);
+        FshTextList results = used_results(draft, segments.items[i]);
         FshTextList outputs = FSH_SELECT(stitching->arena, name, results, is_uncut(draft, name));
         if (outputs.count && (i + 1 < segments.count || copied.count))
             fsh_draft_apply(draft, (FshStep){FSH_STEP_SEGMENT, .names = outputs});
@@ -142,7 +155,8 @@ static void restate_schedules(FshStitching *stitching)
                                              !segment->is_view && !segment->is_aten);
     share_out_inputs(stitching);
     offset_numbers(stitching, scheduled);
-    scheduled = FSH_SELECT(stitching->arena, each, scheduled, restate_loops(stitching->draft, each));
+    scheduled =
+        FSH_SELECT(stitching->arena, each, scheduled, restate_loops(stitching->draft, each));
     if (stitching->draft->import.problems.count)
         return;
     if (stitching->whole)
@@ -181,7 +195,8 @@ static void describe_segments(FshDraft *draft, FshLogSegmentList segments)
     FSH_EACH (segment, segments) {
         FshImportedSegment imported = {.group = segment->group,
                                        .is_aten = segment->is_aten,
-                                       .is_scheduled = segment->schedule && !segment->is_left_unscheduled,
+                                       .is_scheduled =
+                                           segment->schedule && !segment->is_left_unscheduled,
                                        .kernel = segment->kernel ? segment->kernel->name : NULL};
         if (segment->listing)
             imported.scheduler = segment->listing->scheduler;

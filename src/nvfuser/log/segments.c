@@ -97,9 +97,9 @@ static FshLogSegment *owner_of(const Finding *finding, const FshPrint *print)
     }
     if (!finding->is_listed || finding->lost || print->kind != FSH_PRINTS_SCHEDULE)
         return NULL;
-    FshLogSegmentList fitting = FSH_SELECT(
-        finding->arena, segment, finding->segments,
-        !segment->is_aten && !segment->schedule && has_boundary(finding, segment, print, inputs));
+    FshLogSegmentList fitting = FSH_SELECT(finding->arena, segment, finding->segments,
+                                           !segment->is_aten && !segment->schedule &&
+                                               has_boundary(finding, segment, print, inputs));
     return fitting.count == 1 ? fitting.items[0] : NULL;
 }
 

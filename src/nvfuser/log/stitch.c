@@ -90,7 +90,8 @@ static void find_carried_names(FshLogSegment *segment, GHashTable *read)
     g_autoptr(GHashTable) own = g_hash_table_new(g_str_hash, g_str_equal);
     FSH_EACH (name, outputs)
         g_hash_table_add(own, (char *)name);
-    bool has_positions = (segment->math || (segment->listing && outputs.count == 1)) && outputs.count == segment->results.count;
+    bool has_positions = (segment->math || (segment->listing && outputs.count == 1)) &&
+                         outputs.count == segment->results.count;
     for (int i = 0; i < segment->results.count; i++) {
         const FshDumpTensor *result = segment->results.items[i];
         segment->results.items[i]->carried_name =
@@ -126,7 +127,9 @@ static void read_segment(FshStitching *stitching, FshLogSegment *segment, GHashT
     GHashTable *fills = NULL;
     FSH_EACH (op, dump->ops)
         if (segment->kernel && !strcmp(op->value->name, "pad")) {
-            fills = fills ? fills : fsh_pad_fills(arena, segment->kernel->text, fsh_segment_scalars(arena, segment));
+            fills = fills ? fills
+                          : fsh_pad_fills(arena, segment->kernel->text,
+                                          fsh_segment_scalars(arena, segment));
             op->outputs.items[0]->fill =
                 g_hash_table_lookup(fills, op->outputs.items[0]->mention->name);
         }
