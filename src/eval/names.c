@@ -1,6 +1,7 @@
 #include "eval/names.h"
 
 #include "ir/notation.h"
+#include "schedule/state.h"
 
 bool fsh_fail_unknown(GError **error, const char *kind, const FshSuggestion *suggestion,
                       const char *hint)
@@ -58,11 +59,7 @@ FshTensor *fsh_find_tensor(const FshFusion *fusion, const char *name, FshPositio
 bool fsh_check_live(const FshFusion *fusion, const FshTensor *tensor, FshPosition position,
                     GError **error)
 {
-    if (tensor->is_input || tensor->is_output)
-        return true;
-    g_autoptr(FshArena) arena = fsh_arena_new();
-    FshTensorList live = fsh_live_tensors(arena, fusion);
-    if (FSH_HAS(live, tensor))
+    if (fsh_is_live(fusion, tensor))
         return true;
     return fsh_fail_at(error, position, FSH_ERROR_USAGE,
                        "%s reaches no output, so it is not part of the kernel; use it, or say "

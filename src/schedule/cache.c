@@ -92,7 +92,7 @@ static FshTensorList all_consumers(FshArena *arena, const FshFusion *fusion,
         FSH_COLLECT(FshTensorList, arena, use, tensor->uses, use->outputs.items[0]);
     if (fusion->segment_count == 1 && check_uses(tensor, consumers, false, NULL))
         return consumers;
-    FshTensorList live = fsh_dataflow(fusion)->consumers[tensor->id];
+    FshTensorList live = fsh_live_consumers(fusion, tensor);
     return live.count ? FSH_COPY_LIST(arena, live) : consumers;
 }
 
@@ -109,6 +109,7 @@ FshTensor *fsh_cache_after(FshFusion *fusion, FshTensor *tensor, FshTensorList c
         return NULL;
     FshTensor *cache = new_copy(fusion, tensor, consumers.items[0]->segment);
     fsh_redirect_uses(fusion, tensor, cache, consumers);
+    fsh_note_inserted_op(fusion);
     return cache;
 }
 
@@ -155,6 +156,7 @@ FshTensor *fsh_cache_before(FshFusion *fusion, FshTensor *tensor, FshTensorList 
     fsh_hand_over_definition(tensor, cache);
     fsh_redirect_uses(fusion, tensor, cache, consumers);
     define_copy(fusion, cache, tensor);
+    fsh_note_inserted_op(fusion);
     return cache;
 }
 

@@ -231,8 +231,7 @@ bool fsh_parallelize_like(FshFusion *fusion, const FshTensor *reference, FshLike
         return false;
     g_autoptr(FshArena) arena = fsh_arena_new();
     int segment = fsh_kernel_of(fusion, reference);
-    FshTensorList tensors = FSH_SELECT(arena, tensor, fsh_dataflow(fusion)->tensors,
-                                       !tensor->is_input && tensor->segment == segment);
+    FshTensorList tensors = fsh_tensors_of_kernel(arena, fusion, segment);
 
     int *like = partition_axes(arena, fusion, tensors, NULL);
     /* nvFuser refuses a fusion that maps a tensor to itself. The selection may avoid the cause. */

@@ -5,6 +5,7 @@
 #include "ir/notation.h"
 #include "schedule/replay.h"
 #include "schedule/rewire.h"
+#include "schedule/state.h"
 #include "schedule/transform.h"
 
 typedef struct {
@@ -261,5 +262,6 @@ bool fsh_rfactor(FshFusion *fusion, FshTensorList tensors, FshIntList axes, FshT
     FSH_EACH (stage, first->outputs)
         FSH_PUSH(arena, second.operands, (FshOperand){.tensor = stage});
     fsh_op_add(fusion, &second);
+    fsh_note_inserted_op(fusion);
     return true;
 }

@@ -7,8 +7,8 @@ const FshTensor *fsh_read_by_later_kernel(const FshFusion *fusion, const FshTens
 {
     if (fusion->segment_count == 1)
         return NULL;
-    return FSH_FIND(consumer, fsh_dataflow(fusion)->consumers[tensor->id],
-                    !fsh_same_kernel(tensor, consumer));
+    FshTensorList consumers = fsh_live_consumers(fusion, tensor);
+    return FSH_FIND(consumer, consumers, !fsh_same_kernel(tensor, consumer));
 }
 
 static bool check_untaken(const FshFusion *fusion, const FshTensor *tensor, GError **error)
@@ -41,6 +41,24 @@ static bool check_crossing(const FshTensor *tensor, const FshTensor *consumer, G
     return true;
 }
 
+/* These and what they are computed from, as far back as the last cut. */
+static const bool *mark_needed(FshArena *arena, const FshFusion *fusion, FshTensorList tensors)
+{
+    bool *needed = fsh_mark_tensors(arena, fusion, tensors);
+    for (FshTensorList pending = FSH_COPY_LIST(arena, tensors); pending.count;) {
+        const FshOp *op = pending.items[--pending.count]->definition;
+        FSH_EACH (operand, op->operands) {
+            FshTensor *producer = operand.tensor;
+            if (producer && producer->definition &&
+                producer->segment == fusion->segment_count - 1 && !needed[producer->id]) {
+                needed[producer->id] = true;
+                FSH_PUSH(arena, pending, producer);
+            }
+        }
+    }
+    return needed;
+}
+
 static bool is_taken(const bool *needed, const FshTensor *tensor)
 {
     return FSH_ANY(sibling, tensor->definition->outputs, needed[sibling->id]);
@@ -52,19 +70,19 @@ bool fsh_segment(FshFusion *fusion, FshTensorList tensors, GError **error)
         return false;
 
     g_autoptr(FshArena) arena = fsh_arena_new();
-    const FshDataflow *flow = fsh_dataflow(fusion);
-    const bool *needed = fsh_mark_upstream(arena, fusion, tensors);
+    const bool *needed = mark_needed(arena, fusion, tensors);
     int last = fusion->segment_count - 1;
     FshTensorList crossing = {0};
     bool leaves_work = false;
-    FSH_EACH (tensor, flow->tensors) {
-        if (tensor->is_input || tensor->segment < last)
+    FSH_EACH (tensor, fusion->tensors) {
+        if (!tensor->definition || tensor->segment < last)
             continue;
         if (!is_taken(needed, tensor)) {
-            leaves_work = true;
+            leaves_work = leaves_work || fsh_is_live(fusion, tensor);
             continue;
         }
-        FSH_EACH (consumer, flow->consumers[tensor->id]) {
+        FshTensorList consumers = fsh_live_consumers(fusion, tensor);
+        FSH_EACH (consumer, consumers) {
             if (is_taken(needed, consumer))
                 continue;
             if (!check_crossing(tensor, consumer, error))

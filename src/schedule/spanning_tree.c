@@ -26,7 +26,7 @@ typedef struct {
 
 typedef struct {
     FshArena *arena;
-    const FshDataflow *flow;
+    const FshFusion *fusion;
     FshTreeOptions options;
     int segment;
     bool *visited;
@@ -128,7 +128,8 @@ static void visit(Search *search, FshTensor *tensor, Knowledge knowledge)
     FSH_EACH (sibling, siblings)
         offer_hop(search, (FshHop){FSH_HOP_TO_SIBLING, tensor, sibling}, knowledge);
     Knowledge logical = turn(search, tensor, knowledge, true);
-    FSH_EACH (consumer, search->flow->consumers[tensor->id])
+    FshTensorList consumers = fsh_live_consumers(search->fusion, tensor);
+    FSH_EACH (consumer, consumers)
         offer_hop(search, (FshHop){FSH_HOP_TO_CONSUMER, tensor, consumer}, logical);
     if (!tensor->definition)
         return;
@@ -154,7 +155,7 @@ static Knowledge first_knowledge(FshArena *arena, const FshTensor *reference, in
 
 int fsh_kernel_of(const FshFusion *fusion, const FshTensor *reference)
 {
-    FshTensorList consumers = fsh_dataflow(fusion)->consumers[reference->id];
+    FshTensorList consumers = fsh_live_consumers(fusion, reference);
     return (reference->is_input && consumers.count ? consumers.items[0] : reference)->segment;
 }
 
@@ -163,7 +164,7 @@ FshHopList fsh_spanning_tree(FshArena *arena, const FshFusion *fusion, FshTensor
 {
     g_autoptr(GSequence) offers = g_sequence_new(NULL);
     Search search = {.arena = arena,
-                     .flow = fsh_dataflow(fusion),
+                     .fusion = fusion,
                      .options = options,
                      .segment = fsh_kernel_of(fusion, reference),
                      .visited = FSH_NEW_ARRAY(arena, bool, fusion->tensors.count),

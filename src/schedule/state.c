@@ -6,8 +6,10 @@
 
 typedef struct FshScheduleState {
     FshDataflow dataflow;
-    int tensor_count; /* these three only grow, so together they date the dataflow */
+    FSH_LIST(FshTensorList) consumers; /* the dataflow's, by tensor id */
+    /* These only grow. With the tensors, they date the consumers, and then the order. */
     int output_count;
+    int ordered_count; /* of tensors */
     int segment_count;
     FshArena *graph_arena;
     const FshValGraph *inlining_graph; /* or NULL */
@@ -59,16 +61,107 @@ static FshDataflow build_dataflow(const FshFusion *fusion)
 FshDataflow *fsh_dataflow(const FshFusion *fusion)
 {
     FshScheduleState *state = state_of(fusion);
-    if (state->tensor_count != fusion->tensors.count ||
+    if (state->ordered_count != fusion->tensors.count ||
         state->output_count != fusion->outputs.count ||
         state->segment_count != fusion->segment_count) {
         free_dataflow(state);
         state->dataflow = build_dataflow(fusion);
-        state->tensor_count = fusion->tensors.count;
+        state->consumers.items = state->dataflow.consumers;
+        state->consumers.count = state->consumers.capacity = state->ordered_count =
+            fusion->tensors.count;
         state->output_count = fusion->outputs.count;
         state->segment_count = fusion->segment_count;
     }
     return &state->dataflow;
+}
+
+FshTensorList fsh_live_consumers(const FshFusion *fusion, const FshTensor *tensor)
+{
+    const FshScheduleState *state = state_of(fusion);
+    if (state->consumers.count != fusion->tensors.count ||
+        state->output_count != fusion->outputs.count)
+        fsh_dataflow(fusion);
+    return state->consumers.items[tensor->id];
+}
+
+bool fsh_is_live(const FshFusion *fusion, const FshTensor *tensor)
+{
+    FshTensorList siblings = fsh_siblings(tensor);
+    return tensor->is_input ||
+           FSH_ANY(sibling, siblings,
+                   sibling->is_output || fsh_live_consumers(fusion, sibling).count);
+}
+
+FshTensorList fsh_tensors_of_kernel(FshArena *arena, const FshFusion *fusion, int segment)
+{
+    if (fusion->segment_count == 1)
+        return FSH_SELECT(arena, tensor, fsh_dataflow(fusion)->tensors, !tensor->is_input);
+    FshTensorList pending =
+        FSH_SELECT(arena, tensor, fusion->tensors,
+                   tensor->segment == segment && !tensor->is_input && fsh_is_live(fusion, tensor));
+    GHashTable *placed = fsh_arena_table(arena, NULL, NULL);
+    FshTensorList sorted = {0};
+    while (pending.count) {
+        FshOp *op = FSH_LAST(pending)->definition;
+        int waiting = pending.count;
+        FSH_EACH (operand, op->operands)
+            if (operand.tensor && !operand.tensor->is_input && operand.tensor->segment == segment &&
+                !g_hash_table_contains(placed, operand.tensor->definition))
+                FSH_PUSH(arena, pending, operand.tensor);
+        if (pending.count > waiting)
+            continue;
+        pending.count--;
+        if (g_hash_table_add(placed, op))
+            FSH_PUSH_ALL(arena, sorted, op->outputs);
+    }
+    return sorted;
+}
+
+/* A copy that has taken over all of a tensor's consumers, or none. */
+static void insert_after(FshScheduleState *state, const FshOp *op)
+{
+    FshTensor *copy = fsh_result(op);
+    int source = op->operands.items[0].tensor->id;
+    FshTensorList consumers = state->consumers.items[source];
+    int moved = FSH_SUM(int, consumer, consumers, FSH_HAS(copy->uses, consumer->definition));
+    if (moved > 0 && moved < consumers.count)
+        return;
+    FSH_PUSH(state->dataflow.arena, state->consumers, moved ? consumers : (FshTensorList){0});
+    if (moved)
+        state->consumers.items[source] = FSH_COPY_LIST(state->dataflow.arena, op->outputs);
+}
+
+/* The op's operands have taken over the definition of its outputs, one for each. */
+static void insert_before(FshScheduleState *state, const FshOp *op)
+{
+    FshArena *arena = state->dataflow.arena;
+    bool is_live =
+        FSH_ANY(output, op->outputs, output->is_output || state->consumers.items[output->id].count);
+    for (int i = 0; i < op->operands.count; i++) {
+        FshTensor *heir = op->operands.items[i].tensor;
+        FSH_PUSH(arena, state->consumers,
+                 is_live ? FSH_COPY_LIST(arena, op->outputs) : (FshTensorList){0});
+        FSH_EACH (operand, heir->definition->operands) {
+            FshTensorList readers =
+                operand.tensor ? state->consumers.items[operand.tensor->id] : (FshTensorList){0};
+            for (int k = 0; k < readers.count; k++)
+                readers.items[k] =
+                    readers.items[k] == op->outputs.items[i] ? heir : readers.items[k];
+        }
+    }
+}
+
+/* Wherever this leaves the consumers out of date, the next question works them out again. */
+void fsh_note_inserted_op(const FshFusion *fusion)
+{
+    FshScheduleState *state = state_of(fusion);
+    const FshOp *op = FSH_LAST(fusion->ops);
+    if (state->consumers.count + op->outputs.count != fusion->tensors.count)
+        return;
+    if (fsh_result(op)->id >= state->consumers.count)
+        insert_after(state, op);
+    else if (FSH_ALL(operand, op->operands, operand.tensor->uses.count == 1))
+        insert_before(state, op);
 }
 
 const FshValGraph *fsh_present_graph(FshArena *arena, const FshFusion *fusion, bool maps_broadcasts)

@@ -15,6 +15,16 @@ typedef struct {
 
 FshDataflow *fsh_dataflow(const FshFusion *fusion);
 
+/* These need no order of the whole fusion, which a cut, a cache or an rfactor would have to work
+ * out again. So a script of many kernels costs each only a glance at the others. */
+FshTensorList fsh_live_consumers(const FshFusion *fusion, const FshTensor *tensor);
+bool fsh_is_live(const FshFusion *fusion, const FshTensor *tensor);
+/* Without the inputs, in topological order. */
+FshTensorList fsh_tensors_of_kernel(FshArena *arena, const FshFusion *fusion, int segment);
+/* The newest op has been put before or after tensors that were there, and nothing else has changed.
+ */
+void fsh_note_inserted_op(const FshFusion *fusion);
+
 /* The exact graph of the live tensors as they are now or, with `maps_broadcasts`, the broadcast
  * graph. Once there are cuts, each kernel is mapped by itself. */
 const FshValGraph *fsh_present_graph(FshArena *arena, const FshFusion *fusion,

@@ -111,9 +111,9 @@ static bool transform_like(const FshBoundStep *s, GError **error)
 
 static bool check_all_live(const FshBoundStep *s, GError **error)
 {
-    const bool *is_live = fsh_mark_tensors(s->arena, s->fusion, fsh_dataflow(s->fusion)->tensors);
-    const FshTensor *dead =
-        is_live[s->tensor->id] ? FSH_FIND(tensor, s->others, !is_live[tensor->id]) : s->tensor;
+    const FshTensor *dead = fsh_is_live(s->fusion, s->tensor)
+                                ? FSH_FIND(tensor, s->others, !fsh_is_live(s->fusion, tensor))
+                                : s->tensor;
     return !dead || fsh_check_live(s->fusion, dead, (FshPosition){0}, error);
 }
 
