@@ -58,6 +58,7 @@ const FshImport *fsh_import(FshArena *arena, const char *text, const char *choic
                             FshSessionCallbacks callbacks, FshPasteDevice device)
 {
     FshPaste paste = choose_paste(arena, text, choice);
+    choice = choice && *choice ? choice : NULL;
     FshDraft *draft = fsh_draft_new(arena, callbacks);
     draft->device = device;
     read_paste(draft, &paste, choice);

@@ -79,6 +79,7 @@ typedef struct {
 } FshImport;
 
 /* `choice` picks among several fusions: a function, a test or `Suite.Test` by name, a dump by
- * number, or a log's second fusion as `fusion2`. NULL takes the first. */
+ * number, or a log's second fusion as `fusion2`. NULL takes the first, and "" the first that is
+ * in code. */
 const FshImport *fsh_import(FshArena *arena, const char *text, const char *choice,
                             FshSessionCallbacks callbacks, FshPasteDevice device);

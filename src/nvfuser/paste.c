@@ -54,11 +54,6 @@ static LineList split_lines(FshArena *arena, const char *text)
     return lines;
 }
 
-static const char *first_word(const char *line)
-{
-    return line + strspn(line, " \t");
-}
-
 /* Python's tracebacks quote source lines, which must not be read a second time. */
 static void blank_tracebacks(LineList lines)
 {
@@ -71,15 +66,15 @@ static void blank_tracebacks(LineList lines)
 /* A script of fsh's may hold nvFuser's kernels. */
 static bool opens_kernel_statement(const char *line)
 {
-    return g_str_has_prefix(first_word(line), "kernel ") && strstr(line, "\"\"\"");
+    return g_str_has_prefix(fsh_first_word(line), "kernel ") && strstr(line, "\"\"\"");
 }
 
 /* How much of `line` looks like `prefix`, whatever its numbers and their padding; or 0. */
 static int prefix_length(const char *line, const char *prefix)
 {
     const char *at = line;
-    for (prefix = first_word(prefix); *prefix; prefix = first_word(prefix)) {
-        at = first_word(at);
+    for (prefix = fsh_first_word(prefix); *prefix; prefix = fsh_first_word(prefix)) {
+        at = fsh_first_word(at);
         if (g_ascii_isdigit(*prefix) && g_ascii_isdigit(*at)) {
             prefix += strspn(prefix, "0123456789");
             at += strspn(at, "0123456789");
@@ -100,9 +95,9 @@ static bool is_shared(LineList lines, int place, const char *text)
 /* What stands before a tensor may be the sentence that quotes it. */
 static bool is_prose(LineList lines, int place, const char *text)
 {
-    const char *rest = first_word(lines.items[place] + strlen(text));
+    const char *rest = fsh_first_word(lines.items[place] + strlen(text));
     const char *next = place + 1 < lines.count ? lines.items[place + 1] : "";
-    bool begins_entry = strstr(rest, "] =") || strstr(rest, ") =") || *first_word(next) == '=' ||
+    bool begins_entry = strstr(rest, "] =") || strstr(rest, ") =") || *fsh_first_word(next) == '=' ||
                         strstr(next, " domain");
     return *rest == 'T' && !begins_entry && !is_shared(lines, place, text);
 }
@@ -110,7 +105,7 @@ static bool is_prose(LineList lines, int place, const char *text)
 /* What stands before an anchor may be code, as in `if (c) fusion.addOutput(t)`. */
 static bool is_code(LineList lines, int place, const char *text)
 {
-    const char *word = first_word(text);
+    const char *word = fsh_first_word(text);
     return g_ascii_isalpha(*word) &&
            (!is_shared(lines, place, text) || strchr(";{", text[strlen(text) - 1]) ||
             g_str_has_prefix(word, "if ") || g_str_has_prefix(word, "for "));
@@ -129,9 +124,9 @@ static const char *find_prefix(FshArena *arena, LineList lines, const Anchor *an
         g_autoptr(GMatchInfo) match = NULL;
         int length;
         is_in_comment =
-            (is_in_comment || g_str_has_prefix(first_word(line), "/*")) && !strstr(line, "*/");
+            (is_in_comment || g_str_has_prefix(fsh_first_word(line), "/*")) && !strstr(line, "*/");
         if (is_in_comment || !strstr(line, anchor->clue) ||
-            !g_regex_match(regex, line, 0, &match) || *first_word(line) == '#' ||
+            !g_regex_match(regex, line, 0, &match) || *fsh_first_word(line) == '#' ||
             !g_match_info_fetch_pos(match, 0, &length, NULL))
             continue;
         while (length > 0 && g_ascii_isspace(line[length - 1]))
@@ -199,7 +194,7 @@ static const char *keep_one_writer(FshArena *arena, LineList lines, const char *
 
 static bool is_fence(const char *line)
 {
-    return g_str_has_prefix(first_word(line), "```") || g_str_has_prefix(first_word(line), "~~~");
+    return g_str_has_prefix(fsh_first_word(line), "```") || g_str_has_prefix(fsh_first_word(line), "~~~");
 }
 
 FshPaste fsh_paste_read(FshArena *arena, const char *text, FshPasteKind wanted)

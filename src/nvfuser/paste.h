@@ -19,5 +19,17 @@ FshPaste fsh_paste_read(FshArena *arena, const char *text, FshPasteKind wanted);
 /* Where the user finds what is at `line` of `text`, `offset` bytes in. */
 FshPosition fsh_paste_position(const FshPaste *paste, int line, int offset);
 
+static inline const char *fsh_first_word(const char *line)
+{
+    return line + strspn(line, " \t");
+}
+
+static inline const char *fsh_word_end(const char *at)
+{
+    while (g_ascii_isalnum(*at) || *at == '_')
+        at++;
+    return at;
+}
+
 FshPasteKind fsh_paste_kind(const char *text);
 const char *fsh_paste_kind_name(FshPasteKind kind); /* "Python repro" */

@@ -75,6 +75,25 @@ static bool explain(FshSession *session, const char *text, FshReply *reply)
     return reply->text->len > length;
 }
 
+/* A log that ends in an exception has no launch, but it may quote the repro, which has sizes. */
+static const FshImport *with_repro_sizes(FshArena *arena, FshSession *session, const char *text,
+                                         const FshImport *log)
+{
+    g_autoptr(FshSession) source = fsh_session_fork(session, 0, NULL);
+    g_autoptr(FshSession) scratch = fsh_session_fork(session, 0, NULL);
+    if (!source || !scratch)
+        return log;
+    FshPasteDevice device = fsh_paste_device(session);
+    const FshImport *repro = fsh_import(arena, text, "", fsh_callbacks_of(source), device);
+    if (repro->kind != FSH_PASTE_PYTHON || repro->problems.count ||
+        FSH_ANY(statement, repro->statements, g_str_has_prefix(statement.text, "assume ")))
+        return log;
+    FshSessionCallbacks callbacks = fsh_callbacks_of(scratch);
+    callbacks.source = fsh_session_fusion(source);
+    const FshImport *sized = fsh_import(arena, text, NULL, callbacks, device);
+    return sized->problems.count ? log : sized;
+}
+
 bool fsh_import_paste(FshSession *session, FshPasteRequest request, FshReply *reply, GError **stop,
                       GError **error)
 {
@@ -86,6 +105,9 @@ bool fsh_import_paste(FshSession *session, FshPasteRequest request, FshReply *re
         return false;
     const FshImport *import = fsh_import(arena, request.text, request.choice,
                                          fsh_callbacks_of(scratch), fsh_paste_device(session));
+    if (import->is_log && import->exception.text && !request.choice &&
+        strstr(request.text, ".add_output("))
+        import = with_repro_sizes(arena, session, request.text, import);
     if (!fsh_keep_going(fsh_session_progress(session), error))
         return false;
     if (!import->problems.count)

@@ -1,6 +1,7 @@
 /* One log, in the states in which people have theirs. */
 #include "nvfuser/log/cuda_text.h"
 #include "session/callbacks.h"
+#include "session/script.h"
 #include "support.h"
 #include "test_paths.h"
 
@@ -198,6 +199,21 @@ START_TEST(a_log_loads_up_to_its_exception)
 }
 END_TEST
 
+START_TEST(the_fusion_that_threw_is_taken_with_the_sizes_of_its_repro)
+{
+    g_autoptr(GString) log = whole_log();
+    g_autoptr(GString) second = log_with(SEGMENTS);
+    g_string_append(log, second->str);
+    g_string_append(log, "with FusionDefinition() as fd:\n"
+                         "    T0 = fd.define_tensor(shape=[-1, -1], contiguity=[False, True])\n"
+                         "    fd.add_output(fd.ops.neg(T0))\n"
+                         "fd.execute([torch.randn(33, 44)])\nRuntimeError: it broke\n");
+    g_autoptr(FshSession) session = fsh_test_session("");
+    ck_assert(fsh_run_paste(session, "log", log->str));
+    fsh_assert_contains(fsh_test_text(session, "history"), "T0 f32[i0=33, i1=44]");
+}
+END_TEST
+
 START_TEST(a_dump_inside_another_is_untangled)
 {
     static const char *const places[] = {
@@ -284,7 +300,7 @@ START_TEST(each_fusion_of_a_log_can_be_chosen)
     g_string_replace(second, "_f0_", "_f1_", 0);
     g_string_append(log, second->str);
     const FshImport *first = import_text(arena, log->str, NULL);
-    fsh_assert_contains(notes_of(arena, first), "the first of 2 fusions");
+    fsh_assert_contains(notes_of(arena, first), "took fusion 1 of 2");
     fsh_assert_contains(statements_of(arena, first), "d3 f64=0.25");
     fsh_assert_contains(statements_of(arena, import_text(arena, log->str, "fusion2")),
                         "d3 f64=0.75");
@@ -330,6 +346,7 @@ void fsh_add_log_tests(TCase *tests)
     tcase_add_loop_test(tests, any_dumps_load_and_the_missing_are_named, 0, ALL_DUMPS + 1);
     tcase_add_test(tests, a_log_that_is_cut_short_says_so);
     tcase_add_test(tests, a_log_loads_up_to_its_exception);
+    tcase_add_test(tests, the_fusion_that_threw_is_taken_with_the_sizes_of_its_repro);
     tcase_add_test(tests, a_dump_inside_another_is_untangled);
     tcase_add_test(tests, dumps_that_take_turns_are_refused);
     tcase_add_test(tests, a_launch_must_fit_its_dumps);

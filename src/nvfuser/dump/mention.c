@@ -14,13 +14,6 @@ static const char *skip_space(const char *at)
     return at;
 }
 
-static const char *word_end(const char *at)
-{
-    while (g_ascii_isalnum(*at) || *at == '_')
-        at++;
-    return at;
-}
-
 static bool takes(const char **at, const char *text)
 {
     size_t length = strlen(text);
@@ -70,7 +63,7 @@ static const char *read_position(const char *at, int *position)
     if (!takes(&at, "("))
         return NULL;
     for (at = skip_space(at); *at == 'T' || *at == ',';)
-        at = skip_space(*at == ',' ? at + 1 : word_end(at));
+        at = skip_space(*at == ',' ? at + 1 : fsh_word_end(at));
     if (!(at = read_number(at, position)))
         return NULL;
     *position = MIN(*position, FSH_MAX_RANK);
@@ -108,7 +101,7 @@ static const char *read_tensor(FshArena *arena, const char *name, FshMention *te
     if (*name != 'T' || !g_ascii_isdigit(name[1]))
         return NULL;
     const char *suffix = name + 1 + strspn(name + 1, "0123456789");
-    const char *bracket = word_end(suffix);
+    const char *bracket = fsh_word_end(suffix);
     if (*bracket != '[')
         return NULL;
     FshAxisMention axes[FSH_MAX_RANK];
@@ -180,7 +173,7 @@ FshQuoteList fsh_quoted_tensors(FshArena *arena, const FshPaste *paste)
     const char *line_start = paste->text;
     for (const char *at = paste->text; *at; at++) {
         const char *end;
-        const FshMention *mention = *at == 'T' && (at == line_start || word_end(at - 1) < at)
+        const FshMention *mention = *at == 'T' && (at == line_start || fsh_word_end(at - 1) < at)
                                         ? fsh_read_mention(arena, at, &end)
                                         : NULL;
         /* `T2[0]` is an element, though old dumps print a tensor without axes as `T2_l[0]`. */

@@ -1,5 +1,6 @@
 #include "nvfuser/log/cuda_text.h"
 
+#include "nvfuser/paste.h"
 #include "nvfuser/spelling.h"
 
 static const char digits[] = "0123456789";
@@ -38,13 +39,6 @@ bool fsh_has_wide_indices(const char *cuda)
     return !g_regex_match(literal, cuda, 0, &match) || g_match_info_get_match_count(match) > 1;
 }
 
-static const char *word_end(const char *at)
-{
-    while (g_ascii_isalnum(*at) || *at == '_')
-        at++;
-    return at;
-}
-
 static bool is_variable(const char *word)
 {
     return g_ascii_isalpha(*word) && g_ascii_isdigit(word[1]);
@@ -57,7 +51,7 @@ static const char *plain_value(FshArena *arena, GHashTable *values, const char *
     for (at += strspn(at, " \n()"); at < end; at += strspn(at, " \n()")) {
         bool is_number = g_ascii_isdigit(at[*at == '-']);
         const char *digits_end = at + strspn(at, "0123456789.e+-");
-        const char *next = word_end(is_number ? digits_end : at);
+        const char *next = fsh_word_end(is_number ? digits_end : at);
         const char *word = fsh_arena_span(arena, at, next);
         bool is_last = next + strspn(next, " \n)") >= end;
         if (is_last && is_number)
@@ -87,7 +81,7 @@ static GHashTable *named_values(FshArena *arena, const char *cuda, FshTextList s
     int count = 0;
     for (const char *at = cuda; *at && *at != '{' && count < scalars.count; at++)
         if (*at == ' ' && at[1] != 'T' && is_variable(at + 1))
-            g_hash_table_insert(values, fsh_arena_span(arena, at + 1, word_end(at + 1)),
+            g_hash_table_insert(values, fsh_arena_span(arena, at + 1, fsh_word_end(at + 1)),
                                 (char *)scalars.items[count++]);
     return values;
 }
@@ -101,7 +95,7 @@ GHashTable *fsh_pad_fills(FshArena *arena, const char *cuda, FshTextList scalars
         end = start + strcspn(start, ";{}");
         const char *name = start + strspn(start, " \n");
         const char *choice = memchr(start, '?', (size_t)(end - start));
-        const char *value = choice ? g_strrstr_len(choice, end - choice, " : ") : word_end(name);
+        const char *value = choice ? g_strrstr_len(choice, end - choice, " : ") : fsh_word_end(name);
         if (!value || !(choice || (is_variable(name) && g_str_has_prefix(value, " = "))))
             continue;
         value += strlen(" : ");
@@ -112,7 +106,7 @@ GHashTable *fsh_pad_fills(FshArena *arena, const char *cuda, FshTextList scalars
         const char *plain = plain_value(arena, values, value, end);
         if (plain && (!choice || tensor_length(name)))
             g_hash_table_insert(choice ? fills : values,
-                                fsh_arena_span(arena, name, word_end(name)), (char *)plain);
+                                fsh_arena_span(arena, name, fsh_word_end(name)), (char *)plain);
     }
     return fills;
 }

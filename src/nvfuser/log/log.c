@@ -303,6 +303,15 @@ static int number_in(const char *choice)
                       G_MAXINT);
 }
 
+/* The one that threw, or else the first. */
+static int usual_fusion(FshLogList logs)
+{
+    for (int i = 0; i < logs.count; i++)
+        if (logs.items[i]->exception.text)
+            return i + 1;
+    return 1;
+}
+
 void fsh_read_log(FshDraft *draft, const FshPaste *paste, const char *choice)
 {
     FshArena *arena = draft->arena;
@@ -311,7 +320,7 @@ void fsh_read_log(FshDraft *draft, const FshPaste *paste, const char *choice)
     FSH_EACH (log, logs)
         FSH_PUSH_ALL(arena, prints, log->prints);
     bool takes_fusion = !choice || g_str_has_prefix(choice, fusion_word);
-    int number = !choice ? 1 : fsh_is_log_choice(choice) ? number_in(choice) : 0;
+    int number = !choice ? usual_fusion(logs) : fsh_is_log_choice(choice) ? number_in(choice) : 0;
     int count = takes_fusion ? logs.count : prints.count;
     if (number < 1 || number > count) {
         fsh_draft_stop(draft, "there is no %s `%s`; they are numbered %s1 to %s%d",
@@ -320,7 +329,7 @@ void fsh_read_log(FshDraft *draft, const FshPaste *paste, const char *choice)
         return;
     }
     if (!choice && logs.count > 1)
-        fsh_draft_note(draft, "took the first of %d fusions; `import FILE fusion2` takes the next",
+        fsh_draft_note(draft, "took fusion %d of %d; `import FILE fusionN` takes another", number,
                        logs.count);
     FshLog alone = {.prints = {prints.items + number - 1, 1, 0}};
     import_log(draft, takes_fusion ? logs.items[number - 1] : &alone, !takes_fusion);

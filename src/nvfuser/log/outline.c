@@ -13,8 +13,6 @@
  * repeat does not agree, and the log is refused. */
 #include "nvfuser/log/outline.h"
 
-#include "nvfuser/syntax/lexeme.h"
-
 enum { MOST_EXCEPTION_LINES = 60 };
 
 typedef enum { BEFORE, INPUTS, OUTPUTS, BODY, TRANSFORMS } Section;
@@ -46,11 +44,6 @@ typedef struct {
     int line;                 /* the number of the last one taken */
 } Outliner;
 
-static const char *first_word(const char *line)
-{
-    return line + strspn(line, " \t");
-}
-
 /* NULL past the last. */
 static char *take_line(Outliner *outliner)
 {
@@ -65,7 +58,7 @@ static char *take_line(Outliner *outliner)
 
 static bool is_line(const char *word, const char *text)
 {
-    return g_str_has_prefix(word, text) && !*first_word(word + strlen(text));
+    return g_str_has_prefix(word, text) && !*fsh_first_word(word + strlen(text));
 }
 
 static void begin_log(Outliner *outliner)
@@ -136,7 +129,7 @@ static Section heading_of(const char *word)
 
 static void read_heading(Outliner *outliner, const char *line, Section section)
 {
-    const char *word = first_word(line);
+    const char *word = fsh_first_word(line);
     Open *open = outliner->open;
     if (open && open->is_body_empty && section == INPUTS && !outliner->ends_all) {
         outliner->log->prints.count--; /* an empty body is no dump */
@@ -174,7 +167,7 @@ static void read_dump_line(Outliner *outliner, const char *line)
 {
     Open *open = outliner->open;
     FshPrint *print = open->print;
-    const char *word = first_word(line);
+    const char *word = fsh_first_word(line);
     bool is_indented = word - line > open->indent;
     append(outliner, line, strlen(line), true);
     open->is_body_empty &= !*word;
@@ -224,10 +217,10 @@ static void read_kernel(Outliner *outliner, const char *line)
     if (group_suffix(kernel.name))
         kernel.group =
             (int)MIN(g_ascii_strtoll(group_suffix(kernel.name) + 2, NULL, 10), G_MAXINT16);
-    size_t indent = (size_t)(first_word(line) - line);
+    size_t indent = (size_t)(fsh_first_word(line) - line);
     g_autoptr(GString) text = g_string_new(NULL);
     for (int depth = 0; line; line = kernel.is_closed ? NULL : take_line(outliner)) {
-        g_string_append(text, line + MIN(indent, (size_t)(first_word(line) - line)));
+        g_string_append(text, line + MIN(indent, (size_t)(fsh_first_word(line) - line)));
         g_string_append_c(text, '\n');
         for (const char *at = line; (at = strpbrk(at, "{}")); at++) {
             depth += *at == '{' ? 1 : -1;
@@ -267,10 +260,10 @@ static bool is_title(const char *word)
 static void read_exception(Outliner *outliner, const char *first)
 {
     Outliner ahead = *outliner;
-    g_autoptr(GString) text = g_string_new(first_word(first));
+    g_autoptr(GString) text = g_string_new(fsh_first_word(first));
     const char *line;
     for (int i = 0; i < MOST_EXCEPTION_LINES && (line = take_line(&ahead)); i++) {
-        if (g_str_has_prefix(first_word(line), "frame #") || heading_of(first_word(line)))
+        if (g_str_has_prefix(fsh_first_word(line), "frame #") || heading_of(fsh_first_word(line)))
             break;
         g_string_append_printf(text, "\n%s", line);
     }
@@ -331,7 +324,7 @@ static void read_log_line(Outliner *outliner, const char *line)
         append(outliner, line, (size_t)(broken - line), false);
         line = broken;
     }
-    const char *word = first_word(line);
+    const char *word = fsh_first_word(line);
     if (read_launch_line(outliner, word) || read_rule(outliner, word))
         return;
     if (!outliner->log->exception.text && opens_exception(word))
