@@ -97,8 +97,8 @@ static bool is_prose(LineList lines, int place, const char *text)
 {
     const char *rest = fsh_first_word(lines.items[place] + strlen(text));
     const char *next = place + 1 < lines.count ? lines.items[place + 1] : "";
-    bool begins_entry = strstr(rest, "] =") || strstr(rest, ") =") || *fsh_first_word(next) == '=' ||
-                        strstr(next, " domain");
+    bool begins_entry = strstr(rest, "] =") || strstr(rest, ") =") ||
+                        *fsh_first_word(next) == '=' || strstr(next, " domain");
     return *rest == 'T' && !begins_entry && !is_shared(lines, place, text);
 }
 
@@ -194,7 +194,8 @@ static const char *keep_one_writer(FshArena *arena, LineList lines, const char *
 
 static bool is_fence(const char *line)
 {
-    return g_str_has_prefix(fsh_first_word(line), "```") || g_str_has_prefix(fsh_first_word(line), "~~~");
+    return g_str_has_prefix(fsh_first_word(line), "```") ||
+           g_str_has_prefix(fsh_first_word(line), "~~~");
 }
 
 FshPaste fsh_paste_read(FshArena *arena, const char *text, FshPasteKind wanted)

@@ -95,7 +95,8 @@ GHashTable *fsh_pad_fills(FshArena *arena, const char *cuda, FshTextList scalars
         end = start + strcspn(start, ";{}");
         const char *name = start + strspn(start, " \n");
         const char *choice = memchr(start, '?', (size_t)(end - start));
-        const char *value = choice ? g_strrstr_len(choice, end - choice, " : ") : fsh_word_end(name);
+        const char *value =
+            choice ? g_strrstr_len(choice, end - choice, " : ") : fsh_word_end(name);
         if (!value || !(choice || (is_variable(name) && g_str_has_prefix(value, " = "))))
             continue;
         value += strlen(" : ");

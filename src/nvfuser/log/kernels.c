@@ -101,8 +101,8 @@ void fsh_state_kernels(FshDraft *draft, FshLogSegmentList segments)
             continue;
         draft->position = (FshPosition){segment->kernel->line, 1};
         if (segment->dump && !segment->written.count) {
-            fsh_draft_note(draft, "this kernel is left out: without the dump fusion_ir, nothing "
-                                  "tells which of its parameters is which output");
+            fsh_draft_note(draft, "this kernel is left out: without the dump fusion_ir, fsh "
+                                  "cannot tell which outputs it writes");
             continue;
         }
         FSH_PUSH(draft->arena, kernels, statement_for(draft, segment));

@@ -101,6 +101,17 @@ static void find_carried_names(FshLogSegment *segment, GHashTable *read)
     }
 }
 
+/* Only its schedule parts such an output from the tensor that the kernel does compute. */
+static bool leaves_view_unwritten(const FshLogSegment *segment)
+{
+    FshTextList names = fsh_tensor_parameters(segment->dump->arena, segment->kernel->text);
+    for (int i = 0; i < segment->written.count && segment->read.count + i < names.count; i++)
+        if (fsh_viewed_tensor(segment->written.items[i]) &&
+            !fsh_body_names(segment->kernel->text, names.items[segment->read.count + i]))
+            return true;
+    return false;
+}
+
 static void read_segment(FshStitching *stitching, FshLogSegment *segment, GHashTable *taken)
 {
     FshArena *arena = stitching->arena;
@@ -120,6 +131,8 @@ static void read_segment(FshStitching *stitching, FshLogSegment *segment, GHashT
         segment->read = only_tensors(arena, tensors_named(dump, print->inputs));
         segment->written = segment->results;
     }
+    if (segment->is_view && segment->kernel && leaves_view_unwritten(segment))
+        segment->written.count = 0;
     if (segment->launch && segment->launch->has_dimensions) {
         dump->block = segment->launch->block;
         dump->grid = segment->launch->grid;
