@@ -80,7 +80,7 @@ static FshKernelStatement statement_for(FshDraft *draft, const FshLogSegment *se
         memcpy(kernel.block, launch->block, sizeof kernel.block);
         kernel.shared = launch->shared_bytes;
     }
-    if (fsh_has_all_arguments(launch))
+    if (launch && fsh_has_all_arguments(launch))
         kernel.arguments = arguments_of(draft, segment);
     FshDumpTensorList tensors = segment->dump ? segment->dump->tensors : (FshDumpTensorList){0};
     FSH_EACH (tensor, tensors)

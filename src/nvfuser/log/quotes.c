@@ -1,16 +1,11 @@
 #include "nvfuser/log/quotes.h"
 
+#include "ir/segment_name.h"
+
 enum { MOST_QUOTES = 1000 }; /* each is a search, and a message has a few */
 
 /* How well a tensor fits. Lowering may give an axis a new number before it throws. */
 typedef enum { UNLIKE, SAME_NAME, SAME_LOOPS, SAME_NUMBERS } Likeness;
-
-static bool is_named_after(const char *name, const char *printed)
-{
-    const char *rest = name && g_str_has_prefix(name, printed) ? name + strlen(printed) : NULL;
-    return rest && (!*rest || (g_str_has_prefix(rest, "_g") && g_ascii_isdigit(rest[2]) &&
-                               !rest[2 + strspn(rest + 2, "0123456789")]));
-}
 
 static bool has_extent(const FshAxis *axis, const FshAxisMention *quoted)
 {
@@ -44,7 +39,7 @@ static const FshTensor *best_fit(const FshFusion *fusion, const FshMention *quot
     const FshTensor *best = NULL;
     Likeness most = UNLIKE;
     FSH_EACH (tensor, fusion->tensors) {
-        if (!is_named_after(tensor->name, quoted->name))
+        if (!fsh_is_named_after(tensor->name, quoted->name))
             continue;
         Likeness fit = likeness(arena, tensor, quoted);
         if (fit >= most)

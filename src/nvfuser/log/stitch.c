@@ -77,11 +77,14 @@ static FshDumpTensorList only_tensors(FshArena *arena, FshDumpTensorList tensors
 /* Follows copies back from `result` to the tensor that others know it as. */
 static const char *name_for_others(const FshDumpTensor *result, GHashTable *wanted)
 {
-    for (const FshDumpTensor *tensor = result; tensor && tensor->definition;
-         tensor = strcmp(tensor->definition->value->name, "Set") ? NULL : fsh_viewed_tensor(tensor))
-        if (g_hash_table_contains(wanted, tensor->mention->name))
-            return tensor->mention->name;
-    return result->mention->name;
+    const FshDumpTensor *tensor = result;
+    while (!g_hash_table_contains(wanted, tensor->mention->name)) {
+        const FshDumpTensor *source = fsh_viewed_tensor(tensor);
+        if (!source || !source->definition || strcmp(tensor->definition->value->name, "Set") != 0)
+            return result->mention->name;
+        tensor = source;
+    }
+    return tensor->mention->name;
 }
 
 static void find_carried_names(FshLogSegment *segment, GHashTable *read)
@@ -112,6 +115,32 @@ static bool leaves_view_unwritten(const FshLogSegment *segment)
     return false;
 }
 
+/* The one value that all of the kernel's pads fill in, or NULL. */
+static const char *common_fill(GHashTable *fills)
+{
+    g_autoptr(GList) values = g_hash_table_get_values(fills);
+    for (const GList *value = values; value; value = value->next)
+        if (strcmp(value->data, values->data) != 0)
+            return NULL;
+    return values ? values->data : NULL;
+}
+
+static void find_fills(const FshLogSegment *segment)
+{
+    FshArena *arena = segment->dump->arena;
+    if (!FSH_ANY(op, segment->dump->ops, !strcmp(op->value->name, "pad")))
+        return;
+    GHashTable *fills =
+        fsh_pad_fills(arena, segment->kernel->text, fsh_segment_scalars(arena, segment));
+    /* A schedule that the log lacks may have given a pad to a cache. */
+    const char *common = segment->schedule ? NULL : common_fill(fills);
+    FSH_EACH (op, segment->dump->ops) {
+        FshDumpTensor *result = op->outputs.items[0];
+        const char *fill = g_hash_table_lookup(fills, result->mention->name);
+        result->fill = fill ? fill : common;
+    }
+}
+
 static void read_segment(FshStitching *stitching, FshLogSegment *segment, GHashTable *taken)
 {
     FshArena *arena = stitching->arena;
@@ -137,15 +166,8 @@ static void read_segment(FshStitching *stitching, FshLogSegment *segment, GHashT
         dump->block = segment->launch->block;
         dump->grid = segment->launch->grid;
     }
-    GHashTable *fills = NULL;
-    FSH_EACH (op, dump->ops)
-        if (segment->kernel && !strcmp(op->value->name, "pad")) {
-            fills = fills ? fills
-                          : fsh_pad_fills(arena, segment->kernel->text,
-                                          fsh_segment_scalars(arena, segment));
-            op->outputs.items[0]->fill =
-                g_hash_table_lookup(fills, op->outputs.items[0]->mention->name);
-        }
+    if (segment->kernel)
+        find_fills(segment);
     find_carried_names(segment, stitching->read);
     FSH_PUSH(arena, stitching->segments, segment);
 }
