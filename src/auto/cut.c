@@ -21,6 +21,8 @@ const char *fsh_cut_text(FshArena *arena, FshCut cut)
         [FSH_CUT_TWO_ARRANGEMENTS] = {"", " read it in different arrangements"},
         [FSH_CUT_BESIDE_PRODUCT] = {"", " needs it, and a matrix product shares a kernel only with "
                                         "ops on each of its results alone"},
+        [FSH_CUT_BESIDE_SCAN] = {"", " needs it, and a scan shares a kernel only with element-wise "
+                                     "ops and with scans along the same axis"},
         [FSH_CUT_OTHER_DIMENSIONS] =
             {"it must be finished before ",
              ", which runs over other dimensions than it reduces and keeps"},

@@ -12,7 +12,6 @@ typedef enum {
     FSH_COMPOSITE_EMBEDDING, /* indices, table */
     FSH_COMPOSITE_GATHER,    /* table, indices; along `dim` */
     FSH_COMPOSITE_SELECT,    /* table, index; along `dim` */
-    FSH_COMPOSITE_SCAN,      /* tensor, initial value; by `op` along `dim` */
     FSH_COMPOSITE_UNIFORM,   /* low, high, seed */
     FSH_COMPOSITE_NORMAL,    /* mean, deviation, seed */
     FSH_COMPOSITE_ATTENTION, /* query, key, value, bias, mask, is_causal, scale */
@@ -25,7 +24,6 @@ enum { FSH_MOST_COMPOSITE_ARGUMENTS = 10, FSH_MOST_COMPOSITE_RESULTS = 4 };
 struct FshComposite {
     FshCompositeKind kind;
     FshOperand arguments[FSH_MOST_COMPOSITE_ARGUMENTS]; /* empty where one was left out */
-    FshOperator op;
     int dim;
     FshTensor *results[FSH_MOST_COMPOSITE_RESULTS];
     int first_op; /* its operations have the ids from this up to `end_op` */

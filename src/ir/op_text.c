@@ -129,6 +129,10 @@ static const char *expression_text(FshArena *arena, const FshOp *op, FshTextList
         return fsh_arena_printf(arena, "online(%s, %s)", all, removed_text(arena, op));
     case FSH_FOLD:
         return fsh_arena_printf(arena, "fold(%s, [%s])", op->stands_for[0]->name, all);
+    case FSH_SCAN:
+        return fsh_arena_printf(arena, "cum%s(%s, %d%s%s)", fsh_reduction_name(op->op),
+                                operands.items[0], op->dim, operands.count > 1 ? ", " : "",
+                                operands.count > 1 ? operands.items[1] : "");
     case FSH_FULL:
         return fsh_arena_printf(arena, "full(%s, %s, %s)", sizes_text(arena, output), all, dtype);
     case FSH_IOTA:

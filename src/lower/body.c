@@ -36,6 +36,14 @@ void fsh_append_task(FshLowering *lowering, FshBlock *block, const char *descrip
     fsh_append(lowering->builder, block, FSH_STMT_TASK)->comment = description;
 }
 
+void fsh_add_task(FshLowering *lowering, FshTensorPlan *plan, FshTaskKind kind, FshBlock *block,
+                  FshLoopList loops, const char *verb)
+{
+    fsh_work_on(lowering, fsh_task_new(lowering, kind, plan));
+    fsh_append_task(lowering, fsh_open_loops(lowering, block, loops),
+                    fsh_arena_printf(lowering->arena, "%s: %s", plan->tensor->name, verb));
+}
+
 static void write_children(FshLowering *lowering, FshBlock *block, const FshLoop *loop)
 {
     FSH_EACH (child, loop->children) {
@@ -45,7 +53,8 @@ static void write_children(FshLowering *lowering, FshBlock *block, const FshLoop
             write_children(lowering, fsh_open_loop(lowering, block, child->loop), child->loop);
         } else {
             FshTensorPlan *plan = child->plan;
-            bool reduces = fsh_tensor_has_reduction(plan->tensor);
+            bool reduces = fsh_tensor_has_reduction(plan->tensor) ||
+                           plan->tensor->definition->kind == FSH_SCAN;
             fsh_work_on(
                 lowering,
                 fsh_task_new(lowering, reduces ? FSH_TASK_ACCUMULATE : FSH_TASK_COMPUTE, plan));

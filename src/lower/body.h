@@ -13,3 +13,6 @@ FshBlock *fsh_open_loops(FshLowering *lowering, FshBlock *block, FshLoopList loo
 FshTask *fsh_task_new(FshLowering *lowering, FshTaskKind kind, FshTensorPlan *plan);
 /* Appends the task that is being worked on. */
 void fsh_append_task(FshLowering *lowering, FshBlock *block, const char *description);
+/* Works on a new task, and appends it inside `loops`. */
+void fsh_add_task(FshLowering *lowering, FshTensorPlan *plan, FshTaskKind kind, FshBlock *block,
+                  FshLoopList loops, const char *verb);

@@ -147,8 +147,7 @@ void fsh_append_combine(FshLowering *lowering, FshBlock *block, const FshOp *op,
  * simulator steps through and checks the very code that the GPU runs. None ends with a barrier:
  * the passes "syncs" and "smem" keep its scratch from being overwritten too soon. */
 
-/* A block has at most 1024 threads. */
-enum { MOST_HALVINGS = 10, MOST_WARPS_IN_TURN = 4 };
+enum { MOST_WARPS_IN_TURN = 4 };
 
 typedef struct {
     FshLowering *lowering;
@@ -161,13 +160,19 @@ typedef struct {
     FshFlatIndex group;  /* which of the block's reductions that is */
 } Writer;
 
-/* Returns false, with writer->function set, if the function exists already. */
-static bool begin_function(Writer *writer, const char *name, const char *comment)
+int fsh_halvings(FshFlatIndex threads)
 {
-    FshLowering *lowering = writer->lowering;
+    enum { MOST = 10 }; /* a block has at most 1024 threads */
+    return threads.count->kind == FSH_EXPR_CONSTANT ? (int)g_bit_storage((gulong)threads.size - 1)
+                                                    : MOST;
+}
+
+bool fsh_begin_block_function(FshLowering *lowering, const char *name, const char *comment,
+                              FshFunction **function)
+{
     if (lowering->kernels.count > 1)
         name = fsh_arena_printf(lowering->arena, "%s_%s", lowering->kernel->kernel->name, name);
-    return fsh_begin_function(writer->builder, name, comment, &writer->function);
+    return fsh_begin_function(lowering->builder, name, comment, function);
 }
 
 /* Each value has a slot for each of `slots` threads or warps. */
@@ -293,7 +298,7 @@ static void write_by_halving(Writer *writer, bool is_along_x)
     fsh_append(builder, body, FSH_STMT_BARRIER);
 
     bool is_fixed = writer->member.count->kind == FSH_EXPR_CONSTANT;
-    int rounds = is_fixed ? (int)g_bit_storage((gulong)writer->member.size - 1) : MOST_HALVINGS;
+    int rounds = fsh_halvings(writer->member);
     const FshExpr *left = fsh_let_mutable(builder, body, "left", writer->member.count);
     FshVariable *halving = fsh_variable_new(builder, "halving", builder->program->index_dtype);
     FshBlock *round = &fsh_append_for(builder, body, halving, fsh_index(builder, rounds))->body;
@@ -359,17 +364,17 @@ static void add_reduction_parameters(Writer *writer, FshPartialList variables, b
     }
 }
 
-static void pass_scratch(Writer *writer, FshStmt *call, const char *suffix, FshDType dtype,
+void fsh_pass_scratch(FshLowering *lowering, FshStmt *call, const char *suffix, FshDType dtype,
                          FshMemory memory, int64_t size)
 {
-    FshKernelBuilder *builder = writer->builder;
+    FshKernelBuilder *builder = lowering->builder;
     const char *name =
         fsh_arena_printf(builder->arena, "%s_%s", builder->provenance.tensor->name, suffix);
     FSH_PUSH(builder->arena, call->buffers,
              fsh_buffer_new(builder, name, dtype, memory,
                             memory == FSH_GLOBAL ? FSH_BUFFER_COUNTER : FSH_BUFFER_SCRATCH, size));
     if (memory == FSH_SHARED)
-        FSH_PUSH(builder->arena, writer->lowering->kernel->kernel->shared, FSH_LAST(call->buffers));
+        FSH_PUSH(builder->arena, lowering->kernel->kernel->shared, FSH_LAST(call->buffers));
 }
 
 /* The maximum goes first, so that each thread rescales its sum only once. */
@@ -417,7 +422,7 @@ void fsh_append_block_reduction(FshLowering *lowering, FshBlock *block, const Fs
                          fsh_types_text(lowering->arena, types));
     const char *name =
         reduction_name(&writer, in_a_warp ? "warp" : "block", types, variables.count);
-    if (begin_function(&writer, name, comment)) {
+    if (fsh_begin_block_function(lowering, name, comment, &writer.function)) {
         add_reduction_parameters(&writer, variables, !in_a_warp);
         if (in_a_warp)
             shuffle_lanes(&writer, &writer.function->body, (int)writer.member.size, "");
@@ -433,7 +438,7 @@ void fsh_append_block_reduction(FshLowering *lowering, FshBlock *block, const Fs
         for (int i = 0; i < op->outputs.count; i++)
             FSH_PUSH(lowering->arena, call->arguments, variable.parts[i]);
     for (int i = 0; !in_a_warp && i < op->outputs.count; i++)
-        pass_scratch(&writer, call, "scratch", variables.items[0].parts[i]->dtype, FSH_SHARED,
+        fsh_pass_scratch(lowering, call, "scratch", variables.items[0].parts[i]->dtype, FSH_SHARED,
                      fsh_saturating_mul(threads.size / sharers, variables.count));
 }
 
@@ -478,9 +483,8 @@ const FshExpr *fsh_append_arrival(FshLowering *lowering, FshBlock *block, FshTyp
 {
     FshKernelBuilder *builder = lowering->builder;
     Writer writer = {.lowering = lowering, .builder = builder};
-    if (begin_function(
-            &writer, "arrive",
-            "Publishes this block's writes, and tells the last of its group to do so.")) {
+    if (fsh_begin_block_function(lowering, "arrive",
+            "Publishes this block's writes, and tells the last of its group to do so.", &writer.function)) {
         write_arrival(&writer);
         fsh_end_function(builder);
     }
@@ -490,7 +494,7 @@ const FshExpr *fsh_append_arrival(FshLowering *lowering, FshBlock *block, FshTyp
     FSH_PUSH(lowering->arena, call->arguments, is_last);
     FSH_PUSH(lowering->arena, call->arguments, group);
     FSH_PUSH(lowering->arena, call->arguments, fsh_flat_hardware(lowering, types).count);
-    pass_scratch(&writer, call, "arrivals", FSH_I32, FSH_GLOBAL, MAX(group_count, 1));
-    pass_scratch(&writer, call, "ticket", FSH_I32, FSH_SHARED, 1);
+    fsh_pass_scratch(lowering, call, "arrivals", FSH_I32, FSH_GLOBAL, MAX(group_count, 1));
+    fsh_pass_scratch(lowering, call, "ticket", FSH_I32, FSH_SHARED, 1);
     return is_last;
 }

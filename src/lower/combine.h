@@ -3,7 +3,7 @@
  * softmax: the maximum, and the sum of exponentials that are shifted by it. */
 #pragma once
 
-#include "lower/lowering.h"
+#include "lower/values.h"
 
 typedef struct {
     const FshExpr *parts[3];
@@ -25,6 +25,15 @@ FshPartial fsh_let_parts(FshLowering *lowering, FshBlock *block, const FshOp *op
 
 /* exp(value - peak), which is 0 and not NaN while both are -inf. */
 const FshExpr *fsh_shifted_exp(FshLowering *lowering, const FshExpr *value, const FshExpr *peak);
+
+/* For functions that the block's threads call together. The first is false if one of that name
+ * exists already. The second passes a new buffer. */
+bool fsh_begin_block_function(FshLowering *lowering, const char *name, const char *comment,
+                              FshFunction **function);
+void fsh_pass_scratch(FshLowering *lowering, FshStmt *call, const char *suffix, FshDType dtype,
+                      FshMemory memory, int64_t size);
+/* How often their count can be halved, under any binding. */
+int fsh_halvings(FshFlatIndex threads);
 
 /* Leaves the totals over the threads along `types` in every thread's `variables`. They all share
  * the barriers. */

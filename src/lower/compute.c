@@ -115,6 +115,7 @@ static const FshExpr *uncast_element(FshLowering *lowering, FshBlock *block, Fsh
     case FSH_REDUCTION:
     case FSH_WELFORD:
     case FSH_ONLINE:
+    case FSH_SCAN:
         break;
     }
     g_assert_not_reached();

@@ -23,6 +23,10 @@ typedef enum {
     FSH_CAUSE_EMPTY_AXIS,           /* axes[0] */
     FSH_CAUSE_CUT_OFF, /* axes[0] is resized to axes[1], and `other`, or the user, needs more */
 
+    FSH_CAUSE_SCAN_OUT_OF_ORDER, /* along axes[0] */
+    FSH_CAUSE_SCAN_SPREAD,       /* axes[0] has `type` */
+    FSH_CAUSE_UNFINISHED_SCAN,   /* `other` is inside axes[0] */
+
     /* Along `type`, axes[0] writes and axes[1] of `other`, or NULL, reads. */
     FSH_CAUSE_CROSS_THREAD,
     FSH_CAUSE_UNPROVEN_THREAD, /* the same, though the two are mapped */

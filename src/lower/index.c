@@ -2,6 +2,7 @@
 #include "lower/compute.h"
 #include "lower/passes.h"
 #include "lower/reductions.h"
+#include "lower/scans.h"
 #include "lower/tensor_cores.h"
 #include "lower/vectorize.h"
 
@@ -10,12 +11,14 @@ static FshBlock lower_block(FshLowering *lowering, FshBlock tasks)
     FshBlock block = {0};
     FSH_EACH (stmt, tasks) {
         if (stmt->kind == FSH_STMT_TASK) {
-            fsh_work_on(lowering, fsh_task_of(lowering->program, stmt));
-            if (fsh_task_of(lowering->program, stmt)->kind == FSH_TASK_COMPUTE)
-                fsh_lower_compute_task(lowering, &block,
-                                       fsh_task_of(lowering->program, stmt)->plan);
+            const FshTask *task = fsh_task_of(lowering->program, stmt);
+            fsh_work_on(lowering, task);
+            if (task->kind == FSH_TASK_COMPUTE)
+                fsh_lower_compute_task(lowering, &block, task->plan);
+            else if (task->plan->scan)
+                fsh_lower_scan_task(lowering, &block, task);
             else
-                fsh_lower_reduction_task(lowering, &block, fsh_task_of(lowering->program, stmt));
+                fsh_lower_reduction_task(lowering, &block, task);
         } else if (!fsh_lower_mma(lowering, &block, stmt) &&
                    !fsh_vectorize(lowering, &block, stmt)) {
             stmt->body = lower_block(lowering, stmt->body);

@@ -14,7 +14,7 @@ static const FshPass passes[] = {
      "`why sync`"},
     {"tensor_cores", fsh_match_tensor_cores, NULL, "match the nests that become mma.sync", NULL},
     {"allocate", fsh_allocate_storage, NULL, "give each tensor its storage", "`alloc T`"},
-    {"reductions", fsh_expand_reductions, NULL, "start, accumulate and finish each reduction",
+    {"reductions", fsh_expand_reductions, NULL, "start, accumulate and finish each reduction and scan",
      "`dims`, `why sync`"},
     {"peel", fsh_plan_peels, NULL, "start peeled rows at their first aligned element", "`index T`"},
     {"padding", NULL, fsh_pad_rows, "pad shared rows against bank conflicts", "`smem`, `profile`"},

@@ -12,6 +12,7 @@ typedef struct FshTask FshTask;
 typedef struct FshTensorPlan FshTensorPlan;
 typedef struct FshKernelPlan FshKernelPlan;
 typedef struct FshReduction FshReduction;
+typedef struct FshScan FshScan;
 typedef struct FshMma FshMma;
 typedef struct FshPeel FshPeel;
 typedef FSH_LIST(FshTensorPlan *) FshTensorPlanList;
@@ -213,6 +214,7 @@ struct FshTensorPlan {
     FshLoopList last_trip_loops; /* reduction loops that it sits in, of tensors that it needs */
     const FshLoop *circular_loop;
     FshReduction *reduction;
+    FshScan *scan;
     const FshReduction *last_block_of; /* only that reduction's last block computes the tensor */
     bool feeds_tensor_cores;           /* a tile that is zero past the tensor's edge */
     FshTensorPlan *folded;             /* the root of a fold's tree */
@@ -237,6 +239,19 @@ struct FshReduction {
     FshLoopList grid_loops; /* the kept loops inside that */
     FshSymIndex *is_last;   /* NULL if every block needs the result */
     FshBuffer *partials[3];
+};
+
+/* scans.c has the terms. */
+struct FshScan {
+    FshTensorPlan *plan;
+    FshLoopList thread_loops; /* most significant first */
+    FshLoopList item_loops;
+    FshNest *item_nest;      /* the outermost of those, or else the op */
+    FshNest *chunk_nest;     /* the outermost chunk loop, or else `item_nest` */
+    FshLoopList inner_loops; /* of other axes, inside `item_nest` */
+    FshLoopList carry_loops; /* likewise inside `chunk_nest` */
+    FshBuffer *carries;
+    FshBuffer *items; /* NULL without threads */
 };
 
 typedef enum {

@@ -7,6 +7,7 @@
 #include "lower/guards.h"
 #include "lower/nest.h"
 #include "lower/passes.h"
+#include "lower/scans.h"
 #include "lower/values.h"
 
 /* Elements or values that a thread holds at once, for an online stage or a group. */
@@ -64,7 +65,7 @@ static void leave_to_last_block(FshLowering *lowering, FshReduction *reduction)
     FSH_PUSH(lowering->arena, following, reduction->plan);
     for (int i = 0; i < following.count; i++) {
         FshTensorPlan *plan = following.items[i];
-        if (plan->last_block_of ||
+        if (plan->last_block_of || plan->tensor->definition->kind == FSH_SCAN ||
             (plan->bound_types & reduction->plan->reduced_types & FSH_BLOCK_TYPES))
             return;
         if (i > 0 &&
@@ -184,15 +185,6 @@ static FshLoopList lone_loops(FshArena *arena, const FshReduction *reduction, Fs
     return count_trips(grouped) ? FSH_SELECT(arena, loop, loops, !FSH_HAS(grouped, loop)) : loops;
 }
 
-static void add_task(FshLowering *lowering, FshReduction *reduction, FshTaskKind kind,
-                     FshBlock *block, FshLoopList loops, const char *verb)
-{
-    fsh_work_on(lowering, fsh_task_new(lowering, kind, reduction->plan));
-    fsh_append_task(
-        lowering, fsh_open_loops(lowering, block, loops),
-        fsh_arena_printf(lowering->arena, "%s: %s", reduction->plan->tensor->name, verb));
-}
-
 static const char *combining(FshLowering *lowering, FshTypeSet types)
 {
     if (!types)
@@ -205,18 +197,18 @@ static void expand(FshLowering *lowering, FshReduction *reduction)
 {
     FshTensorPlan *plan = reduction->plan;
     FshNest *nest = reduction->serial_nest;
-    add_task(lowering, reduction, FSH_TASK_INITIALISE, &nest->before, reduction->inner_loops,
+    fsh_add_task(lowering, plan, FSH_TASK_INITIALISE, &nest->before, reduction->inner_loops,
              "start from the identity");
     if (!reduction->is_in_place)
-        add_task(lowering, reduction, FSH_TASK_FINISH, &nest->after,
+        fsh_add_task(lowering, plan, FSH_TASK_FINISH, &nest->after,
                  lone_loops(lowering->arena, reduction, reduction->inner_loops),
                  combining(lowering, plan->reduced_types & FSH_THREAD_TYPES));
     if (!reduction->grid_scope)
         return;
     FshBlock *after = &fsh_child_towards(reduction->grid_scope, plan->nest)->after;
-    add_task(lowering, reduction, FSH_TASK_MEET, after, (FshLoopList){0},
+    fsh_add_task(lowering, plan, FSH_TASK_MEET, after, (FshLoopList){0},
              reduction->is_last ? "count the blocks that are done" : "wait for all blocks");
-    add_task(lowering, reduction, FSH_TASK_FINISH_GRID, after, (FshLoopList){0},
+    fsh_add_task(lowering, plan, FSH_TASK_FINISH_GRID, after, (FshLoopList){0},
              combining(lowering, plan->reduced_types & FSH_BLOCK_TYPES));
 }
 
@@ -239,6 +231,7 @@ static void expand_all(FshLowering *lowering)
     FSH_EACH (plan, lowering->kernel->plans)
         if (plan->reduction && plan->reduction->plan == plan)
             expand(lowering, plan->reduction);
+    fsh_expand_scans(lowering);
     fsh_write_body(lowering);
 }
 
@@ -246,6 +239,7 @@ bool fsh_expand_reductions(FshLowering *lowering, GError **error G_GNUC_UNUSED)
 {
     /* Accumulators may specialise the kernel, which the loops written afterwards must see. */
     fsh_for_each_kernel(lowering, choose_accumulators);
+    fsh_for_each_kernel(lowering, fsh_declare_scans);
     return fsh_for_each_kernel(lowering, expand_all);
 }
 

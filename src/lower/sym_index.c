@@ -124,11 +124,6 @@ const FshSymIndex *fsh_sym_index_shift(FshSymIndexPool *sym_pool, const FshSymIn
     }
     if (fsh_is_literal(amount, 0))
         return sym_index;
-    if (sym_index->kind == FSH_SYM_INDEX_SHIFT && sym_index->size->is_constant &&
-        amount->is_constant)
-        return fsh_sym_index_shift(
-            sym_pool, sym_index->a,
-            fsh_integer(sym_pool->scalars, fsh_size(sym_index->size) + fsh_size(amount)));
     return intern(sym_pool,
                   (FshSymIndex){.kind = FSH_SYM_INDEX_SHIFT, .a = sym_index, .size = amount});
 }

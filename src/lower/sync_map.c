@@ -4,6 +4,7 @@
 #include "lower/diagnose.h"
 #include "lower/passes.h"
 #include "lower/reductions.h"
+#include "lower/scans.h"
 #include "schedule/state.h"
 
 /* A global tensor up to this size in each thread is cheaper to keep than to wait for. */
@@ -100,12 +101,15 @@ static void choose_working_copy(FshTensorPlan *plan)
 /* The types along which only index 0 runs the op at all. */
 static FshTypeSet skipped_types(const FshTensorPlan *plan)
 {
-    return plan->reduction ? 0 : fsh_idle_types(plan, plan->working_memory);
+    return plan->reduction || plan->scan ? 0 : fsh_idle_types(plan, plan->working_memory);
 }
 
 bool fsh_plan_exchanges(FshLowering *lowering, GError **error G_GNUC_UNUSED)
 {
     fsh_for_each_kernel(lowering, fsh_plan_reductions);
+    fsh_for_each_kernel(lowering, fsh_plan_scans);
+    if (lowering->diagnoses.count > 0)
+        return true;
     FSH_EACH (kernel, lowering->kernels) {
         FSH_EACH (plan, kernel->plans) {
             check_memory(lowering, plan);

@@ -155,7 +155,7 @@ static bool has_whole_tiles(const FshMma *mma)
 {
     for (int side = 0; side < 2; side++) {
         const FshTensorPlan *tile = mma->tiles[side]->producer;
-        if (!fills_its_threads(tile) || tile->reduction)
+        if (!fills_its_threads(tile) || tile->reduction || tile->scan)
             return false;
         FSH_EACH (predicate, tile->traversal.bounds)
             if (!is_edge_predicate(tile, predicate, tile->tensor->compute_at))

@@ -7,6 +7,7 @@
 #include "ir/arithmetic.h"
 #include "reference/fast_math.h"
 #include "reference/pointwise.h"
+#include "reference/scan.h"
 
 /* How far a slice or a pad moves the elements along an axis. */
 static int64_t shift_along(const FshOp *op, int axis)
@@ -323,6 +324,8 @@ FshLazyArray *fsh_evaluate_op(const FshReferenceJob *job, const FshOp *op, GPtrA
     case FSH_CAT:
         return computed(fsh_lazy_like(fsh_result(op)), op->kind == FSH_PAD ? read_pad : read_cat,
                         op, operands);
+    case FSH_SCAN:
+        return fsh_evaluate_scan(job, op, operands, error);
     case FSH_IOTA:
     case FSH_UNIFORM:
         break;

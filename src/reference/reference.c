@@ -114,6 +114,8 @@ static void count_roundings(Evaluation *evaluation, const FshOp *op)
     double most = 0;
     FSH_EACH (operand, reading_op(evaluation, op)->operands)
         most = MAX(most, operand.tensor ? roundings[operand.tensor->id] : 0);
+    if (op->kind == FSH_SCAN && op->op == FSH_OP_ADD)
+        most += (double)fsh_axis_size(fsh_result(op)->root.items[op->dim]) / 2;
     FSH_EACH (output, op->outputs)
         roundings[output->id] =
             most + (is_sum(op) ? evaluation->reductions[op->id].weights.per_square : 1);
@@ -407,7 +409,7 @@ static bool rounds(const FshTensor *tensor)
     if (fsh_op_has(op, FSH_REDUCES))
         return !tensor->has_root;
     if (op->kind != FSH_POINTWISE || op->op == FSH_OP_SET)
-        return false;
+        return op->kind == FSH_SCAN;
     const FshTensor *operand = op->operands.items[0].tensor;
     return op->op != FSH_OP_CAST || !operand || !fsh_cast_is_exact(operand->dtype, tensor->dtype);
 }

@@ -16,7 +16,7 @@ bool fsh_can_fold_through(const FshTensor *tensor)
 {
     const FshOp *op = tensor->definition;
     return op && !fsh_op_has(op, FSH_REDUCES | FSH_LOOKS_UP) && op->kind != FSH_UNIFORM &&
-           op->kind != FSH_FOLD && op->copy_kind == FSH_COPY_PLAIN;
+           op->kind != FSH_FOLD && op->kind != FSH_SCAN && op->copy_kind == FSH_COPY_PLAIN;
 }
 
 /* Later steps give a tensor other axes and operands, and the fold must not follow them. */

@@ -82,6 +82,12 @@ static void reduce(FshDefiner *definer, const FshRandomValue *value)
            some_dims(definer, value));
 }
 
+static void scan(FshDefiner *definer, const FshRandomValue *value)
+{
+    DEFINE(definer, "{cumsum|cumsum|cumsum|cummax|cummin|cumprod}(%s, {-1|%d}{||, 2})", value->name,
+           below(definer, MAX(value->rank, 1)));
+}
+
 static void normalize(FshDefiner *definer, const FshRandomValue *value)
 {
     FshWords last = {value->sizes.items + MAX(value->rank - 1, 0), MIN(value->rank, 1), 0};
@@ -291,6 +297,7 @@ static const struct {
     {reduce, 10}, {welford, 3},           {normalize, 6}, {squeeze, 2}, {broadcast, 8},
     {permute, 5}, {reshape, 6},           {slice, 4},     {pad, 3},     {cat, 3},
     {factory, 3}, {fsh_random_source, 1}, {look_up, 2},   {matmul, 2},
+    {scan, 3},
 };
 
 static void add_step(FshDefiner *definer)

@@ -204,7 +204,7 @@ bool fsh_absorb_group(FshAutoPlan *plan, const FshTransfer *hosts, const FshTran
     FshFusionGroup *host = fsh_fusion_group_of(plan, hosts->consumers.items[0]);
     FshFusionGroup *guest = fsh_fusion_group_of(plan, guests->consumers.items[0]);
     if (host == guest || plan->fallback > FSH_CUT_AT_RESHAPES || host->product || guest->product ||
-        guest->boundary)
+        guest->boundary || guest->scanned || (host->scanned && !fsh_is_pointwise(guest)))
         return host == guest;
     bool fits = fsh_match_reads(plan, guests, hosts, guest);
     FSH_EACH (dimension, guest->dimensions)

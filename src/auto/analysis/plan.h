@@ -70,6 +70,7 @@ struct FshFusionGroup {
     FshFusionGroupList successors; /* read what it writes */
     FshFusionGroup *merged_into;
     const FshProduct *product; /* its one reduction, or NULL */
+    FshIterDim *scanned;       /* the dimension of all its scans, or NULL */
     int mark;
 
     /* Some op needs a reduced dimension again after a reduction. */
@@ -202,6 +203,13 @@ static inline int64_t fsh_round_up_to_power_of_two(int64_t count)
     while (power < count && power < INT64_MAX / 2)
         power *= 2;
     return power;
+}
+
+/* NULL unless the op is a scan along more than a broadcast. */
+static inline const FshAxis *fsh_scanned_axis(const FshOp *op)
+{
+    const FshAxis *axis = op->kind == FSH_SCAN ? fsh_result(op)->logical.items[op->dim] : NULL;
+    return axis && axis->kind != FSH_AXIS_BROADCAST ? axis : NULL;
 }
 
 /* It runs last in its segment, so what it stores goes to global memory. */

@@ -6,6 +6,7 @@
 #include "auto/schedulers/normalization.h"
 #include "auto/schedulers/pointwise.h"
 #include "auto/schedulers/reduction.h"
+#include "auto/schedulers/scan.h"
 #include "auto/schedulers/transpose.h"
 
 static const FshScheduler schedulers[] = {
@@ -34,6 +35,12 @@ static const FshScheduler schedulers[] = {
      .launch = FSH_LAUNCHES_BY_SIZE,
      .accepts = fsh_accepts_reduction,
      .schedule = fsh_schedule_reduction},
+    {.name = "scan",
+     .summary = "each line is walked once, with its running total in registers",
+     .needs = "a scan",
+     .launch = FSH_LAUNCHES_ALONE,
+     .accepts = fsh_accepts_scan,
+     .schedule = fsh_schedule_scan},
     {.name = "resize",
      .summary = "slices, pads and cats of computed rows pass through shared memory",
      .needs = "a slice, pad or cat of computed values, along rows that fit in shared memory",

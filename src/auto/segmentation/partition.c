@@ -261,9 +261,27 @@ static bool leaves_keys_out(Choice *choice, const FshFusionGroup *group, const F
            refuse(choice, (FshCut){FSH_CUT_NOT_PERSISTENT, .reader = reader_name(agreed)});
 }
 
+/* A scan's axis has to stay one loop, which no reshape in the group splits or merges. */
+static bool fits_scans(Choice *choice, const FshFusionGroup *group, const FshTransfer *agreed)
+{
+    const FshOp *op = choice->op;
+    const FshAxis *axis = fsh_scanned_axis(op);
+    bool fits = !group->scanned || !fsh_op_has(op, FSH_REDUCES);
+    if (axis) {
+        int *ties = choice->plan->ties;
+        const FshIterDim *dimension = fsh_resolve_iter_dim(agreed->iter_dims.items[op->dim]);
+        fits = fsh_is_pointwise(group) && !group->product && !group->boundary && dimension &&
+               dimension->kind == FSH_ITER_DIM_PLAIN &&
+               fsh_find_set(ties, dimension->axis->id) == fsh_find_set(ties, axis->id) &&
+               (!group->scanned || group->scanned == dimension);
+    }
+    return fits || refuse(choice, (FshCut){FSH_CUT_BESIDE_SCAN, .reader = reader_name(agreed)});
+}
+
 static bool may_join(Choice *choice, FshFusionGroup *group, FshTransfer *agreed)
 {
     return agree_on_iter_dims(choice, group, agreed) && leaves_keys_out(choice, group, agreed) &&
+           fits_scans(choice, group, agreed) &&
            (!fsh_op_has(choice->op, FSH_REDUCES) || fit_reduction(choice, group, agreed)) &&
            runs_before_other_readers(choice, group);
 }
@@ -372,6 +390,8 @@ static void assign_op(FshAutoPlan *plan, FshOp *op)
     if (fsh_op_has(op, FSH_REDUCES) && plan->product_of[op->id])
         group->product = plan->product_of[op->id];
     add_dimensions(plan, group, op, iter_dims);
+    if (fsh_scanned_axis(op))
+        group->scanned = fsh_resolve_iter_dim(iter_dims.items[op->dim]);
     FSH_EACH (result, op->outputs)
         record_iter_dims(plan, result, iter_dims);
 

@@ -133,17 +133,22 @@ static bool join_segment(FshAutoPlan *plan, FshFusionGroup *group, FshSegment *s
     return true;
 }
 
+static bool is_plain(const FshFusionGroup *group)
+{
+    return fsh_is_pointwise(group) && !group->scanned;
+}
+
 /* The segment that holds all the group's readers, if that could take it in. */
 static FshSegment *readers_segment(const FshAutoPlan *plan, const FshFusionGroup *group)
 {
     FshSegment *segment = group->successors.count ? group->successors.items[0]->segment : NULL;
     FSH_EACH (successor, group->successors)
-        if (successor->segment != segment || !fsh_is_pointwise(successor))
+        if (successor->segment != segment || !is_plain(successor))
             return NULL;
     if (FSH_ANY(op, group->ops, op->copy_kind == FSH_COPY_SEGMENT_SET || fsh_forced_cut(plan, op)))
         return NULL;
     bool has_room = segment && segment->groups.count < FSH_MOST_GROUPS;
-    return has_room && fsh_is_pointwise(group) && plan->fallback <= FSH_CUT_AT_RESHAPES ? segment
+    return has_room && is_plain(group) && plan->fallback <= FSH_CUT_AT_RESHAPES ? segment
                                                                                         : NULL;
 }
 
@@ -195,7 +200,7 @@ static bool stage_overlaps(FshAutoPlan *plan)
     FSH_EACH (group, plan->groups) {
         const FshTensor *tried = NULL;
         FSH_EACH (load, group->transfers) {
-            if (!load->is_direct || load->tensor == tried || !fsh_is_pointwise(group))
+            if (!load->is_direct || load->tensor == tried || !is_plain(group))
                 continue;
             tried = load->tensor;
             has_staged |= stage_overlap(plan, group->segment, tried);

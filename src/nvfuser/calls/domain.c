@@ -104,7 +104,8 @@ static FshTerm *derive(FshReader *reader, FshTerm *axis, FshTerm *other, FshTerm
 {
     int64_t factor = 0;
     bool merges = fsh_term_is(other, FSH_TERM_AXIS);
-    if (!fsh_term_is(axis, FSH_TERM_AXIS) || (is_inner && is_inner->kind != FSH_TERM_NUMBER) ||
+    if (!fsh_term_is(axis, FSH_TERM_AXIS) || axis->self || (merges && other->self) ||
+        (is_inner && is_inner->kind != FSH_TERM_NUMBER) ||
         (!merges && (!fsh_term_is(other, FSH_TERM_NUMBER) || !fsh_term_as_integer(other, &factor))))
         return NULL;
     FshScalar literal = {.value = {FSH_I64, .integer = factor}};
@@ -184,6 +185,31 @@ static FshTerm *flatten_list(FshPasteCall *call)
     return call->self;
 }
 
+/* The second axis is replaced by one whose `self` is the first. */
+static FshTerm *swizzle_list(FshPasteCall *call)
+{
+    FshReader *reader = call->reader;
+    FshTermList axes = call->self->items;
+    const FshTerm *type = fsh_call_argument(call, 0, "");
+    int64_t at[2];
+    for (int i = 0; i < 2; i++)
+        if (!fsh_term_as_integer(fsh_call_argument(call, i + 1, ""), &at[i]) ||
+            !fsh_wrap_position(&at[i], axes.count))
+            return NULL;
+    if (!fsh_term_is(type, FSH_TERM_WORD) || strcmp(type->text, "XOR") != 0 ||
+        FSH_ANY(axis, axes, axis->self || !axis->axis))
+        return NULL;
+    FshTerm *column = axis_term(reader, axes.items[at[1]]->text, axes.items[at[1]]->axis);
+    column->self = axes.items[at[0]];
+    fsh_container_splice(reader, call->self, (int)at[1], 1, FSH_TERMS(column));
+    return call->self;
+}
+
+static const FshTerm *swizzled_axis(FshPasteCall *call)
+{
+    return FSH_FIND(axis, fsh_call_argument(call, 0, "new_allocation_domain")->items, axis->self);
+}
+
 /* False unless the first argument is a list of axes and nothing else. */
 static bool read_axes(FshPasteCall *call, FshAxisList *axes)
 {
@@ -218,6 +244,12 @@ static FshTerm *set_allocation(FshPasteCall *call, const FshTensor *tensor)
     if (!tensor->is_input && !is_dense(reader, fsh_call_argument(call, 1, "new_contiguity")))
         return fsh_reader_stop(reader, "`%s` is not supported with a contiguity that is false",
                                call->name);
+    const FshTerm *column = swizzled_axis(call);
+    int x = column ? fsh_term_axis_position(column->self, tensor->loop) : 0;
+    int y = column ? fsh_term_axis_position(column, tensor->loop) : 0;
+    if (x < 0 || y < 0)
+        return fsh_reader_stop(reader, "`%s` is not supported with a swizzle of axes that are not "
+                                       "loops of the tensor", call->name);
     const struct {
         int choice; /* or -1 to go on from the present one */
         FshAxisList axes;
@@ -233,7 +265,9 @@ static FshTerm *set_allocation(FshPasteCall *call, const FshTensor *tensor)
             (bases[i].choice < 0 ||
              fsh_draft_apply(reader->draft, (FshStep){FSH_STEP_SET_ALLOCATION, name,
                                                       .choice = bases[i].choice})) &&
-            fsh_restate_domain(reader->draft, name, FSH_ALLOCATION_DOMAIN, bases[i].axes, wanted);
+            fsh_restate_domain(reader->draft, name, FSH_ALLOCATION_DOMAIN, bases[i].axes, wanted) &&
+            (!column || fsh_draft_apply(reader->draft, (FshStep){FSH_STEP_SWIZZLE, name,
+                                                                 .numbers = FSH_NUMBERS(x, y)}));
         return is_set ? fsh_term_none(reader) : NULL;
     }
     return NULL;
@@ -289,7 +323,7 @@ static FshTerm *set_loop(FshPasteCall *call, const FshTensor *tensor)
     FshAxisList wanted;
     FshAxisList base = proxies(reader, tensor->loop);
     const char *name = call->self->text;
-    if (!read_axes(call, &wanted) || call->arguments.values.count != 1)
+    if (!read_axes(call, &wanted) || call->arguments.values.count != 1 || swizzled_axis(call))
         return NULL;
     reader->effect_count++;
     if (!fsh_domain_reaches(reader->arena, base, wanted) &&
@@ -315,8 +349,9 @@ FshTerm *fsh_call_domain(FshPasteCall *call)
     }
     if (fsh_term_is(call->self, FSH_TERM_LIST) && fsh_is_among(call->name, "split merge reorder"))
         return transform_list(call);
-    if (fsh_term_is(fsh_term_item(call->self, 0), FSH_TERM_AXIS) && !strcmp(call->name, "flatten"))
-        return flatten_list(call);
+    if (fsh_term_is(fsh_term_item(call->self, 0), FSH_TERM_AXIS) &&
+        fsh_is_among(call->name, "flatten swizzle"))
+        return *call->name == 'f' ? flatten_list(call) : swizzle_list(call);
     FshTerm *answer =
         !strcmp(call->name, "cloneWithoutRFactor") ? clone_axis(call) : fsh_call_loop_tools(call);
     if (answer)

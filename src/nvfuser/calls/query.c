@@ -126,6 +126,8 @@ static const char *class_of(const FshOp *op)
         return "ReductionOp";
     case FSH_WELFORD:
         return "WelfordOp";
+    case FSH_SCAN:
+        return "ScanOp";
     case FSH_FULL:
         return "FullOp";
     case FSH_IOTA:

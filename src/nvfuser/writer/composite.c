@@ -1,7 +1,6 @@
 #include "nvfuser/writer/composite.h"
 
 #include "ir/builder.h"
-#include "ir/op_text.h"
 #include "nvfuser/writer/code.h"
 
 static bool has_dtype_of_first(const FshComposite *call, int count)
@@ -38,7 +37,6 @@ static bool is_taken_by_nvfuser(const FshComposite *call)
         return fsh_tensor_rank(first) >= 4 && has_dtype_of_first(call, 4);
     case FSH_COMPOSITE_GATHER:
     case FSH_COMPOSITE_SELECT:
-    case FSH_COMPOSITE_SCAN:
     case FSH_COMPOSITE_UNIFORM:
     case FSH_COMPOSITE_NORMAL:
         return true;
@@ -61,17 +59,6 @@ static const char *drawing(FshWriter *writer, const FshComposite *call, const ch
                           call->kind == FSH_COMPOSITE_UNIFORM ? "uniform" : "normal", texts[0],
                           texts[1], fsh_write_list(writer, sizes),
                           fsh_write_dtype(writer, result->dtype), seed);
-}
-
-static const char *scan(FshWriter *writer, const FshComposite *call, const char *const *texts)
-{
-    const char *initial =
-        call->arguments[1].scalar ? fsh_arena_printf(writer->arena, ", %s", texts[1]) : "";
-    if (writer->format == FSH_PASTE_PYTHON)
-        return fsh_arena_printf(writer->arena, "fd.ops.cum%s(%s, %d%s)",
-                                fsh_reduction_name(call->op), texts[0], call->dim, initial);
-    return fsh_arena_printf(writer->arena, "scan(%s, %d, BinaryOpType::%s%s)", texts[0], call->dim,
-                            fsh_spell_reduction(call->op), initial);
 }
 
 static const char *call_text(FshWriter *writer, const FshComposite *call)
@@ -101,8 +88,6 @@ static const char *call_text(FshWriter *writer, const FshComposite *call)
     case FSH_COMPOSITE_SELECT:
         return fsh_write_text(writer, "fd.ops.select(%1$s, %2$s, %3$d)", "select(%1$s, %3$d, %2$s)",
                               texts[0], texts[1], call->dim);
-    case FSH_COMPOSITE_SCAN:
-        return scan(writer, call, texts);
     case FSH_COMPOSITE_UNIFORM:
     case FSH_COMPOSITE_NORMAL:
         return drawing(writer, call, texts);

@@ -202,6 +202,18 @@ static const char *cat(FshWriter *writer, const FshOp *op)
                           fsh_write_list(writer, parts), op->dim);
 }
 
+static const char *scan(FshWriter *writer, const FshOp *op, const char *operand)
+{
+    const char *initial = op->operands.count > 1
+                              ? fsh_arena_printf(writer->arena, ", %s", operand_text(writer, op, 1))
+                              : "";
+    if (writer->format == FSH_PASTE_PYTHON)
+        return fsh_arena_printf(writer->arena, "fd.ops.cum%s(%s, %d%s)", fsh_reduction_name(op->op),
+                                operand, op->dim, initial);
+    return fsh_arena_printf(writer->arena, "scan(%s, %d, BinaryOpType::%s%s)", operand, op->dim,
+                            fsh_spell_reduction(op->op), initial);
+}
+
 static const char *expression(FshWriter *writer, const FshOp *op)
 {
     const FshTensor *output = op->outputs.items[0];
@@ -228,6 +240,8 @@ static const char *expression(FshWriter *writer, const FshOp *op)
     case FSH_REDUCTION:
     case FSH_WELFORD:
         return reduction(writer, op);
+    case FSH_SCAN:
+        return scan(writer, op, first);
     case FSH_FULL:
         return fsh_write_text(writer, "fd.ops.full(%s, %s, %s)", "full(%s, %s, %s)",
                               shape_text(writer, op), first, dtype);

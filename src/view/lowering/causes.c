@@ -123,6 +123,21 @@ const char *fsh_cause_text(FshArena *arena, const FshIdModel *model, const FshDi
             name, fsh_axis_text(arena, axes[0]), fsh_axis_text(arena, axes[1]),
             diagnosis->other ? fsh_arena_printf(arena, "%s may read those", other)
                              : "it is an output");
+    case FSH_CAUSE_SCAN_OUT_OF_ORDER:
+        return fsh_arena_printf(arena,
+                                "the loops of the scan %s do not walk %s in order: it may only be "
+                                "split, with the serial parts nested from outer to inner",
+                                name, fsh_axis_text(arena, axes[0]));
+    case FSH_CAUSE_SCAN_SPREAD:
+        return fsh_arena_printf(arena,
+                                "the scan %s cannot bind %s to %s: a scan stays in one block, and "
+                                "the parts of its axis that threads take must be adjacent",
+                                name, axis, fsh_parallel_type_name(diagnosis->type));
+    case FSH_CAUSE_UNFINISHED_SCAN:
+        return fsh_arena_printf(arena,
+                                "%s would read %s inside the loop of %s, but the threads are "
+                                "scanned only after that loop",
+                                other, name, axis);
     case FSH_CAUSE_CROSS_THREAD:
         return cross_thread_text(arena, model, diagnosis);
     case FSH_CAUSE_UNPROVEN_THREAD:
@@ -197,8 +212,8 @@ const char *fsh_cause_text(FshArena *arena, const FshIdModel *model, const FshDi
                                 axis);
     case FSH_CAUSE_VECTOR_BODY:
         return fsh_arena_printf(arena,
-                                "%s cannot move as one vector: its loop holds a reduction or more "
-                                "than one operation",
+                                "%s cannot move as one vector: its loop holds a reduction, a scan "
+                                "or more than one operation",
                                 axis);
     case FSH_CAUSE_MMA_ARCH:
         return tensor_cores_text(

@@ -25,6 +25,13 @@ import borrowed_loop_axis.cpp
 assert mapped(exact, row_copy[1], total[1])
 run sim
 
+reset
+import abstract_tensor.cpp
+assert extent(y[1]) == 64
+history
+# expect: swizzle tile 0 1
+run sim
+
 # What `export` writes for each step reads back as the same loops.
 reset
 input X f32[4, 6]
