@@ -55,20 +55,44 @@ static const FshSymIndex *slot_along(FshLowering *lowering, const FshStorage *st
     return fsh_sym_index_swizzle(lowering->kernel->sym_pool, index, phase);
 }
 
+static bool stay_two(FshLowering *lowering, const FshSymIndex *outer, FshAddressPart inner)
+{
+    const FshSymIndex *whole =
+        fsh_sym_index_join(lowering->kernel->sym_pool, outer, inner.index, inner.extent);
+    return whole->kind == FSH_SYM_INDEX_COMPOSE && whole->a == outer && whole->b == inner.index;
+}
+
+/* Where a reshape split the last axis and merged its inner half with `next`, the halves become
+ * parts of their own. False if that would not let `next` join them. */
+static bool split_last_part(FshLowering *lowering, FshAddress *address, FshAddressPart next)
+{
+    FshAddressPart last = FSH_LAST(address->parts);
+    const FshScalar *size = last.index->size;
+    if (last.index->kind != FSH_SYM_INDEX_COMPOSE || !size->is_constant ||
+        !last.extent->is_constant || fsh_size(size) == 0 ||
+        fsh_size(last.extent) % fsh_size(size) != 0 || stay_two(lowering, last.index->b, next))
+        return false;
+    FshScalarPool *scalars = lowering->fusion->scalars;
+    FSH_LAST(address->parts) = (FshAddressPart){
+        last.index->a, fsh_integer(scalars, fsh_size(last.extent) / fsh_size(size)),
+        fsh_scalar_binary(scalars, FSH_OP_MUL, last.stride, size), false};
+    FSH_PUSH(lowering->arena, address->parts,
+             (FshAddressPart){last.index->b, size, last.stride, false});
+    return true;
+}
+
 /* The contiguous shortcut: neighbours that are the two halves of one index need no division. */
 static void append_part(FshLowering *lowering, FshAddress *address, FshAddressPart part)
 {
     if (fsh_is_literal(part.extent, 1) && !part.has_gap)
         return;
-    while (address->parts.count > 0) {
-        FshAddressPart outer = FSH_LAST(address->parts);
-        const FshSymIndex *whole =
-            fsh_sym_index_join(lowering->kernel->sym_pool, outer.index, part.index, part.extent);
-        bool stays_two = whole->kind == FSH_SYM_INDEX_COMPOSE && whole->a == outer.index &&
-                         whole->b == part.index;
-        if (outer.has_gap || stays_two)
+    while (address->parts.count > 0 && !FSH_LAST(address->parts).has_gap) {
+        if (stay_two(lowering, FSH_LAST(address->parts).index, part) &&
+            !split_last_part(lowering, address, part))
             break;
-        part.index = whole;
+        FshAddressPart outer = FSH_LAST(address->parts);
+        part.index =
+            fsh_sym_index_join(lowering->kernel->sym_pool, outer.index, part.index, part.extent);
         part.extent =
             fsh_scalar_binary(lowering->fusion->scalars, FSH_OP_MUL, outer.extent, part.extent);
         address->parts.count--;

@@ -66,3 +66,13 @@ expect_error "its loop holds a reduction or more than one operation" lower
 mend
 # expect: parallelize A 1 serial
 run sim
+
+# A reshape splits the channels and merges their inner half with the rest, which stays one run.
+reset
+input X f32[2, 8, 3, 3]
+A = set(X)
+Y = reshape(A, [2, 2, 36])
+output Y
+propagate Y
+split A 2 4; parallelize A 3 vectorize
+run sim
