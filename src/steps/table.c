@@ -553,15 +553,15 @@ static const FshStepInfo steps[] = {
      .apply = specialize,
      .summary = "compile the sizes in a loop's extent into the kernels as constants",
      .details = "The kernels no longer take those sizes as arguments, and lose the predicates and "
-                "divisions that other values would need. After `bind` they are generated again "
-                "for the new values.",
+                "divisions that other values would need. A size that `bind` changes is an "
+                "argument again.",
      .example = EXAMPLE "specialize T2 0\ncode\n"},
     [FSH_STEP_PEEL] = {"peel", FSH_SHAPES_STORAGE,
      "T [off]",
      {FSH_WORD_TENSOR, FSH_WORD_CHOICE}, 1,
      CHOICES("", "off"), .apply = peel,
      .summary = "let a vectorized copy move rows of any length",
-     .details = "T is a load from global memory or a store to it. The kernel starts each row at "
+     .details = "T is a vectorized load, store or copy. The kernel starts each row at "
                 "its first aligned element, and moves the few at its two ends one at a time. All "
                 "the peeled copies of a kernel must find their rows equally far from a boundary.",
      .example = "input T0 f32[8, 21]\nT1 = set(T0)\nT2 = exp(T1)\noutput T2\nsplit T2 1 4\n"
