@@ -365,7 +365,7 @@ static void add_reduction_parameters(Writer *writer, FshPartialList variables, b
 }
 
 void fsh_pass_scratch(FshLowering *lowering, FshStmt *call, const char *suffix, FshDType dtype,
-                         FshMemory memory, int64_t size)
+                      FshMemory memory, int64_t size)
 {
     FshKernelBuilder *builder = lowering->builder;
     const char *name =
@@ -439,7 +439,7 @@ void fsh_append_block_reduction(FshLowering *lowering, FshBlock *block, const Fs
             FSH_PUSH(lowering->arena, call->arguments, variable.parts[i]);
     for (int i = 0; !in_a_warp && i < op->outputs.count; i++)
         fsh_pass_scratch(lowering, call, "scratch", variables.items[0].parts[i]->dtype, FSH_SHARED,
-                     fsh_saturating_mul(threads.size / sharers, variables.count));
+                         fsh_saturating_mul(threads.size / sharers, variables.count));
 }
 
 static void write_arrival(Writer *writer)
@@ -483,8 +483,10 @@ const FshExpr *fsh_append_arrival(FshLowering *lowering, FshBlock *block, FshTyp
 {
     FshKernelBuilder *builder = lowering->builder;
     Writer writer = {.lowering = lowering, .builder = builder};
-    if (fsh_begin_block_function(lowering, "arrive",
-            "Publishes this block's writes, and tells the last of its group to do so.", &writer.function)) {
+    if (fsh_begin_block_function(
+            lowering, "arrive",
+            "Publishes this block's writes, and tells the last of its group to do so.",
+            &writer.function)) {
         write_arrival(&writer);
         fsh_end_function(builder);
     }

@@ -198,18 +198,18 @@ static void expand(FshLowering *lowering, FshReduction *reduction)
     FshTensorPlan *plan = reduction->plan;
     FshNest *nest = reduction->serial_nest;
     fsh_add_task(lowering, plan, FSH_TASK_INITIALISE, &nest->before, reduction->inner_loops,
-             "start from the identity");
+                 "start from the identity");
     if (!reduction->is_in_place)
         fsh_add_task(lowering, plan, FSH_TASK_FINISH, &nest->after,
-                 lone_loops(lowering->arena, reduction, reduction->inner_loops),
-                 combining(lowering, plan->reduced_types & FSH_THREAD_TYPES));
+                     lone_loops(lowering->arena, reduction, reduction->inner_loops),
+                     combining(lowering, plan->reduced_types & FSH_THREAD_TYPES));
     if (!reduction->grid_scope)
         return;
     FshBlock *after = &fsh_child_towards(reduction->grid_scope, plan->nest)->after;
     fsh_add_task(lowering, plan, FSH_TASK_MEET, after, (FshLoopList){0},
-             reduction->is_last ? "count the blocks that are done" : "wait for all blocks");
+                 reduction->is_last ? "count the blocks that are done" : "wait for all blocks");
     fsh_add_task(lowering, plan, FSH_TASK_FINISH_GRID, after, (FshLoopList){0},
-             combining(lowering, plan->reduced_types & FSH_BLOCK_TYPES));
+                 combining(lowering, plan->reduced_types & FSH_BLOCK_TYPES));
 }
 
 static void choose_accumulators(FshLowering *lowering)

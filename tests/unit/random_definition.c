@@ -296,8 +296,7 @@ static const struct {
     {unary, 16},  {with_scalar, 8},       {binary, 20},   {choice, 3},  {cast, 4},
     {reduce, 10}, {welford, 3},           {normalize, 6}, {squeeze, 2}, {broadcast, 8},
     {permute, 5}, {reshape, 6},           {slice, 4},     {pad, 3},     {cat, 3},
-    {factory, 3}, {fsh_random_source, 1}, {look_up, 2},   {matmul, 2},
-    {scan, 3},
+    {factory, 3}, {fsh_random_source, 1}, {look_up, 2},   {matmul, 2},  {scan, 3},
 };
 
 static void add_step(FshDefiner *definer)

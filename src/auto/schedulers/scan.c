@@ -33,7 +33,8 @@ void fsh_schedule_scan(FshAutoPlan *plan, FshFusionGroup *group)
         group->scanned->size <= LONGEST_SHORT_LINE ||
         (group->scanned != FSH_LAST(group->dimensions) && fsh_space_size(order) >= LEAST_LINES);
     FSH_PUSH(plan->arena, order, group->scanned);
-    FshVector vector = is_by_thread ? (FshVector){.width = 1} : fsh_choose_vector(plan, group, order, 1);
+    FshVector vector =
+        is_by_thread ? (FshVector){.width = 1} : fsh_choose_vector(plan, group, order, 1);
     FshReferenceList references = fsh_find_references(plan, group);
     if (!references.count)
         return;

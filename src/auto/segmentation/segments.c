@@ -148,8 +148,7 @@ static FshSegment *readers_segment(const FshAutoPlan *plan, const FshFusionGroup
     if (FSH_ANY(op, group->ops, op->copy_kind == FSH_COPY_SEGMENT_SET || fsh_forced_cut(plan, op)))
         return NULL;
     bool has_room = segment && segment->groups.count < FSH_MOST_GROUPS;
-    return has_room && is_plain(group) && plan->fallback <= FSH_CUT_AT_RESHAPES ? segment
-                                                                                        : NULL;
+    return has_room && is_plain(group) && plan->fallback <= FSH_CUT_AT_RESHAPES ? segment : NULL;
 }
 
 /* The consumers of `tensor` in the segment, if between them they load it more than once over. */

@@ -248,8 +248,10 @@ static FshTerm *set_allocation(FshPasteCall *call, const FshTensor *tensor)
     int x = column ? fsh_term_axis_position(column->self, tensor->loop) : 0;
     int y = column ? fsh_term_axis_position(column, tensor->loop) : 0;
     if (x < 0 || y < 0)
-        return fsh_reader_stop(reader, "`%s` is not supported with a swizzle of axes that are not "
-                                       "loops of the tensor", call->name);
+        return fsh_reader_stop(reader,
+                               "`%s` is not supported with a swizzle of axes that are not "
+                               "loops of the tensor",
+                               call->name);
     const struct {
         int choice; /* or -1 to go on from the present one */
         FshAxisList axes;

@@ -14,7 +14,7 @@ FshDraft *fsh_draft_new(FshArena *arena, FshSessionCallbacks callbacks)
                       .remarks = fsh_arena_table(arena, g_str_hash, g_str_equal),
                       .names = fsh_arena_table(arena, g_str_hash, g_str_equal),
                       .guesses = fsh_arena_table(arena, g_str_hash, g_str_equal),
-                      .resizes = fsh_arena_table(arena, g_str_hash, g_str_equal),
+                      .transforms = fsh_arena_table(arena, g_str_hash, g_str_equal),
                       .wishes = fsh_arena_table(arena, g_str_hash, g_str_equal)};
     return fsh_arena_copy(arena, &draft, sizeof draft);
 }

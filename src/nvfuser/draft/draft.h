@@ -21,7 +21,8 @@ typedef struct {
     GHashTable *names;   /* a wanted name -> how many versions it has */
     GHashTable *guesses; /* a symbol of assumed size -> the next in its ring of equals */
     GHashTable *wishes;  /* such a symbol -> the size that it last needed; kept between readings */
-    GHashTable *resizes; /* the amounts of a model's resize -> an axis that was made by them */
+    GHashTable
+        *transforms; /* the amounts of a resize or a split -> an axis that was made by them */
     bool has_wished;
 } FshDraft;
 

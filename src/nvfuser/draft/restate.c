@@ -11,6 +11,37 @@ static char *amounts_key(FshArena *arena, const FshTransform *resize)
                             (const void *)resize->right);
 }
 
+static const char *defining_axis_text(FshArena *arena, const FshTensor *tensor, const FshAxis *axis)
+{
+    int logical = fsh_axis_position(tensor->logical, axis);
+    int root = fsh_axis_position(tensor->root, axis);
+    if (logical < 0 && root < 0)
+        return fsh_arena_printf(arena, "iS%d", axis->number);
+    return fsh_arena_printf(arena, "%s.%s[%d]", tensor->name, logical < 0 ? "root" : "logical",
+                            logical < 0 ? root : logical);
+}
+
+/* By its present sizes, since a dump has numbers where a reshape may have symbols. */
+static char *split_key(FshArena *arena, const FshAxis *input, const FshTransform *split)
+{
+    return fsh_arena_printf(arena, "%" PRId64 " %" PRId64 " %d", fsh_size(input->extent),
+                            fsh_size(split->factor), split->factor_is_inner);
+}
+
+void fsh_restate_offer_splits(FshDraft *draft, const FshTensor *model)
+{
+    const FshTensor *reshaped = fsh_draft_tensor(draft, model->name);
+    if (!reshaped || !reshaped->definition || reshaped->definition->kind != FSH_RESHAPE)
+        return;
+    FshTransformList transforms =
+        fsh_transforms_between(draft->arena, reshaped->root, reshaped->logical);
+    FSH_EACH (split, transforms)
+        if (split->kind == FSH_SPLIT && !split->factor->is_constant)
+            g_hash_table_insert(
+                draft->transforms, split_key(draft->arena, split->inputs[0], split),
+                (char *)defining_axis_text(draft->arena, reshaped, split->outputs[0]));
+}
+
 void fsh_restate_offer_resizes(FshDraft *draft, const FshTensor *model)
 {
     const FshTensor *tensor = fsh_draft_tensor(draft, model->name);
@@ -19,7 +50,7 @@ void fsh_restate_offer_resizes(FshDraft *draft, const FshTensor *model)
         const FshTransform *own = tensor->logical.items[i]->definition;
         if (wanted && own && wanted->kind == FSH_RESIZE && own->kind == FSH_RESIZE &&
             wanted->left && wanted->right)
-            g_hash_table_insert(draft->resizes, amounts_key(draft->arena, wanted),
+            g_hash_table_insert(draft->transforms, amounts_key(draft->arena, wanted),
                                 fsh_arena_printf(draft->arena, "%s.logical[%d]", model->name, i));
     }
 }
@@ -27,7 +58,7 @@ void fsh_restate_offer_resizes(FshDraft *draft, const FshTensor *model)
 static bool apply_resize(FshDraft *draft, const char *name, int position,
                          const FshTransform *resize)
 {
-    const char *like = g_hash_table_lookup(draft->resizes, amounts_key(draft->arena, resize));
+    const char *like = g_hash_table_lookup(draft->transforms, amounts_key(draft->arena, resize));
     if (like)
         return fsh_draft_apply(draft, (FshStep){FSH_STEP_REPEAT_TRANSFORM, name,
                                                 FSH_NUMBERS(position), .names = {&like, 1, 0}});
@@ -60,6 +91,16 @@ static bool apply(FshDraft *draft, FshArena *arena, const char *name, FshSchedul
         return true;
     if (is_resize)
         return apply_resize(draft, name, first, transform);
+    const FshTensor *tensor = fsh_draft_tensor(draft, name);
+    bool splits_loop = transform->kind == FSH_SPLIT && domain == FSH_LOOP_DOMAIN && tensor &&
+                       first < tensor->loop.count;
+    const char *like =
+        splits_loop ? g_hash_table_lookup(draft->transforms,
+                                          split_key(arena, tensor->loop.items[first], transform))
+                    : NULL;
+    if (like)
+        return fsh_draft_apply(draft, (FshStep){FSH_STEP_REPEAT_TRANSFORM, name, FSH_NUMBERS(first),
+                                                .names = {&like, 1, 0}});
     FshStep step =
         transform->kind == FSH_MERGE
             ? fsh_merge_step(arena, name, first, second)
@@ -170,16 +211,6 @@ static void restate_loop_axis(FshDraft *draft, const FshTensor *model, int posit
                                   .numbers = axis->warp_padded_size
                                                  ? FSH_NUMBERS(position, axis->warp_padded_size)
                                                  : FSH_NUMBERS(position)});
-}
-
-static const char *defining_axis_text(FshArena *arena, const FshTensor *tensor, const FshAxis *axis)
-{
-    int logical = fsh_axis_position(tensor->logical, axis);
-    int root = fsh_axis_position(tensor->root, axis);
-    if (logical < 0 && root < 0)
-        return fsh_arena_printf(arena, "iS%d", axis->number);
-    return fsh_arena_printf(arena, "%s.%s[%d]", tensor->name, logical < 0 ? "root" : "logical",
-                            logical < 0 ? root : logical);
 }
 
 /* The axes that `loop` is made of, going back no further than `defining`. */

@@ -21,6 +21,8 @@ bool fsh_restate_rfactor(FshDraft *draft, FshTextList names, FshTextList stage_n
 /* Resizes map only if their amounts are the same expressions. Once a slice or a pad is made known
  * here, a loop that is resized by its amounts repeats its transform. */
 void fsh_restate_offer_resizes(FshDraft *draft, const FshTensor *model);
+/* The same for a reshape's splits by symbolic factors. */
+void fsh_restate_offer_splits(FshDraft *draft, const FshTensor *model);
 /* It loops over axes that it lacks, and takes them from a tensor that has been restated before. */
 bool fsh_borrows_axes(FshArena *arena, const FshTensor *model);
 

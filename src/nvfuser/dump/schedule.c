@@ -110,8 +110,10 @@ void fsh_dump_restate_loops(FshDump *dump)
     FSH_EACH (tensor, made) {
         dump->draft->position = tensor->position;
         fsh_dump_fix_factors(dump, &tensor->model);
-        if (tensor->definition)
+        if (tensor->definition) {
             fsh_restate_offer_resizes(dump->draft, &tensor->model);
+            fsh_restate_offer_splits(dump->draft, &tensor->model);
+        }
     }
     FSH_EACH (tensor, made)
         if (fsh_borrows_axes(dump->arena, &tensor->model))

@@ -526,8 +526,10 @@ static void schedule(Graft *graft)
             FSH_PUSH(graft->arena, fitting, node);
     }
     fitting = FSH_SELECT(graft->arena, node, fitting, node->place);
-    FSH_EACH (node, fitting)
+    FSH_EACH (node, fitting) {
         fsh_restate_offer_resizes(graft->draft, node->tensor);
+        fsh_restate_offer_splits(graft->draft, node->tensor);
+    }
     NodeList borrowers = {0};
     FSH_EACH (node, fitting)
         if (fsh_borrows_axes(graft->arena, node->tensor))

@@ -211,10 +211,9 @@ const char *fsh_cause_text(FshArena *arena, const FshIdModel *model, const FshDi
                                 "bytes of adjacent elements",
                                 axis);
     case FSH_CAUSE_VECTOR_BODY:
-        return fsh_arena_printf(arena,
-                                "%s cannot move as one vector: its loop holds a reduction, a scan "
-                                "or more than one operation",
-                                axis);
+        return fsh_arena_printf(
+            arena, "%s cannot move as one vector: its loop holds a %s or more than one operation",
+            axis, tensor->definition->kind == FSH_SCAN ? "scan" : "reduction");
     case FSH_CAUSE_MMA_ARCH:
         return tensor_cores_text(
             arena, tensor,
