@@ -31,7 +31,8 @@ static int class_of(char first)
 
 static void mutate(GString *text, GRand *random)
 {
-    static const char *const numbers[] = {"0", "1", "2", "33", "-1", "2147483647", "9223372036854775807"};
+    static const char *const numbers[] = {
+        "0", "1", "2", "33", "-1", "2147483647", "9223372036854775807"};
     int way = g_rand_int_range(random, 0, 8);
     gboolean is_line = way < 2;
     Span place = pick(text, random, is_line);

@@ -125,6 +125,8 @@ static FshNvOperand tensor_argument(FshNvTranslator *reader, FshNvDeclared param
 static FshNvOperand given_argument(FshNvTranslator *reader, FshNvDeclared parameter,
                                    FshNvArgument argument)
 {
+    if (parameter.type.kind == FSH_NV_TYPE_HOST_SCALAR && argument.kind == FSH_NV_TENSOR)
+        parameter.type.kind = FSH_NV_TYPE_TENSOR; /* of no axes */
     bool is_tensor = parameter.type.kind == FSH_NV_TYPE_TENSOR;
     if (is_tensor == (argument.kind == FSH_NV_SCALAR)) {
         fsh_nv_fail(reader, parameter.name, "the argument for %s must be a %s",

@@ -4,7 +4,7 @@
 #include "kernel/build.h"
 
 typedef enum {
-    FSH_NV_SCALAR, /* a number, or a CpuScalarTensor */
+    FSH_NV_SCALAR, /* a number. A CpuScalarTensor takes this or the next */
     FSH_NV_TENSOR, /* an input or an output, in a buffer of the caller's */
     FSH_NV_WORK,   /* one of the log's "Intermediate global buffers", which the reader makes */
 } FshNvArgumentKind;
