@@ -94,7 +94,8 @@ static void respell(GHashTable *renamed, const char **names, int count)
 static void free_names(FshDraft *draft, FshStepList steps, FshTextList tensors)
 {
     g_autoptr(GHashTable) renamed = g_hash_table_new(g_str_hash, g_str_equal);
-    for (FshStep *step = steps.items; step < steps.items + steps.count; step++) {
+    for (int i = 0; i < steps.count; i++) {
+        FshStep *step = &steps.items[i];
         FSH_EACH (name, step->results)
             g_hash_table_insert(renamed, (char *)name, (char *)fsh_draft_name(draft, name));
         respell(renamed, &step->tensor, 1);

@@ -136,8 +136,9 @@ static void define_segment(FshStitching *stitching, FshLogSegment *segment)
         if (segment->is_view && result->definition)
             fsh_dump_define_layout(segment->dump, result);
     fsh_dump_report_gaps(segment->dump);
-    segment->definitions = (FshDraftStatementList){draft->import.statements.items + first,
-                                                   draft->import.statements.count - first, 0};
+    FshDraftStatementList all = draft->import.statements;
+    segment->definitions = FSH_TABULATE(FshDraftStatementList, stitching->arena, i,
+                                        all.count - first, all.items[first + i]);
     for (int are_outputs = 0; are_outputs < 2 && !draft->import.problems.count; are_outputs++) {
         FshPassingList passed = fsh_passed_tensors(stitching->arena, segment, are_outputs);
         FSH_EACH (passing, passed)

@@ -331,6 +331,8 @@ void fsh_read_log(FshDraft *draft, const FshPaste *paste, const char *choice)
     if (!choice && logs.count > 1)
         fsh_draft_note(draft, "took fusion %d of %d; `import FILE fusionN` takes another", number,
                        logs.count);
-    FshLog alone = {.prints = {prints.items + number - 1, 1, 0}};
+    FshLog alone = {0};
+    if (!takes_fusion)
+        FSH_PUSH(arena, alone.prints, prints.items[number - 1]);
     import_log(draft, takes_fusion ? logs.items[number - 1] : &alone, !takes_fusion);
 }
