@@ -131,13 +131,21 @@ static void diagnose_unmatched(FshLowering *lowering, const FshTensor *tensor, c
                  (FshStep){FSH_STEP_SET_ALLOCATION, .tensor = tensor->name, .choice = FSH_AS_LOOP});
 }
 
+/* Padding is for the rows that the schedule laid out, however its loops cut them up later. */
+static bool has_rows_to_pad(const FshStorage *storage, FshIntList unmatched)
+{
+    return storage->plan->tensor->padding == FSH_PADDING_AUTO &&
+           FSH_ALL(position, unmatched, position >= storage->position);
+}
+
 static void try_preset(FshLowering *lowering, FshStorage *storage)
 {
     const FshTensor *tensor = storage->plan->tensor;
     FshDimList matched = {0};
     FshIntList unmatched = match_preset(lowering, storage, &matched);
     bool descends = fsh_allocation_descends(lowering->arena, tensor);
-    bool needs_preset = (is_bulk(tensor) || storage->plan->kernel->uses_tensor_cores) && descends;
+    bool needs_preset = descends && (is_bulk(tensor) || storage->plan->kernel->uses_tensor_cores ||
+                                     has_rows_to_pad(storage, unmatched));
     if (!descends && FSH_ANY(dim, matched, dim.loop_position < 0 && fsh_verdict_keeps(dim.verdict)))
         return;
     if (unmatched.count > 0 && (!needs_preset || storage->plan->traversal.is_promoted))

@@ -216,8 +216,15 @@ static void share_among_threads(Writer *writer, FshAxis *rows, FshAxis *row, int
     FshScript *script = writer->script;
     const FshTensor *tensor = row->tensor;
     FshAxis *lanes = width > 1 ? fsh_write_split(script, &row, width) : NULL;
-    FshAxis *across = fsh_write_split(script, &row, writer->matmul.workers[1]);
-    FshAxis *down = fsh_write_split(script, &rows, writer->matmul.workers[0]);
+    const int64_t *threads = writer->matmul.workers;
+    FshAxis *across = fsh_write_split(script, &row, threads[1]);
+    /* Shared memory serves a line at a time, and pieces of several rows could meet in a bank. */
+    int64_t beside = CLAMP(PIECES_IN_BANKS * FSH_VECTOR_BYTES /
+                               (threads[1] * width * fsh_dtype_bytes(tensor->dtype)),
+                           1, MIN(fsh_size(row->extent), FSH_WARP_SIZE / threads[1]));
+    FshAxis *along = fsh_write_split(script, &row, beside);
+    FshAxis *down = fsh_write_split(script, &rows, threads[0] / beside);
+    down = fsh_write_merge_pair(script, down, along);
     FshLoopChoice nest[] = {{down, FSH_TIDY},
                             {across, FSH_TIDX},
                             {rows, loop_type(writer, tensor, width)},
@@ -278,13 +285,12 @@ static void write_operand_tile(Writer *writer, const FshFactor *factor)
     FshAxis *rows = loops[!factor->runs_along_depth];
     FshAxis *row = loops[factor->runs_along_depth];
     fsh_write_choice(script, FSH_STEP_MEMORY, tile, FSH_SHARED);
-    if (writer->matmul.uses_tensor_cores) {
-        fsh_because(script, "it lies as %s does; ldmatrix can transpose",
-                    factor->load->tensor->name);
-        write_inner_nest(writer, tile, position,
-                         (FshLoopChoice[]){{rows, FSH_SERIAL}, {row, FSH_SERIAL}}, 2);
-        fsh_write_choice(script, FSH_STEP_SET_ALLOCATION, tile, FSH_AS_LOOP);
-    } else {
+    fsh_because(script, "it lies as %s does%s", factor->load->tensor->name,
+                writer->matmul.uses_tensor_cores ? "; ldmatrix can transpose" : "");
+    write_inner_nest(writer, tile, position,
+                     (FshLoopChoice[]){{rows, FSH_SERIAL}, {row, FSH_SERIAL}}, 2);
+    fsh_write_choice(script, FSH_STEP_SET_ALLOCATION, tile, FSH_AS_LOOP);
+    if (!writer->matmul.uses_tensor_cores) {
         fsh_because(script, "a column of the tile then lies in different banks");
         fsh_write_choice(script, FSH_STEP_PAD_SHARED, tile, FSH_PAD_AS_NEEDED);
     }

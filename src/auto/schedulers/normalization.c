@@ -85,7 +85,7 @@ static void fit_rows(FshAutoPlan *plan, const FshFusionGroup *group, Shape *shap
     int64_t ideal = CLAMP(MIN(BYTES_IN_FLIGHT / loaded, MOST_KEPT_BYTES / (walks ? 1 : 2) / bytes),
                           1, LONGEST_BATCH);
     /* Several short rows share a warp, as long as the GPU has enough of them. */
-    int64_t least = LEAST_ROW_LANES * (loaded < FSH_VECTOR_BYTES ? 2 : 1);
+    int64_t least = LEAST_ROW_LANES * (loaded < FSH_VECTOR_BYTES && vectors > LONGEST_BATCH ? 2 : 1);
     if (walks || space->outer_size < (int64_t)plan->arch->sm_count * FSH_BLOCK_THREADS)
         least = FSH_WARP_SIZE;
     shape->batch = choose_batch(vectors, bytes, ideal, least);
@@ -395,7 +395,9 @@ void fsh_schedule_normalization(FshAutoPlan *plan, FshFusionGroup *group)
     if (plan->script->error)
         return;
     FSH_EACH (reference, references) {
-        fsh_specialise_sizes(plan, &reference, fsh_inner_dimensions(shape.space.order));
+        /* A column's length gives the block's size, which bounds the registers of a thread. */
+        fsh_specialise_sizes(plan, &reference,
+                             shape.is_inner ? fsh_inner_dimensions(shape.space.order) : shape.space.order);
         if (shape.is_inner)
             write_row_loops(plan, group, &reference, &shape);
         else

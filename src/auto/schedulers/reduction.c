@@ -60,6 +60,16 @@ typedef struct {
     int64_t parts; /* blocks that share a row or a column */
 } Shape;
 
+static int64_t load_bytes(const FshRowSpace *space)
+{
+    return space->vector.width * MAX(1, space->vector.load_bytes);
+}
+
+static int64_t loads_in_flight(const FshRowSpace *space)
+{
+    return MAX(UNROLL, FSH_VECTOR_BYTES / MAX(2, load_bytes(space)) * 2);
+}
+
 static Shape choose_row_shape(const FshAutoPlan *plan, const FshRowSpace *space, bool may_share)
 {
     int64_t rows = space->outer_size;
@@ -67,14 +77,13 @@ static Shape choose_row_shape(const FshAutoPlan *plan, const FshRowSpace *space,
     int64_t most = rows >= 8 * (int64_t)sms ? MOST_THREADS / 2 : MOST_THREADS;
     int64_t wanted = fsh_round_up_to_power_of_two(fsh_ceil_div(space->vectors, UNROLL));
     /* With one narrow load each, even full SMs would have too little in flight. */
-    int64_t load_bytes = space->vector.width * MAX(1, space->vector.load_bytes);
-    int64_t loads = CLAMP(FSH_VECTOR_BYTES / load_bytes, 1, UNROLL);
+    int64_t loads = CLAMP(FSH_VECTOR_BYTES / load_bytes(space), 1, UNROLL);
     int64_t least =
         MIN(FSH_WARP_SIZE, fsh_round_up_to_power_of_two(fsh_ceil_div(space->vectors, loads)));
     Shape shape = {.threads_x = CLAMP(wanted, least, most), .parts = 1};
     shape.threads_y =
         MIN(MAX(1, FSH_BLOCK_THREADS / shape.threads_x), fsh_round_up_to_power_of_two(rows));
-    shape.unroll = MIN(load_bytes < FSH_LEAST_ASYNC_BYTES * 2 ? 2 * UNROLL : UNROLL,
+    shape.unroll = MIN(loads_in_flight(space),
                        fsh_ceil_div(space->vectors, shape.threads_x));
     if (rows <= sms / 2 && may_share)
         shape.parts = CLAMP(space->vectors / (2 * shape.threads_x * shape.unroll), 1,
@@ -124,7 +133,7 @@ static Shape choose_column_shape(const FshAutoPlan *plan, const FshRowSpace *spa
     while (shape.threads_y < most_y && shape.threads_x * shape.threads_y < MOST_THREADS &&
            blocks * shape.threads_x * shape.threads_y < busy_blocks * MOST_THREADS)
         shape.threads_y *= 2;
-    shape.unroll = MIN(UNROLL, fsh_ceil_div(rows, shape.threads_y));
+    shape.unroll = MIN(loads_in_flight(space), fsh_ceil_div(rows, shape.threads_y));
     if (may_share && blocks < plan->arch->sm_count && rows >= LEAST_SHARED_ROWS)
         shape.parts = CLAMP(rows / (shape.threads_y * shape.unroll), 1, busy_blocks / blocks);
     return shape;

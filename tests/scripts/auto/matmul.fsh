@@ -91,3 +91,19 @@ auto
 code
 # expect: copy_async_or_zero<16>
 run sim
+
+# Without tensor cores, rows of odd length move one element at a time, and still meet in no bank.
+reset
+input A f32[M=200, K=67]
+input B f32[N=301, K]
+C = linear(A, B)
+output C
+auto
+# expect: all threads copy B, 4 bytes each
+run sim
+profile
+# expect: ; 0 bank conflicts
+bind K=7
+auto
+profile
+# expect: ; 0 bank conflicts

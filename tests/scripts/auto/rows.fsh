@@ -56,3 +56,25 @@ run sim
 # expect: matches the reference
 # never: fell back
 # never: otherwise,
+
+# Each pass keeps its own loops when a reduced axis comes before the kept one.
+reset
+input X bf16[N=32, C=70, H=56, W=56]
+F = cast(X, f32)
+V, Mu = var_mean(F, [0, 2, 3], correction=0, keepdim=true)
+Y = cast((F - Mu) * rsqrt(V + 1e-5), bf16)
+output Y
+auto
+# expect: 1 kernel:
+show Y
+# expect: ithreadIdx.x
+# expect: iV
+
+# A block whose size is known leaves the compiler no way to take too many registers.
+reset
+input X bf16[M=4096, N=64]
+Y = cast(softmax(X, 0), bf16)
+output Y
+auto
+code
+# expect: __launch_bounds__(512
