@@ -446,6 +446,8 @@ static Group group_within(FshLowering *lowering, const FshReduction *reduction, 
 static void fix_trip(FshLowering *lowering, const Group *group, int trip, FshBlock *block,
                      int first)
 {
+    if (first == block->count)
+        return;
     FshBlock stmts = {block->items + first, block->count - first, 0};
     for (int i = group->loops.count - 1; i >= 0; i--) {
         const FshLoop *loop = group->loops.items[i];

@@ -40,6 +40,7 @@ static const FshTensor *before_broadcasts(FshArena *arena, const FshTensor *shif
             return shift;
         FshAxisPairList pairs =
             fsh_pair_axes(arena, operand_of(shift, 0), shift, FSH_PAIR_BROADCASTS);
+        g_assert(places->items || !pairs.count);
         *places = FSH_COLLECT(FshIntList, arena, pair, pairs,
                               places->items[fsh_axis_position(shift->root, pair.consumer)]);
         shift = operand_of(shift, 0);

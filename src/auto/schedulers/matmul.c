@@ -7,8 +7,7 @@
 #include "auto/schedulers/vector.h"
 
 enum {
-    MOST_MINOR_BLOCKS = 65535, /* along BIDy and BIDz */
-    SECTOR_LANES = 4,          /* the threads that hold one row of an mma */
+    SECTOR_LANES = 4, /* the threads that hold one row of an mma */
     SECTOR_BYTES = 32,
     PIECES_IN_BANKS = 8, /* of 16 bytes */
     DEPTH_STEP = 4,      /* that a thread multiplies out at once, without tensor cores */
@@ -101,7 +100,7 @@ void fsh_write_grid(FshScript *script, const FshTensor *tensor, FshAxis *const *
     FshAxisList axes = FSH_SELECT(arena, axis, given, axis);
     int first = axes.count - 1;
     for (int i = 0; i < axes.count; i++)
-        if (fsh_size(axes.items[i]->extent) > MOST_MINOR_BLOCKS &&
+        if (fsh_size(axes.items[i]->extent) > FSH_MOST_MINOR_BLOCKS &&
             fsh_size(axes.items[i]->extent) > fsh_size(axes.items[first]->extent))
             first = i;
     FshParallelType type = FSH_BIDX + axes.count - 1;
@@ -263,15 +262,6 @@ static void write_aligned_rows(Writer *writer, const FshTransfer *load)
     fsh_write_choice(writer->script, FSH_STEP_PEEL, load->copy, 0);
 }
 
-/* An attention's queries stay the same for all its keys. */
-static void keep_queries(Writer *writer, const FshTensor *tile, int position)
-{
-    FshAutoPlan *plan = writer->plan;
-    FshStep step = {FSH_STEP_UNINLINE, tile->name, .numbers = FSH_NUMBERS(position - 1)};
-    FSH_PUSH(plan->arena, plan->after_inlining,
-             (FshScriptLine){fsh_step_copy(plan->arena, &step), "loaded once for all the keys"});
-}
-
 static void write_operand_tile(Writer *writer, const FshFactor *factor)
 {
     FshScript *script = writer->script;
@@ -281,7 +271,7 @@ static void write_operand_tile(Writer *writer, const FshFactor *factor)
     FshAxis *loops[2];
     int position = find_tile_loops(tile, loops);
     if (writer->matmul.walked && factor == writer->matmul.factors)
-        keep_queries(writer, tile, position);
+        fsh_keep_outside(writer->plan, tile, position - 1, "loaded once for all the keys");
     FshAxis *rows = loops[!factor->runs_along_depth];
     FshAxis *row = loops[factor->runs_along_depth];
     fsh_write_choice(script, FSH_STEP_MEMORY, tile, FSH_SHARED);

@@ -187,8 +187,8 @@ static void choose_pipeline(const FshAutoPlan *plan, FshMatmulPlan *matmul)
                                        : LINE_BYTES / MAX(bytes, 4);
     /* No padding keeps both the reads and the single writes of half a line in different banks. */
     bool may_be_short = matmul->uses_tensor_cores || matmul->sizes[FSH_DEPTH] % 2 == 0;
-    while (*depth > FSH_MMA_DEPTH &&
-           ((may_be_short && *depth >= 2 * matmul->sizes[FSH_DEPTH]) || least_stages * stage_bytes(matmul) > budget))
+    while (*depth > FSH_MMA_DEPTH && ((may_be_short && *depth >= 2 * matmul->sizes[FSH_DEPTH]) ||
+                                      least_stages * stage_bytes(matmul) > budget))
         *depth /= 2;
 
     int64_t wanted = matmul->uses_tensor_cores || matmul->blocks <= plan->arch->sm_count

@@ -14,6 +14,7 @@ enum {
     BYTES_IN_FLIGHT = 64,
     SCRATCH_BYTES = 16 << 10, /* of shared memory, left for the reductions themselves */
     LEAST_COLUMN_THREADS = 8,
+    LEAST_SHARING_ROWS = 4,
     MOST_STAGES = 4,
     LONGEST_BATCH = 16,   /* of narrow loads */
     LEAST_ROW_LANES = 4,  /* with 16-byte vectors, two sectors; else twice as many lanes */
@@ -31,6 +32,7 @@ typedef struct {
     /* A long row takes several rounds of a batch. */
     int64_t rounds;
     bool stages_loads; /* in shared memory, instead of reading them again in each pass */
+    int sharing_count; /* the last outer dimensions, along which a block's rows share operands */
 } Shape;
 
 /* What a thread keeps for each element: the buffers, and the sums of a column reduction. */
@@ -73,9 +75,20 @@ static int64_t choose_batch(int64_t vectors, int64_t vector_bytes, int64_t ideal
     return best;
 }
 
+static void narrow_vector(FshRowSpace *space, const char *reason)
+{
+    space->vector.width /= 2;
+    space->vectors *= 2;
+    space->vector.reason = reason;
+}
+
 static void fit_rows(FshAutoPlan *plan, const FshFusionGroup *group, Shape *shape)
 {
-    const FshRowSpace *space = &shape->space;
+    FshRowSpace *space = &shape->space;
+    while (space->vector.width > 1 && !space->vector.is_peeled &&
+           2 * space->vectors <= MOST_THREADS &&
+           space->vector.width * kept_bytes(plan, group) > MOST_KEPT_BYTES)
+        narrow_vector(space, "with wider accesses, a thread's share would not fit in registers");
     int64_t width = space->vector.width;
     bool walks = fsh_has_role(group, FSH_WALKED);
     int64_t pieces = fsh_rotated_pieces(group);
@@ -85,7 +98,8 @@ static void fit_rows(FshAutoPlan *plan, const FshFusionGroup *group, Shape *shap
     int64_t ideal = CLAMP(MIN(BYTES_IN_FLIGHT / loaded, MOST_KEPT_BYTES / (walks ? 1 : 2) / bytes),
                           1, LONGEST_BATCH);
     /* Several short rows share a warp, as long as the GPU has enough of them. */
-    int64_t least = LEAST_ROW_LANES * (loaded < FSH_VECTOR_BYTES && vectors > LONGEST_BATCH ? 2 : 1);
+    int64_t least =
+        LEAST_ROW_LANES * (loaded < FSH_VECTOR_BYTES && vectors > LONGEST_BATCH ? 2 : 1);
     if (walks || space->outer_size < (int64_t)plan->arch->sm_count * FSH_BLOCK_THREADS)
         least = FSH_WARP_SIZE;
     shape->batch = choose_batch(vectors, bytes, ideal, least);
@@ -143,11 +157,8 @@ static void fit_columns(const FshFusionGroup *group, Shape *shape)
     int64_t element = MAX(group->persistent_bytes, MAX(1, space->vector.load_bytes));
     int64_t deepest = MOST_THREADS / LEAST_COLUMN_THREADS;
     while (space->vector.width > 1 &&
-           fsh_ceil_div(rows, deepest) > MOST_KEPT_BYTES / (element * space->vector.width)) {
-        space->vector.width /= 2;
-        space->vectors *= 2;
-        space->vector.reason = "with wider accesses, whole columns would not fit in registers";
-    }
+           fsh_ceil_div(rows, deepest) > MOST_KEPT_BYTES / (element * space->vector.width))
+        narrow_vector(space, "with wider accesses, whole columns would not fit in registers");
     int64_t most_batch = MIN(MOST_BATCH, MOST_KEPT_BYTES / (element * space->vector.width));
     int64_t batch = MAX(fsh_ceil_div(rows, deepest), MIN(rows, MIN(4, most_batch)));
     shape->batch = batch <= most_batch ? batch : 0;
@@ -235,21 +246,24 @@ static void write_row_loops(FshAutoPlan *plan, const FshFusionGroup *group,
     FshIterDimList outer = walked.count
                                ? fsh_with_role(plan, group->dimensions, FSH_STRIPS)
                                : (FshIterDimList){space->order.items, space->outer_count, 0};
-    FshAxis *blocks = fsh_merge_dimensions(script, reference, outer, 0, outer.count);
+    int apart = outer.count - shape->sharing_count;
+    FshAxis *blocks = fsh_merge_dimensions(script, reference, outer, 0, apart);
+    FshAxis *sharing = fsh_merge_dimensions(script, reference, outer, apart, outer.count);
     FshAxis *serial = fsh_merge_dimensions(script, reference, walked, 0, walked.count);
+    FshAxis **rows = sharing ? &sharing : serial ? &serial : &blocks;
     fsh_because(script, "a block takes %" PRId64 " rows at a time", shape->across);
-    FshAxis *across = fsh_write_split(script, serial ? &serial : &blocks, shape->across);
+    FshAxis *across = fsh_write_split(script, rows, shape->across);
     if (!serial)
         serial = fsh_write_grid_limit(script, &blocks);
-    bool may_overrun = across && !walked.count &&
+    bool may_overrun = across && rows == &blocks &&
                        !(blocks->extent->is_constant && space->outer_size % shape->across == 0);
     FshAxis *whole = may_overrun ? fsh_write_unswitch_split(script, &blocks) : NULL;
 
-    FshLoopChoice nest[] = {{blocks, FSH_BIDX},       {whole, FSH_UNSWITCH},
-                            {across, FSH_TIDY},       {serial, FSH_SERIAL},
-                            {row.threads, FSH_TIDX},  {row.rounds, FSH_SERIAL},
-                            {row.once, FSH_UNSWITCH}, {pieces, FSH_SERIAL},
-                            {row.batch, FSH_SERIAL},  {lanes, FSH_SERIAL}};
+    FshLoopChoice nest[] = {
+        {blocks, FSH_BIDX},       {sharing, FSH_BIDY},      {whole, FSH_UNSWITCH},
+        {across, FSH_TIDY},       {serial, FSH_SERIAL},     {row.threads, FSH_TIDX},
+        {row.rounds, FSH_SERIAL}, {row.once, FSH_UNSWITCH}, {pieces, FSH_SERIAL},
+        {row.batch, FSH_SERIAL},  {lanes, FSH_SERIAL}};
     fsh_write_nest(script, nest, G_N_ELEMENTS(nest));
     if (row.threads && shape->threads >= FSH_WARP_SIZE && !row.threads->extent->is_constant) {
         fsh_because(script, "a fixed number of whole warps, which reduce by shuffles");
@@ -274,8 +288,48 @@ static void write_column_loops(FshScript *script, const FshReference *reference,
     fsh_write_nest(script, nest, G_N_ELEMENTS(nest));
 }
 
-/* Gives the loads of all the passes one copy of each long row to read, and yields those copies. */
-static FshTransferList stage_loads(FshAutoPlan *plan, FshFusionGroup *group)
+/* Short rows may have operands that change along some outer dimensions only, as RoPE's tables are
+ * the same for all heads. A block then takes rows that have them in common, and loads them once. */
+static void share_operands(FshAutoPlan *plan, FshFusionGroup *group, Shape *shape)
+{
+    FshRowSpace *space = &shape->space;
+    if (!shape->is_inner || shape->across < LEAST_SHARING_ROWS || group->boundary ||
+        space->vector.is_peeled || fsh_has_role(group, FSH_WALKED) ||
+        plan->fallback != FSH_NO_FALLBACK ||
+        plan->kernels.items[group->segment->kernel].groups.count > 1)
+        return;
+    FshTransferList operands = {0};
+    FshIterDimList varying = {0};
+    FSH_EACH (load, group->transfers) {
+        FshIterDimList own =
+            fsh_dimensions_of(&plan->iter_space, fsh_laid_out_iter_dims(plan, load), false);
+        if (load->is_store || load->is_direct || fsh_is_full(plan, group, load) ||
+            !fsh_with_role(plan, own, FSH_REDUCED).count)
+            continue;
+        /* Threads that each read two vectors of a staged row would meet in its banks. */
+        if (space->vector.width * fsh_dtype_bytes(load->tensor->dtype) <= FSH_VECTOR_BYTES)
+            FSH_PUSH(plan->arena, operands, load);
+        FSH_PUSH_ALL(plan->arena, varying, own);
+    }
+    FshIterDimList outer = {space->order.items, space->outer_count, 0};
+    FshIterDimList sharing =
+        FSH_SELECT(plan->arena, dimension, outer, !FSH_HAS(varying, dimension));
+    int64_t rows = fsh_space_size(sharing);
+    int64_t across = MIN(shape->across & -shape->across, rows & -rows);
+    if (sharing.count == outer.count || across < LEAST_SHARING_ROWS ||
+        rows / across > FSH_MOST_MINOR_BLOCKS)
+        return;
+    outer = fsh_order_ending_in(plan, outer, sharing);
+    memcpy(space->order.items, outer.items, (size_t)outer.count * sizeof(FshIterDim *));
+    shape->across = across;
+    shape->sharing_count = sharing.count;
+    shape->stages_loads = true;
+    FSH_EACH (load, operands)
+        load->is_kept = true;
+}
+
+/* Gives the loads that are kept one copy of each row to read, and yields those copies. */
+static FshTransferList stage_loads(FshAutoPlan *plan, FshFusionGroup *group, const char *reason)
 {
     FshTransferList stages = {0};
     FSH_EACH (load, group->transfers) {
@@ -284,7 +338,7 @@ static FshTransferList stage_loads(FshAutoPlan *plan, FshFusionGroup *group)
         FshTransferList passes = FSH_SELECT(plan->arena, other, group->transfers,
                                             other->is_kept && other->memory == load->memory);
         FshTransfer *stage = fsh_arena_copy(plan->arena, load, sizeof *load);
-        fsh_because(plan->script, "the row waits in shared memory, in its own dtype");
+        fsh_because(plan->script, "%s", reason);
         stage->copy = fsh_write_cache(
             plan->script, FSH_STEP_CACHE_AFTER, load->memory,
             FSH_COLLECT(FshOpList, plan->arena, pass, passes, pass->copy->definition), "row");
@@ -386,8 +440,13 @@ static FshTransferList load_ahead(FshAutoPlan *plan, FshFusionGroup *group, cons
 void fsh_schedule_normalization(FshAutoPlan *plan, FshFusionGroup *group)
 {
     Shape shape = choose_shape(plan, group);
+    share_operands(plan, group, &shape);
     FshReferenceList references = fsh_find_references(plan, group);
-    FshTransferList staged = shape.stages_loads ? stage_loads(plan, group) : (FshTransferList){0};
+    FshTransferList staged = {0};
+    if (shape.stages_loads)
+        staged = stage_loads(plan, group,
+                             shape.rounds ? "the row waits in shared memory, in its own dtype"
+                                          : "the rows of a block share one load of it");
     group->threads[0] = shape.threads;
     group->threads[1] = shape.across;
     int64_t stages = 0;
@@ -397,7 +456,8 @@ void fsh_schedule_normalization(FshAutoPlan *plan, FshFusionGroup *group)
     FSH_EACH (reference, references) {
         /* A column's length gives the block's size, which bounds the registers of a thread. */
         fsh_specialise_sizes(plan, &reference,
-                             shape.is_inner ? fsh_inner_dimensions(shape.space.order) : shape.space.order);
+                             shape.is_inner ? fsh_inner_dimensions(shape.space.order)
+                                            : shape.space.order);
         if (shape.is_inner)
             write_row_loops(plan, group, &reference, &shape);
         else
@@ -406,6 +466,8 @@ void fsh_schedule_normalization(FshAutoPlan *plan, FshFusionGroup *group)
     fsh_spread_schedule(plan, group, references);
     fsh_finish_transfers(plan, group, shape.space.vector, shape.batch > 1 || group->period);
     finish_stages(plan, *group, staged, shape.space.vector);
+    for (int i = 0; shape.sharing_count && i < staged.count; i++)
+        fsh_keep_outside(plan, staged.items[i]->copy, 0, "it arrives while the rows are reduced");
     if (shape.rounds)
         move_buffers_to_shared(plan, group);
     FSH_EACH (load, ahead) {

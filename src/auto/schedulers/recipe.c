@@ -229,6 +229,13 @@ FshAxis *fsh_write_grid_limit(FshScript *script, FshAxis **blocks)
     return rounds;
 }
 
+void fsh_keep_outside(FshAutoPlan *plan, const FshTensor *tensor, int position, const char *reason)
+{
+    FshStep step = {FSH_STEP_UNINLINE, tensor->name, .numbers = FSH_NUMBERS(position)};
+    FSH_PUSH(plan->arena, plan->after_inlining,
+             (FshScriptLine){fsh_step_copy(plan->arena, &step), reason});
+}
+
 void fsh_write_spread(FshScript *script, FshStepKind kind, const FshTensor *reference,
                       FshTensorList only)
 {

@@ -62,3 +62,8 @@ typedef struct {
     int64_t outer_size;
     int64_t vectors; /* in the inner part */
 } FshRowSpace;
+
+enum { FSH_MOST_MINOR_BLOCKS = 65535 }; /* along BIDy and BIDz */
+
+/* Once all is inlined, takes the tensor out of its loops from `position` on. */
+void fsh_keep_outside(FshAutoPlan *plan, const FshTensor *tensor, int position, const char *reason);

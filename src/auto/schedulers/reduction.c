@@ -83,8 +83,7 @@ static Shape choose_row_shape(const FshAutoPlan *plan, const FshRowSpace *space,
     Shape shape = {.threads_x = CLAMP(wanted, least, most), .parts = 1};
     shape.threads_y =
         MIN(MAX(1, FSH_BLOCK_THREADS / shape.threads_x), fsh_round_up_to_power_of_two(rows));
-    shape.unroll = MIN(loads_in_flight(space),
-                       fsh_ceil_div(space->vectors, shape.threads_x));
+    shape.unroll = MIN(loads_in_flight(space), fsh_ceil_div(space->vectors, shape.threads_x));
     if (rows <= sms / 2 && may_share)
         shape.parts = CLAMP(space->vectors / (2 * shape.threads_x * shape.unroll), 1,
                             (int64_t)BLOCKS_PER_SM * sms / rows);

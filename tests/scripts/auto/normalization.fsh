@@ -58,3 +58,18 @@ auto
 assert smem_bytes() == 0
 run sim
 # never: fell back
+
+# So many values are kept that only narrower vectors leave them room in registers.
+reset
+input A bf16[4, 512]
+input B bf16[4, 512]
+F = cast(A, f64)
+P = exp(F) * B
+Q = sin(F)
+R = cos(F)
+S = tanh(F)
+T = erf(F)
+Y = cast((P + Q + R + S + T) / sum(P * Q * R * S * T, [1], keepdim=true), bf16)
+output Y
+auto
+# expect: a thread's share would not fit in registers

@@ -78,3 +78,17 @@ output Y
 auto
 code
 # expect: __launch_bounds__(512
+
+# The heads of one position share a block, and its one load of their table.
+reset
+input X bf16[H=8, S=48, D=128]
+input Table bf16[S, D]
+Y = cast(X * rsqrt(mean(X * X, [2], keepdim=true)) * Table, bf16)
+output Y
+auto
+# expect: the rows of a block share one load of it
+run sim
+profile
+# expect: 1.00 times the least possible; 0 bank conflicts
+bind H=6
+run sim

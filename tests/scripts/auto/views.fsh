@@ -19,7 +19,7 @@ output Y
 auto
 # expect: 1 kernel:
 # expect: a thread holds the same places of all 2 pieces
-assert smem_bytes() == 0
+assert smem_bytes() == 512 # one row of W and one of C
 run sim
 
 # A rotation along another axis than the innermost goes through memory.

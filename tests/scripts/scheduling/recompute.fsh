@@ -30,7 +30,7 @@ export repro.py
 reset
 import repro.py
 run sim
-# expect: matches the reference: ran 2 kernels
+# expect: matches the reference: ran fsh's 2 kernels
 
 restore defined
 inline_at Wide 1
