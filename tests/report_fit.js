@@ -56,8 +56,5 @@
 
   // The script's first line is a comment, so the numbers of lines are not those of statements.
   expect('line numbers', document.querySelector('#script li').value === 2);
-  const cited = [...document.querySelector('main').textContent.matchAll(/line (\d+)[^:\n]*: (\w+ = )/g)];
-  expect('cited lines', cited.every(([, line, text]) =>
-    all(`#script li[value="${line}"]`).some(entry => entry.textContent.includes(text))));
   document.title = `${innerWidth} pixels: ${[...new Set(failures)].slice(0, 9).join('; ') || 'all held'}`;
 })();

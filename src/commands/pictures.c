@@ -44,9 +44,11 @@ static bool read_options(FshCall *call, FshSubject *subject, const char **title,
     enum { TITLE, KERNEL, PAGES };
     static const char *const names[] = {"title", "kernel", "pages", NULL};
     FshWordList rest = {0};
-    for (int i = 0; i < call->count; i++) {
+    FSH_PUSH(call->arena, rest, call->words[WHAT_WORD]);
+    FSH_PUSH(call->arena, rest, call->words[FILE_WORD]);
+    for (int i = FIRST_DETAIL; i < call->count; i++) {
         const FshWord *word = &call->words[i];
-        const char *sign = i >= FIRST_DETAIL ? word->text + strcspn(word->text, "=[{") : "";
+        const char *sign = word->text + strcspn(word->text, "=[{");
         if (*sign != '=' || strchr("\"'", *word->rest)) {
             FSH_PUSH(call->arena, rest, *word);
             continue;
@@ -285,7 +287,7 @@ static const FshCommand commands[] = {
          "`diff` what changed since a checkpoint. One tensor or an axis draws its "
          "neighbourhood, and several tensors just those. Add `kernel=N` for one kernel, or "
          "`title=\"TEXT\"`. What does not fit one slide becomes an overview and numbered pages; "
-         "`pages=all` draws more than thirty.",
+         "`pages=all` draws more than 24.",
      .example =
          FSH_PICTURE_EXAMPLE "render loop loop.svg title=\"A sum\"\nrender transforms e.dot E"},
     {0},

@@ -236,7 +236,7 @@ bool fsh_check_names(const FshInspector *inspector, const FshNode *node, GError 
 static bool inspect_integer(const FshInspector *inspector, const FshNode *node, int64_t *integer,
                             GError **error)
 {
-    FshValue value;
+    FshValue value = {0};
     if (!fsh_inspect_value(inspector, node, &value, error))
         return false;
     *integer = value.integer;

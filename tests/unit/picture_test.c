@@ -177,6 +177,21 @@ END_TEST
 #define REPLAYED                                                                                   \
     "input X f32[4]; input W f32[3, 4]; B = broadcast(X, [true, false]); Y = B + W; output Y\n"    \
     "merge Y 0; split Y 0 2; propagate Y; inline_at B 1\n"
+#define FOREIGN                                                                                    \
+    "input T0 f32[8]; T1 = sum(T0, [0]); T2 = set(T1); output T2; parallelize T1 0 TIDx\n"         \
+    "kernel grid=[1] block=8 shared=32 arguments=[T0, T2] \"\"\"\n"                                \
+    "__global__ void total(Tensor<float, 1, 1> T0, Tensor<float, 0, 0> T2) {\n"                    \
+    "  alignas(16) extern __shared__ char array[];\n"                                              \
+    "  void* shared_mem = array;\n"                                                                \
+    "  Array<float, 1, 1> T1;\n"                                                                   \
+    "  T1[0] = 0.0f;\n"                                                                            \
+    "  bool b0;\n"                                                                                 \
+    "  b0 = threadIdx.x == 0;\n"                                                                   \
+    "\n"                                                                                           \
+    "  blockReduce<true, false, false, true>(T1[0], T0[threadIdx.x], [](float &a, float b) { "     \
+    "a = a + b; }, static_cast<float*>(shared_mem), true, true, 0.0f, DefaultBlockDim());\n"       \
+    "  if (b0) { T2[0] = T1[0]; }\n"                                                               \
+    "}\n\"\"\"\nset lowering nvfuser\n"
 #define TWO_KERNELS "input X f32[8, 4]; S = sum(X, [1]); Y = exp(S); output Y; segment S\n"
 
 static const struct {
@@ -215,6 +230,8 @@ static const struct {
     {"input X f32[]; Y = -X; output Y", "transforms", "", "Y = neg(X)"},
     {"input X f32[]; Y = -X; output Y", "loop", "", "Y = neg(X)"},
     {"input X f32[4, 6] strides=[1, 4]; Y = -X; output Y", "transforms", "X", "alloc"},
+    {FOREIGN, "loops", "", "T1 sum ⇄ blockReduce"},
+    {FOREIGN, "smem", "", "shared_mem 32 bytes, line 9"},
     {TWO_KERNELS, "fusion", "", "f32[8] · to kernel 2"},
     {TWO_KERNELS, "fusion", "kernel=2", "f32[8] · from kernel 1"},
     {ROPE, "exact", "", "T37, T38, T39, T40|slice, neg"},
@@ -279,6 +296,21 @@ START_TEST(each_format_is_what_its_ending_says)
     ck_assert_mem_eq(png, "\x89PNG\r\n\x1a\n\0\0\0\rIHDR\0\0\x07\x80\0\0\x04\x38", 24);
     ck_assert(g_str_has_prefix(render_files(session, "loop", "PDF", "").items[0], "%PDF"));
     fsh_assert_contains(fsh_test_error(session, "render loop a.jpg"), "end it in .png");
+}
+END_TEST
+
+START_TEST(the_report_has_both_lowerings_and_cites_the_lines_of_its_script)
+{
+    g_autoptr(FshSession) session = fsh_test_session(FOREIGN);
+    g_autofree char *path = NULL;
+    g_close(g_file_open_tmp("fsh-XXXXXX.html", &path, NULL), NULL);
+    fsh_test_text(session, fsh_arena_printf(arena, "report '%s'", path));
+    g_autofree char *page = NULL;
+    ck_assert(g_file_get_contents(path, &page, NULL, NULL));
+    g_unlink(path);
+    fsh_assert_contains(strstr(page, "<h2>fsh's kernel"), "__launch_bounds__");
+    fsh_assert_contains(strstr(page, "<h2>nvFuser's kernel"), "blockReduce&lt;true");
+    fsh_assert_contains(page, "<li value=\"1\">parallelize T1 0 TIDx</li>\n<li value=\"2\">kernel ");
 }
 END_TEST
 
@@ -434,6 +466,7 @@ void fsh_add_picture_tests(TCase *tests)
     tcase_add_test(tests, a_focus_draws_its_neighbourhood_only);
     tcase_add_test(tests, a_name_in_a_picture_means_the_same_group_in_text);
     tcase_add_test(tests, the_halves_of_rope_differ_and_each_group_keeps_its_column);
+    tcase_add_test(tests, the_report_has_both_lowerings_and_cites_the_lines_of_its_script);
     tcase_add_test(tests, each_format_is_what_its_ending_says);
     tcase_add_test(tests, graphviz_reads_the_dot_and_a_flow_is_a_real_graph);
     tcase_add_loop_test(tests, the_slides_of_random_fusions_have_no_flaw, 0, 4);

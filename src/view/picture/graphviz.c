@@ -29,32 +29,32 @@ static const char *inches(FshArena *arena, double points)
 
 typedef struct {
     Agraph_t *graph;
-    FSH_LIST(Agnode_t *) nodes;
-    FSH_LIST(Agedge_t *) edges;
+    Agnode_t **nodes; /* as in the diagram */
+    Agedge_t **edges;
 } Graph;
 
 static Graph build_graph(FshArena *scratch, const FshDiagram *diagram, bool runs_right)
 {
-    Graph built = {.graph = agopen((char *)"fsh", Agdirected, NULL)};
+    Graph built = {agopen((char *)"fsh", Agdirected, NULL), FSH_NEW_ARRAY(scratch, Agnode_t *, diagram->nodes.count), FSH_NEW_ARRAY(scratch, Agedge_t *, diagram->edges.count)};
     set(built.graph, "rankdir", runs_right ? "LR" : "TB");
     set(built.graph, "ranksep", runs_right ? "0.36" : "0.32");
     set(built.graph, "nodesep", runs_right ? "0.14" : "0.2");
-    FSH_EACH (node, diagram->nodes) {
-        Agnode_t *made =
-            agnode(built.graph, (char *)fsh_integer_text(scratch, built.nodes.count), 1);
+    for (int i = 0; i < diagram->nodes.count; i++) {
+        FshDiagramNode node = diagram->nodes.items[i];
+        Agnode_t *made = built.nodes[i] =
+            agnode(built.graph, (char *)fsh_integer_text(scratch, i), 1);
         set(made, "shape", "box");
         set(made, "label", "");
         set(made, "fixedsize", "true");
         set(made, "width", inches(scratch, node.body->size.x));
         set(made, "height", inches(scratch, node.body->size.y));
-        FSH_PUSH(scratch, built.nodes, made);
     }
-    FSH_EACH (edge, diagram->edges) {
-        Agedge_t *made =
-            agedge(built.graph, built.nodes.items[edge.from], built.nodes.items[edge.to], NULL, 1);
+    for (int i = 0; i < diagram->edges.count; i++) {
+        FshDiagramEdge edge = diagram->edges.items[i];
+        Agedge_t *made = built.edges[i] =
+            agedge(built.graph, built.nodes[edge.from], built.nodes[edge.to], NULL, 1);
         set(made, "arrowhead", edge.has_tip ? "normal" : "none");
         set(made, "arrowsize", "0.7");
-        FSH_PUSH(scratch, built.edges, made);
     }
     return built;
 }
@@ -70,7 +70,7 @@ static FshScene *read_layout(const FshDiagram *diagram, const Graph *built)
     FshScene *scene = fsh_scene_new(diagram->arena);
     boxf bounds = GD_bb(built->graph);
     for (int i = 0; i < diagram->edges.count; i++) {
-        const splines *route = ED_spl(built->edges.items[i]);
+        const splines *route = ED_spl(built->edges[i]);
         if (!route || route->size < 1)
             return NULL;
         const bezier *curve = &route->list[0];
@@ -83,7 +83,7 @@ static FshScene *read_layout(const FshDiagram *diagram, const Graph *built)
     }
     for (int i = 0; i < diagram->nodes.count; i++) {
         const FshScene *body = diagram->nodes.items[i].body;
-        FshPlanePoint centre = point_of(bounds, ND_coord(built->nodes.items[i]));
+        FshPlanePoint centre = point_of(bounds, ND_coord(built->nodes[i]));
         fsh_put_scene(scene, body,
                       (FshPlanePoint){centre.x - body->size.x / 2, centre.y - body->size.y / 2}, 1);
     }

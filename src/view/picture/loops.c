@@ -8,7 +8,7 @@
 #include "view/picture/slides.h"
 
 enum { MOST_UNFOLDED = 24, MOST_DEFINITION = 44, MOST_NAME = 30, MOST_BUFFERS = 72 };
-enum { MOST_NAMES = 26, MOST_OPERATIONS = 20 };
+enum { MOST_NAMES = 26, MOST_OPERATIONS = 20, MOST_ROOMY_DEPTH = 6 };
 
 /* One appearance of a loop. */
 typedef struct Box Box;
@@ -354,21 +354,19 @@ static Rows kernel_rows(const FshSubject *subject, const FshKernelView *kernel, 
 static const char *index_label(FshArena *arena, const Box *box)
 {
     const FshLoop *loop = box->loop;
-    const FshVariable *variable = !loop                      ? box->stmt->variable
-                                  : loop->type == FSH_SERIAL ? loop->variable
-                                                             : NULL;
     if (box->others > 0 && !(loop && is_implicit(loop)))
         return fsh_arena_printf(arena, "%d× for", box->others + 1);
-    return variable ? fsh_label_text(arena, variable->name, MOST_NAME)
-                    : fsh_parallel_type_name(loop->type);
+    if (loop && (loop->type != FSH_SERIAL || !loop->variable))
+        return fsh_parallel_type_name(loop->type);
+    return fsh_label_text(arena, (loop ? loop->variable : box->stmt->variable)->name, MOST_NAME);
 }
 
-static FshSheetCell loop_cell(const FshPalette *palette, const Box *box, bool folds)
+static FshSheetCell loop_cell(const FshPalette *palette, const Box *box, int most_extent)
 {
     FshArena *arena = palette->subject->arena;
     const FshLoop *loop = box->loop;
     const char *extent =
-        loop ? fsh_extent_label(arena, loop->extent, folds ? FSH_SHORT_EXTENT : FSH_LONG_EXTENT)
+        loop ? fsh_extent_label(arena, loop->extent, most_extent)
              : fsh_label_text(arena, fsh_expr_text(arena, box->stmt->value), FSH_LONG_EXTENT);
     FshSheetCell cell = {box->depth - 1,
                          fsh_arena_printf(arena, "%s < %s", index_label(arena, box), extent),
@@ -425,11 +423,12 @@ static FshSceneList draw_rows(const FshPalette *palette, Rows rows, bool folds)
     };
     FshArena *arena = palette->subject->arena;
     FshSheet sheet = {.arena = arena};
+    bool is_tight = folds || FSH_ANY(row, rows, row.box->depth > MOST_ROOMY_DEPTH);
     FSH_EACH (row, rows) {
         fsh_add_row(&sheet,
                     row.tensors.count > 0 ? fsh_name_label(arena, row.tensors.items[0]) : NULL);
         for (const Box *box = row.box; box->parent; box = box->parent)
-            fsh_add_cell(&sheet, loop_cell(palette, box, folds));
+            fsh_add_cell(&sheet, loop_cell(palette, box, is_tight ? FSH_SHORT_EXTENT : FSH_LONG_EXTENT));
         fsh_add_cell(&sheet, (FshSheetCell){row.box->depth, row_label(arena, &row, folds),
                                             styles[row.kind], .span = FSH_TO_THE_END});
     }
@@ -455,6 +454,7 @@ FshPicture *fsh_draw_loops(const FshSubject *subject)
     }
     fsh_explain(picture, fsh_hue(FSH_BLUE), NULL, "a loop around the rows to its right");
     fsh_explain(picture, NULL, "╌╌", "buffers");
+    fsh_explain(picture, NULL, fsh_styled(arena, FSH_ITALIC, "32"), "a long extent, by its value");
     fsh_explain(picture, FSH_ACCENT, NULL, "a barrier");
     fsh_explain(picture, NULL, fsh_styled(arena, FSH_ACCENTED, "⇄"),
                 "reduced across threads or blocks");

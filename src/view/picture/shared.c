@@ -35,8 +35,7 @@ static double place_of(const Scale *scale, int64_t mark)
 static Scale scale_of(FshArena *arena, Tenants tenants, int direction)
 {
     FSH_LIST(int64_t) all = {0};
-    if (direction == BYTES)
-        FSH_PUSH(arena, all, 0);
+    FSH_PUSH(arena, all, direction == BYTES ? 0 : tenants.items[0].spans[TIME][0]);
     FSH_EACH (tenant, tenants)
         for (int end = 0; end < 2; end++)
             FSH_PUSH(arena, all, tenant.spans[direction][end]);
@@ -167,10 +166,18 @@ static void note_access(FshAccess access, bool is_write G_GNUC_UNUSED, void *dat
     lines[1] = use->line;
 }
 
-static void note_statement(FshStmt *stmt, void *tenant)
+/* What a function does counts at the line that calls it. */
+static void note_within(FshStmt *stmt, void *use)
 {
     if (stmt->kind != FSH_STMT_DECLARE)
-        fsh_visit_accesses(stmt, note_access, &(Use){tenant, stmt->position.line});
+        fsh_visit_accesses(stmt, note_access, use);
+    if (stmt->function)
+        fsh_visit_stmts(stmt->function->body, note_within, use);
+}
+
+static void note_statement(FshStmt *stmt, void *tenant)
+{
+    note_within(stmt, &(Use){tenant, stmt->position.line});
 }
 
 /* fsh's planner knows when each lives. In another kernel it is from its first line to its last. */
@@ -221,7 +228,8 @@ FshPicture *fsh_draw_shared_memory(const FshSubject *subject)
         fsh_add_section(picture, kernel, total, pieces);
     }
     if (picture->sections.count == 0) {
-        picture->remark = "No kernel uses any.";
+        bool is_used = FSH_ANY(code, subject->program->kernels, code->shared_bytes > 0);
+        picture->remark = is_used ? "No statement of the kernels in focus touches any." : "No kernel uses any.";
         return picture;
     }
     fsh_explain(picture, fsh_hue(FSH_CYAN), NULL, "a tensor");

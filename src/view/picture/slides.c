@@ -7,7 +7,7 @@
 enum { MARGIN = 32, TITLE_TOP = 22, LEGEND_TOP = 66, CONTENT_TOP = 116, HEADING_HEIGHT = 30 };
 enum { PIECE_GAP = 18, FRAME_GAP = 36, KEY_GAP = 22, WIDTHS_TRIED = 8, MOST_TITLE = 96 };
 
-enum { MOST_PAGES = 30 };
+enum { MOST_PAGES = 24 };
 
 static const double TITLE_SCALE = 2;
 static const double LEGEND_SCALE = 1.15;

@@ -12,7 +12,7 @@ void fsh_explain(FshPicture *picture, const char *fill, const char *sample, cons
 
 bool fsh_fits_one_slide(const FshPicture *picture);
 /* If kernels take several, an overview comes first. `title` may be NULL. Unless the subject shows
- * all, the slides after thirty or so are left out, and counted. */
+ * all, the slides after two dozen are left out, and counted. */
 FshSceneList fsh_slides(const FshPicture *picture, const char *title, int *left_out);
 
 /* For a web page, which needs no slides: the legend, and a section in scenes of about the room. */
