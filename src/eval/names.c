@@ -1,6 +1,7 @@
 #include "eval/names.h"
 
 #include "ir/notation.h"
+#include "ir/segment_name.h"
 #include "schedule/state.h"
 
 bool fsh_fail_unknown(GError **error, const char *kind, const FshSuggestion *suggestion,
@@ -42,6 +43,15 @@ FshTensor *fsh_find_tensor(const FshFusion *fusion, const char *name, FshPositio
     if (named.scalar) {
         fsh_set_error(error, position, FSH_ERROR_USAGE, "%s is a scalar; this needs a tensor",
                       name);
+        return NULL;
+    }
+    g_autoptr(FshArena) arena = fsh_arena_new();
+    FshTensorList namesakes =
+        FSH_SELECT(arena, tensor, fusion->tensors, fsh_is_named_after(tensor->name, name));
+    if (namesakes.count) {
+        fsh_set_error(error, position, FSH_ERROR_USAGE,
+                      "unknown tensor '%s'; with its segment's group id, it is %s", name,
+                      fsh_join(arena, fsh_tensor_names(arena, namesakes), " or "));
         return NULL;
     }
     FshSuggestion suggestion = {.word = name};

@@ -310,7 +310,8 @@ START_TEST(the_report_has_both_lowerings_and_cites_the_lines_of_its_script)
     g_unlink(path);
     fsh_assert_contains(strstr(page, "<h2>fsh's kernel"), "__launch_bounds__");
     fsh_assert_contains(strstr(page, "<h2>nvFuser's kernel"), "blockReduce&lt;true");
-    fsh_assert_contains(page, "<li value=\"1\">parallelize T1 0 TIDx</li>\n<li value=\"2\">kernel ");
+    fsh_assert_contains(page,
+                        "<li value=\"1\">parallelize T1 0 TIDx</li>\n<li value=\"2\">kernel ");
 }
 END_TEST
 

@@ -80,8 +80,9 @@ static void draw_totals(const Comparison *comparison)
     for (int side = 0; side < 2; side++)
         if (diff->sides[side].failure)
             add_text(&sheet,
-                     fsh_arena_printf(arena, "%s lower: %.*s",
-                                      side ? "Now it does not" : "It did not", (int)strcspn(diff->sides[side].failure, "\n"), diff->sides[side].failure),
+                     fsh_arena_printf(
+                         arena, "%s lower: %.*s", side ? "Now it does not" : "It did not",
+                         (int)strcspn(diff->sides[side].failure, "\n"), diff->sides[side].failure),
                      "", (FshBoxStyle){0});
     add_sheet(comparison, &sheet, "In all", 0, 0);
 }

@@ -35,7 +35,9 @@ typedef struct {
 
 static Graph build_graph(FshArena *scratch, const FshDiagram *diagram, bool runs_right)
 {
-    Graph built = {agopen((char *)"fsh", Agdirected, NULL), FSH_NEW_ARRAY(scratch, Agnode_t *, diagram->nodes.count), FSH_NEW_ARRAY(scratch, Agedge_t *, diagram->edges.count)};
+    Graph built = {agopen((char *)"fsh", Agdirected, NULL),
+                   FSH_NEW_ARRAY(scratch, Agnode_t *, diagram->nodes.count),
+                   FSH_NEW_ARRAY(scratch, Agedge_t *, diagram->edges.count)};
     set(built.graph, "rankdir", runs_right ? "LR" : "TB");
     set(built.graph, "ranksep", runs_right ? "0.36" : "0.32");
     set(built.graph, "nodesep", runs_right ? "0.14" : "0.2");

@@ -428,7 +428,8 @@ static FshSceneList draw_rows(const FshPalette *palette, Rows rows, bool folds)
         fsh_add_row(&sheet,
                     row.tensors.count > 0 ? fsh_name_label(arena, row.tensors.items[0]) : NULL);
         for (const Box *box = row.box; box->parent; box = box->parent)
-            fsh_add_cell(&sheet, loop_cell(palette, box, is_tight ? FSH_SHORT_EXTENT : FSH_LONG_EXTENT));
+            fsh_add_cell(&sheet,
+                         loop_cell(palette, box, is_tight ? FSH_SHORT_EXTENT : FSH_LONG_EXTENT));
         fsh_add_cell(&sheet, (FshSheetCell){row.box->depth, row_label(arena, &row, folds),
                                             styles[row.kind], .span = FSH_TO_THE_END});
     }

@@ -229,7 +229,8 @@ FshPicture *fsh_draw_shared_memory(const FshSubject *subject)
     }
     if (picture->sections.count == 0) {
         bool is_used = FSH_ANY(code, subject->program->kernels, code->shared_bytes > 0);
-        picture->remark = is_used ? "No statement of the kernels in focus touches any." : "No kernel uses any.";
+        picture->remark =
+            is_used ? "No statement of the kernels in focus touches any." : "No kernel uses any.";
         return picture;
     }
     fsh_explain(picture, fsh_hue(FSH_CYAN), NULL, "a tensor");
