@@ -311,13 +311,14 @@ typedef struct {
     FshWrongValue *wrong;
 } Audit;
 
-/* A reduction's stores build its value up, so it is judged only when another tensor reads it. */
+/* The stores of a reduction or of a runtime function build a value up, so it is judged only when
+ * another tensor reads it. */
 static bool holds_finished_value(const FshSite *site)
 {
     const FshTensor *tensor = site->tensor;
     const FshTensor *computed = fsh_outermost_point(site->point)->tensor;
     if (site->is_write)
-        return !fsh_tensor_has_reduction(tensor);
+        return !fsh_tensor_has_reduction(tensor) && !site->point->caller;
     return computed && !fsh_are_siblings(computed, tensor);
 }
 
