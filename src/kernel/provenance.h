@@ -18,11 +18,19 @@ typedef struct {
     const FshLayout *layout; /* of a global buffer that holds the whole tensor */
 } FshBufferProvenance;
 
+/* Each of nvFuser's kernels has names of its own for the global buffers. */
+typedef struct {
+    const char *name;
+    const FshBuffer *buffer; /* or NULL */
+} FshKernelParameter;
+typedef FSH_LIST(FshKernelParameter) FshKernelParameterList;
+
 typedef struct {
     const FshKernel *kernel;
     int segment; /* of the fusion, or -1 */
     bool is_nvfusers;
     bool follows_schedule; /* its launch is the one that the fusion's schedule gives */
+    FshKernelParameterList parameters;
 } FshKernelProvenance;
 
 /* A loop of nvFuser's that has other trips than the schedule gives the tensor computed in it. */

@@ -17,10 +17,6 @@ static const char *shape_text(FshArena *arena, const FshPassed *passed)
     if (passed->strides.count)
         FSH_PUSH(arena, items,
                  fsh_arena_printf(arena, "strides=[%s]", extents_text(arena, passed->strides)));
-    if (passed->viewed)
-        FSH_PUSH(arena, items, fsh_arena_printf(arena, "views=%s", passed->viewed));
-    if (passed->offset)
-        FSH_PUSH(arena, items, fsh_arena_printf(arena, "offset=%" PRId64, passed->offset));
     return fsh_bracketed(arena, items);
 }
 
@@ -29,12 +25,10 @@ const char *fsh_passed_text(FshArena *arena, const FshPassed *passed)
     switch (passed->kind) {
     case FSH_PASS_NAMED:
         return fsh_arena_printf(arena, "%s%s", passed->name,
-                                passed->shape.count || passed->viewed ? shape_text(arena, passed)
-                                                                      : "");
+                                passed->shape.count ? shape_text(arena, passed) : "");
     case FSH_PASS_ARRAY:
-        return passed->strides.count || passed->viewed
-                   ? fsh_arena_printf(arena, "_%s", shape_text(arena, passed))
-                   : shape_text(arena, passed);
+        return passed->strides.count ? fsh_arena_printf(arena, "_%s", shape_text(arena, passed))
+                                     : shape_text(arena, passed);
     case FSH_PASS_PRIVATE:
         return fsh_arena_printf(arena, "private(%s%s)", passed->name,
                                 passed->shape.count ? shape_text(arena, passed) : "");
@@ -90,7 +84,7 @@ const char *fsh_kernel_statement_text(FshArena *arena, const FshKernelStatement 
 
 const char *fsh_kernel_statement_line(FshArena *arena, const FshKernelStatement *kernel)
 {
-    g_autofree char *encoded = g_uri_escape_string(kernel->text, " !&()+,:;<=>[]{|}", false);
+    g_autofree char *encoded = g_uri_escape_string(kernel->text, "()[]{},;=+", false);
     return fsh_arena_printf(arena, "%s encoded=\"%s\"", words_text(arena, kernel), encoded);
 }
 
@@ -177,33 +171,18 @@ static bool read_segment(const Option *option)
     return option->kernel->has_no_segment || expected(option, option->position, "none");
 }
 
-static bool read_layout_word(const Option *option, const FshNode *node, FshPassed *passed)
-{
-    const FshNode *value = node->children.items[0];
-    if (fsh_same_word(node->name, "strides") && value->kind == FSH_NODE_LIST &&
-        value->children.count == passed->shape.count && !passed->strides.count)
-        return read_extents(option, value->children, 0, &passed->strides);
-    if (fsh_same_word(node->name, "views") && value->kind == FSH_NODE_NAME) {
-        passed->viewed = value->name;
-        return true;
-    }
-    FshExtentList offset = {0};
-    if (!fsh_same_word(node->name, "offset") || !passed->viewed)
-        return expected(
-            option, node->position,
-            "strides=[...] with a stride for each size, views=T, or after that offset=N");
-    if (!read_extents(option, node->children, 0, &offset))
-        return false;
-    passed->offset = offset.items[0];
-    return true;
-}
-
 static bool read_shape(const Option *option, FshNodeList nodes, FshPassed *passed)
 {
-    FshNodeList sizes = FSH_SELECT(option->arena, node, nodes, node->kind != FSH_NODE_KEYWORD);
-    return read_extents(option, sizes, 0, &passed->shape) &&
-           FSH_ALL(node, nodes,
-                   node->kind != FSH_NODE_KEYWORD || read_layout_word(option, node, passed));
+    const FshNode *last = nodes.count ? FSH_LAST(nodes) : NULL;
+    if (!last || last->kind != FSH_NODE_KEYWORD)
+        return read_extents(option, nodes, 0, &passed->shape);
+    const FshNode *strides = last->children.items[0];
+    nodes.count--;
+    if (!fsh_same_word(last->name, "strides") || strides->kind != FSH_NODE_LIST ||
+        strides->children.count != nodes.count)
+        return expected(option, last->position, "strides=[...], with a stride for each size");
+    return read_extents(option, nodes, 0, &passed->shape) &&
+           read_extents(option, strides->children, 0, &passed->strides);
 }
 
 static bool read_passed(const Option *option, const FshNode *node, FshPassed *passed)
@@ -240,7 +219,7 @@ static bool read_passed(const Option *option, const FshNode *node, FshPassed *pa
     if (is_call && fsh_same_word(node->name, "private")) {
         if (!read_passed(option, first, passed))
             return false;
-        bool is_named = passed->kind == FSH_PASS_NAMED && !passed->viewed;
+        bool is_named = passed->kind == FSH_PASS_NAMED;
         passed->kind = FSH_PASS_PRIVATE;
         return is_named || expected(option, first->position, "a name and sizes, as in T9[64, 128]");
     }

@@ -20,10 +20,6 @@ typedef struct {
     const char *name;
     FshExtentList shape;   /* one count for work and semaphores; may be left empty with a name */
     FshExtentList strides; /* empty if it is contiguous */
-    /* An output that the kernel does not write, since it is a view of this other argument, from
-     * element `offset` on: T6[1, 8, views=T0, offset=16]. Or NULL. */
-    const char *viewed;
-    int64_t offset;
     FshValue value;
 } FshPassed;
 typedef FSH_LIST(FshPassed) FshPassedList;

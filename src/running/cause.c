@@ -4,7 +4,7 @@
  * this run and what fsh's plan has there instead. */
 #include "running/cause.h"
 
-#include "idmodel/parallel_types.h"
+#include "running/assumptions.h"
 #include "running/inputs.h"
 #include "running/pause.h"
 #include "running/verdict.h"
@@ -51,7 +51,10 @@ static bool parts_at_reuse(const Comparer *comparer, const FshTouch *victim, con
 {
     const FshTensorPlan *first = own_plan(comparer, victim->tensor);
     const FshTensorPlan *second = own_plan(comparer, write->tensor);
-    return first && second && write->is_write &&
+    /* A lowering of one segment writes no output in place, though that of all may. */
+    bool is_comparable = victim->buffer->memory != FSH_GLOBAL ||
+                         fsh_session_fusion(comparer->session)->segment_count == 1;
+    return first && second && write->is_write && is_comparable &&
            !share_memory(first->working->buffer, second->working->buffer) &&
            part(comparer, (FshParting){FSH_PARTS_AT_REUSE, victim->tensor, .other = *write});
 }
@@ -294,6 +297,24 @@ static FshKernelProvenance failed_kernel(const FshProgram *program, FshSymptom s
     return (FshKernelProvenance){.segment = -1};
 }
 
+static void blame_lowering(const Comparer *comparer, FshSymptom symptom, FshBlame *blame)
+{
+    FshParting *parting = comparer->parting;
+    blame->assumptions = fsh_session_assumptions(comparer->session, comparer->arena);
+    blame->kind = blame->assumptions.count ? FSH_BLAME_ASSUMED : FSH_BLAME_LOWERING;
+    if (!(symptom.fault ? parts_at_fault(comparer, symptom.fault)
+                        : parts_at_mismatch(comparer, symptom)))
+        parting->tensor = subject_of(symptom);
+    if (!parting->tensor)
+        return;
+    if (!symptom.fault && parting->kind == FSH_PARTS_UNKNOWN &&
+        fsh_tensor_has_reduction(parting->tensor) && fsh_dtype_is_narrow(parting->tensor->dtype) &&
+        parting->tensor->definition->op == FSH_OP_ADD)
+        blame->kind = FSH_BLAME_NARROW_SUM;
+    else
+        parting->origin = statement_behind(comparer, parting);
+}
+
 const FshBlame *fsh_find_blame(FshArena *arena, FshSession *session, const FshProgram *program,
                                FshSymptom symptom)
 {
@@ -316,12 +337,7 @@ const FshBlame *fsh_find_blame(FshArena *arena, FshSession *session, const FshPr
         *blame =
             (FshBlame){FSH_BLAME_UNSETTLED, .obstacle = fsh_arena_strdup(arena, obstacle->message)};
     } else {
-        blame->kind = FSH_BLAME_LOWERING;
-        if (!(symptom.fault ? parts_at_fault(&comparer, symptom.fault)
-                            : parts_at_mismatch(&comparer, symptom)))
-            blame->parting.tensor = subject_of(symptom);
-        if (blame->parting.tensor)
-            blame->parting.origin = statement_behind(&comparer, &blame->parting);
+        blame_lowering(&comparer, symptom, blame);
     }
     return blame;
 }

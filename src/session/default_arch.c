@@ -27,8 +27,12 @@ const FshArch *fsh_settled_arch(FshSession *session, const FshArch *arch)
         return &found->arch;
     FshDevice device;
     g_autoptr(GError) error = NULL;
-    if (fsh_gpu_identify(fsh_session_gpu(session), &device, &error))
+    if (fsh_gpu_identify(fsh_session_gpu(session), &device, &error)) {
         found->arch = *fsh_nearest_arch(device.capability, device.shared_bytes_per_block);
+        /* A smaller part of that architecture could not hold a cooperative grid made for the usual
+         * one. */
+        found->arch.sm_count = MIN(found->arch.sm_count, device.sm_count);
+    }
     /* After Ctrl-C the statement fails anyway, and the next one asks again. */
     found->is_settled = !error || error->code != FSH_ERROR_INTERRUPTED;
     return &found->arch;

@@ -42,9 +42,12 @@ bool fsh_export_session(FshSession *session, const char *path, FshReply *reply, 
                    fsh_session_fusion(session), journal, fsh_callbacks_of(scratch), error);
     if (!export)
         return false;
-    const char *text = fsh_arena_printf(
-        reply->arena, "%s%s", export->text,
-        kernel_comments(session, g_str_has_suffix(path, ".cpp") ? "//" : "#", reply));
+    /* In C++ they must stand in the test's body, to come after its fusion. */
+    bool is_cpp = g_str_has_suffix(path, ".cpp");
+    const char *end = is_cpp ? g_strrstr(export->text, "\n}\n") + 1 : strchr(export->text, '\0');
+    const char *text =
+        fsh_arena_printf(reply->arena, "%.*s%s%s", (int)(end - export->text), export->text,
+                         kernel_comments(session, is_cpp ? "  //" : "#", reply), end);
     if (!fsh_write_user_file(session, path, text, strlen(text), reply, error))
         return false;
     FSH_EACH (note, export->notes)

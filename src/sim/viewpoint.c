@@ -59,6 +59,15 @@ static const FshBuffer *find_wide_buffer(const FshViewpoint *viewpoint, const ch
 const FshBuffer *fsh_find_buffer(const FshViewpoint *viewpoint, const char *name)
 {
     const FshBinding *binding = fsh_find_binding(viewpoint, name);
+    FshKernelParameterList parameters =
+        binding || !viewpoint->point
+            ? (FshKernelParameterList){0}
+            : fsh_kernel_provenance(viewpoint->machine->program,
+                                    viewpoint->machine->block->code->kernel)
+                  .parameters;
+    FSH_EACH (parameter, parameters)
+        if (parameter.buffer && g_str_equal(parameter.name, name))
+            return parameter.buffer;
     const FshBuffer *named =
         binding ? binding->actual : find_wide_buffer(viewpoint, name, is_named);
     if (binding || named)

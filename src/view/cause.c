@@ -93,10 +93,20 @@ static const char *verdict_text(FshArena *arena, const FshBlame *blame)
     case FSH_BLAME_LOWERING:
         return "nvFuser's lowering is at fault: fsh's kernel for the same schedule matches the "
                "reference";
-    case FSH_BLAME_SCHEDULE:
+    case FSH_BLAME_ASSUMED:
         return fsh_arena_printf(arena,
-                                "the schedule is illegal, though nvFuser took it: %s\n  `set "
-                                "lowering fsh`, then `lower`, gives the steps that mend it",
+                                "not settled: fsh's kernel for the same schedule matches the "
+                                "reference, but both rest on what the import assumed: %s",
+                                fsh_enumerate(arena, blame->assumptions));
+    case FSH_BLAME_NARROW_SUM:
+        return fsh_arena_printf(
+            arena,
+            "probably rounding: nvFuser keeps the running total of %s in %s, as "
+            "the definition says, where fsh and the reference use f32; cast "
+            "before the reduction",
+            blame->parting.tensor->name, fsh_dtype_name(blame->parting.tensor->dtype));
+    case FSH_BLAME_SCHEDULE:
+        return fsh_arena_printf(arena, "the schedule is illegal, though nvFuser took it: %s",
                                 fsh_cause_text(arena, blame->model, blame->diagnosis));
     case FSH_BLAME_OTHER_LAUNCH:
         return fsh_arena_printf(arena,
@@ -130,6 +140,11 @@ const char *fsh_blame_text(const FshSourceMap *source_map, const FshBlame *blame
     if (parting->origin)
         g_string_append_printf(text, "\n  the scheduling of %s behind it is %s",
                                parting->tensor->name, fsh_origin_text(arena, parting->origin));
+    if (blame->diagnosis && blame->diagnosis->origin)
+        g_string_append_printf(text, "\n  the statement behind it is %s",
+                               fsh_origin_text(arena, blame->diagnosis->origin));
+    if (blame->diagnosis)
+        g_string_append(text, "\n  after `set lowering fsh`, `lower` gives the steps that mend it");
     return fsh_arena_strdup(arena, text->str);
 }
 
@@ -138,7 +153,8 @@ json_t *fsh_blame_json(const FshSourceMap *source_map, const FshBlame *blame)
     static const char *const blamed[] = {
         [FSH_BLAME_LOWERING] = "lowering",      [FSH_BLAME_SCHEDULE] = "schedule",
         [FSH_BLAME_OTHER_LAUNCH] = "unsettled", [FSH_BLAME_OWN_KERNEL] = "unsettled",
-        [FSH_BLAME_UNSETTLED] = "unsettled",
+        [FSH_BLAME_UNSETTLED] = "unsettled",    [FSH_BLAME_ASSUMED] = "unsettled",
+        [FSH_BLAME_NARROW_SUM] = "rounding",
     };
     static const char *const partings[] = {
         [FSH_PARTS_UNKNOWN] = NULL,        [FSH_PARTS_AT_REUSE] = "reuse",

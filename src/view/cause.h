@@ -7,6 +7,8 @@
 
 typedef enum {
     FSH_BLAME_LOWERING,     /* fsh's kernels for the same schedule match the reference */
+    FSH_BLAME_ASSUMED,      /* the same, but on an import's `assumptions` */
+    FSH_BLAME_NARROW_SUM,   /* the same, but nvFuser's totals for the parting's tensor are halves */
     FSH_BLAME_SCHEDULE,     /* `diagnosis` */
     FSH_BLAME_OTHER_LAUNCH, /* the session's schedule gives `own_kernel` */
     FSH_BLAME_OWN_KERNEL,   /* the one that failed is fsh's, for a segment left to ATen */
@@ -45,6 +47,7 @@ typedef struct {
     const FshDiagnosis *diagnosis;
     const FshKernel *own_kernel;
     const char *obstacle;
+    FshTextList assumptions;
     FshParting parting;
 } FshBlame;
 

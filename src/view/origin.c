@@ -38,6 +38,28 @@ static int link_number(Account *account, const FshWriteLink *link)
     return account->links.count - 1;
 }
 
+/* In nvFuser's kernels an index is plain integer arithmetic, which fsh's CUDA would spell as calls.
+ */
+static const char *formula_text(const Account *account, const FshExpr *expr, bool is_operand)
+{
+    FshArena *arena = account->reply->arena;
+    bool is_nvfusers = fsh_is_nvfusers(account->source_map->program);
+    if (is_nvfusers && expr->kind == FSH_EXPR_CONSTANT)
+        return fsh_value_text(arena, expr->value);
+    if (!is_nvfusers || expr->kind != FSH_EXPR_OPERATION)
+        return fsh_expr_text(arena, expr);
+    if (expr->op == FSH_OP_CAST)
+        return formula_text(account, expr->operands[0], is_operand);
+    const char *sign = expr->op == FSH_OP_DIV    ? "/"
+                       : expr->op == FSH_OP_FMOD ? "%"
+                                                 : fsh_operator_sign(expr->op, expr->dtype);
+    if (!sign || fsh_operator_info(expr->op)->arity != 2)
+        return fsh_expr_text(arena, expr);
+    return fsh_arena_printf(arena, is_operand ? "(%s %s %s)" : "%s %s %s",
+                            formula_text(account, expr->operands[0], true), sign,
+                            formula_text(account, expr->operands[1], true));
+}
+
 /* Hoisting names the parts of an index, so those names are spelt out after it. */
 static void append_definitions(Account *account, GString *text, const FshExpr *expr,
                                GHashTable *told)
@@ -50,7 +72,7 @@ static void append_definitions(Account *account, GString *text, const FshExpr *e
     if (!value || !g_hash_table_add(told, (void *)expr->variable))
         return;
     g_string_append_printf(text, ", %s%s = %s", g_hash_table_size(told) == 1 ? "where " : "",
-                           expr->variable->name, fsh_expr_text(account->reply->arena, value));
+                           expr->variable->name, formula_text(account, value, false));
     append_definitions(account, text, value, told);
 }
 
@@ -59,7 +81,7 @@ static const char *index_formula(Account *account, const FshExpr *index)
     if (!index)
         return "0";
     g_autoptr(GHashTable) told = g_hash_table_new(NULL, NULL);
-    g_autoptr(GString) text = g_string_new(fsh_expr_text(account->reply->arena, index));
+    g_autoptr(GString) text = g_string_new(formula_text(account, index, false));
     append_definitions(account, text, index, told);
     return fsh_arena_strdup(account->reply->arena, text->str);
 }

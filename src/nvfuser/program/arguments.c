@@ -172,19 +172,6 @@ static bool check_launch_is_given(const FshNvCall *call, GError **error)
                     fsh_join(arena, missing, " "));
 }
 
-static bool check_view(const FshNvCall *call, const FshPassed *passed, GError **error)
-{
-    const FshNvGlobals *globals = call->globals;
-    if (!passed->viewed || !globals->fusion)
-        return true;
-    const FshTensor *view = g_hash_table_lookup(globals->tensors, passed->name);
-    const FshTensor *viewed = g_hash_table_lookup(globals->tensors, passed->viewed);
-    return (view && viewed && view != viewed && !view->is_input && view->dtype == viewed->dtype &&
-            layout_of(globals, view)->size <= layout_of(globals, viewed)->size - passed->offset) ||
-           fsh_fail(error, FSH_ERROR_USAGE, "%s does not lie within a tensor of its dtype",
-                    fsh_passed_text(globals->arena, passed));
-}
-
 bool fsh_resolve_nv_call(FshNvCall *call, GError **error)
 {
     FshArena *arena = call->globals->arena;
@@ -205,7 +192,7 @@ bool fsh_resolve_nv_call(FshNvCall *call, GError **error)
         g_hash_table_insert(call->names, (void *)call->signature.parameters.items[i].name,
                             (void *)call->tensors[i]);
     }
-    return FSH_ALL(passed, call->arguments, check_view(call, &passed, error));
+    return true;
 }
 
 FshBuffer *fsh_nv_global(FshNvGlobals *globals, FshKernelBuilder *builder, const FshTensor *tensor)

@@ -41,8 +41,9 @@ static bool blame_kernel(const Joiner *joiner, int index, GError *cause, GError 
 static bool stands_alone(const FshNvProgramJob *job)
 {
     return job->fusion->outputs.count == 0 ||
-           FSH_ANY(kernel, job->kernels,
-                   FSH_ANY(passed, kernel.arguments, passed.kind == FSH_PASS_ARRAY));
+           FSH_ALL(kernel, job->kernels,
+                   FSH_ANY(passed, kernel.arguments, passed.kind == FSH_PASS_ARRAY) &&
+                       !FSH_ANY(passed, kernel.arguments, passed.kind == FSH_PASS_NAMED));
 }
 
 static bool resolve_calls(Joiner *joiner, GError **error)
@@ -149,50 +150,35 @@ static bool has_launch(const FshKernel *kernel, const FshKernelPlan *plan)
     return plan;
 }
 
-static void take_for_output(FshAccess access, bool is_write, void *program)
+typedef struct {
+    const FshProgram *program;
+    const FshBuffer *touched; /* one of the arguments that are only a shape */
+} BareUses;
+
+static void note_bare_use(FshAccess access, bool is_write, void *data)
 {
-    if (is_write && access.buffer->role == FSH_BUFFER_INPUT &&
-        !fsh_buffer_tensor(program, access.buffer))
+    BareUses *uses = data;
+    if (access.buffer->role != FSH_BUFFER_INPUT || fsh_buffer_tensor(uses->program, access.buffer))
+        return;
+    uses->touched = access.buffer;
+    if (is_write)
         access.buffer->role = FSH_BUFFER_INTERMEDIATE;
 }
 
-/* Without a fusion, the parameters that a kernel writes are those that start uninitialised. */
-static void find_outputs(FshStmt *stmt, void *program)
+/* Of those arguments, the ones that a kernel writes start uninitialised. */
+static void find_bare_uses(FshStmt *stmt, void *uses)
 {
-    fsh_visit_accesses(stmt, take_for_output, program);
+    fsh_visit_accesses(stmt, note_bare_use, uses);
     if (stmt->kind == FSH_STMT_CALL)
-        fsh_visit_stmts(stmt->function->body, find_outputs, program);
+        fsh_visit_stmts(stmt->function->body, find_bare_uses, uses);
 }
 
-/* nvFuser makes a view on the host, and here a kernel copies the memory that it would share. */
-static bool copy_view(Joiner *joiner, const FshPassed *passed, int segment, GError **error)
+static FshKernelParameterList parameters_of(FshArena *arena, const FshNvCall *call,
+                                            const FshNvKernel *source)
 {
-    FshArena *arena = joiner->arena;
-    FshBuffer *ends[2];
-    for (int i = 0; i < 2; i++)
-        ends[i] = fsh_nv_global(
-            &joiner->globals, joiner->builder,
-            g_hash_table_lookup(joiner->globals.tensors, i ? passed->name : passed->viewed));
-    const char *type = fsh_dtypes[ends[0]->dtype].dump_name;
-    FshNvKernel source = {
-        .text =
-            fsh_arena_printf(arena,
-                             "// fsh's: nvFuser makes %s a view of %s.\n"
-                             "__global__ void view(Tensor<%s, 1, 1> from, Tensor<%s, 1, 1> to) {\n"
-                             "  for (int64_t i = 0; i < to.logical_size[0]; ++i) {\n"
-                             "    to[i] = from[i + %" PRId64 "];\n  }\n}\n",
-                             passed->name, passed->viewed, type, type, passed->offset),
-        .index_dtype = FSH_I64,
-        .arguments = FSH_TABULATE(
-            FshNvArgumentList, arena, i, 2,
-            (FshNvArgument){FSH_NV_TENSOR, .buffer = ends[i], .rank = 1, .shape = &ends[i]->size})};
-    FshKernel *kernel = fsh_read_nv_kernel(joiner->builder, &source, error);
-    if (!kernel)
-        return false;
-    fsh_list_nv_kernel(arena, joiner->listing, kernel, source.text);
-    FSH_PUSH(arena, joiner->builder->program->provenance->kernels,
-             (FshKernelProvenance){kernel, .segment = segment});
-    return true;
+    return FSH_TABULATE(FshKernelParameterList, arena, i, source->arguments.count,
+                        (FshKernelParameter){call->signature.parameters.items[i].name,
+                                             source->arguments.items[i].buffer});
 }
 
 static bool read_kernel(Joiner *joiner, int index, GError **error)
@@ -214,7 +200,15 @@ static bool read_kernel(Joiner *joiner, int index, GError **error)
     if (!kernel)
         return blame_kernel(joiner, index, cause, error);
     fsh_list_nv_kernel(joiner->arena, joiner->listing, kernel, source.text);
-    fsh_visit_stmts(kernel->body, find_outputs, builder->program);
+    BareUses uses = {builder->program, NULL};
+    fsh_visit_stmts(kernel->body, find_bare_uses, &uses);
+    if (uses.touched && joiner->globals.fusion) {
+        fsh_fail(&cause, FSH_ERROR_USAGE,
+                 "it uses %s, which is no tensor of the fusion, so it cannot be judged; name its "
+                 "tensor with `kernel %d arguments=[...]`",
+                 uses.touched->name, index + 1);
+        return blame_kernel(joiner, index, cause, error);
+    }
 
     const FshKernelPlan *plan = plan_segment(joiner, call->segment);
     bool follows_schedule = has_launch(kernel, plan);
@@ -222,12 +216,10 @@ static bool read_kernel(Joiner *joiner, int index, GError **error)
         fsh_spare_idle_reads(builder, kernel, plan);
     fsh_locate_nv_accesses(builder, kernel, follows_schedule ? plan : NULL);
     FSH_PUSH(joiner->arena, provenance->kernels,
-             (FshKernelProvenance){kernel, call->segment, true, follows_schedule});
+             (FshKernelProvenance){kernel, call->segment, true, follows_schedule,
+                                   parameters_of(joiner->arena, call, &source)});
     provenance->draws_own_numbers |= call->signature.draws_random_numbers;
-    return fsh_keep_going(joiner->job->progress, error) &&
-           FSH_ALL(passed, call->arguments,
-                   !passed.viewed || !joiner->globals.fusion ||
-                       copy_view(joiner, &passed, call->segment, error));
+    return fsh_keep_going(joiner->job->progress, error);
 }
 
 const FshProgram *fsh_nv_program(FshArena *arena, const FshNvProgramJob *job, GError **error)
