@@ -179,6 +179,58 @@ static bool add_broadcast(FshPasteCall *call)
                                  .choice = FSH_ADDS_BROADCAST});
 }
 
+/* The first of `layout` that `axis` is made from, or -1. */
+static int first_source(FshArena *arena, FshAxisList layout, FshAxis *axis)
+{
+    FshTransformList transforms = fsh_transforms_between(arena, layout, (FshAxisList){&axis, 1, 1});
+    for (int i = 0; i < layout.count; i++)
+        if (layout.items[i] == axis ||
+            FSH_ANY(transform, transforms,
+                    transform->inputs[0] == layout.items[i] ||
+                        transform->inputs[transform->input_count - 1] == layout.items[i]))
+            return i;
+    return -1;
+}
+
+/* The loop axes, in the order of the allocated axes that they come from. */
+static bool allocate_like_loops(FshPasteCall *call, const FshTensor *tensor)
+{
+    FshArena *arena = call->reader->arena;
+    const char *name = fsh_arena_strdup(arena, tensor->name);
+    FshStep reorder = {FSH_STEP_REORDER, name, .domain = FSH_ALLOCATION_DOMAIN};
+    int placed = 0;
+    for (int source = 0; source < tensor->allocation.count; source++)
+        for (int i = 0; i < tensor->loop.count; i++) {
+            if (first_source(arena, tensor->allocation, tensor->loop.items[i]) != source)
+                continue;
+            if (i != placed) {
+                FSH_PUSH(arena, reorder.numbers, i);
+                FSH_PUSH(arena, reorder.numbers, placed);
+            }
+            placed++;
+        }
+    return placed == tensor->loop.count &&
+           apply(call, (FshStep){FSH_STEP_SET_ALLOCATION, name, .choice = FSH_AS_LOOP}) &&
+           (reorder.numbers.count == 0 || apply(call, reorder));
+}
+
+static bool allocation_from_loops(FshPasteCall *call)
+{
+    const FshTensor *tensor = fsh_term_tensor(call->reader, fsh_call_argument(call, 0, ""));
+    return tensor && allocate_like_loops(call, tensor);
+}
+
+static bool shared_allocations_from_loops(FshPasteCall *call)
+{
+    FshReader *reader = call->reader;
+    FshTensorList live = fsh_live_tensors(reader->arena, fsh_draft_fusion(reader->draft));
+    FshTextList names = {0};
+    FSH_EACH (tensor, live)
+        if (tensor->memory == FSH_SHARED && tensor->has_allocation)
+            FSH_PUSH(reader->arena, names, fsh_arena_strdup(reader->arena, tensor->name));
+    return FSH_ALL(name, names, allocate_like_loops(call, fsh_draft_tensor(reader->draft, name)));
+}
+
 FshTerm *fsh_call_loop_tools(FshPasteCall *call)
 {
     static const struct {
@@ -191,6 +243,8 @@ FshTerm *fsh_call_loop_tools(FshPasteCall *call)
         {"scheduleLoopDomainsBy", false, 3, loops_by},
         {"propagateResizeToInputs", false, 1, propagate_resize},
         {"cancelReshapeInLoopDomains", false, 2, cancel_reshapes},
+        {"buildAllocationDomainFromLoopIds", false, 1, allocation_from_loops},
+        {"buildAllocationDomainForSharedMemoryTvs", false, 1, shared_allocations_from_loops},
         {"resize", true, 4, resize},
         {"broadcast", true, 2, add_broadcast},
     };

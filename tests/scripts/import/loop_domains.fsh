@@ -32,6 +32,16 @@ history
 # expect: swizzle tile 0 1
 run sim
 
+reset
+import allocation_from_loops.cpp
+assert allocated(staged) == 60
+run sim
+
+reset
+import allocation_keeps_its_order.cpp
+assert extent(tile.alloc[0]) == 5 and extent(tile.alloc[1]) == 4 and extent(tile.alloc[2]) == 6
+run sim
+
 # What `export` writes for each step reads back as the same loops.
 reset
 input X f32[4, 6]
