@@ -32,6 +32,7 @@ static bool is_unit(const FshTraversalNode *node)
 static bool list_digits(FshArena *arena, const FshTensorPlan *plan, const FshTraversalNode *node,
                         FshLoopList *digits)
 {
+    g_assert(node);
     const FshTraversalStep *step = node->use;
     if (is_unit(node))
         return true;

@@ -7,9 +7,11 @@
 static bool take(FshAxisList *axes, const FshAxis *axis)
 {
     int position = fsh_axis_position(*axes, axis);
-    if (position >= 0)
-        axes->items[position] = axes->items[--axes->count];
-    return position >= 0;
+    if (position < 0)
+        return false;
+    g_assert(axes->items);
+    axes->items[position] = axes->items[--axes->count];
+    return true;
 }
 
 static bool is_broadcast(const FshAxis *axis)

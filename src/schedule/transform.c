@@ -70,7 +70,8 @@ static bool check_shared_loops(const FshTensor *tensor, FshAxisList loop, GError
     int produced = MAX(tensor->produce_position, tensor->maybe_produce_position);
     int fixed = MAX(fsh_shared_position(tensor), produced);
     int kept = fixed ? fsh_common_loops(tensor->root, tensor->loop, tensor->root, loop) : 0;
-    while (kept < MIN(fixed, loop.count) && loop.items[kept] == tensor->loop.items[kept])
+    while (loop.items && kept < MIN(fixed, loop.count) &&
+           loop.items[kept] == tensor->loop.items[kept])
         kept++;
     if (kept >= fixed)
         return true;
@@ -172,6 +173,7 @@ bool fsh_split(FshFusion *fusion, FshTensor *tensor, FshScheduledDomain domain, 
 
 bool fsh_check_merge(const FshAxis *outer, const FshAxis *inner, GError **error)
 {
+    g_assert(outer && inner);
     if ((outer->kind == FSH_AXIS_REDUCTION) == (inner->kind == FSH_AXIS_REDUCTION))
         return true;
     g_autoptr(FshArena) arena = fsh_arena_new();
