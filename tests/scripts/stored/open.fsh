@@ -80,7 +80,7 @@ history
 # expect: parallelize Y 1 unroll
 set strict off
 run sim
-# expect: ran 2 kernels
+# expect: ran fsh's 2 kernels
 reset
 
 import scheduled.cpp
@@ -108,5 +108,5 @@ history
 # expect: parallelize Y 1 unroll
 set strict off
 run sim
-# expect: ran 2 kernels
+# expect: ran fsh's 2 kernels
 reset
