@@ -228,7 +228,10 @@ bool fsh_run_shrink(FshCall *call, GError **error)
         return fsh_fail_at(error, call->words[0].position, FSH_ERROR_USAGE,
                            "name the script to write first, as in `shrink small.fsh run sim`");
     Goal goal = {.call = call};
+    FshProgress *progress = fsh_session_progress(call->session);
+    bool had_work = atomic_exchange(&progress->has_work_to_keep, true);
     bool has_shrunk = read_goal(call, &goal, error) && shrink_towards(call, &goal, error);
+    progress->has_work_to_keep = had_work;
     g_free(goal.kind);
     g_clear_error(&goal.failure);
     return has_shrunk;

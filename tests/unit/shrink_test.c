@@ -57,8 +57,38 @@ START_TEST(a_hundred_operations_shrink_to_ten_statements)
 }
 END_TEST
 
+static void *press_ctrl_c(void *session)
+{
+    while (!g_file_test("pressed", G_FILE_TEST_EXISTS))
+        g_usleep(1000);
+    fsh_session_progress(session)->interrupted = true;
+    return NULL;
+}
+
+/* The judge hangs on its fourth candidate, until Ctrl-C ends it. */
+START_TEST(ctrl_c_writes_the_best_so_far)
+{
+    g_autofree char *folder = g_dir_make_tmp("fsh-XXXXXX", NULL);
+    ck_assert_int_eq(g_chdir(folder), 0);
+    g_autoptr(GString) script = long_fusion();
+    g_autoptr(FshSession) session = fsh_test_session(script->str);
+    GThread *user = g_thread_new("user", press_ctrl_c, session);
+    fsh_assert_contains(
+        fsh_test_error(session, "shrink small.fsh command=\"echo {} >>seen; test $(wc -l <seen) -lt 4 "
+                                "|| { touch pressed; sleep 1000; }; false\""),
+        "small.fsh has the smallest case so far");
+    g_thread_join(user);
+    g_autofree char *small = NULL;
+    ck_assert(g_file_get_contents("small.fsh", &small, NULL, NULL));
+    ck_assert_int_lt(strlen(small), script->len / 2);
+    g_autoptr(FshSession) fresh = fsh_test_session(small);
+    ck_assert_int_eq(g_unlink("small.fsh") + g_unlink("seen") + g_unlink("pressed") + g_rmdir(folder), 0);
+}
+END_TEST
+
 void fsh_add_shrink_tests(TCase *tests)
 {
+    tcase_add_test(tests, ctrl_c_writes_the_best_so_far);
     tcase_add_loop_test(tests, a_hundred_operations_shrink_to_ten_statements, 0,
                         G_N_ELEMENTS(faults));
 }

@@ -23,3 +23,14 @@ expect_error "cannot find or start" shrink none.py command="no-such-program-anyw
 shrink kind.fsh command="grep -q slice {} && echo 'error: too thin' || echo 'error: something else'; false"
 # expect: slice(
 # expect: exit status 1: error: too thin
+
+# Either end of a long fusion goes at once, with the schedule that `auto` gave it.
+reset
+input H0 f32[8, 8]
+H1 = matmul(H0, H0); H2 = matmul(H1, H0); H3 = matmul(H2, H0); H4 = matmul(H3, H0)
+H5 = sin(H4); H6 = matmul(H5, H0); H7 = matmul(H6, H0); H8 = matmul(H7, H0)
+output H8
+auto
+shrink middle.fsh command="! grep -q sin {}"
+# expect: 3 statements
+# expect: H5 = sin(H4)
