@@ -220,6 +220,41 @@ static bool is_operation(const FshLine *line)
     return line->kind == FSH_LINE_DEFINITION && !line->step;
 }
 
+/* `T_3` is a tensor that the definition of T made on its way. */
+static bool has_gone(FshArena *arena, const char *name, GHashTable *gone, GHashTable *kept)
+{
+    const char *mark = strrchr(name, '_');
+    bool is_implicit = mark && mark[1] && !mark[1 + strspn(mark + 1, G_CSET_DIGITS)];
+    return !g_hash_table_contains(kept, name) &&
+           (g_hash_table_contains(gone, name) ||
+            (is_implicit && g_hash_table_contains(gone, fsh_arena_span(arena, name, mark))));
+}
+
+/* Takes the tensors that have gone out of the steps' lists, so that each step still schedules the
+ * others. A step that has nothing left goes too, with the tensors that it made. */
+static FshTextList without_gone(FshArena *arena, FshSearch *search, FshTextList lines, GHashTable *gone)
+{
+    GHashTable *kept = fsh_arena_table(arena, g_str_hash, g_str_equal);
+    FshTextList rest = {0};
+    FSH_EACH (text, lines) {
+        const FshLine *line = fsh_line_of(search, text);
+        bool stays = true;
+        if (line->step) {
+            FshStep step = *line->step;
+            step.names = FSH_SELECT(arena, name, line->step->names, !has_gone(arena, name, gone, kept));
+            stays = !(step.tensor && has_gone(arena, step.tensor, gone, kept)) &&
+                    (step.names.count > 0 || line->step->names.count == 0);
+            if (stays && step.names.count < line->step->names.count)
+                text = fsh_step_text(arena, &step);
+        }
+        if (stays)
+            FSH_PUSH(arena, rest, text);
+        FSH_EACH (name, line->results)
+            g_hash_table_add(stays ? kept : gone, (void *)name);
+    }
+    return rest;
+}
+
 /* Keeps `count` operations at one end of the fusion. What crosses the cut becomes the outputs of
  * the first ones, or the inputs of the last ones. */
 static bool try_end(FshSearch *search, int count, bool keeps_first)
@@ -227,6 +262,7 @@ static bool try_end(FshSearch *search, int count, bool keeps_first)
     g_autoptr(FshArena) arena = fsh_arena_new();
     GHashTable *inputs = keeps_first ? NULL : declarations(arena, search);
     GHashTable *read_later = fsh_arena_table(arena, g_str_hash, g_str_equal);
+    GHashTable *gone = fsh_arena_table(arena, g_str_hash, g_str_equal);
     int cut = keeps_first ? 0 : search->lines.count;
     for (int left = count; left > 0;)
         left -= is_operation(fsh_line_of(search, search->lines.items[keeps_first ? cut++ : --cut]));
@@ -239,9 +275,12 @@ static bool try_end(FshSearch *search, int count, bool keeps_first)
     FshTextList lines = {0};
     for (int i = 0; i < search->lines.count; i++) {
         const FshLine *line = fsh_line_of(search, search->lines.items[i]);
-        if (!is_operation(line) || (i < cut) == keeps_first)
+        bool stays = !is_operation(line) || (i < cut) == keeps_first;
+        if (stays)
             FSH_PUSH(arena, lines, line->text);
         FSH_EACH (name, line->results) {
+            if (!stays)
+                g_hash_table_add(gone, (void *)name);
             if (i >= cut || !is_operation(line) || !g_hash_table_contains(read_later, name))
                 continue;
             const char *input = keeps_first ? NULL : g_hash_table_lookup(inputs, name);
@@ -251,7 +290,7 @@ static bool try_end(FshSearch *search, int count, bool keeps_first)
                                  : line->text);
         }
     }
-    return fsh_try_script(search, lines);
+    return fsh_try_script(search, without_gone(arena, search, lines, gone));
 }
 
 /* Doubles what it keeps, so the trials that fail to fail are the short and cheap ones. */
