@@ -40,8 +40,8 @@ load_halves(FshDType dtype, const uint16_t *halves, int64_t stride, int count, d
     }
 }
 
-FSH_VECTORISED void fsh_load_reals(FshDType dtype, const void *first, int64_t stride, int count,
-                                   double *values)
+FSH_VECTORISED static void load_reals(FshDType dtype, const void *first, int64_t stride, int count,
+                                      double *values)
 {
     int bytes = fsh_dtype_bytes(dtype);
     if (bytes == 2 && stride == 1) {
@@ -56,6 +56,11 @@ FSH_VECTORISED void fsh_load_reals(FshDType dtype, const void *first, int64_t st
         for (int i = 0; i < count; i++)
             values[i] = fsh_value_load(dtype, (const char *)first + i * stride * bytes).real;
     }
+}
+
+void fsh_load_reals(FshDType dtype, const void *first, int64_t stride, int count, double *values)
+{
+    load_reals(dtype, first, stride, count, values);
 }
 
 __attribute__((always_inline)) static inline void store_halves(FshDType dtype, const double *values,
@@ -77,7 +82,7 @@ __attribute__((always_inline)) static inline void store_halves(FshDType dtype, c
     }
 }
 
-FSH_VECTORISED void fsh_store_reals(FshDType dtype, const double *values, int count, void *first)
+FSH_VECTORISED static void store_reals(FshDType dtype, const double *values, int count, void *first)
 {
     int bytes = fsh_dtype_bytes(dtype);
     if (bytes == 2) {
@@ -91,4 +96,9 @@ FSH_VECTORISED void fsh_store_reals(FshDType dtype, const double *values, int co
             fsh_value_store(fsh_value_cast(FSH_REAL(values[i]), dtype),
                             (char *)first + (int64_t)i * bytes);
     }
+}
+
+void fsh_store_reals(FshDType dtype, const double *values, int count, void *first)
+{
+    store_reals(dtype, values, count, first);
 }

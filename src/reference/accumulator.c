@@ -237,7 +237,7 @@ static inline void note_average(FshMoments *moments, FshEstimate average, double
     moments->has_nan |= isnan(average.real) && average.radius == 0;
 }
 
-FSH_VECTORISED void fsh_add_samples(FshMoments *moments, FshEstimates *elements, int count)
+FSH_VECTORISED static void add_samples(FshMoments *moments, FshEstimates *elements, int count)
 {
     add_radii(&moments->radii, elements, count);
     double deviations[FSH_RUN_LENGTH];
@@ -259,6 +259,11 @@ FSH_VECTORISED void fsh_add_samples(FshMoments *moments, FshEstimates *elements,
     for (int i = 0; i < count; i++)
         deviations[i] = (elements->real[i] - average) * (elements->real[i] - average);
     join_moments(moments, average, folded(deviations, count), count);
+}
+
+void fsh_add_samples(FshMoments *moments, FshEstimates *elements, int count)
+{
+    add_samples(moments, elements, count);
 }
 
 void fsh_add_moments(FshMoments *moments, FshEstimate average, FshEstimate m2, int64_t count)

@@ -71,13 +71,18 @@ int64_t fsh_lazy_offset(const FshLazyArray *lazy, const int64_t *at)
     return offset;
 }
 
-FSH_VECTORISED void fsh_fill_estimates(FshEstimates *run, int count, FshEstimate estimate)
+FSH_VECTORISED static void fill_estimates(FshEstimates *run, int count, FshEstimate estimate)
 {
 #pragma omp simd
     for (int i = 0; i < count; i++) {
         run->integer[i] = estimate.integer;
         run->radius[i] = estimate.radius;
     }
+}
+
+void fsh_fill_estimates(FshEstimates *run, int count, FshEstimate estimate)
+{
+    fill_estimates(run, count, estimate);
 }
 
 static FshEstimate stored_element(const FshLazyArray *lazy, int64_t offset)

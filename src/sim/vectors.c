@@ -13,8 +13,8 @@ static inline char *vector_of(char *memory, const int64_t *index, const int32_t 
     return flags[lane] ? memory + index[lane] * element_bytes : (char *)idle;
 }
 
-FSH_VECTORISED void fsh_load_vectors(const FshBlockState *block, const FshSite *site,
-                                     const char *memory)
+FSH_VECTORISED static void load_vectors(const FshBlockState *block, const FshSite *site,
+                                        const char *memory)
 {
     const FshMask mask = *block->mask;
     const int64_t *index = (const int64_t *)(block->frame + site->index.offset);
@@ -44,7 +44,13 @@ FSH_VECTORISED void fsh_load_vectors(const FshBlockState *block, const FshSite *
     }
 }
 
-FSH_VECTORISED void fsh_store_vectors(const FshBlockState *block, const FshSite *site, char *memory)
+void fsh_load_vectors(const FshBlockState *block, const FshSite *site, const char *memory)
+{
+    load_vectors(block, site, memory);
+}
+
+FSH_VECTORISED static void store_vectors(const FshBlockState *block, const FshSite *site,
+                                         char *memory)
 {
     const FshMask mask = *block->mask;
     const int64_t *index = (const int64_t *)(block->frame + site->index.offset);
@@ -74,4 +80,9 @@ FSH_VECTORISED void fsh_store_vectors(const FshBlockState *block, const FshSite 
             *(Vector *)vector_of(memory, index, mask.flags, lane + i + 4, bytes, &idle) =
                 __builtin_shufflevector(words[i], words[i], 4, 5, 6, 7);
     }
+}
+
+void fsh_store_vectors(const FshBlockState *block, const FshSite *site, char *memory)
+{
+    store_vectors(block, site, memory);
 }
