@@ -232,7 +232,8 @@ static bool has_gone(FshArena *arena, const char *name, GHashTable *gone, GHashT
 
 /* Takes the tensors that have gone out of the steps' lists, so that each step still schedules the
  * others. A step that has nothing left goes too, with the tensors that it made. */
-static FshTextList without_gone(FshArena *arena, FshSearch *search, FshTextList lines, GHashTable *gone)
+static FshTextList without_gone(FshArena *arena, FshSearch *search, FshTextList lines,
+                                GHashTable *gone)
 {
     GHashTable *kept = fsh_arena_table(arena, g_str_hash, g_str_equal);
     FshTextList rest = {0};
@@ -241,7 +242,8 @@ static FshTextList without_gone(FshArena *arena, FshSearch *search, FshTextList 
         bool stays = true;
         if (line->step) {
             FshStep step = *line->step;
-            step.names = FSH_SELECT(arena, name, line->step->names, !has_gone(arena, name, gone, kept));
+            step.names =
+                FSH_SELECT(arena, name, line->step->names, !has_gone(arena, name, gone, kept));
             stays = !(step.tensor && has_gone(arena, step.tensor, gone, kept)) &&
                     (step.names.count > 0 || line->step->names.count == 0);
             if (stays && step.names.count < line->step->names.count)

@@ -74,15 +74,17 @@ START_TEST(ctrl_c_writes_the_best_so_far)
     g_autoptr(FshSession) session = fsh_test_session(script->str);
     GThread *user = g_thread_new("user", press_ctrl_c, session);
     fsh_assert_contains(
-        fsh_test_error(session, "shrink small.fsh command=\"echo {} >>seen; test $(wc -l <seen) -lt 4 "
-                                "|| { touch pressed; sleep 1000; }; false\""),
+        fsh_test_error(session,
+                       "shrink small.fsh command=\"echo {} >>seen; test $(wc -l <seen) -lt 4 "
+                       "|| { touch pressed; sleep 1000; }; false\""),
         "small.fsh has the smallest case so far");
     g_thread_join(user);
     g_autofree char *small = NULL;
     ck_assert(g_file_get_contents("small.fsh", &small, NULL, NULL));
     ck_assert_int_lt(strlen(small), script->len / 2);
     g_autoptr(FshSession) fresh = fsh_test_session(small);
-    ck_assert_int_eq(g_unlink("small.fsh") + g_unlink("seen") + g_unlink("pressed") + g_rmdir(folder), 0);
+    ck_assert_int_eq(
+        g_unlink("small.fsh") + g_unlink("seen") + g_unlink("pressed") + g_rmdir(folder), 0);
 }
 END_TEST
 
