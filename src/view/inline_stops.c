@@ -48,8 +48,8 @@ static int worst_first(const void *first, const void *second)
 
 static Stops find_stops(FshArena *arena, const FshFusion *fusion, bool folds)
 {
-    Stops stops = {0};
-    g_autoptr(GHashTable) numbers = g_hash_table_new(g_str_hash, g_str_equal);
+    FSH_LIST(Stop *) found = {0};
+    g_autoptr(GHashTable) by_key = g_hash_table_new(g_str_hash, g_str_equal);
     FshTensorList tensors = fsh_live_tensors(arena, fusion);
     FSH_EACH (tensor, tensors) {
         if (!could_be_inlined(fusion, tensor))
@@ -60,15 +60,17 @@ static Stops find_stops(FshArena *arena, const FshFusion *fusion, bool folds)
                                      tensor->compute_at < limit.position ? -1 : (int)limit.rule,
                                      tensor->compute_at, tensor->loop.count, tensor->memory,
                                      tensor->dtype, elements);
-        if (!g_hash_table_contains(numbers, key)) {
-            g_hash_table_insert(numbers, key, GINT_TO_POINTER(stops.count));
-            FSH_PUSH(arena, stops,
-                     (Stop){.elements = elements,
-                            .bytes = fsh_saturating_mul(elements, fsh_dtype_bytes(tensor->dtype))});
+        Stop *stop = g_hash_table_lookup(by_key, key);
+        if (!stop) {
+            stop = FSH_NEW(arena, Stop);
+            stop->elements = elements;
+            stop->bytes = fsh_saturating_mul(elements, fsh_dtype_bytes(tensor->dtype));
+            g_hash_table_insert(by_key, key, stop);
+            FSH_PUSH(arena, found, stop);
         }
-        FSH_PUSH(arena, stops.items[GPOINTER_TO_INT(g_hash_table_lookup(numbers, key))].tensors,
-                 tensor);
+        FSH_PUSH(arena, stop->tensors, tensor);
     }
+    Stops stops = FSH_COLLECT(Stops, arena, stop, found, *stop);
     if (stops.count > 0)
         qsort(stops.items, stops.count, sizeof *stops.items, worst_first);
     return stops;
