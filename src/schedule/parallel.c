@@ -1,7 +1,6 @@
 /* Sets parallel types, and copies them through one fusion-wide partition of the axes. */
 #include "schedule/parallel.h"
 
-#include "base/union_find.h"
 #include "ir/notation.h"
 #include "schedule/match.h"
 #include "schedule/spanning_tree.h"
@@ -72,17 +71,37 @@ bool fsh_pad_to_warp(FshTensor *tensor, int axis, int64_t size, GError **error)
 
 typedef struct {
     FshArena *arena;
-    int *like;              /* the partition that parallel types spread through */
-    int *exact;             /* a finer one, or NULL where no two tensors have fixed transforms */
+    FshAxisMap *like;       /* the partition that parallel types spread through */
+    FshAxisMap *exact;      /* a finer one, or NULL where no two tensors have fixed transforms */
     FshTransformList fixed; /* from root to logical, in topological order */
 } Partition;
 
-static void unite(int *parents, const FshAxis *kept, const FshAxis *other)
+/* Each axis's parent, where it has one. An array by id would cost each kernel the whole fusion. */
+static FshAxisMap *new_partition(FshArena *arena)
 {
-    parents[fsh_find_set(parents, other->id)] = fsh_find_set(parents, kept->id);
+    return fsh_arena_copy(arena, &(FshAxisMap){.arena = arena}, sizeof(FshAxisMap));
 }
 
-static void unite_entries(int *parents, const FshAxisMap *map)
+static FshAxis *root_of(FshAxisMap *parents, const FshAxis *axis)
+{
+    FshAxis *root = (FshAxis *)axis;
+    for (FshAxis *parent; (parent = fsh_axis_map_get(parents, root));) {
+        FshAxis *grandparent = fsh_axis_map_get(parents, parent);
+        if (grandparent)
+            fsh_axis_map_put(parents, root, grandparent);
+        root = grandparent ? grandparent : parent;
+    }
+    return root;
+}
+
+static void unite(FshAxisMap *parents, const FshAxis *kept, const FshAxis *other)
+{
+    FshAxis *root = root_of(parents, kept);
+    if (root != root_of(parents, other))
+        fsh_axis_map_put(parents, root_of(parents, other), root);
+}
+
+static void unite_entries(FshAxisMap *parents, const FshAxisMap *map)
 {
     FSH_EACH (entry, map->entries)
         if (entry.value)
@@ -136,20 +155,23 @@ static bool do_the_same(const FshTransform *a, const FshTransform *b, bool forwa
 }
 
 /* Where two fixed transforms are alike and agree on one side, unites their other sides. */
-static void unite_fixed_transforms(const Partition *partition, int axis_count, bool forward)
+static void unite_fixed_transforms(const Partition *partition, bool forward)
 {
-    FshTransformList *seen = FSH_NEW_ARRAY(partition->arena, FshTransformList, axis_count);
+    FshAxisMap seen = {.arena = partition->arena};
     for (int at = 0; at < partition->fixed.count; at++) {
         FshTransform *transform =
             partition->fixed.items[forward ? at : partition->fixed.count - 1 - at];
         int count;
         FshAxis *const *known = side_of(transform, forward, &count);
-        FshTransformList *peers = &seen[fsh_find_set(partition->exact, known[0]->id)];
+        FshAxis *root = root_of(partition->exact, known[0]);
+        if (!fsh_axis_map_get(&seen, root))
+            fsh_axis_map_put(&seen, root, FSH_NEW(partition->arena, FshTransformList));
+        FshTransformList *peers = fsh_axis_map_get(&seen, root);
         const FshTransform *twin = NULL;
         FSH_EACH (peer, *peers)
             if (do_the_same(peer, transform, forward) &&
-                fsh_find_set(partition->exact, side_of(peer, forward, &count)[count - 1]->id) ==
-                    fsh_find_set(partition->exact, known[count - 1]->id))
+                root_of(partition->exact, side_of(peer, forward, &count)[count - 1]) ==
+                    root_of(partition->exact, known[count - 1]))
                 twin = peer;
         if (!twin) {
             FSH_PUSH(partition->arena, *peers, transform);
@@ -174,15 +196,14 @@ static void unite_mapped_loops(const Partition *partition, const FshFusion *fusi
 }
 
 /* With `within`, only the edges between the tensors that it marks count. */
-static int *partition_axes(FshArena *arena, const FshFusion *fusion, FshTensorList tensors,
-                           const bool *within)
+static FshAxisMap *partition_axes(FshArena *arena, const FshFusion *fusion, FshTensorList tensors,
+                                  const bool *within)
 {
-    int axis_count = fusion->factory.axis_count;
-    Partition partition = {.arena = arena, .like = fsh_new_sets(arena, axis_count)};
+    Partition partition = {.arena = arena, .like = new_partition(arena)};
     FSH_EACH (tensor, tensors) {
         FshTransformList fixed = fsh_axis_history(arena, tensor->logical);
         if (fixed.count && partition.fixed.count && !partition.exact)
-            partition.exact = fsh_new_sets(arena, axis_count);
+            partition.exact = new_partition(arena);
         FSH_PUSH_ALL(arena, partition.fixed, fixed);
     }
     FSH_EACH (tensor, tensors) {
@@ -195,20 +216,19 @@ static int *partition_axes(FshArena *arena, const FshFusion *fusion, FshTensorLi
                 unite_pair(&partition, operand.tensor, tensor);
     }
     if (partition.exact) {
-        unite_fixed_transforms(&partition, axis_count, true);
-        unite_fixed_transforms(&partition, axis_count, false);
+        unite_fixed_transforms(&partition, true);
+        unite_fixed_transforms(&partition, false);
     }
     if (!within && FSH_ANY(tensor, tensors, fsh_has_hand_made_loops(tensor)))
         unite_mapped_loops(&partition, fusion, tensors);
     return partition.like;
 }
 
-static bool maps_to_itself(int *like, const FshTensor *tensor)
+static bool maps_to_itself(FshAxisMap *like, const FshTensor *tensor)
 {
     for (int i = 0; i < tensor->loop.count; i++)
         for (int j = 0; j < i; j++)
-            if (fsh_find_set(like, tensor->loop.items[i]->id) ==
-                fsh_find_set(like, tensor->loop.items[j]->id))
+            if (root_of(like, tensor->loop.items[i]) == root_of(like, tensor->loop.items[j]))
                 return true;
     return false;
 }
@@ -233,18 +253,19 @@ bool fsh_parallelize_like(FshFusion *fusion, const FshTensor *reference, FshLike
     int segment = fsh_kernel_of(fusion, reference);
     FshTensorList tensors = fsh_tensors_of_kernel(arena, fusion, segment);
 
-    int *like = partition_axes(arena, fusion, tensors, NULL);
+    FshAxisMap *like = partition_axes(arena, fusion, tensors, NULL);
     /* nvFuser refuses a fusion that maps a tensor to itself. The selection may avoid the cause. */
     if (likeness.selected && maps_to_itself(like, reference))
         like = partition_axes(arena, fusion, tensors, likeness.selected);
-    const FshAxis **models = FSH_NEW_ARRAY(arena, const FshAxis *, fusion->factory.axis_count);
+    FshAxisMap models = {.arena = arena};
     for (int i = 0; i < likeness.position; i++)
-        models[fsh_find_set(like, reference->loop.items[i]->id)] = reference->loop.items[i];
+        fsh_axis_map_put(&models, root_of(like, reference->loop.items[i]),
+                         reference->loop.items[i]);
     FSH_EACH (tensor, tensors) {
         if (likeness.selected && !likeness.selected[tensor->id])
             continue;
         FSH_EACH (axis, tensor->loop) {
-            const FshAxis *model = models[fsh_find_set(like, axis->id)];
+            const FshAxis *model = fsh_axis_map_get(&models, root_of(like, axis));
             if (model && !copy_type(fusion, axis, model, likeness.types, error))
                 return false;
         }

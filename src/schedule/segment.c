@@ -41,27 +41,28 @@ static bool check_crossing(const FshTensor *tensor, const FshTensor *consumer, G
     return true;
 }
 
-/* These and what they are computed from, as far back as the last cut. */
-static const bool *mark_needed(FshArena *arena, const FshFusion *fusion, FshTensorList tensors)
+static void take(FshArena *arena, const FshTensor *tensor, bool *is_taken, FshTensorList *taken)
 {
-    bool *needed = fsh_mark_tensors(arena, fusion, tensors);
-    for (FshTensorList pending = FSH_COPY_LIST(arena, tensors); pending.count;) {
-        const FshOp *op = pending.items[--pending.count]->definition;
-        FSH_EACH (operand, op->operands) {
-            FshTensor *producer = operand.tensor;
-            if (producer && producer->definition &&
-                producer->segment == fusion->segment_count - 1 && !needed[producer->id]) {
-                needed[producer->id] = true;
-                FSH_PUSH(arena, pending, producer);
-            }
-        }
+    FSH_EACH (sibling, tensor->definition->outputs) {
+        if (!is_taken[sibling->id])
+            FSH_PUSH(arena, *taken, sibling);
+        is_taken[sibling->id] = true;
     }
-    return needed;
 }
 
-static bool is_taken(const bool *needed, const FshTensor *tensor)
+/* These, their siblings and what they are computed from, as far back as the last cut. */
+static FshTensorList take_upstream(FshArena *arena, FshTensorList tensors, int last, bool *is_taken)
 {
-    return FSH_ANY(sibling, tensor->definition->outputs, needed[sibling->id]);
+    FshTensorList taken = {0};
+    FSH_EACH (tensor, tensors)
+        take(arena, tensor, is_taken, &taken);
+    for (int i = 0; i < taken.count; i++) {
+        const FshOp *op = taken.items[i]->definition;
+        FSH_EACH (operand, op->operands)
+            if (operand.tensor && operand.tensor->definition && operand.tensor->segment == last)
+                take(arena, operand.tensor, is_taken, &taken);
+    }
+    return taken;
 }
 
 bool fsh_segment(FshFusion *fusion, FshTensorList tensors, GError **error)
@@ -70,33 +71,30 @@ bool fsh_segment(FshFusion *fusion, FshTensorList tensors, GError **error)
         return false;
 
     g_autoptr(FshArena) arena = fsh_arena_new();
-    const bool *needed = mark_needed(arena, fusion, tensors);
     int last = fusion->segment_count - 1;
+    bool *is_taken = FSH_NEW_ARRAY(arena, bool, fusion->tensors.count);
+    FshTensorList taken = take_upstream(arena, tensors, last, is_taken);
     FshTensorList crossing = {0};
-    bool leaves_work = false;
-    FSH_EACH (tensor, fusion->tensors) {
-        if (!tensor->definition || tensor->segment < last)
-            continue;
-        if (!is_taken(needed, tensor)) {
-            leaves_work = leaves_work || fsh_is_live(fusion, tensor);
-            continue;
-        }
+    FSH_EACH (tensor, taken) {
         FshTensorList consumers = fsh_live_consumers(fusion, tensor);
         FSH_EACH (consumer, consumers) {
-            if (is_taken(needed, consumer))
+            if (is_taken[consumer->id])
                 continue;
             if (!check_crossing(tensor, consumer, error))
                 return false;
             FSH_PUSH(arena, crossing, tensor);
         }
     }
+    /* Whatever is live and left over leads to an output that is left over. */
+    bool leaves_work =
+        FSH_ANY(output, fusion->outputs, output->segment == last && !is_taken[output->id]);
     if (!leaves_work)
         return true;
 
     FSH_EACH (tensor, crossing)
         tensor->memory = FSH_GLOBAL;
     FSH_EACH (tensor, fusion->tensors)
-        if (tensor->definition && tensor->segment == last && !is_taken(needed, tensor))
+        if (tensor->segment == last && tensor->definition && !is_taken[tensor->id])
             tensor->segment++;
     fusion->segment_count++;
     return true;

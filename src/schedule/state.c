@@ -11,6 +11,10 @@ typedef struct FshScheduleState {
     int output_count;
     int ordered_count; /* of tensors */
     int segment_count;
+    /* The first `filed_count` tensors by kernel, dead ones too, until the next cut. */
+    FSH_LIST(FshTensorList) kernels;
+    int filed_count;
+    int filed_outputs; /* a new output can bring dead tensors to the last kernel */
     FshArena *graph_arena;
     const FshValGraph *inlining_graph; /* or NULL */
     FSH_LIST(FshInlineLimit) records;
@@ -92,13 +96,32 @@ bool fsh_is_live(const FshFusion *fusion, const FshTensor *tensor)
                    sibling->is_output || fsh_live_consumers(fusion, sibling).count);
 }
 
+static FshTensorList filed_under(const FshFusion *fusion, int segment)
+{
+    FshScheduleState *state = state_of(fusion);
+    if (state->kernels.count != fusion->segment_count ||
+        state->filed_outputs != fusion->outputs.count) {
+        state->filed_outputs = fusion->outputs.count;
+        state->filed_count = 0;
+        while (state->kernels.count < fusion->segment_count)
+            FSH_PUSH(fusion->arena, state->kernels, (FshTensorList){0});
+        for (int i = 0; i < state->kernels.count; i++)
+            state->kernels.items[i].count = 0;
+    }
+    while (state->filed_count < fusion->tensors.count) {
+        FshTensor *tensor = fusion->tensors.items[state->filed_count++];
+        FSH_PUSH(fusion->arena, state->kernels.items[tensor->segment], tensor);
+    }
+    return state->kernels.items[segment];
+}
+
 FshTensorList fsh_tensors_of_kernel(FshArena *arena, const FshFusion *fusion, int segment)
 {
     if (fusion->segment_count == 1)
         return FSH_SELECT(arena, tensor, fsh_dataflow(fusion)->tensors, !tensor->is_input);
+    FshTensorList filed = filed_under(fusion, segment);
     FshTensorList pending =
-        FSH_SELECT(arena, tensor, fusion->tensors,
-                   tensor->segment == segment && !tensor->is_input && fsh_is_live(fusion, tensor));
+        FSH_SELECT(arena, tensor, filed, !tensor->is_input && fsh_is_live(fusion, tensor));
     GHashTable *placed = fsh_arena_table(arena, NULL, NULL);
     FshTensorList sorted = {0};
     while (pending.count) {

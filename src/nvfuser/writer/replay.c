@@ -81,14 +81,19 @@ static bool run_and_write(void *data, FshDraftStatement statement, GError **erro
     return true;
 }
 
+static bool can_be_switched_off(const FshStep *step)
+{
+    return step->kind == FSH_STEP_CIRCULAR_BUFFER || step->kind == FSH_STEP_TENSOR_CORES ||
+           step->kind == FSH_STEP_SWIZZLE;
+}
+
 /* nvFuser cannot take these back, so a later `VERB T off` cancels the step, and itself. */
-static bool is_switched_off(FshDraftStatementList journal, int index)
+static bool is_switched_off(FshDraftStatementList journal, int index, int last_off)
 {
     const FshStep *step = journal.items[index].step;
-    if (step->kind != FSH_STEP_CIRCULAR_BUFFER && step->kind != FSH_STEP_TENSOR_CORES &&
-        step->kind != FSH_STEP_SWIZZLE)
+    if (!can_be_switched_off(step))
         return false;
-    for (int i = index; i < journal.count; i++) {
+    for (int i = index; i <= last_off; i++) {
         const FshStep *later = journal.items[i].step;
         if (later && later->kind == step->kind && later->choice == FSH_SWITCHED_OFF &&
             g_str_equal(later->tensor, step->tensor))
@@ -148,10 +153,15 @@ static void restate_tensors(FshWriter *writer)
 static bool replay(FshWriter *writer, FshDraftStatementList journal, bool restates)
 {
     FshDraftStatementList late = {0};
+    int last_off = journal.count - 1;
+    while (last_off >= 0 &&
+           !(journal.items[last_off].step && can_be_switched_off(journal.items[last_off].step) &&
+             journal.items[last_off].step->choice == FSH_SWITCHED_OFF))
+        last_off--;
     for (int i = 0; i < journal.count; i++) {
         FshDraftStatement statement = journal.items[i];
         const FshStep *step = statement.step;
-        if (step ? is_switched_off(journal, i) : is_left_out(writer, statement.text))
+        if (step ? is_switched_off(journal, i, last_off) : is_left_out(writer, statement.text))
             continue;
         FshRestating when =
             step && restates ? fsh_step_export(step->kind)->restating : FSH_IN_PLACE;
