@@ -92,7 +92,7 @@ void fsh_schedule_pointwise(FshAutoPlan *plan, FshFusionGroup *group)
     bool is_2d = shared && blocks && fsh_size(blocks->extent) >= LEAST_ROW_VECTORS;
     int64_t unroll =
         choose_unroll(plan, vector, fsh_space_size(order), is_2d ? ROWS_THAT_SHARE : 1);
-    unroll = MAX(1, unroll / count * (is_2d && pieces ? 2 : 1));
+    unroll = MAX(1, unroll / count);
 
     FshAxis *rows = NULL;
     if (is_2d)

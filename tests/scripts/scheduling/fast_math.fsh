@@ -13,3 +13,15 @@ code
 # never: erff
 run sim
 # expect: matches the reference
+
+# Results that are rounded to halves, and arguments far from zero.
+reset
+set fast_math on
+input X bf16[8, 200]
+F = cast(X, f32) * 12
+Y = cast(gelu(F) + silu(F) + tanh(F), bf16)
+Z = softmax(F, 1)
+output Y Z
+auto
+run sim
+# expect: matches the reference
