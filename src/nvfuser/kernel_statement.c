@@ -210,7 +210,7 @@ static bool read_passed(const Option *option, const FshNode *node, FshPassed *pa
         *passed = (FshPassed){.kind = FSH_PASS_ARRAY};
         return read_shape(option, parts, passed);
     }
-    if (node->kind == FSH_NODE_SUBSCRIPT && first->kind == FSH_NODE_NAME) {
+    if (node->kind == FSH_NODE_SUBSCRIPT && first && first->kind == FSH_NODE_NAME) {
         *passed = g_str_equal(first->name, "_") ? (FshPassed){.kind = FSH_PASS_ARRAY}
                                                 : (FshPassed){FSH_PASS_NAMED, .name = first->name};
         return read_shape(option, (FshNodeList){parts.items + 1, parts.count - 1, 0}, passed);

@@ -99,6 +99,7 @@ static const char *verdict_text(FshArena *arena, const FshBlame *blame)
                                 "reference, but both rest on what the import assumed: %s",
                                 fsh_enumerate(arena, blame->assumptions));
     case FSH_BLAME_NARROW_SUM:
+        g_assert(blame->parting.tensor);
         return fsh_arena_printf(
             arena,
             "probably rounding: nvFuser keeps the running total of %s in %s, as "

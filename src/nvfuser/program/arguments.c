@@ -240,6 +240,16 @@ static FshNvArgument tensor_argument(FshNvCall *call, FshKernelBuilder *builder,
         buffer->storage = fsh_nv_global(globals, builder, tensor->aliased_input);
     const FshLayout *layout = fsh_buffer_layout(builder->program, buffer);
     FshExtentList shape = {(int64_t *)buffer->shape, buffer->rank, 0};
+    if (globals->layouts[tensor->id] && tensor->has_allocation) {
+        /* Strides alone cannot say where an axis of one element stands. */
+        FshExtentList ordered = {0};
+        FSH_EACH (axis, tensor->allocation)
+            if (fsh_axis_position(layout->visible, axis) >= 0)
+                FSH_PUSH(arena, ordered, layout->strides[fsh_axis_position(layout->visible, axis)]);
+        if (ordered.count == shape.count)
+            return (FshNvArgument){FSH_NV_TENSOR,        .buffer = buffer, .rank = shape.count,
+                                   .shape = shape.items, ordered.count,    ordered.items};
+    }
     if (globals->layouts[tensor->id])
         return strided_argument(arena, buffer, shape,
                                 (FshExtentList){layout->strides, buffer->rank, 0});

@@ -308,7 +308,7 @@ static void note_misfit(const Locator *locator, const FshTensor *tensor, OpenLoo
 /* Loops of one trip may be written or not, so both nests are taken without them. */
 static bool match_loops(Locator *locator, const FshTensorPlan *plan)
 {
-    const FshLoop *planned[FSH_MAX_RANK]; /* innermost first */
+    const FshLoop *planned[FSH_MAX_RANK] = {0}; /* innermost first */
     int count = 0;
     for (const FshLoop *loop = plan->nest->parent; loop->nest.parent; loop = loop->nest.parent) {
         if (count == FSH_MAX_RANK)
@@ -317,7 +317,7 @@ static bool match_loops(Locator *locator, const FshTensorPlan *plan)
             planned[count++] = loop;
     }
     const FshStmt *stmt = locator->stmt;
-    bool has_lanes = count == locator->loops.count + 1 &&
+    bool has_lanes = count > 0 && count == locator->loops.count + 1 &&
                      (locator->call_depth > 0 || planned[0]->type == FSH_VECTORIZE);
     locator->lanes = has_lanes ? planned[0] : NULL;
     if (count != locator->loops.count + has_lanes)
@@ -325,6 +325,7 @@ static bool match_loops(Locator *locator, const FshTensorPlan *plan)
     g_hash_table_remove_all(locator->indices);
     FSH_EACH (open, locator->loops) {
         const FshLoop *loop = planned[--count];
+        g_assert(loop);
         if (open.trips != fsh_size(loop->extent)) {
             note_misfit(locator, plan->tensor, open, loop);
             return false;

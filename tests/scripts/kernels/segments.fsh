@@ -26,3 +26,21 @@ kernel arguments=[P[3, 2], [3, 2]]
 expect_error "no tensor of the fusion" run
 kernel arguments=[P[3, 3], Y[3, 2]]
 expect_error "but P has shape [3, 2]" run
+
+# The kernel gets the strides in the order of allocation, in which an axis of size 1 counts too.
+reset
+input X f32[3, 4]
+T = transpose(X, 0, 1)
+S = slice(T, [1, 0], [2, 3])
+Y = neg(S)
+output Y
+segment S
+reorder S.alloc 0:1
+kernel grid=1 block=1 arguments=[S[1, 3, strides=[1, 4]], Y[1, 3]] """
+__global__ void k(Tensor<float, 2, 2> T0, Tensor<float, 2, 2> T1) {
+  for (int i = 0; i < 3; ++i) T1[i] = -T0[i * T0.alloc_stride[0]];
+}
+"""
+set lowering nvfuser
+run
+# expect: matches the reference
