@@ -178,7 +178,8 @@ void fsh_dump_learn_sizes(FshDump *dump, const FshDumpTensor *tensor, const FshT
     for (int dim = 0; dim < axes.count && axes.count == shape->rank; dim++) {
         const char *symbol = symbol_of(dump, full_extent(axes.items[dim]));
         FshValue size = {.dtype = FSH_I64, .integer = shape->sizes[dim]};
-        if (symbol && !g_hash_table_contains(dump->set->given, symbol))
+        bool is_unexpanded = fsh_dump_axis(axes.items[dim])->expanded && size.integer == 1;
+        if (symbol && !is_unexpanded && !g_hash_table_contains(dump->set->given, symbol))
             g_hash_table_insert(dump->set->given, (char *)symbol,
                                 fsh_arena_copy(dump->arena, &size, sizeof size));
     }

@@ -100,7 +100,13 @@ static void check_sizes(FshDraft *draft, const FshLogSegment *segment, FshPassin
     draft->position = (FshPosition){segment->launch->line, 1};
     for (int dim = 0; dim < shape->rank && fsh_draft_tensor(draft, name); dim++) {
         FshAxisList axes = fsh_draft_axes(draft, name);
-        if (axes.count != shape->rank)
+        if (axes.count == shape->rank && axes.items[dim]->expanded && shape->sizes[dim] == 1 &&
+            fsh_axis_size(axes.items[dim]) != 1)
+            fsh_draft_note(draft,
+                           "nvFuser's schedule has lost the expansion of axis %d of %s, which may "
+                           "be the bug: the launch gives it the size 1",
+                           dim, name);
+        else if (axes.count != shape->rank)
             fsh_draft_stop(draft, "%s has %d axes, and this launch gives it %d", name, axes.count,
                            shape->rank);
         else if (!fsh_guess_size(draft, fsh_axis_full_extent(axes.items[dim]), shape->sizes[dim]))

@@ -24,6 +24,7 @@ show T6_g1 T6_g0
 assert mapped(loop, iS1011, iS1004)
 assert mapped(loop, iS13, iS15)
 assert allocated(T6_g1) == 1
+expect_error "it is T6_g1 or T6_g0" show T6
 run sim
 set lowering fsh
 run sim
