@@ -171,6 +171,9 @@ static bool name_arguments(FshArena *arena, FshKernelStatement *kernel,
         FshOperand operand = given.items[i];
         if (operand.tensor && !check_shape(operand.tensor, kernel->arguments.items[i].shape, error))
             return false;
+        /* The log hides the strides of an empty input, and fsh has chosen them all. */
+        if (operand.tensor && operand.tensor->is_input)
+            kernel->arguments.items[i] = (FshPassed){0};
         kernel->arguments.items[i].kind = FSH_PASS_NAMED;
         kernel->arguments.items[i].name =
             fsh_arena_strdup(arena, operand.tensor ? operand.tensor->name : operand.scalar->name);

@@ -67,6 +67,7 @@ static bool write_schedule(FshCall *call, const FshWorkerAnswer *answer, FshRena
         return false;
     FshSessionCallbacks reading = fsh_callbacks_of(scratch);
     reading.schedule_alone = NULL;
+    reading.source = fsh_session_fusion(user);
     const FshImport *log =
         fsh_import(arena, whole_log(arena, answer), NULL, reading, fsh_paste_device(session));
     if (!fsh_keep_going(fsh_session_progress(session), error))

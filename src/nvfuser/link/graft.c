@@ -365,6 +365,18 @@ static FshAtenSchedule plan_for_aten(Graft *graft, int segment, FshTextList ends
     return plan;
 }
 
+/* A kernel takes the strides of ATen's result in the order of its allocation domain. They
+ * show that order by themselves, but for an axis of one element. */
+static void order_in_memory(Graft *graft, const Node *node)
+{
+    const FshTensor *model = node->tensor;
+    const FshTensor *own = fsh_draft_tensor(graft->draft, node->place);
+    if (model->has_allocation && !own->has_allocation &&
+ FSH_ANY(axis, model->logical, fsh_size(axis->extent) == 1) && own->logical.count == model->logical.count)
+        fsh_restate_domain(graft->draft, node->place, FSH_ALLOCATION_DOMAIN, model->logical,
+                           model->allocation);
+}
+
 /* Also schedules ATen's segments. A tensor without a place cannot end a segment. */
 static bool cut(Graft *graft)
 {
@@ -390,11 +402,18 @@ static bool cut(Graft *graft)
     }
     for (int i = 0; i < count; i++) {
         fsh_apply_alone(graft->draft, &plans[i], plans[i].cuts);
-        if (ends[i].count && i + 1 < count)
-            fsh_draft_apply(graft->draft, (FshStep){FSH_STEP_SEGMENT, .names = ends[i]});
+        int last = fsh_draft_fusion(graft->draft)->segment_count - 1;
+        FshTextList uncut = FSH_SELECT(graft->arena, name, ends[i],
+                                       fsh_draft_tensor(graft->draft, name)->segment == last);
+        if (uncut.count && i + 1 < count)
+            fsh_draft_apply(graft->draft, (FshStep){FSH_STEP_SEGMENT, .names = uncut});
     }
     for (int i = count - 1; i >= 0; i--)
         fsh_apply_alone(graft->draft, &plans[i], plans[i].after_cuts);
+    FSH_EACH (node, graft->live)
+        if (node->place && graft->is_aten[node->tensor->segment] && !node->tensor->is_input &&
+            FSH_ANY(use, node->tensor->uses, !graft->is_aten[fsh_result(use)->segment]))
+            order_in_memory(graft, node);
     return !graft->draft->import.problems.count;
 }
 
@@ -588,7 +607,10 @@ static FshPassed translate_scalar(const Graft *graft, const FshScalar *scalar)
 /* A tensor without a place can pass only between nvFuser's own kernels. */
 static void translate_tensor(const Graft *graft, const Node *node, FshPassed *argument)
 {
-    if (node->place)
+    /* The log hides the strides of an empty tensor. */
+    if (node->place && FSH_ANY(size, argument->shape, size == 0))
+        *argument = (FshPassed){FSH_PASS_NAMED, .name = node->place};
+    else if (node->place)
         argument->name = node->place;
     else if (!graft->is_aten[node->tensor->segment])
         argument->kind = FSH_PASS_PRIVATE;

@@ -7,7 +7,7 @@ the operations are recorded as they come, and the steps are kept until the defin
 import importlib
 from collections.abc import Callable
 from types import SimpleNamespace
-from typing import Any
+from typing import Any, Self
 
 old: Any = importlib.import_module("nvfuser")
 TAKES_A_POSITION = ("cat", "gather", "index_select", "take_along_axis", "size")
@@ -62,7 +62,7 @@ class FusionDefinition:
         self.views: list[TensorView] = []
         self.steps: list[Callable[[], None]] = []
 
-    def __enter__(self) -> "FusionDefinition":
+    def __enter__(self) -> Self:
         self.old._setup_definition()
         return self
 

@@ -1,5 +1,6 @@
 """Has nvFuser compile what fsh exports. fsh starts this program, and keeps it warm.
 
+Its arguments are the paths of old_frontend.py and of the file through which arrays pass.
 Descriptor 3 carries one line of JSON each way: first a greeting with the version, then an answer
 to each request. nvFuser's dumps go to standard output, which fsh reads afterwards.
 """
@@ -25,8 +26,8 @@ Json = dict[str, Any]
 LINE, LAST_FILE = 3, 7
 
 # These would take two thirds of the start, and compiling a fusion needs none of them.
-UNUSED = """torch._meta_registrations torch.distributed.tensor torch.distributed.tensor.placement_types
-    torch.distributions torch.nested torch.quantization nvfuser.contrib"""
+UNUSED = """torch._meta_registrations torch.distributions torch.nested torch.quantization
+    torch.distributed.tensor torch.distributed.tensor.placement_types nvfuser.contrib"""
 
 
 class Unused(ModuleType):
@@ -97,7 +98,7 @@ def numbers_of(nvfuser: Any, variables: Json) -> Iterator[tuple[str, str]]:
 def compile_fusion(torch: Any, nvfuser: Any, request: Json, names: dict[str, str]) -> Any:
     words = ("CacheOp", "DataType", "LoadStoreOpType", "MemoryType", "ParallelType")
     scope = {word: getattr(nvfuser, word) for word in words if hasattr(nvfuser, word)}
-    exec(request["code"], scope)
+    exec(request["code"], scope)  # noqa: S102  (fsh has written all of it)
     with nvfuser.FusionDefinition() as fd:
         variables = scope["define"](fd)
     inputs = [make_input(torch, given) for given in request["inputs"]]
@@ -123,7 +124,7 @@ def answer(torch: Any, nvfuser: Any, request: Json) -> Json:
                 host_array(torch, output, wanted["at"]).copy_(output)
     except (AttributeError, NameError, NotImplementedError, TypeError) as error:
         return {"names": names, "lacks": str(error).partition("\n")[0]}
-    except Exception as error:
+    except Exception as error:  # noqa: BLE001  (whatever nvFuser throws is the answer)
         text = str(error).partition("\nframe #")[0].strip()
         return {"names": names, "exception": type(error).__name__, "text": text}
     return {"names": names, "seconds": time.perf_counter() - start}
