@@ -62,6 +62,8 @@ static void report_finding(FILE *report, int seed, const char *kind, const char 
 static char *kind_of(const GError *error)
 {
     g_autofree char *words = fsh_failure_kind(error);
+    if (error->code == FSH_ERROR_NVFUSER && g_str_has_prefix(error->message, "nvFuser's"))
+        return g_strdup("nvFuser's kernel: does not compile");
     if (error->code == FSH_ERROR_NVFUSER)
         return g_strndup(error->message, strcspn(error->message, "\n"));
     if (error->code == FSH_ERROR_FAULT || error->code == FSH_ERROR_MISMATCH)
@@ -91,8 +93,11 @@ static void run_seed(const Campaign *campaign, FshSession *root, int seed, FILE 
     g_autoptr(FshReply) verdict = fsh_reply_new();
     if (is_scheduled && fsh_session_run(session, "run sim", NULL, verdict, &error)) {
         bool is_judged = g_str_has_prefix(verdict->text->str, "matches");
-        report_finding(report, seed, is_judged ? "right" : "FAILED: not judged",
-                       is_judged ? "" : verdict->text->str);
+        if (is_judged || strstr(verdict->text->str, "random numbers"))
+            report_finding(report, seed, is_judged ? "right" : "clean, but its numbers are random",
+                           "");
+        else
+            report_finding(report, seed, "FAILED: not judged", verdict->text->str);
     } else {
         g_autofree char *kind = kind_of(error);
         report_finding(report, seed, kind, error->message);

@@ -6,7 +6,8 @@
  *   # expect: TEXT    the output has this, after the text of the `expect` before it
  *   # never: TEXT     the output does not have this
  *   # options: ARGS   more arguments for fsh
- *   # needs: nvrtc    or cuda, or gpu (softcuda will not do); it is skipped where that is missing
+ *   # needs: nvrtc    or cuda, gpu (softcuda will not do) or nvfuser 0.2.36; it is skipped where
+ *                     that is missing
  */
 #include <stdatomic.h>
 #include <stdio.h>
@@ -20,8 +21,8 @@
 /* Only a hang should reach the timeout, even under the sanitizers on a busy machine. */
 enum { TIMEOUT_SECONDS = 900, SHOWN_OUTPUT_BYTES = 3000 };
 
-enum { NVRTC, CUDA, GPU, NEED_COUNT };
-static const char *const need_names[] = {"nvrtc", "cuda", "gpu"};
+enum { NVRTC, CUDA, GPU, NVFUSER, NEED_COUNT };
+static const char *const need_names[] = {"nvrtc", "cuda", "gpu", "nvfuser 0.2.36"};
 
 typedef struct {
     const char *fsh;
@@ -134,9 +135,19 @@ static bool find_nvrtc(const Runner *runner)
     return spawn(NULL, argv, NULL, &output, NULL) || !output || !strstr(output, "is missing");
 }
 
+static bool find_nvfuser(const Runner *runner)
+{
+    const char *argv[] = {runner->fsh, "-c",
+                          "input A f32[1]; B = -A; output B; set nvfuser 0.2.36; auto nvfuser",
+                          NULL};
+    g_autofree char *output = NULL;
+    return spawn(NULL, argv, NULL, &output, NULL) || !output || !strstr(output, "is not installed");
+}
+
 static void look_around(Runner *runner)
 {
     g_autoptr(FshGpu) gpu = fsh_gpu_new(NULL);
+    runner->has[NVFUSER] = find_nvfuser(runner);
     runner->has[NVRTC] = find_nvrtc(runner);
     runner->has[CUDA] = fsh_gpu_is_usable(gpu);
     runner->has[GPU] = runner->has[CUDA] && !fsh_gpu_device(gpu, NULL)->is_stand_in;

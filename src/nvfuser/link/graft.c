@@ -372,7 +372,8 @@ static void order_in_memory(Graft *graft, const Node *node)
     const FshTensor *model = node->tensor;
     const FshTensor *own = fsh_draft_tensor(graft->draft, node->place);
     if (model->has_allocation && !own->has_allocation &&
- FSH_ANY(axis, model->logical, fsh_size(axis->extent) == 1) && own->logical.count == model->logical.count)
+        FSH_ANY(axis, model->logical, fsh_size(axis->extent) == 1) &&
+        own->logical.count == model->logical.count)
         fsh_restate_domain(graft->draft, node->place, FSH_ALLOCATION_DOMAIN, model->logical,
                            model->allocation);
 }
