@@ -1,13 +1,14 @@
 /* Commands that bring fusions from nvFuser and take them back. */
 #include "base/word.h"
 #include "commands/output_file.h"
+#include "session/array_file.h"
 #include "session/export.h"
 #include "session/paste.h"
 #include "session/user_files.h"
 
 static bool run_import(FshCall *call, GError **error)
 {
-    const char *path = call->words[0].text;
+    const char *path = fsh_find_array_file(call->session, call->words[0].text, call->reply);
     g_autofree char *text = fsh_read_user_text(call->session, path, error);
     if (!text) {
         fsh_locate_error(error, call->words[0].position);
