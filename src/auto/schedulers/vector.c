@@ -27,6 +27,8 @@ static int64_t constant_span(FshAutoPlan *plan, const FshTransfer *transfer, Fsh
     int first = order.count;
     while (first > 0 && !FSH_HAS(own, order.items[first - 1]))
         first--;
+    if (first == order.count)
+        return 1;
     return fsh_space_size((FshIterDimList){order.items + first, order.count - first, 0});
 }
 
