@@ -112,13 +112,11 @@ static const struct {
      ask_of_shared_memory},
 };
 
-static FshTensor *quoted_tensor(const FshFusion *fusion, const char *name, const char *printed,
-                                FshRenamingList names)
+static FshTensor *quoted_tensor(const FshFusion *fusion, const char *name, FshRenamingList names)
 {
     FSH_EACH (renaming, names)
         if (g_str_equal(renaming.in_kernel, name))
             return renaming.in_session ? fsh_fusion_find(fusion, renaming.in_session).tensor : NULL;
-    (void)printed;
     return fsh_fusion_find(fusion, name).tensor;
 }
 
@@ -130,10 +128,8 @@ static void find_tensors(Inquest *inquest, FshRenamingList names)
     for (g_regex_match(quote, inquest->text, 0, &match);
          g_match_info_matches(match) && inquest->tensors.count < MOST_TENSORS;
          g_match_info_next(match, NULL)) {
-        int start;
-        g_match_info_fetch_pos(match, 0, &start, NULL);
         g_autofree char *name = g_match_info_fetch(match, 1);
-        FshTensor *tensor = quoted_tensor(fusion, name, inquest->text + start, names);
+        FshTensor *tensor = quoted_tensor(fusion, name, names);
         if (tensor && !FSH_HAS(inquest->tensors, tensor))
             FSH_PUSH(inquest->arena, inquest->tensors, tensor);
     }

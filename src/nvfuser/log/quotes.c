@@ -62,7 +62,8 @@ FshResolvedQuoteList fsh_resolve_quotes(FshArena *arena, const FshFusion *fusion
     FshResolvedQuoteList resolved = {0};
     FshPaste paste = fsh_paste_read(arena, text, FSH_PASTE_NONE);
     if (paste.kind != FSH_PASTE_DUMP || paste.is_sketch || strstr(paste.text, "%kernel") ||
-        strstr(paste.text, "__global__") || strstr(paste.text, " domain"))
+        strstr(paste.text, "__global__") || strstr(paste.text, " domain: (") ||
+        strstr(paste.text, " domain : ("))
         return resolved;
     g_autoptr(GHashTable) seen = g_hash_table_new(g_str_hash, g_str_equal);
     FshQuoteList quotes = fsh_quoted_tensors(arena, &paste);
