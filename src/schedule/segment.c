@@ -76,7 +76,7 @@ bool fsh_segment(FshFusion *fusion, FshTensorList tensors, GError **error)
     FshTensorList taken = take_upstream(arena, tensors, last, is_taken);
     FshTensorList crossing = {0};
     FSH_EACH (tensor, taken) {
-        FshTensorList consumers = fsh_live_consumers(fusion, tensor);
+        FshTensorList consumers = fsh_consumers_in_any_order(fusion, tensor);
         FSH_EACH (consumer, consumers) {
             if (is_taken[consumer->id])
                 continue;
@@ -93,9 +93,14 @@ bool fsh_segment(FshFusion *fusion, FshTensorList tensors, GError **error)
 
     FSH_EACH (tensor, crossing)
         tensor->memory = FSH_GLOBAL;
-    FSH_EACH (tensor, fusion->tensors)
+    for (int id = 0; id < fusion->tensors.count; id++) {
+        /* Each cut passes over all the tensors, which lie far apart. */
+        __builtin_prefetch(
+            &fusion->tensors.items[MIN(id + 16, fusion->tensors.count - 1)]->segment);
+        FshTensor *tensor = fusion->tensors.items[id];
         if (tensor->segment == last && tensor->definition && !is_taken[tensor->id])
             tensor->segment++;
+    }
     fusion->segment_count++;
     return true;
 }

@@ -7,6 +7,7 @@
 typedef struct FshScheduleState {
     FshDataflow dataflow;
     FSH_LIST(FshTensorList) consumers; /* the dataflow's, by tensor id */
+    bool are_out_of_order;             /* some of those lists */
     /* These only grow. With the tensors, they date the consumers, and then the order. */
     int output_count;
     int ordered_count; /* of tensors */
@@ -70,6 +71,7 @@ FshDataflow *fsh_dataflow(const FshFusion *fusion)
         state->segment_count != fusion->segment_count) {
         free_dataflow(state);
         state->dataflow = build_dataflow(fusion);
+        state->are_out_of_order = false;
         state->consumers.items = state->dataflow.consumers;
         state->consumers.count = state->consumers.capacity = state->ordered_count =
             fusion->tensors.count;
@@ -79,7 +81,7 @@ FshDataflow *fsh_dataflow(const FshFusion *fusion)
     return &state->dataflow;
 }
 
-FshTensorList fsh_live_consumers(const FshFusion *fusion, const FshTensor *tensor)
+FshTensorList fsh_consumers_in_any_order(const FshFusion *fusion, const FshTensor *tensor)
 {
     const FshScheduleState *state = state_of(fusion);
     if (state->consumers.count != fusion->tensors.count ||
@@ -88,12 +90,19 @@ FshTensorList fsh_live_consumers(const FshFusion *fusion, const FshTensor *tenso
     return state->consumers.items[tensor->id];
 }
 
+FshTensorList fsh_live_consumers(const FshFusion *fusion, const FshTensor *tensor)
+{
+    if (state_of(fusion)->are_out_of_order)
+        fsh_dataflow(fusion);
+    return fsh_consumers_in_any_order(fusion, tensor);
+}
+
 bool fsh_is_live(const FshFusion *fusion, const FshTensor *tensor)
 {
     FshTensorList siblings = fsh_siblings(tensor);
     return tensor->is_input ||
            FSH_ANY(sibling, siblings,
-                   sibling->is_output || fsh_live_consumers(fusion, sibling).count);
+                   sibling->is_output || fsh_consumers_in_any_order(fusion, sibling).count);
 }
 
 static FshTensorList filed_under(const FshFusion *fusion, int segment)
@@ -140,18 +149,23 @@ FshTensorList fsh_tensors_of_kernel(FshArena *arena, const FshFusion *fusion, in
     return sorted;
 }
 
-/* A copy that has taken over all of a tensor's consumers, or none. */
+/* Only a walk of the whole fusion can place a copy among the consumers that it has not taken. */
 static void insert_after(FshScheduleState *state, const FshOp *op)
 {
+    FshArena *arena = state->dataflow.arena;
     FshTensor *copy = fsh_result(op);
     int source = op->operands.items[0].tensor->id;
-    FshTensorList consumers = state->consumers.items[source];
-    int moved = FSH_SUM(int, consumer, consumers, FSH_HAS(copy->uses, consumer->definition));
-    if (moved > 0 && moved < consumers.count)
+    FshTensorList all = state->consumers.items[source];
+    FshTensorList moved =
+        FSH_SELECT(arena, consumer, all, FSH_HAS(copy->uses, consumer->definition));
+    FSH_PUSH(arena, state->consumers, moved);
+    if (moved.count == 0)
         return;
-    FSH_PUSH(state->dataflow.arena, state->consumers, moved ? consumers : (FshTensorList){0});
-    if (moved)
-        state->consumers.items[source] = FSH_COPY_LIST(state->dataflow.arena, op->outputs);
+    FshTensorList left =
+        FSH_SELECT(arena, consumer, all, !FSH_HAS(copy->uses, consumer->definition));
+    state->are_out_of_order |= left.count > 0;
+    FSH_PUSH(arena, left, copy);
+    state->consumers.items[source] = left;
 }
 
 /* The op's operands have taken over the definition of its outputs, one for each. */

@@ -18,6 +18,7 @@ FshDataflow *fsh_dataflow(const FshFusion *fusion);
 /* These need no order of the whole fusion, which a cut, a cache or an rfactor would have to work
  * out again. So a script of many kernels costs each only a glance at the others. */
 FshTensorList fsh_live_consumers(const FshFusion *fusion, const FshTensor *tensor);
+FshTensorList fsh_consumers_in_any_order(const FshFusion *fusion, const FshTensor *tensor);
 bool fsh_is_live(const FshFusion *fusion, const FshTensor *tensor);
 /* Without the inputs, in topological order. */
 FshTensorList fsh_tensors_of_kernel(FshArena *arena, const FshFusion *fusion, int segment);
