@@ -360,6 +360,11 @@ static FshAtenSchedule plan_for_aten(Graft *graft, int segment, FshTextList ends
                                     NULL);
         }
     FshAtenSchedule plan = fsh_schedule_alone(graft->draft, definitions, ends);
+    /* Alone, the segment does not show the strides that nvFuser will give its views. */
+    if (!FSH_ANY(step, plan.after_cuts, step.kind == FSH_STEP_TENSOR_CORES))
+        plan.after_cuts =
+            FSH_SELECT(graft->arena, step, plan.after_cuts,
+                       step.kind != FSH_STEP_PARALLELIZE || step.choice != FSH_VECTORIZE);
     FSH_EACH (name, plan.tensors)
         g_hash_table_insert(graft->scheduled, (char *)name, NULL);
     return plan;
@@ -458,7 +463,7 @@ static bool make_stages(Graft *graft, const Node *last)
     for (Node *stage = node_of(graft, first_operand(last->tensor)); stage->is_stage;
          stage = node_of(graft, first_operand(stage->tensor)))
         FSH_PUSH(graft->arena, stages, stage);
-    if (FSH_LAST(stages)->place) /* a sibling has made them */
+    if (!stages.count || FSH_LAST(stages)->place) /* a sibling has made them */
         return true;
     if (FSH_LAST(stages)->tensor->root.count != fsh_result(op)->logical.count)
         return false;
