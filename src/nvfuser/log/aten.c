@@ -163,7 +163,7 @@ void fsh_apply_alone(FshDraft *draft, FshAtenSchedule *schedule, FshStepList ste
     /* A cache starts with its tensor's loops, which another segment may have propagated to. */
     FSH_EACH (name, schedule->inputs) {
         const FshTensor *input = fsh_draft_tensor(draft, name);
-        if (steps.count && input && input->is_input &&
+        if (steps.count && input && input->is_input && input->logical.count > 0 &&
             (input->loop.count != input->logical.count ||
              memcmp(input->loop.items, input->logical.items,
                     sizeof(FshAxis *) * (size_t)input->loop.count) != 0))
