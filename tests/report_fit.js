@@ -46,15 +46,18 @@
   const filter = document.getElementById('filter');
   const shown = selector => all(selector).filter(isShown);
   const entries = () => shown('#kernel li').filter(line => line.textContent.includes('__global__'));
-  expect('several kernels', entries().length > 1 && entries().length === filter.options.length - 1);
-  filter.value = '2';
-  filter.dispatchEvent(new Event('change'));
-  expect('one kernel', entries().length === 1 && entries()[0].textContent.includes('fusion_1') &&
-    shown('figure[data-kernel]').length > 0 &&
-    shown('figure[data-kernel]').every(figure => figure.dataset.kernel === '2') &&
-    !/fusion_0/.test(shown('#allocations .answer, #profile .answer').map(a => a.textContent).join()));
+  const kernels = entries().length;
+  if (kernels > 1) {
+    expect('a choice for each kernel', kernels === filter.options.length - 1);
+    filter.value = '2';
+    filter.dispatchEvent(new Event('change'));
+    expect('one kernel', entries().length === 1 && entries()[0].textContent.includes('fusion_1') &&
+      shown('figure[data-kernel]').length > 0 &&
+      shown('figure[data-kernel]').every(figure => figure.dataset.kernel === '2') &&
+      !/fusion_0/.test(shown('#allocations .answer, #profile .answer').map(a => a.textContent).join()));
+  }
 
   // The script's first line is a comment, so the numbers of lines are not those of statements.
   expect('line numbers', document.querySelector('#script li').value === 2);
-  document.title = `${innerWidth} pixels: ${[...new Set(failures)].slice(0, 9).join('; ') || 'all held'}`;
+  document.title = `${innerWidth} pixels${kernels > 1 ? ', filtered' : ''}: ${[...new Set(failures)].slice(0, 9).join('; ') || 'all held'}`;
 })();

@@ -155,7 +155,7 @@ static bool read_scheduler(FshCall *call, const FshScheduler **wanted, GError **
 static bool check_wanted(const FshCall *call, const FshScript *script, const FshScheduler *wanted,
                          GError **error)
 {
-    if (FSH_ANY(kernel, script->kernels, !wanted || kernel.scheduler == wanted->name))
+    if (!wanted || FSH_ANY(kernel, script->kernels, kernel.scheduler == wanted->name))
         return true;
     if (script->has_vector_product && g_str_equal(wanted->name, "matmul")) {
         fsh_note(call->reply, "a product with a vector reads each element once and needs no tiles, "

@@ -108,6 +108,7 @@ bool fsh_run_chosen_blocks(FshCall *call, GError **error)
     FshWord kernel = {0};
     if (!read_words(call, &blocks, &kernel, error))
         return false;
+    g_assert(blocks.text);
     const FshProgram *program = fsh_launchable_program(call->session, call->reply, error);
     if (!program)
         return false;

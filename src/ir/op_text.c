@@ -164,7 +164,8 @@ static const char *copy_text(FshArena *arena, const FshOp *op)
 const char *fsh_op_text(FshArena *arena, const FshOp *op)
 {
     FshTextList outputs = fsh_tensor_names(arena, op->outputs);
-    FshTextList operands = {0};
+    FshTextList operands = {FSH_NEW_ARRAY(arena, const char *, op->operands.count), 0,
+                            op->operands.count};
     FSH_EACH (operand, op->operands) {
         const char *text =
             operand.tensor ? operand.tensor->name : fsh_scalar_text(arena, operand.scalar);

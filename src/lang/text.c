@@ -69,7 +69,7 @@ int fsh_fence_length(const char *at)
 char *fsh_fenced_text(const char *text)
 {
     int length = LEAST_FENCE;
-    for (const char *line = text; line; line = strchr(line, '\n'), line = line ? line + 1 : NULL)
+    for (const char *line = text; *line; line += strcspn(line, "\n"), line += *line == '\n')
         length = MAX(length, fsh_fence_length(line) + 1);
     g_autofree char *fence = g_strnfill((gsize)length, '"');
     bool is_ended = !*text || g_str_has_suffix(text, "\n");

@@ -382,6 +382,7 @@ static void reduce_online(FshLowering *lowering, FshBlock *block, const FshOp *o
                           FshPartialList variables)
 {
     FshKernelBuilder *builder = lowering->builder;
+    g_assert(variables.count > 0);
     FshPartialList own = FSH_COLLECT(
         FshPartialList, lowering->arena, variable, variables,
         (FshPartial){{fsh_let(builder, block, "own_peak", variable.parts[0]), variable.parts[1]}});

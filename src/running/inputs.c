@@ -166,8 +166,10 @@ FshGlobalMemory *fsh_session_memory(FshSession *session, const FshProgram *progr
     if (!check_room(session, program, error) || !fsh_session_inputs(session, error))
         return NULL;
     g_autoptr(GError) cause = NULL;
-    if (fsh_session_settings(session)->validate && !fsh_session_reference(session, &cause))
+    if (fsh_session_settings(session)->validate && !fsh_session_reference(session, &cause)) {
+        g_assert(cause);
         return fsh_fail_null(error, (FshErrorCode)cause->code, "%s%s", cause->message,
                              cause->code == FSH_ERROR_LIMIT ? ", or `set validate off`" : "");
+    }
     return fsh_session_memory_to_measure(session, program, error);
 }

@@ -24,8 +24,7 @@ static json_t *comparison_json(FshArena *arena, const FshComparison *comparison)
     return json_pack(
         "{ss sI sI sI so? so?}", "tensor", comparison->tensor->name, "elements",
         (json_int_t)comparison->count, "wrong", (json_int_t)comparison->counts[FSH_WRONG],
-        "unjudged",
-        (json_int_t)(comparison->counts[FSH_ADMITTED] + comparison->counts[FSH_UNJUDGED]),
+        "unjudged", (json_int_t)comparison->counts[FSH_ADMITTED] + comparison->counts[FSH_UNJUDGED],
         "largest_error", json_real(comparison->largest_error), "first_wrong", first);
 }
 

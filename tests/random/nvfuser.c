@@ -70,8 +70,6 @@ static char *kind_of(const GError *error)
         return g_strconcat("nvFuser's kernel: ", words, NULL);
     if (error->code == FSH_ERROR_SCHEDULE && strstr(error->message, "Python cannot say"))
         return g_strdup("refused: nvFuser's Python cannot say it");
-    if (strstr(error->message, "it was launched on"))
-        return g_strdup("nvFuser's kernel: a tensor has the wrong shape");
     if (error->code == FSH_ERROR_INCONCLUSIVE)
         return g_strdup("inconclusive");
     return g_strconcat(fsh_is_refusal(error) ? "refused: " : "FAILED: ", words, NULL);

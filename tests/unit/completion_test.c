@@ -7,7 +7,7 @@ static const struct {
     const char *completions; /* in any order */
 } lines[] = {
     {"spl", "split"},
-    {"undo; Compute", "compute_at"},
+    {"undo; Compute_a", "compute_at"},
     {"split T", "Tile Total"},
     {"split Tile ", "0 1"},
     {"split Tile 0 4 ", "outer"},

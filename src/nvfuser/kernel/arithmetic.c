@@ -95,6 +95,11 @@ FshNvOperand fsh_nv_binary(FshNvTranslator *reader, FshOperator op, FshNvOperand
     FshTyping typing = fsh_operator_info(op)->typing;
     FshDType left = a.expr->dtype;
     FshDType dtype = fsh_nv_common_dtype(left, b.expr->dtype);
+    if (fsh_dtype_is_narrow(left) && left == b.expr->dtype &&
+        (op == FSH_OP_ADD || op == FSH_OP_SUB || op == FSH_OP_MUL))
+        fsh_nv_reject(reader, reader->at - 1,
+                      "nvFuser's halves have no arithmetic, so the kernel does not compile; cast "
+                      "to f32 before a sum or a product");
     if (typing == FSH_TYPING_LOGICAL)
         dtype = FSH_BOOL;
     else if (op == FSH_OP_BIT_OR && left == b.expr->dtype && fsh_dtype_is_real(left))

@@ -100,7 +100,8 @@ static bool resolve_tensor(FshNvCall *call, int index, GError **error)
     int64_t shape[FSH_MAX_RANK];
     int rank = fsh_tensor_shape(tensor, shape);
     if (rank != passed->shape.count || memcmp(shape, passed->shape.items, rank * sizeof *shape))
-        return fsh_fail(error, FSH_ERROR_USAGE, "it was launched on %s, but %s has shape %s",
+        return fsh_fail(error, tensor->is_input ? FSH_ERROR_USAGE : FSH_ERROR_MISMATCH,
+                        "it was launched on %s, but %s has shape %s",
                         fsh_passed_text(globals->arena, passed), tensor->name,
                         extents_text(globals->arena, rank, shape));
     return take_strides(globals, tensor, passed, error);

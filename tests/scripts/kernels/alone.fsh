@@ -15,3 +15,13 @@ kernel block=9
 expect_error "out of bounds" run
 kernel block=8 arguments=[1, [8], [8]]
 expect_error "nvFuser's kernel" run
+
+# nvFuser's halves can only be moved and converted, so NVRTC would refuse this.
+reset
+kernel grid=1 block=8 arguments=[[8], [8]] """
+__global__ void k(Tensor<__half, 1, 1> T0, Tensor<__half, 1, 1> T1) {
+  T1[threadIdx.x] = T0[threadIdx.x] + T0[threadIdx.x];
+}
+"""
+set lowering nvfuser
+expect_error "halves have no arithmetic" run
