@@ -28,10 +28,10 @@ static int move_up(int descriptor)
     return moved;
 }
 
-int fsh_memory_file(const char *start, const char *end)
+int fsh_memory_file(const char *start, size_t size)
 {
     int file = move_up(memfd_create("fsh", MFD_CLOEXEC));
-    if (file < 0 || fsh_write_all(file, start, (uintptr_t)end - (uintptr_t)start, NULL))
+    if (file < 0 || fsh_write_all(file, start, size, NULL))
         return file;
     close(file);
     return -1;

@@ -2,6 +2,7 @@
  * inherit the locks of the host's threads, and a CUDA that the host has started. */
 #pragma once
 
+#include <stdint.h>
 #include <sys/types.h>
 
 #include "base/progress.h"
@@ -19,7 +20,8 @@ char *fsh_process_file_path(int index);
     extern const char name##_end[] __attribute__((visibility("hidden")))
 
 /* A descriptor of a nameless file with those bytes. -1 on failure, with errno set. */
-int fsh_memory_file(const char *start, const char *end);
+int fsh_memory_file(const char *start, size_t size);
+#define FSH_EMBEDDED_FILE(name) fsh_memory_file(name, (uintptr_t)name##_end - (uintptr_t)(name))
 
 typedef struct {
     const char *const *words;       /* the program, its name for itself, its arguments and NULL */

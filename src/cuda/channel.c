@@ -17,8 +17,8 @@ static bool start_child(FshChannel *channel, GError **error)
     g_autofree char *file = fsh_process_file_path(0);
     g_autofree char *parent = g_strdup_printf("%d", getpid());
     FshProcessPlan plan = {(const char *[]){file, FSH_CHILD_NAME, parent, NULL},
-                           .files = {fsh_memory_file(fsh_child_image, fsh_child_image_end)},
-                           .file_count = 1, .output = -1, .errors = -1};
+                           .files = {FSH_EMBEDDED_FILE(fsh_child_image)}, .file_count = 1,
+                           .output = -1, .errors = -1};
     g_autoptr(GError) cause = NULL;
     bool has_started = fsh_process_start(&channel->child, &plan, &cause);
     close(plan.files[0]);

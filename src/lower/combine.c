@@ -382,7 +382,6 @@ static void reduce_online(FshLowering *lowering, FshBlock *block, const FshOp *o
                           FshPartialList variables)
 {
     FshKernelBuilder *builder = lowering->builder;
-    g_assert(variables.count > 0);
     FshPartialList own = FSH_COLLECT(
         FshPartialList, lowering->arena, variable, variables,
         (FshPartial){{fsh_let(builder, block, "own_peak", variable.parts[0]), variable.parts[1]}});
@@ -402,6 +401,7 @@ static void reduce_online(FshLowering *lowering, FshBlock *block, const FshOp *o
 void fsh_append_block_reduction(FshLowering *lowering, FshBlock *block, const FshOp *op,
                                 FshTypeSet types, FshPartialList variables)
 {
+    g_assert(variables.count > 0);
     Writer writer = {.lowering = lowering,
                      .builder = lowering->builder,
                      .op = op,

@@ -33,11 +33,10 @@ struct FshWorker {
 FshWorker *fsh_worker_new(FshProgress *progress)
 {
     FshWorker *worker = g_new(FshWorker, 1);
-    *worker =
-        (FshWorker){progress, .log = fsh_memory_file(NULL, NULL),
-                    .errors = fsh_memory_file(NULL, NULL), .data = fsh_memory_file(NULL, NULL),
-                    .answers = g_hash_table_new_full(g_str_hash, g_str_equal, g_free,
-                                                     (GDestroyNotify)json_decref)};
+    *worker = (FshWorker){progress, .log = fsh_memory_file("", 0), .errors = fsh_memory_file("", 0),
+                          .data = fsh_memory_file("", 0),
+                          .answers = g_hash_table_new_full(g_str_hash, g_str_equal, g_free,
+                                                           (GDestroyNotify)json_decref)};
     return worker;
 }
 
@@ -151,16 +150,15 @@ static bool spawn(FshWorker *worker, const char *python, FshWorkerSetup setup, G
     g_autofree char *old_frontend = fsh_process_file_path(OLD_FRONTEND);
     g_autofree char *data = fsh_process_file_path(DATA);
     g_auto(GStrv) environment = environment_for(setup);
-    FshProcessPlan plan = {
-        (const char *[]){python, python, program, old_frontend, data, NULL},
-        (const char *const *)environment,
-        {[PROGRAM] = fsh_memory_file(fsh_worker_program, fsh_worker_program_end),
-         [OLD_FRONTEND] = fsh_memory_file(fsh_old_frontend, fsh_old_frontend_end),
-         [DEVICE] = fsh_memory_file(fsh_device_library, fsh_device_library_end),
-         [DATA] = worker->data},
-        FILE_COUNT,
-        worker->log,
-        worker->errors};
+    FshProcessPlan plan = {(const char *[]){python, python, program, old_frontend, data, NULL},
+                           (const char *const *)environment,
+                           {[PROGRAM] = FSH_EMBEDDED_FILE(fsh_worker_program),
+                            [OLD_FRONTEND] = FSH_EMBEDDED_FILE(fsh_old_frontend),
+                            [DEVICE] = FSH_EMBEDDED_FILE(fsh_device_library),
+                            [DATA] = worker->data},
+                           FILE_COUNT,
+                           worker->log,
+                           worker->errors};
     bool has_started = fsh_process_start(&worker->process, &plan, error);
     for (int i = 0; i < DATA; i++)
         close(plan.files[i]);
