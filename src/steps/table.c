@@ -59,6 +59,9 @@ static bool reorder(const FshBoundStep *s, GError **error)
 
 static bool set_loop(const FshBoundStep *s, GError **error)
 {
+    if (!s->step->choice && s->step->names.count == 0)
+        return fsh_fail(error, FSH_ERROR_SCHEDULE, "the loops of %s need an axis to start from",
+                        s->tensor->name);
     FshAxisList axes = (FshAxisList[]){{0}, s->tensor->logical, s->tensor->root}[s->step->choice];
     FSH_EACH (name, s->step->names) {
         FSH_PUSH(s->arena, axes, fsh_read_axis(s->fusion, &(FshWord){.text = name}, error));
