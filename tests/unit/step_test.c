@@ -100,9 +100,20 @@ START_TEST(a_size_in_a_step_is_kept_as_its_value)
 }
 END_TEST
 
+START_TEST(a_step_that_no_statement_can_say_is_refused)
+{
+    g_autoptr(FshSession) session = fsh_test_session("input X f32[1]; Y = -X; output Y");
+    g_autoptr(GError) error = NULL;
+    ck_assert(
+        !fsh_session_apply(session, &(FshStep){FSH_STEP_SET_LOOP, .tensor = "Y"}, NULL, &error));
+    ck_assert_ptr_nonnull(strstr(error->message, "need an axis"));
+}
+END_TEST
+
 void fsh_add_step_tests(TCase *tests)
 {
     tcase_add_test(tests, a_step_is_written_as_it_was_read);
     tcase_add_loop_test(tests, the_steps_of_a_journal_make_its_schedule, 0, 2);
     tcase_add_test(tests, a_size_in_a_step_is_kept_as_its_value);
+    tcase_add_test(tests, a_step_that_no_statement_can_say_is_refused);
 }

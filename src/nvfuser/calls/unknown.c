@@ -39,7 +39,7 @@ static const char observers[] =
     "getLoopPromotion getExprsBetween can_schedule find_compatible_schedulers compute_heuristics "
     "getDependenciesTo getAllDivisibleSplits buildPermissiveResizeGraph disjointLogicalSets "
     "domainReorderAsLogicalMap collectPaddedParallelDims metadataOf numExprs atMatmul "
-    "allStatements getAttrExpr getItemExpr getSmallestIndexTypeOfArguments "
+    "registeredExactMappings allStatements getAttrExpr getItemExpr getSmallestIndexTypeOfArguments "
     "resetPeakMemoryStats launch_generate_random_numbers_kernel";
 static const char checking_verbs[] = "assert expect check validate verify";
 /* Of a method, or of a function in one of nvFuser's namespaces. */
