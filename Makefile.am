@@ -8,7 +8,8 @@ EXTRA_DIST = .clang-format .clang-tidy CHANGELOG.md README.md
 CLEANFILES =
 
 # For `find`: the files, without what a build among the sources leaves there.
-NOT_BUILT = -type f ! -name '*.o' ! -name '*.log' ! -name '*.trs' ! -name '.*' ! -path '*/.deps/*'
+NOT_BUILT = -type f ! -name '*.o' \( ! -name '*.log' -o -path 'examples/*' \) ! -name '*.trs' \
+    ! -name '.*' ! -path '*/.deps/*'
 
 # Named in EXTRA_DIST, a folder would bring along its namesake in the build tree.
 dist-hook:
