@@ -9,9 +9,7 @@
 
 static FshArray *read_result(FshCall *call, const FshTensor *tensor, GError **error)
 {
-    static const char *const meanings[] = {
-        [FSH_AS_BITS] = "bits", [FSH_AS_NUMBERS] = "numbers", NULL};
-    int meaning = call->count > 2 ? fsh_choice_argument(call, 2, meanings, error) : FSH_UNSAID;
+    int meaning = fsh_meaning_argument(call, 2, error);
     if (meaning < 0)
         return NULL;
     const char *path = fsh_find_array_file(call->session, call->words[1].text, call->reply);

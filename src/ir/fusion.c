@@ -139,38 +139,6 @@ FshOperand fsh_fusion_find(const FshFusion *fusion, const char *name)
     return (FshOperand){.tensor = output >= 0 ? fusion->outputs.items[output] : NULL};
 }
 
-FshOpList fsh_live_ops(FshArena *arena, const FshFusion *fusion)
-{
-    typedef struct {
-        FshOp *op;
-        int next_operand;
-    } Visit;
-    int most = fusion->ops.count;
-    FshOpList sorted = {FSH_NEW_ARRAY(arena, FshOp *, most), 0, most};
-    g_autofree bool *seen = g_new0(bool, most + 1);
-    g_autofree Visit *stack = g_new(Visit, most + 1);
-    int depth = 0;
-
-    FSH_EACH (output, fusion->outputs) {
-        const FshTensor *next = output;
-        do {
-            if (next && next->definition && !seen[next->definition->id]) {
-                seen[next->definition->id] = true;
-                stack[depth++] = (Visit){next->definition, 0};
-            }
-            if (!depth)
-                break;
-            Visit *top = &stack[depth - 1];
-            next = NULL;
-            if (top->next_operand < top->op->operands.count)
-                next = top->op->operands.items[top->next_operand++].tensor;
-            else
-                sorted.items[sorted.count++] = stack[--depth].op;
-        } while (depth);
-    }
-    return sorted;
-}
-
 static FshOp *stated_definition(FshArena *arena, FshTensor *tensor)
 {
     FshOp *op = tensor->definition;
@@ -183,23 +151,25 @@ static FshOp *stated_definition(FshArena *arena, FshTensor *tensor)
     return fsh_arena_copy(arena, &copy, sizeof copy);
 }
 
-FshOpList fsh_stated_ops(FshArena *arena, const FshFusion *fusion)
+/* The operations behind `ends`, each after those of its operands. */
+static FshOpList ops_behind(FshArena *arena, const FshFusion *fusion, FshTensorList ends,
+                            bool as_stated)
 {
     typedef struct {
         FshOp *op;
         int next_operand;
     } Visit;
-    FshOpList sorted = {0};
+    FshOpList sorted = {FSH_NEW_ARRAY(arena, FshOp *, fusion->ops.count), 0, fusion->ops.count};
     g_autofree bool *seen = g_new0(bool, fusion->tensors.count + 1);
     g_autofree Visit *stack = g_new(Visit, fusion->tensors.count + 1);
     int depth = 0;
 
-    FshTensorList live = fsh_live_tensors(arena, fusion);
-    FSH_EACH (tensor, live) {
+    FSH_EACH (tensor, ends) {
         FshTensor *next = tensor;
         do {
             if (next && next->definition && !seen[next->id]) {
-                stack[depth++] = (Visit){stated_definition(arena, next), 0};
+                stack[depth++] =
+                    (Visit){as_stated ? stated_definition(arena, next) : next->definition, 0};
                 FSH_EACH (output, stack[depth - 1].op->outputs)
                     seen[output->id] = true;
             }
@@ -214,6 +184,16 @@ FshOpList fsh_stated_ops(FshArena *arena, const FshFusion *fusion)
         } while (depth);
     }
     return sorted;
+}
+
+FshOpList fsh_live_ops(FshArena *arena, const FshFusion *fusion)
+{
+    return ops_behind(arena, fusion, fusion->outputs, false);
+}
+
+FshOpList fsh_stated_ops(FshArena *arena, const FshFusion *fusion)
+{
+    return ops_behind(arena, fusion, fsh_live_tensors(arena, fusion), true);
 }
 
 FshTensorList fsh_tensors_of(FshArena *arena, const FshFusion *fusion, FshOpList ops)

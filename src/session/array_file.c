@@ -5,6 +5,7 @@
 #include "base/npy.h"
 #include "base/path.h"
 #include "ir/notation.h"
+#include "session/arguments.h"
 #include "session/state.h"
 
 FshLoadedArray *fsh_loaded_array_new(FshArray *array, const FshKnownFile *file)
@@ -115,4 +116,11 @@ FshArray *fsh_read_array_file(const char *path, const char *name, FshDType dtype
         return g_steal_pointer(&array);
     return check_values(array, path, name, dtype, error) ? fsh_array_convert(array, dtype, error)
                                                          : NULL;
+}
+
+int fsh_meaning_argument(FshCall *call, int index, GError **error)
+{
+    static const char *const meanings[] = {
+        [FSH_AS_BITS] = "bits", [FSH_AS_NUMBERS] = "numbers", NULL};
+    return call->count > index ? fsh_choice_argument(call, index, meanings, error) : FSH_UNSAID;
 }

@@ -1,6 +1,7 @@
 /* Finds the .npy file of a `load`, and converts its values or refuses them. */
 #pragma once
 
+#include "session/command.h"
 #include "session/user_files.h"
 
 /* What the journal's entry of a `load` keeps. */
@@ -24,3 +25,6 @@ const char *fsh_find_array_file(const FshSession *session, const char *path, Fsh
 /* The file's values in `dtype`, for the input called `name`. Only rounding may change them. */
 FshArray *fsh_read_array_file(const char *path, const char *name, FshDType dtype,
                               FshArrayMeaning meaning, GError **error);
+
+/* A command's `bits` or `numbers`: FSH_UNSAID if it is left out, and -1 with an error. */
+int fsh_meaning_argument(FshCall *call, int index, GError **error);
